@@ -1,0 +1,63 @@
+#pragma once
+
+// What the solver hands to a back end's kernels: which systems to work on, in what order, and where their factors live.
+
+#include <cstdint>
+
+#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/outcome.hpp>
+
+namespace trellis::detail {
+
+enum class Family : std::uint8_t {
+  /// No pivoting; real blocks of one size up to `largest_lane_block`. A pack of systems shares the SIMD lanes or a
+  /// warp, and its factors are interleaved in an order the back end chooses.
+  lanes,
+  /// No pivoting; any sizes. Block row i is stored as one column-major matrix of n_i rows, [ L_i,i-1 | L_ii \ U_ii |
+  /// U_i,i+1 ], with the pivots on the diagonal of U_ii. Block rows follow each other with no padding.
+  panels,
+  /// Partial pivoting over block rows i and i+1. Stored as `panels`, with the fill U_i,i+2 after U_i,i+1. Step i
+  /// exchanges row k of those two block rows with row pivots[k] >= k, for k = 0 .. n_i - 1 in turn. As in LAPACK's
+  /// getrf the exchanges of a step apply to its own multipliers, and not to those of earlier steps.
+  pivoting,
+};
+
+/// Beyond this size a row of three blocks no longer fits a GPU thread's registers, nor a pack the host's L1 cache.
+inline constexpr int largest_lane_block = 16;
+
+/// The systems to work on, heaviest first (for `lanes`, longest first). Consecutive positions form packs of the back
+/// end's `pack_width` for `lanes`, and of one otherwise.
+struct Schedule {
+  std::int64_t count = 0;
+  const std::int64_t* systems = nullptr;  ///< By position; null for the caller's order.
+  Offsets first_value;                    ///< By pack.
+  Offsets first_pivot;                    ///< By position; `pivoting` only.
+
+  TRELLIS_INLINE std::int64_t system(std::int64_t position) const {
+    return systems != nullptr ? systems[position] : position;
+  }
+};
+
+/// The factors of the scheduled systems, in the memory of the execution space.
+template <class T>
+struct Factors {
+  Family family = Family::panels;
+  Partition partition;
+  Schedule schedule;
+  int largest_block = 0;        ///< Of the whole batch.
+  T* values = nullptr;          ///< Aligned to 64 bytes.
+  int* pivots = nullptr;        ///< One for each unknown of the scheduled systems.
+  Outcome* outcomes = nullptr;  ///< By system, for the whole batch.
+  int* any_rejected = nullptr;  ///< Set to 1 by a fast family that rejects a system.
+
+  /// Whether these factors answer for system s: a fast family leaves the systems it rejected to `pivoting`.
+  TRELLIS_INLINE bool answers(std::int64_t s) const { return outcomes[s].pivoted == (family == Family::pivoting); }
+};
+
+/// The number of values in block row i of system s, as `panels` or `pivoting` stores it.
+TRELLIS_INLINE std::int64_t block_row_values(const Partition& partition, std::int64_t s, std::int64_t i, bool fill) {
+  const std::int64_t n = partition.size(s, i);
+  return n * (n + partition.size(s, i - 1) + partition.size(s, i + 1) + (fill ? partition.size(s, i + 2) : 0));
+}
+
+}  // namespace trellis::detail
