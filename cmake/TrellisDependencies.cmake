@@ -1,0 +1,83 @@
+# Finding Kokkos, Kokkos Kernels and the libraries of the optional parts.
+
+# Sets `result` to the private prefix that holds Debian's `name`, or to nothing. A prefix that is not there yet is
+# downloaded only if `download` is true.
+function(trellis_debian_prefix result name download)
+  set(prefix "")
+  if(CMAKE_HOST_LINUX AND (PROJECT_IS_TOP_LEVEL OR download))
+    if(NOT download)
+      set(offline --offline)
+    endif()
+    execute_process(COMMAND bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/debian/unpack.sh" ${offline} ${name}
+                    OUTPUT_VARIABLE prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
+  endif()
+  set(${result} "${prefix}" PARENT_SCOPE)
+endfunction()
+
+# Provides Kokkos::kokkos: the parent project's, the one in Kokkos_ROOT, an installed one, or Debian's, in that order.
+macro(trellis_find_kokkos)
+  if(NOT TARGET Kokkos::kokkos)
+    if(Kokkos_ROOT OR NOT "$ENV{Kokkos_ROOT}" STREQUAL "")
+      find_package(Kokkos ${TRELLIS_OLDEST_KOKKOS} CONFIG QUIET PATHS ${Kokkos_ROOT} ENV Kokkos_ROOT NO_DEFAULT_PATH)
+      if(NOT Kokkos_FOUND)
+        message(FATAL_ERROR "Kokkos_ROOT (${Kokkos_ROOT}$ENV{Kokkos_ROOT}) holds no usable Kokkos "
+                            "${TRELLIS_OLDEST_KOKKOS} or newer. It must be the prefix that Kokkos was installed in.")
+      endif()
+    else()
+      find_package(Kokkos ${TRELLIS_OLDEST_KOKKOS} CONFIG QUIET)
+    endif()
+    if(NOT Kokkos_FOUND)
+      trellis_debian_prefix(trellis_prefix kokkos ${TRELLIS_DOWNLOAD_KOKKOS})
+      find_package(Kokkos ${TRELLIS_OLDEST_KOKKOS} CONFIG QUIET PATHS ${trellis_prefix} NO_DEFAULT_PATH)
+    endif()
+    if(NOT Kokkos_FOUND)
+      message(FATAL_ERROR "Trellis needs Kokkos ${TRELLIS_OLDEST_KOKKOS} or newer. Install it and set Kokkos_ROOT to "
+                          "its prefix. On Debian, -DTRELLIS_DOWNLOAD_KOKKOS=ON unpacks Debian's packages instead.")
+    endif()
+    message(STATUS "Trellis: Kokkos ${Kokkos_VERSION} (${Kokkos_DEVICES}) from ${Kokkos_DIR}")
+  endif()
+endmacro()
+
+# Provides Kokkos::kokkoskernels if it can: an installed one, else Debian's headers. These are downloaded only if
+# `needed` is true.
+macro(trellis_find_kokkos_kernels needed)
+  if(NOT TARGET Kokkos::kokkoskernels)
+    find_package(KokkosKernels CONFIG QUIET HINTS ${Kokkos_ROOT} ENV Kokkos_ROOT)
+    if(NOT KokkosKernels_FOUND)
+      set(trellis_download OFF)
+      if(${needed} AND TRELLIS_DOWNLOAD_KOKKOS)
+        set(trellis_download ON)
+      endif()
+      trellis_debian_prefix(trellis_prefix kokkos-kernels ${trellis_download})
+      find_package(KokkosKernels CONFIG QUIET PATHS ${trellis_prefix} NO_DEFAULT_PATH)
+    endif()
+    if(KokkosKernels_FOUND)
+      message(STATUS "Trellis: Kokkos Kernels ${KokkosKernels_VERSION} from ${KokkosKernels_DIR}")
+    endif()
+  endif()
+endmacro()
+
+# Declares the switch of an optional part: ON, OFF, or AUTO to build the part if what it needs is found.
+function(trellis_part_option name description)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(${name} AUTO CACHE STRING "${description} (ON, OFF or AUTO)")
+  else()
+    set(${name} OFF CACHE STRING "${description} (ON, OFF or AUTO)")
+  endif()
+  set_property(CACHE ${name} PROPERTY STRINGS ON OFF AUTO)
+endfunction()
+
+# trellis_resolve_part(<switch> <advice> <target>...)
+# Turns the switch off in this scope if it is AUTO and one of the targets is missing, and stops if it is ON.
+function(trellis_resolve_part switch advice)
+  foreach(target IN LISTS ARGN)
+    if(TARGET ${target})
+      continue()
+    elseif(${switch} STREQUAL "AUTO")
+      message(STATUS "Trellis: ${switch} is off, because ${target} was not found")
+      set(${switch} OFF PARENT_SCOPE)
+      return()
+    endif()
+    message(FATAL_ERROR "${switch} is on, but ${target} was not found. ${advice}")
+  endforeach()
+endfunction()

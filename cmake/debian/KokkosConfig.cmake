@@ -1,0 +1,28 @@
+# The CMake package of Debian's Kokkos in a private prefix. Debian's own files work only under /usr.
+include(CMakeFindDependencyMacro)
+find_dependency(OpenMP COMPONENTS CXX)
+
+set(Kokkos_DEVICES OPENMP)
+set(Kokkos_ENABLE_OPENMP ON)
+if(TARGET Kokkos::kokkos)
+  return()
+endif()
+
+get_filename_component(_kokkos_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+add_library(Kokkos::kokkos INTERFACE IMPORTED)
+target_compile_features(Kokkos::kokkos INTERFACE cxx_std_20)
+target_include_directories(Kokkos::kokkos INTERFACE "${_kokkos_prefix}/include")
+target_link_libraries(
+  Kokkos::kokkos INTERFACE "${_kokkos_prefix}/lib/libkokkoscontainers.so" "${_kokkos_prefix}/lib/libkokkoscore.so"
+                           OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# The old kind of search path (DT_RPATH) also serves the libraries that a program loads indirectly.
+target_link_options(Kokkos::kokkos INTERFACE "LINKER:--disable-new-dtags" "LINKER:-rpath,${_kokkos_prefix}/lib")
+
+# Where the system's C and C++ runtime is too old for these libraries, programs link against the system's and run
+# on the newer one beside them.
+if(EXISTS "${_kokkos_prefix}/runtime/loader")
+  target_link_options(
+    Kokkos::kokkos INTERFACE "LINKER:--dynamic-linker=${_kokkos_prefix}/runtime/loader"
+    "LINKER:-rpath,${_kokkos_prefix}/runtime" "LINKER:--allow-shlib-undefined")
+endif()
+unset(_kokkos_prefix)

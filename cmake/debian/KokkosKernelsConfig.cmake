@@ -1,0 +1,13 @@
+# The CMake package of Debian's Kokkos Kernels in a private prefix: headers alone, for the Kokkos already in use.
+if(NOT TARGET Kokkos::kokkos)
+  include(CMakeFindDependencyMacro)
+  find_dependency(Kokkos)
+endif()
+
+if(NOT TARGET Kokkos::kokkoskernels)
+  get_filename_component(_kokkos_kernels_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+  add_library(Kokkos::kokkoskernels INTERFACE IMPORTED)
+  target_include_directories(Kokkos::kokkoskernels INTERFACE "${_kokkos_kernels_prefix}/include")
+  target_link_libraries(Kokkos::kokkoskernels INTERFACE Kokkos::kokkos)
+  unset(_kokkos_kernels_prefix)
+endif()

@@ -1,0 +1,26 @@
+include(GoogleTest)
+
+# Compiling a test takes far longer than running it, and the solver under test is optimised in the library.
+string(REGEX REPLACE "-O[23]" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+add_library(trellis_test_main OBJECT main.cpp)
+target_link_libraries(trellis_test_main PUBLIC Trellis::ragged GTest::gtest)
+target_include_directories(trellis_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+trellis_configure_target(trellis_test_main BASIC_WARNINGS)
+
+# trellis_add_test(<name> SOURCES <file>... [LIBRARIES <target>...])
+# Builds a GoogleTest program that initialises Kokkos, and registers each of its tests with CTest.
+function(trellis_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE trellis_test_main ${arg_LIBRARIES})
+  trellis_configure_target(${name} BASIC_WARNINGS)
+  # Listing tests when CTest starts lets a GPU build finish on a machine with no driver.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
+endfunction()
+
+foreach(folder support ragged tridiagonal interop)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
