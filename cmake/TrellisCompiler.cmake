@@ -34,9 +34,25 @@ function(trellis_configure_target target)
   endif()
 endfunction()
 
-if(PROJECT_IS_TOP_LEVEL AND TRELLIS_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+# Compiles through ccache, unless the user has chosen another launcher.
+function(trellis_use_ccache)
   find_program(TRELLIS_CCACHE_PROGRAM ccache)
-  if(TRELLIS_CCACHE_PROGRAM AND NOT Kokkos_ENABLE_CUDA)
-    set(CMAKE_CXX_COMPILER_LAUNCHER "${TRELLIS_CCACHE_PROGRAM}")
+  if(NOT TRELLIS_CCACHE_PROGRAM OR NOT CMAKE_CXX_COMPILER_LAUNCHER MATCHES "^$|(^|/)ccache$")
+    return()
   endif()
+  get_property(kokkos_launcher GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
+  if(NOT kokkos_launcher)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "${TRELLIS_CCACHE_PROGRAM}" PARENT_SCOPE)
+    return()
+  endif()
+  # Kokkos's launcher sends a file to nvcc only if the compiler follows it directly, so ccache has to go in front. It
+  # must then hash the headers that nvcc reports: no single preprocessed text stands for both host and device code.
+  string(JOIN " " launcher env CCACHE_DEPEND=1 "'CCACHE_EXTRAFILES=${CUDAToolkit_NVCC_EXECUTABLE}'"
+         "'CCACHE_PREFIX=${kokkos_launcher}'" "'CCACHE_PREFIX_CPP=${kokkos_launcher}'" "'${TRELLIS_CCACHE_PROGRAM}'")
+  set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "${launcher}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER "" PARENT_SCOPE)
+endfunction()
+
+if(PROJECT_IS_TOP_LEVEL AND TRELLIS_CCACHE)
+  trellis_use_ccache()
 endif()
