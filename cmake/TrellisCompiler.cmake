@@ -37,7 +37,7 @@ endfunction()
 # Compiles through ccache, unless the user has chosen another launcher.
 function(trellis_use_ccache)
   find_program(TRELLIS_CCACHE_PROGRAM ccache)
-  if(NOT TRELLIS_CCACHE_PROGRAM OR NOT CMAKE_CXX_COMPILER_LAUNCHER MATCHES "^$|(^|/)ccache$")
+  if(NOT TRELLIS_CCACHE_PROGRAM OR NOT "${CMAKE_CXX_COMPILER_LAUNCHER}" MATCHES "^$|(^|/)ccache$")
     return()
   endif()
   get_property(kokkos_launcher GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
