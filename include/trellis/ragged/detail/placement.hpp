@@ -1,0 +1,148 @@
+// Where each layout puts a block. Every layout comes down to a start and a stride for each dimension, so that is all
+// the kernels know of it. A placement owns nothing.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <trellis/ragged/detail/extents.hpp>
+#include <trellis/ragged/detail/properties.hpp>
+#include <trellis/ragged/detail/shape_map.hpp>
+#include <trellis/ragged/layout.hpp>
+#include <vector>
+
+namespace trellis::detail {
+
+template <class T, class Form>
+struct StridedBlock {
+  T* start;
+  typename Form::Strides strides;
+
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](const typename Form::Indices& index) const {
+    std::int64_t position = 0;
+    for (int r = 0; r < Form::rank; ++r) position += index[r] * strides[r];
+    return start[position];
+  }
+};
+
+/// The dimension that is k-th fastest in storage.
+template <class Layout, int Rank>
+KOKKOS_FORCEINLINE_FUNCTION constexpr int dimension_by_speed(int k) {
+  return std::is_same_v<Layout, Kokkos::LayoutRight> ? Rank - 1 - k : k;
+}
+
+template <class Layout, class Form>
+KOKKOS_FORCEINLINE_FUNCTION typename Form::Strides dense_strides(const typename Form::Indices& extents,
+                                                                 std::int64_t first = 1) {
+  typename Form::Strides strides{};
+  std::int64_t stride = first;
+  for (int k = 0; k < Form::rank; ++k) {
+    const int r = dimension_by_speed<Layout, Form::rank>(k);
+    strides[r] = stride;
+    if (k + 1 < Form::rank) stride *= extents[r];
+  }
+  return strides;
+}
+
+/// LayoutLeft and LayoutRight: block after block, with no gaps.
+template <class T, class Form, class Layout>
+struct Placement {
+  using Map = ShapeMap<Form::ragged_rank>;
+  T* data = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION StridedBlock<T, Form> block(const Map& shape, std::int64_t b) const {
+    return {data + shape.offset(b) * Form::fixed_size, dense_strides<Layout, Form>(Form::extents(shape, b))};
+  }
+  KOKKOS_FUNCTION std::int64_t span(const Map& shape) const { return shape.size * Form::fixed_size; }
+  KOKKOS_FUNCTION Placement range(const Map& shape, std::int64_t first, std::int64_t) const {
+    return {data + shape.offset(first) * Form::fixed_size};
+  }
+  template <class U>
+  KOKKOS_FUNCTION Placement<U, Form, Layout> as() const {
+    return {data};
+  }
+};
+
+template <class T, class Form>
+struct Placement<T, Form, LayoutInterleaved> {
+  using Map = ShapeMap<Form::ragged_rank>;
+  static constexpr int lanes = LayoutInterleaved::group_size;
+  T* data = nullptr;
+  /// One block for each group, with the extents that the group is padded to.
+  Map groups;
+  /// The lane of block 0, and whether the groups hold other blocks as well. Only a subview sets these.
+  int first_lane = 0;
+  bool shares_groups = false;
+
+  KOKKOS_FORCEINLINE_FUNCTION StridedBlock<T, Form> block(const Map&, std::int64_t b) const {
+    const auto slot = static_cast<std::uint64_t>(b + first_lane);
+    const auto group = static_cast<std::int64_t>(slot / lanes);
+    const auto lane = static_cast<std::int64_t>(slot % lanes);
+    return {data + (groups.offset(group) * (Form::fixed_size * lanes) + lane),
+            dense_strides<LayoutInterleaved, Form>(Form::extents(groups, group), lanes)};
+  }
+  KOKKOS_FUNCTION std::int64_t span(const Map&) const { return groups.size * Form::fixed_size * lanes; }
+  KOKKOS_FUNCTION Placement range(const Map& shape, std::int64_t first, std::int64_t last) const {
+    const std::int64_t first_group = (first + first_lane) / lanes;
+    return {data + groups.offset(first_group) * Form::fixed_size * lanes,
+            groups.range(first_group, (last + first_lane + lanes - 1) / lanes),
+            static_cast<int>((first + first_lane) % lanes), shares_groups || last - first != shape.num_blocks};
+  }
+  template <class U>
+  KOKKOS_FUNCTION Placement<U, Form, LayoutInterleaved> as() const {
+    return {data, groups, first_lane, shares_groups};
+  }
+};
+
+template <class T, class Form>
+struct Placement<T, Form, LayoutIndirect> {
+  using Map = ShapeMap<Form::ragged_rank>;
+  TablePointer<T*> pointers;
+
+  KOKKOS_FORCEINLINE_FUNCTION StridedBlock<T, Form> block(const Map& shape, std::int64_t b) const {
+    return {pointers.local()[b], dense_strides<LayoutIndirect, Form>(Form::extents(shape, b))};
+  }
+  KOKKOS_FUNCTION Placement range(const Map&, std::int64_t first, std::int64_t) const {
+    return {pointers.advanced(first)};
+  }
+  template <class U>
+  KOKKOS_FUNCTION Placement<U, Form, LayoutIndirect> as() const {
+    return {{pointers.device, pointers.host}};
+  }
+};
+
+/// The padded extents of the interleaved layout's groups. An empty block asks for no room.
+template <class Memory, class Exec, int Rank>
+OwnedMap<Rank, Memory> build_groups(std::string_view call, const Exec& exec, const ShapeMap<Rank>& shape) {
+  constexpr int lanes = LayoutInterleaved::group_size;
+  const std::int64_t count = shape.num_blocks / lanes + (shape.num_blocks % lanes != 0 ? 1 : 0);
+  if (shape.is_uniform()) return {uniform_map<Rank>(call, count, shape.uniform_extents.entries), {}};
+  std::vector<int> extents(static_cast<std::size_t>(count * Rank));
+  for (std::int64_t block = 0; block < shape.num_blocks; ++block) {
+    if (shape.block_size(block) == 0) continue;
+    for (int r = 0; r < Rank; ++r) {
+      int& padded = extents[static_cast<std::size_t>(block / lanes * Rank + r)];
+      padded = std::max(padded, shape.extent(block, r));
+    }
+  }
+  return build_map<Rank, Memory>(call, exec, extents);
+}
+
+/// All that a kernel needs of a ragged view, with blocks numbered flat.
+template <class T, class BlockFormType, class Layout>
+struct Blocks {
+  using value_type = T;
+  using Form = BlockFormType;
+  using layout = Layout;
+  ShapeMap<Form::ragged_rank> shape;
+  Placement<T, Form, Layout> placement;
+
+  KOKKOS_FORCEINLINE_FUNCTION typename Form::Indices extents(std::int64_t b) const { return Form::extents(shape, b); }
+  KOKKOS_FORCEINLINE_FUNCTION StridedBlock<T, Form> operator[](std::int64_t b) const {
+    return placement.block(shape, b);
+  }
+  KOKKOS_FUNCTION std::int64_t size() const { return shape.size * Form::fixed_size; }
+};
+
+}  // namespace trellis::detail

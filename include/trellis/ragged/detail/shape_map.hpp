@@ -1,0 +1,105 @@
+// Extents and offsets as kernels see them: plain data that owns nothing.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+#include <trellis/ragged/index_array.hpp>
+
+namespace trellis::detail {
+
+/// A table that exists twice, in a memory space and on the host. Code reads the copy on its own side.
+template <class T>
+struct TablePointer {
+  const T* device = nullptr;
+  const T* host = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION const T* local() const {
+    KOKKOS_IF_ON_DEVICE((return device;))
+    KOKKOS_IF_ON_HOST((return host;))
+  }
+  KOKKOS_FUNCTION TablePointer advanced(std::int64_t count) const {
+    return host == nullptr ? *this : TablePointer{device + count, host + count};
+  }
+};
+
+template <int Rank>
+struct ShapeMap {
+  std::int64_t num_blocks = 0;
+  std::int64_t size = 0;
+  /// The size of every block of a uniform shape; otherwise no block is larger.
+  std::int64_t largest = 0;
+  /// The first entry of `offsets`, which is not zero in a range of another shape's blocks.
+  std::int64_t base = 0;
+  /// num_blocks + 1 entries; null in a uniform shape.
+  TablePointer<std::int64_t> offsets;
+  /// Rank entries a block; null in a uniform shape, and at rank 1, where the offsets say it all.
+  TablePointer<int> extents;
+  IndexArray<int, Rank> uniform_extents{};
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_uniform() const { return offsets.local() == nullptr; }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset(std::int64_t block) const {
+    return is_uniform() ? block * largest : offsets.local()[block] - base;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t block_size(std::int64_t block) const {
+    return is_uniform() ? largest : offsets.local()[block + 1] - offsets.local()[block];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int extent(std::int64_t block, [[maybe_unused]] int r) const {
+    if constexpr (Rank == 1) {
+      return static_cast<int>(block_size(block));
+    } else {
+      return is_uniform() ? uniform_extents[r] : extents.local()[block * Rank + r];
+    }
+  }
+
+  /// Blocks [first, last), numbered from zero, on the same tables.
+  KOKKOS_FUNCTION ShapeMap range(std::int64_t first, std::int64_t last) const {
+    ShapeMap part = *this;
+    part.num_blocks = last - first;
+    part.size = offset(last) - offset(first);
+    part.base = is_uniform() ? 0 : base + offset(first);
+    part.offsets = offsets.advanced(first);
+    part.extents = extents.advanced(first * Rank);
+    return part;
+  }
+};
+
+/// The first block whose extents differ between two maps of equally many blocks, or -1.
+template <int Rank>
+std::int64_t first_difference(const ShapeMap<Rank>& a, const ShapeMap<Rank>& b) {
+  const bool both_uniform = a.is_uniform() && b.is_uniform();
+  if (!both_uniform && a.offsets.host == b.offsets.host) return -1;
+  const std::int64_t count = both_uniform && a.num_blocks > 0 ? 1 : a.num_blocks;
+  for (std::int64_t block = 0; block < count; ++block) {
+    for (int r = 0; r < Rank; ++r) {
+      if (a.extent(block, r) != b.extent(block, r)) return block;
+    }
+  }
+  return -1;
+}
+
+/// The row-major number of a position in a grid.
+template <int Rank>
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t flatten(const IndexArray<std::int64_t, Rank>& index,
+                                                 const IndexArray<std::int64_t, Rank>& grid) {
+  std::int64_t number = index[0];
+  for (int k = 1; k < Rank; ++k) number = number * grid[k] + index[k];
+  return number;
+}
+
+/// The inverse of flatten.
+template <int Rank>
+KOKKOS_FORCEINLINE_FUNCTION IndexArray<std::int64_t, Rank> unflatten(std::int64_t number,
+                                                                     const IndexArray<std::int64_t, Rank>& grid) {
+  IndexArray<std::int64_t, Rank> index{};
+  for (int k = Rank - 1; k > 0; --k) {
+    index[k] = number % grid[k];
+    number /= grid[k];
+  }
+  index[0] = number;
+  return index;
+}
+
+}  // namespace trellis::detail

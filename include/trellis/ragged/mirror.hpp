@@ -1,0 +1,117 @@
+// Mirrors of ragged views, named and behaving like Kokkos's. A mirror has its source's shape and layout, except that
+// LayoutIndirect becomes LayoutLeft.
+//
+// The optional first argument says where the mirror lives: a memory space, an execution space (for its memory space),
+// Kokkos::WithoutInitializing, or the result of Kokkos::view_alloc. By default it is on the host.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <string>
+#include <trellis/detail/concepts.hpp>
+#include <trellis/detail/view_alloc.hpp>
+#include <trellis/ragged/deep_copy.hpp>
+#include <trellis/ragged/view.hpp>
+#include <type_traits>
+
+namespace trellis {
+namespace detail {
+
+template <class T>
+concept MirrorTarget = Space<T> || ViewAllocResult<T> || std::same_as<T, WithoutInitializing>;
+
+/// The memory space that `Target` names, or else `Default`.
+template <class Target, class Default>
+struct TargetMemory : std::type_identity<Default> {};
+template <class Target, class Default>
+  requires(Space<Target> || NamesMemorySpace<Target>)
+struct TargetMemory<Target, Default> : std::type_identity<typename Target::memory_space> {};
+
+template <class Target, class View>
+using MirrorOf = typename View::template mirror_type<
+    typename TargetMemory<Target, typename View::host_mirror_type::memory_space>::type>;
+
+/// Whether `View` can serve as its own mirror.
+template <class Target, class View>
+inline constexpr bool is_own_mirror = std::is_convertible_v<View, MirrorOf<Target, View>>;
+
+template <class Memory, class Target>
+auto mirror_properties([[maybe_unused]] const Target& target, const std::string& source_label) {
+  const std::string label = source_label + "_mirror";
+  if constexpr (ExecutionSpace<Target> || std::same_as<Target, WithoutInitializing>) {
+    return Kokkos::view_alloc(target, label);
+  } else if constexpr (Space<Target>) {
+    return Kokkos::view_alloc(label);
+  } else {
+    const std::string given = label_of(target);
+    if constexpr (reaches<decltype(instance_of<typename Memory::execution_space>(target)), Memory>) {
+      return with_label(target, given.empty() ? label : given);
+    } else if constexpr (SkipsInitializing<Target>) {
+      return Kokkos::view_alloc(Kokkos::WithoutInitializing, given.empty() ? label : given);
+    } else {
+      return Kokkos::view_alloc(given.empty() ? label : given);
+    }
+  }
+}
+
+}  // namespace detail
+
+/// A new view of the same shape. Always allocates; copies no values.
+template <detail::MirrorTarget Target, AnyRaggedView View>
+detail::MirrorOf<Target, View> create_mirror(const Target& target, const View& view) {
+  using Mirror = detail::MirrorOf<Target, View>;
+  return Mirror(detail::mirror_properties<typename Mirror::memory_space>(target, view.label()), view.shape());
+}
+
+template <AnyRaggedView View>
+typename View::host_mirror_type create_mirror(const View& view) {
+  return trellis::create_mirror(typename View::host_mirror_type::memory_space(), view);
+}
+
+/// The view itself if it converts to its mirror's type, or else create_mirror's result.
+template <detail::MirrorTarget Target, AnyRaggedView View>
+detail::MirrorOf<Target, View> create_mirror_view([[maybe_unused]] const Target& target, const View& view) {
+  if constexpr (detail::is_own_mirror<Target, View>) {
+    return view;
+  } else {
+    return trellis::create_mirror(target, view);
+  }
+}
+
+template <AnyRaggedView View>
+typename View::host_mirror_type create_mirror_view(const View& view) {
+  return trellis::create_mirror_view(typename View::host_mirror_type::memory_space(), view);
+}
+
+/// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc, the copy is queued there. Otherwise
+/// the values are ready on return: it fences a bare instance that reaches the source, and else everything.
+template <detail::MirrorTarget Target, AnyRaggedView View>
+detail::MirrorOf<Target, View> create_mirror_view_and_copy(const Target& target, const View& view) {
+  using Mirror = detail::MirrorOf<Target, View>;
+  using Memory = typename Mirror::memory_space;
+  const auto copy_on = [&]([[maybe_unused]] const auto& exec) -> Mirror {
+    if constexpr (detail::is_own_mirror<Target, View>) {
+      return view;
+    } else {
+      const std::string label = detail::label_of(detail::mirror_properties<Memory>(target, view.label()));
+      const Mirror mirror =
+          trellis::create_mirror(Kokkos::view_alloc(exec, Memory(), Kokkos::WithoutInitializing, label), view);
+      trellis::deep_copy(exec, mirror, view);
+      return mirror;
+    }
+  };
+  const auto copy_and_wait = [&](const auto& exec) {
+    const Mirror mirror = copy_on(exec);
+    exec.fence("trellis::create_mirror_view_and_copy: after");
+    return mirror;
+  };
+  if constexpr (detail::NamesInstance<Target>) {
+    return copy_on(detail::instance_of<void>(target));
+  } else if constexpr (detail::InstanceReaching<Target, typename View::memory_space>) {
+    return copy_and_wait(target);
+  } else {
+    Kokkos::fence("trellis::create_mirror_view_and_copy: before");
+    return copy_and_wait(detail::CopySpace<Memory, typename View::memory_space>());
+  }
+}
+
+}  // namespace trellis
