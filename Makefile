@@ -1,25 +1,33 @@
 # A front door to CMake: each goal gets what is missing, configures, builds and runs.
 #
-#   make demo      build and run a computation with a known answer
-#   make test      build and run the tests; ARGS go to ctest
-#   make bench     build and run trellis-bench; ARGS go to it
-#   make clean     delete the build folder
+#   make demo                 build and run a computation with a known answer
+#   make test                 build and run the tests; ARGS go to ctest
+#   make bench                build and run trellis-bench; ARGS go to it
+#   make install PREFIX=dir   install the library, its CMake package and trellis-solve
+#   make configure            prepare the build folder for every target, and build none
+#   make clean                delete build/
 #
 # Kokkos_ROOT=dir uses that Kokkos, and CMAKE_ARGS="-D..." passes options. See docs/installing.md.
 
 BUILD_DIR ?= build/release
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
+PREFIX ?= /usr/local
 
-# Kokkos warns at every start unless it is told whether to bind threads.
-export OMP_PROC_BIND ?= false
+# Kokkos warns at every start unless it is told whether to bind threads. Setting OMP_PLACES asks for binding.
+export OMP_PROC_BIND ?= $(if $(OMP_PLACES),spread,false)
+
+# The shell leaves the tilde of PREFIX=~/dir alone.
+absolute = $(if $(filter /%,$(firstword $(1))),$(1),$(if $(filter ~/%,$(1)),$(HOME)/$(1:~/%=%),$(CURDIR)/$(1)))
+kokkos_root = $(if $(Kokkos_ROOT),$(call absolute,$(Kokkos_ROOT)))
+prefix = $(call absolute,$(PREFIX))
 
 require = @bash cmake/debian/require.sh g++ cmake ninja-build libcli11-dev libfast-float-dev $(1) \
   --optional libopenblas-dev $(2)
-configure = @echo "-- Configuring $(BUILD_DIR)" && cmake --preset release -B "$(BUILD_DIR)" \
-  $(if $(Kokkos_ROOT),-DKokkos_ROOT="$(Kokkos_ROOT)") $(1) $(CMAKE_ARGS)
+configure = @bash cmake/configure.sh "$(BUILD_DIR)" "$(kokkos_root)" $(1) $(CMAKE_ARGS)
 build = @echo "-- Building $(1)" && cmake --build "$(BUILD_DIR)" --parallel $(JOBS) --target $(1)
+test_packages = libgtest-dev libgmock-dev
 
-.PHONY: demo test bench clean
+.PHONY: demo test bench install configure clean
 .NOTPARALLEL:
 
 demo:
@@ -29,7 +37,7 @@ demo:
 	"$(BUILD_DIR)/bin/trellis-demo" $(ARGS)
 
 test:
-	$(call require,libgtest-dev libgmock-dev)
+	$(call require,$(test_packages))
 	$(call configure,-DTRELLIS_BUILD_TESTS=ON)
 	$(call build,all)
 	ctest --test-dir "$(BUILD_DIR)" --output-on-failure --no-tests=error --timeout 600 $(ARGS)
@@ -39,6 +47,19 @@ bench:
 	$(call configure,-DTRELLIS_BUILD_BENCHMARKS=ON)
 	$(call build,trellis-bench)
 	"$(BUILD_DIR)/bin/trellis-bench" $(ARGS)
+
+configure:
+	$(call require,$(test_packages) libbenchmark-dev,liblapacke-dev)
+	$(call configure,-DTRELLIS_BUILD_TESTS=ON -DTRELLIS_BUILD_BENCHMARKS=ON)
+
+# An installation must outlive the per-user cache, so if it needs Debian's Kokkos, that is unpacked inside it.
+install: BUILD_DIR = build/install
+install: export TRELLIS_CACHE_DIR = $(prefix)/lib/trellis
+install:
+	$(call require)
+	$(call configure,--fresh -DCMAKE_INSTALL_PREFIX="$(prefix)" -DTRELLIS_BUILD_EXAMPLES=OFF \
+	  -DTRELLIS_BUILD_TESTS=OFF -DTRELLIS_BUILD_BENCHMARKS=OFF)
+	$(call build,install)
 
 clean:
 	rm -rf build
