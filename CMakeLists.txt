@@ -13,6 +13,8 @@ option(TRELLIS_NATIVE_ARCH "Compile for this machine's processor" ${PROJECT_IS_T
 option(TRELLIS_WERROR "Treat compiler warnings as errors" OFF)
 option(TRELLIS_CCACHE "Compile through ccache if it is installed" ON)
 option(TRELLIS_DOWNLOAD_KOKKOS "Unpack Debian's Kokkos and Kokkos Kernels where none is found" OFF)
+option(TRELLIS_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(TRELLIS_BUILD_PROGRAMS "Build trellis-solve" ${PROJECT_IS_TOP_LEVEL})
 option(TRELLIS_BUILD_EXAMPLES "Build the examples, among them trellis-demo" ${PROJECT_IS_TOP_LEVEL})
 trellis_part_option(TRELLIS_BUILD_TESTS "Build the tests")
 trellis_part_option(TRELLIS_BUILD_BENCHMARKS "Offer the target trellis-bench")

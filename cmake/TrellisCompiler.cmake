@@ -15,6 +15,10 @@ function(trellis_configure_target target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "BASIC_WARNINGS" "" "")
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+  # CMake does not do this for object libraries, though ours end up in the shared one.
+  if(BUILD_SHARED_LIBS)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
 
   if(TRELLIS_NATIVE_ARCH AND TRELLIS_HAS_MARCH_NATIVE)
     target_compile_options(${target} PRIVATE -march=native)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The Makefile's configure step:  configure.sh BUILD_DIR KOKKOS_ROOT [CMAKE_ARGUMENT...]
 #
-# An empty KOKKOS_ROOT keeps the Kokkos that the build folder has, if any.
+# KOKKOS_ROOT may be empty.
 set -euo pipefail
 build=$1 kokkos_root=$2
 shift 2
@@ -11,9 +11,7 @@ cached() { [[ ! -f $build/CMakeCache.txt ]] || sed -n "s/^$1:[A-Z]*=//p" "$build
 echo "-- Configuring $build"
 generator=$(cached CMAKE_GENERATOR)
 options=(--preset release -B "$build" -G "${generator:-Ninja}")
-if [[ -n $kokkos_root ]]; then
-  # CMake remembers where it found a package, and would go on using the previous Kokkos.
-  if [[ $kokkos_root != "$(cached Kokkos_ROOT)" ]]; then options+=(-U 'Kokkos_*' -U KokkosKernels_DIR); fi
-  options+=("-DKokkos_ROOT=$kokkos_root")
-fi
+# CMake remembers where it found a package, and would go on using the previous Kokkos.
+if [[ $kokkos_root != "$(cached Kokkos_ROOT)" ]]; then options+=(-U 'Kokkos_*' -U KokkosKernels_DIR); fi
+if [[ -n $kokkos_root ]]; then options+=("-DKokkos_ROOT=$kokkos_root"); fi
 exec cmake "${options[@]}" "$@"

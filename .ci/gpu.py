@@ -1,0 +1,123 @@
+"""Compiles the double-precision library for CUDA and HIP on a machine with no GPU. Nothing is linked or run.
+
+Debian's Kokkos headers hold every back end, so a few configuration headers placed in front of them enable one.
+"""
+
+import os
+import re
+import shutil
+
+from jobs import ROOT, Failure, Job, compile_flags, debian_prefix, included_files, project_files, run
+
+# Kernels with this in their name keep whole blocks in registers; a spill would cost them their speed.
+REGISTER_RESIDENT = "Lane"
+
+
+def library_sources():
+    files = project_files("src/device/*.cpp", "src/solver/*.cpp")
+    files = [file for file in files if not re.search(r"_(float|complex_double)$", file.stem)]
+    if not files:
+        raise Failure("src/solver and src/device hold nothing to compile")
+    return files
+
+
+def enable_backend(build, backend, setup_name, macros):
+    """Returns the flags that compile the library with a Kokkos back end enabled."""
+    headers = debian_prefix("kokkos") / "include"
+    additions = {
+        "KokkosCore_config.h": "\n".join(f"#define KOKKOS_{macro}" for macro in [f"ENABLE_{backend}", *macros]),
+        "KokkosCore_Config_FwdBackend.hpp": f"#include <fwd/Kokkos_Fwd_{backend}.hpp>",
+        "KokkosCore_Config_DeclareBackend.hpp": f"#include <decl/Kokkos_Declare_{backend}.hpp>",
+        "KokkosCore_Config_SetupBackend.hpp": f"#include <setup/Kokkos_Setup_{setup_name}.hpp>",
+        "desul/atomics/Config.hpp": f"#define DESUL_ATOMICS_ENABLE_{backend}",
+    }
+    overlay = build / backend.lower()
+    for name, lines in additions.items():
+        (overlay / name).parent.mkdir(parents=True, exist_ok=True)
+        (overlay / name).write_text(f"{(headers / name).read_text()}\n{lines}\n")
+
+    solver = [flags for file, flags in compile_flags(build).items() if file.parent == ROOT / "src/solver"]
+    if not solver:
+        raise Failure(f"{build} does not compile src/solver")
+    ours = [flag for flag in solver[0] if flag.startswith(("-I", "-D"))]
+    return ["-std=c++20", "-O3", *ours, "-isystem", overlay, "-isystem", headers]
+
+
+def find_nvcc():
+    toolkit = os.environ.get("CUDA_HOME", "/usr/local/cuda")
+    nvcc = shutil.which("nvcc") or shutil.which("nvcc", path=f"{toolkit}/bin")
+    if not nvcc:
+        raise Failure("nvcc was not found: install the CUDA toolkit, 12.2 or newer, and set CUDA_HOME")
+    return nvcc
+
+
+def cuda_jobs(build):
+    # Kokkos does not ask for --expt-relaxed-constexpr by default, so the library must compile without it.
+    compiler = [find_nvcc(), "-x", "cu", "-arch=sm_90", "--extended-lambda", "--Werror=all-warnings",
+                "-Xcompiler=-fopenmp", *enable_backend(build, "CUDA", "Cuda", ["ARCH_HOPPER", "ARCH_HOPPER90"])]
+
+    def compile_file(file):
+        return run([*compiler, "-c", file, "-o", build / "cuda" / f"{file.parent.name}_{file.stem}.o"])
+
+    for file in library_sources():
+        yield Job(f"cuda {file.relative_to(ROOT)}", [*compiler, file], included_files([*compiler, file]),
+                  lambda file=file: compile_file(file))
+
+
+def kernel_resources(assembly):
+    """Yields each kernel's readable name and its counts, from the metadata that ends AMD assembly."""
+    for entry in re.split(r"^  - ", assembly.partition("amdhsa.kernels:")[2], flags=re.MULTILINE)[1:]:
+        fields = dict(re.findall(r"^(?: {4})?\.(\w+): +(\S+)$", entry, re.MULTILINE))
+        if "name" in fields:
+            name = run(["c++filt", "--no-recurse-limit", fields["name"]]).strip()
+            if "trellis::" in name:
+                yield name, fields
+
+
+def abbreviate(kernel):
+    """The functor's name, out of the launch machinery that Kokkos wraps it in."""
+    name = re.sub(r"(\w+|\(anonymous namespace\))::", "", kernel[kernel.index("trellis::"):])
+    depth = 0
+    for position, character in enumerate(name):
+        depth += (character in "<(") - (character in ">)")
+        if depth < 0 or (depth == 0 and character == ","):
+            return name[:position]
+    return name
+
+
+def check_registers(assembly, expect_resident):
+    kernels = [(abbreviate(name), fields) for name, fields in kernel_resources(assembly)]
+    columns = {"vgpr_count": "vector", "sgpr_count": "scalar", "vgpr_spill_count": "v-spill",
+               "sgpr_spill_count": "s-spill", "private_segment_fixed_size": "stack"}
+    rows = ["".join(f"{title:>8}" for title in columns.values()) + "  kernel"] if kernels else []
+    rows += ["".join(f"{fields[column]:>8}" for column in columns) + f"  {name[:78]}" for name, fields in kernels]
+    table = "\n".join(dict.fromkeys(rows))
+
+    resident = [(name, fields) for name, fields in kernels if REGISTER_RESIDENT in name]
+    if expect_resident and not resident:
+        raise Failure(f"{table}\nNo kernel has '{REGISTER_RESIDENT}' in its name, so none was checked for spills")
+    # Scalar registers spill into lanes of vector registers; only vector registers spill to memory.
+    spilling = sorted({name for name, fields in resident if int(fields["vgpr_spill_count"]) > 0})
+    if spilling:
+        raise Failure(f"{table}\nThese kernels spill registers: {', '.join(spilling)}")
+    return table
+
+
+def hip_jobs(build):
+    wrappers = run(["clang++-19", "-print-resource-dir"]).strip() + "/include/cuda_wrappers"
+    compiler = ["clang++-19", "-x", "hip", "--offload-arch=gfx90a", "--cuda-device-only", "-nogpulib", "-nogpuinc",
+                "-fopenmp", "-Wall", "-Wextra", "-Werror", "-isystem", debian_prefix("hip") / "include",
+                "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h",
+                *enable_backend(build, "HIP", "HIP", ["ARCH_AMD_GPU", "ARCH_AMD_GFX90A"])]
+
+    def compile_file(file, inputs):
+        assembly = build / "hip" / f"{file.parent.name}_{file.stem}.s"
+        run([*compiler, "-S", file, "-o", assembly])
+        expect_resident = file.parent.name == "device" and any(
+            path.parent == file.parent and "lane" in path.name for path in inputs)
+        return check_registers(assembly.read_text(), expect_resident)
+
+    for file in library_sources():
+        inputs = included_files([*compiler, file])
+        yield Job(f"hip {file.relative_to(ROOT)}", [*compiler, file], inputs,
+                  lambda file=file, inputs=inputs: compile_file(file, inputs))

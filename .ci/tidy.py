@@ -1,0 +1,55 @@
+"""clang-tidy on all the C++. Most of its time goes to Kokkos's headers, so a folder's files are linted as one unit."""
+
+import collections
+import re
+
+from jobs import ROOT, Failure, Job, compile_flags, included_files, project_files, run
+
+TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", f"--header-filter=^{re.escape(str(ROOT))}/"]
+
+
+def merged(flag_lists):
+    return list(dict.fromkeys(flag for flags in flag_lists for flag in flags))
+
+
+def lint(files, unit, flags):
+    try:
+        run([*TIDY, unit, "--", *flags])
+        return ""
+    except Failure as failure:
+        if len(files) == 1 or not re.search(r"error: .*(redefinition|ambiguous)", str(failure)):
+            raise
+    for file in files:
+        run([*TIDY, file, "--", "-xc++", *flags])
+    return "  These files define the same names, so each was linted alone, which is slower."
+
+
+def make_job(name, files, flags, build):
+    unit = build / "tidy" / (re.sub(r"\W", "_", name) + ".cpp")
+    unit.parent.mkdir(exist_ok=True)
+    unit.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
+    inputs = included_files(["clang++-19", *flags, unit]) | {ROOT / ".clang-tidy"}
+    return Job(f"tidy {name}", [TIDY[0], *flags], inputs, lambda: lint(files, unit, flags))
+
+
+def jobs(build):
+    flags = compile_flags(build)
+    units = collections.defaultdict(list)
+    for file in project_files("*.cpp"):
+        if file in flags:
+            name = str(file.parent.relative_to(ROOT))
+            has_main = re.search(r"^int main\(", file.read_text(), re.MULTILINE)
+            if has_main and any("\nint main(" in other.read_text() for other in units[name]):
+                name = str(file.relative_to(ROOT))
+            units[name].append(file)
+
+    reached = set()
+    for name, files in units.items():
+        job = make_job(name, files, merged(flags[file] for file in files), build)
+        reached |= job.inputs
+        yield job
+
+    # What this build does not compile, such as the GPU kernels, still parses as plain C++.
+    rest = [file for file in project_files("*.hpp", "*.cpp") if file not in reached]
+    if rest:
+        yield make_job("files outside the build", rest, merged(flags.values()), build)
