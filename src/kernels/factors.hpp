@@ -38,12 +38,24 @@ struct Schedule {
   }
 };
 
+/// How much of a GPU one system gets outside `lanes`: a warp, a team of warps, or many teams.
+enum class Tier : std::uint8_t { small, medium, large };
+
+/// A GPU's schedule lists its large systems first, then the medium ones.
+struct Tiers {
+  std::int64_t num_large = 0;
+  std::int64_t num_medium = 0;
+  const int* large_sizes = nullptr;  ///< On the host: by block row, the largest size in any large system.
+  std::int64_t large_rows = 0;
+};
+
 /// The factors of the scheduled systems, in the memory of the execution space.
 template <class T>
 struct Factors {
   Family family = Family::panels;
   Partition partition;
   Schedule schedule;
+  Tiers tiers;
   int largest_block = 0;        ///< Of the whole batch.
   T* values = nullptr;          ///< Aligned to 64 bytes.
   int* pivots = nullptr;        ///< One for each unknown of the scheduled systems.

@@ -116,7 +116,7 @@ TRELLIS_INLINE T reciprocal(T a) {
 template <class T>
 TRELLIS_INLINE bool has_safe_reciprocal(T pivot) {
   using R = RealOf<T>;
-  return magnitude(pivot) >= 2 * smallest_normal<R> && magnitude(pivot) <= 1 / smallest_normal<R>;
+  return magnitude(pivot) >= 2 * smallest_normal<R> && magnitude(pivot) <= 1 / (4 * smallest_normal<R>);
 }
 
 }  // namespace trellis::detail

@@ -1,0 +1,12 @@
+#pragma once
+
+// The block-tridiagonal solver: structures, matrices, factorizations and reports.
+
+#include <trellis/tridiagonal/copy.hpp>
+#include <trellis/tridiagonal/factorization.hpp>
+#include <trellis/tridiagonal/matrix.hpp>
+#include <trellis/tridiagonal/multiply.hpp>
+#include <trellis/tridiagonal/options.hpp>
+#include <trellis/tridiagonal/report.hpp>
+#include <trellis/tridiagonal/solve.hpp>
+#include <trellis/tridiagonal/structure.hpp>

@@ -1,0 +1,69 @@
+#pragma once
+
+// The boundary between the headers and the compiled library, which holds these for each scalar and execution space.
+
+#include <Kokkos_Core.hpp>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/options.hpp>
+#include <trellis/tridiagonal/report.hpp>
+
+namespace trellis::detail {
+
+template <class Exec>
+inline constexpr bool is_compiled_for =
+#ifdef KOKKOS_ENABLE_SERIAL
+    std::same_as<Exec, Kokkos::Serial> ||
+#endif
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+    std::same_as<Exec, Kokkos::DefaultExecutionSpace> ||
+#endif
+    std::same_as<Exec, Kokkos::DefaultHostExecutionSpace>;
+
+/// A batch's partition twice: with its tables where the kernels run, and on the host.
+struct Partitions {
+  Partition here;
+  Partition on_host;
+};
+
+/// The factors, and the plan by which they are computed. Only the compiled library knows what is in it.
+class FactorStore;
+int largest_block(const FactorStore& store);
+
+template <class Scalar, class Exec>
+struct Compiled {
+  /// Allocates all that the first attempt needs. The tables of `partitions` and `outcomes` must outlive the result.
+  static std::shared_ptr<FactorStore> prepare(const Exec& exec, const Partitions& partitions, Outcome* outcomes,
+                                              const FactorOptions& options);
+  static Report factor(const Exec& exec, FactorStore& store, const MatrixAccess<Scalar>& A, const std::string& label);
+
+  static std::int64_t workspace_size(const Exec& exec, const FactorStore& store, std::int64_t columns);
+  static void solve(const Exec& exec, const FactorStore& store, const VectorAccess<const Scalar>& b,
+                    const VectorAccess<Scalar>& x, std::span<Scalar> workspace);
+
+  static Report solve_once(const Exec& exec, const Partitions& partitions, const MatrixAccess<Scalar>& A,
+                           const std::string& label, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
+                           const FactorOptions& options);
+
+  static void multiply(const Exec& exec, const MatrixAccess<Scalar>& A, std::int64_t unknowns,
+                       const VectorAccess<const Scalar>& x, const VectorAccess<Scalar>& b);
+};
+
+template <class Scalar, class Exec>
+struct CompiledFor {
+  static_assert(is_compiled_for<Exec>,
+                "trellis: the solver runs on Kokkos::Cuda, Kokkos::HIP, Kokkos::Serial and the default host execution "
+                "space");
+  using type = Compiled<Scalar, Exec>;
+};
+
+template <class Scalar, class Exec>
+using Solver = typename CompiledFor<Scalar, Exec>::type;
+
+}  // namespace trellis::detail

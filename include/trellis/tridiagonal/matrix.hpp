@@ -1,0 +1,104 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <concepts>
+#include <cstdint>
+#include <string>
+
+#include <trellis/detail/concepts.hpp>
+#include <trellis/detail/view_alloc.hpp>
+#include <trellis/ragged/view.hpp>
+#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/structure.hpp>
+
+namespace trellis {
+
+template <class T>
+concept SolverScalar = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, Kokkos::complex<float>> ||
+                       std::same_as<T, Kokkos::complex<double>>;
+
+template <class T>
+concept MatrixLayout = std::same_as<T, Kokkos::LayoutLeft> || std::same_as<T, Kokkos::LayoutRight>;
+
+/// A batch of block-tridiagonal matrices, stored in three ragged views. Copies are shallow, and kernels capture it by
+/// value.
+template <SolverScalar Scalar, MatrixLayout Layout = Kokkos::LayoutLeft,
+          detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
+class BlockTridiagonal {
+ public:
+  using value_type = Scalar;
+  using array_layout = Layout;
+  using memory_space = Space;
+  using blocks_type = RaggedView<Scalar**, Layout, Space>;
+  using block_type = typename blocks_type::block_type;
+  using host_mirror_type = BlockTridiagonal<Scalar, Layout, typename blocks_type::host_mirror_type::memory_space>;
+
+  BlockTridiagonal() = default;
+
+  /// Allocates the blocks, zeroed unless `properties` says WithoutInitializing. `properties` is a label or the result
+  /// of Kokkos::view_alloc; with an execution space in it, the zeroing runs there and does not fence.
+  template <detail::AllocationProperties Properties, detail::MemorySpace Other>
+  BlockTridiagonal(const Properties& properties, const Structure<Other>& structure)
+      : structure_(structure),
+        lower_(detail::with_label(properties, detail::label_of(properties) + "::lower"), structure_.shapes().lower),
+        diagonal_(properties, structure_.shapes().diagonal),
+        upper_(detail::with_label(properties, detail::label_of(properties) + "::upper"), structure_.shapes().upper) {}
+
+  /// The block that couples block row i of system s to block row i - 1. For i = 0 it has no columns.
+  KOKKOS_FUNCTION block_type lower(std::int64_t s, std::int64_t i) const {
+    return has_lower(s, i) ? lower_.block(coupling_index(s, i - 1)) : end_block(s, i);
+  }
+
+  KOKKOS_FUNCTION block_type diagonal(std::int64_t s, std::int64_t i) const {
+    return diagonal_.block(structure_.block_row_index(s, i));
+  }
+
+  /// The block that couples block row i of system s to block row i + 1. For the last block row it has no columns.
+  KOKKOS_FUNCTION block_type upper(std::int64_t s, std::int64_t i) const {
+    return has_lower(s, i + 1) ? upper_.block(coupling_index(s, i)) : end_block(s, i);
+  }
+
+  KOKKOS_FUNCTION const Structure<Space>& structure() const { return structure_; }
+  std::string label() const { return diagonal_.label(); }
+
+  /// The storage, system after system. The end blocks that have no columns are not in it.
+  KOKKOS_FUNCTION const blocks_type& lower_blocks() const { return lower_; }
+  KOKKOS_FUNCTION const blocks_type& diagonal_blocks() const { return diagonal_; }
+  KOKKOS_FUNCTION const blocks_type& upper_blocks() const { return upper_; }
+
+ private:
+  KOKKOS_FUNCTION bool has_lower(std::int64_t s, std::int64_t i) const {
+    return i > 0 && i < structure_.num_block_rows(s);
+  }
+  KOKKOS_FUNCTION std::int64_t coupling_index(std::int64_t s, std::int64_t i) const {
+    return structure_.shapes().couplings.offset(s) + i;
+  }
+  KOKKOS_FUNCTION block_type end_block(std::int64_t s, std::int64_t i) const {
+    return block_type(diagonal_.data(), static_cast<std::size_t>(structure_.block_size(s, i)), 0);
+  }
+
+  Structure<Space> structure_;
+  blocks_type lower_;
+  blocks_type diagonal_;
+  blocks_type upper_;
+};
+
+namespace detail {
+
+template <class Scalar, class Layout, class Space>
+MatrixAccess<Scalar> access_to(const BlockTridiagonal<Scalar, Layout, Space>& A) {
+  const auto band = [](const auto& blocks, const Shape<1, Space>& blocks_by_system) {
+    Band<Scalar> result{blocks.data(), offsets_of(blocks_by_system), offsets_of(blocks.shape())};
+    if constexpr (std::same_as<Layout, Kokkos::LayoutRight>) {
+      result.row_stride = Band<Scalar>::packed;
+      result.column_stride = 1;
+    }
+    return result;
+  };
+  const BatchShapes<Space>& shapes = A.structure().shapes();
+  return {partition_of(A.structure()), band(A.lower_blocks(), shapes.couplings), band(A.diagonal_blocks(), shapes.rows),
+          band(A.upper_blocks(), shapes.couplings)};
+}
+
+}  // namespace detail
+}  // namespace trellis

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <trellis/detail/concepts.hpp>
+#include <trellis/tridiagonal/arguments.hpp>
+#include <trellis/tridiagonal/compiled.hpp>
+#include <trellis/tridiagonal/matrix.hpp>
+
+namespace trellis {
+
+/// Solves A x = b once, on `exec`, and keeps no factors. `A` is left unchanged, and so is `b` unless it is `x`. A
+/// system that fails is reported and gets NaN. Allocates, and fences the instance. Throws std::invalid_argument, before
+/// any work, if the extents do not match or `x` overlaps `b` in part.
+template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, InputVector<Scalar> B,
+          OutputVector<Scalar> X>
+[[nodiscard]] Report solve(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
+                           const FactorOptions& options = {}) {
+  static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
+                "trellis::solve: the execution space must reach the memory of A, b and x");
+  detail::check_vectors("trellis::solve", A.label(), A.structure().num_unknowns(), detail::vector_info("b", b),
+                        detail::vector_info("x", x), detail::InPlace::allowed);
+  const Structure<Kokkos::HostSpace> on_host(A.structure());
+  return detail::Solver<Scalar, Exec>::solve_once(
+      exec, {detail::partition_of(A.structure()), detail::partition_of(on_host)}, detail::access_to(A), A.label(),
+      detail::vector_access<const Scalar>(b), detail::vector_access<Scalar>(x), options);
+}
+
+/// As above, between global fences.
+template <class Scalar, class Layout, class Space, InputVector<Scalar> B, OutputVector<Scalar> X>
+[[nodiscard]] Report solve(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
+                           const FactorOptions& options = {}) {
+  return detail::between_fences<Space>("trellis::solve",
+                                       [&](const auto& exec) { return solve(exec, A, b, x, options); });
+}
+
+}  // namespace trellis

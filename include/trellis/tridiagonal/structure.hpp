@@ -1,0 +1,200 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <vector>
+
+#include <trellis/detail/concepts.hpp>
+#include <trellis/ragged/mirror.hpp>
+#include <trellis/ragged/view.hpp>
+#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/extents.hpp>
+
+namespace trellis {
+namespace detail {
+
+/// The shapes behind a Structure. Those whose extents are all equal hold no table.
+template <class Space>
+struct BatchShapes {
+  Shape<1, Space> rows;       ///< A block per system, an element per block row.
+  Shape<1, Space> couplings;  ///< A block per system, an element per pair of neighbouring block rows.
+  Shape<1, Space> unknowns;   ///< A block per block row.
+  Shape<2, Space> lower;      ///< A block per coupling.
+  Shape<2, Space> diagonal;   ///< A block per block row.
+  Shape<2, Space> upper;      ///< A block per coupling.
+};
+
+template <class AnyShape>
+Offsets offsets_of(const AnyShape& shape) {
+  return {shape.offsets_data(), shape.is_uniform() && shape.num_blocks() > 0 ? shape.size() / shape.num_blocks() : 0};
+}
+
+}  // namespace detail
+
+/// The sizes of a batch of block-tridiagonal systems. It is immutable, copies are shallow, and every query works both
+/// on the host and in kernels that can reach `Space`.
+template <detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
+class Structure {
+ public:
+  using memory_space = Space;
+
+  /// A batch of no systems.
+  Structure() = default;
+
+  /// The same sizes in this memory space. Allocates and fences if the sizes differ among themselves.
+  template <detail::MemorySpace Other>
+  explicit Structure(const Structure<Other>& other)
+      : shapes_{Shape<1, Space>(other.shapes().rows),     Shape<1, Space>(other.shapes().couplings),
+                Shape<1, Space>(other.shapes().unknowns), Shape<2, Space>(other.shapes().lower),
+                Shape<2, Space>(other.shapes().diagonal), Shape<2, Space>(other.shapes().upper)} {}
+
+  explicit Structure(const detail::BatchShapes<Space>& shapes) : shapes_(shapes) {}
+
+  KOKKOS_FUNCTION std::int64_t num_systems() const { return shapes_.rows.num_blocks(); }
+  KOKKOS_FUNCTION std::int64_t num_unknowns() const { return shapes_.unknowns.size(); }
+
+  /// The number of matrix entries that a BlockTridiagonal of this structure has.
+  KOKKOS_FUNCTION std::int64_t num_entries() const {
+    return shapes_.lower.size() + shapes_.diagonal.size() + shapes_.upper.size();
+  }
+
+  KOKKOS_FUNCTION std::int64_t num_block_rows(std::int64_t s) const {
+    check("system", s, num_systems());
+    return shapes_.rows.extent(s, 0);
+  }
+
+  KOKKOS_FUNCTION int block_size(std::int64_t s, std::int64_t i) const {
+    return shapes_.unknowns.extent(block_row_index(s, i), 0);
+  }
+
+  /// The range of a vector that belongs to block row i of system s, for Kokkos::subview.
+  KOKKOS_FUNCTION Kokkos::pair<std::int64_t, std::int64_t> unknowns(std::int64_t s, std::int64_t i) const {
+    const std::int64_t first = shapes_.unknowns.offset(block_row_index(s, i));
+    return {first, first + block_size(s, i)};
+  }
+
+  /// The range of a vector that belongs to system s.
+  KOKKOS_FUNCTION Kokkos::pair<std::int64_t, std::int64_t> unknowns(std::int64_t s) const {
+    const std::int64_t first = shapes_.rows.offset(s);
+    return {shapes_.unknowns.offset(first), shapes_.unknowns.offset(first + num_block_rows(s))};
+  }
+
+  /// The number of block row i of system s when block rows are counted through the whole batch.
+  KOKKOS_FUNCTION std::int64_t block_row_index(std::int64_t s, std::int64_t i) const {
+    if constexpr (detail::checks_bounds) check("block row", i, num_block_rows(s));
+    return shapes_.rows.offset(s) + i;
+  }
+
+  /// Whether all systems have one length and all blocks one size.
+  bool is_uniform() const { return shapes_.rows.is_uniform() && shapes_.unknowns.is_uniform(); }
+
+  friend bool operator==(const Structure& a, const Structure& b) {
+    return a.shapes_.rows == b.shapes_.rows && a.shapes_.unknowns == b.shapes_.unknowns;
+  }
+
+  /// For the library's own use.
+  KOKKOS_FUNCTION const detail::BatchShapes<Space>& shapes() const { return shapes_; }
+
+ private:
+  KOKKOS_FUNCTION static void check([[maybe_unused]] const char* what, [[maybe_unused]] std::int64_t index,
+                                    [[maybe_unused]] std::int64_t count) {
+    if constexpr (detail::checks_bounds) {
+      if (detail::outside(index, count)) detail::abort_out_of_bounds("trellis::Structure", "", what, index, count);
+    }
+  }
+
+  detail::BatchShapes<Space> shapes_;
+};
+
+namespace detail {
+
+template <class Space>
+Partition partition_of(const Structure<Space>& structure) {
+  return {structure.num_systems(), offsets_of(structure.shapes().rows), offsets_of(structure.shapes().unknowns)};
+}
+
+template <class Exec>
+Structure<typename Exec::memory_space> structure_from(const Exec& exec, const BatchExtents& e) {
+  using Space = typename Exec::memory_space;
+  return Structure<Space>(BatchShapes<Space>{Shape<1, Space>(exec, e.rows), Shape<1, Space>(exec, e.couplings),
+                                             Shape<1, Space>(exec, e.sizes), Shape<2, Space>(exec, e.after, e.before),
+                                             Shape<2, Space>(exec, e.sizes, e.sizes),
+                                             Shape<2, Space>(exec, e.before, e.after)});
+}
+
+}  // namespace detail
+
+/// A batch in which system s has the block sizes `sizes[s]`, in the memory space of `exec`. Allocates and may fence
+/// the instance. Throws std::invalid_argument for a negative size, or totals that do not fit 64 bits.
+template <detail::ExecutionSpace Exec, detail::Integer Integer = int>
+Structure<typename Exec::memory_space> make_structure(const Exec& exec,
+                                                      const std::vector<std::vector<Integer>>& sizes) {
+  std::vector<std::int64_t> rows;
+  std::vector<std::int64_t> flat;
+  for (const std::vector<Integer>& system : sizes) {
+    rows.push_back(static_cast<std::int64_t>(system.size()));
+    flat.insert(flat.end(), system.begin(), system.end());
+  }
+  return detail::structure_from(exec, detail::batch_extents(rows, flat));
+}
+
+/// One system with the given block sizes.
+template <detail::ExecutionSpace Exec, detail::Integer Integer = int>
+Structure<typename Exec::memory_space> make_structure(const Exec& exec, const std::vector<Integer>& sizes) {
+  return detail::structure_from(
+      exec, detail::batch_extents({static_cast<std::int64_t>(sizes.size())}, {sizes.begin(), sizes.end()}));
+}
+
+/// A system for each block of `sizes`, which earlier work on `exec` may still be filling. Fences the instance.
+template <detail::ExecutionSpace Exec, AnyRaggedView Sizes>
+  requires std::integral<typename Sizes::value_type> && (Sizes::block_type::rank() == 1)
+Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Sizes& sizes) {
+  const auto on_host = trellis::create_mirror(Kokkos::WithoutInitializing, sizes);
+  trellis::deep_copy(exec, on_host, sizes);
+  exec.fence("trellis::make_structure: read the sizes");
+  std::vector<std::int64_t> rows;
+  std::vector<std::int64_t> flat;
+  for (std::int64_t s = 0; s < on_host.num_blocks(); ++s) {
+    const auto system = on_host.block(s);
+    rows.push_back(system.extent_int(0));
+    for (int i = 0; i < system.extent_int(0); ++i) flat.push_back(static_cast<std::int64_t>(system(i)));
+  }
+  return detail::structure_from(exec, detail::batch_extents(rows, flat));
+}
+
+/// `systems` systems of `block_rows` blocks of one size. Neither allocates nor fences. Throws std::invalid_argument
+/// for a negative argument, or totals that do not fit 64 bits.
+template <detail::ExecutionSpace Exec>
+Structure<typename Exec::memory_space> make_uniform_structure(const Exec& /*exec*/, std::int64_t systems,
+                                                              std::int64_t block_rows, std::int64_t block_size) {
+  using Space = typename Exec::memory_space;
+  detail::check_uniform_batch(systems, block_rows, block_size);
+  const int rows = static_cast<int>(block_rows);
+  const int couplings = std::max(rows - 1, 0);
+  const int n = static_cast<int>(block_size);
+  const auto off_diagonal = Shape<2, Space>::uniform(systems * couplings, n, n);
+  return Structure<Space>(detail::BatchShapes<Space>{Shape<1, Space>::uniform(systems, rows),
+                                                     Shape<1, Space>::uniform(systems, couplings),
+                                                     Shape<1, Space>::uniform(systems * rows, n), off_diagonal,
+                                                     Shape<2, Space>::uniform(systems * rows, n, n), off_diagonal});
+}
+
+/// As above, on the default execution space. Fences.
+template <class Sizes>
+  requires requires(const Sizes& sizes) { make_structure(Kokkos::DefaultExecutionSpace(), sizes); }
+Structure<> make_structure(const Sizes& sizes) {
+  Kokkos::fence("trellis::make_structure: before");
+  Structure<> structure = make_structure(Kokkos::DefaultExecutionSpace(), sizes);
+  Kokkos::fence("trellis::make_structure: after");
+  return structure;
+}
+
+template <detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
+Structure<typename Exec::memory_space> make_uniform_structure(std::int64_t systems, std::int64_t block_rows,
+                                                              std::int64_t block_size) {
+  return make_uniform_structure(Exec(), systems, block_rows, block_size);
+}
+
+}  // namespace trellis

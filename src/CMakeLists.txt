@@ -1,0 +1,20 @@
+add_subdirectory(host)
+
+# The control flow and the messages need no Kokkos, so the host compiler builds them under every back end.
+add_library(trellis_control OBJECT solver/checks.cpp solver/extents.cpp solver/factor_store.cpp solver/plan.cpp
+                                   solver/report.cpp)
+target_include_directories(trellis_control PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+trellis_configure_target(trellis_control)
+
+add_library(trellis solver/compiled.cpp $<TARGET_OBJECTS:trellis_control> $<TARGET_OBJECTS:trellis_host>)
+add_library(Trellis::trellis ALIAS trellis)
+target_include_directories(trellis PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(trellis PUBLIC trellis_ragged PRIVATE ${TRELLIS_HOST_LIBRARIES})
+trellis_configure_target(trellis)
+set_target_properties(trellis trellis_control trellis_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+foreach(part interop programs)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

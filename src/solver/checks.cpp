@@ -1,0 +1,89 @@
+#include <cstdlib>
+#include <numeric>
+
+#include <trellis/detail/error.hpp>
+#include <trellis/tridiagonal/checks.hpp>
+
+namespace trellis::detail {
+namespace {
+
+std::string quoted(const VectorInfo& v) { return std::string(v.name) + " \"" + v.label + '"'; }
+
+/// The distance, in values, from a vector's first element to its last.
+std::int64_t reach(const VectorInfo& v) { return (v.rows - 1) * v.row_stride + (v.columns - 1) * v.column_stride; }
+
+bool same_strides(const VectorInfo& a, const VectorInfo& b) {
+  return (a.rows == 1 || a.row_stride == b.row_stride) && (a.columns == 1 || a.column_stride == b.column_stride);
+}
+
+/// Whether the vector has an element `offset` values after its first.
+bool has_element_at(const VectorInfo& v, std::int64_t offset) {
+  if (offset < 0 || offset > reach(v)) return false;
+  for (std::int64_t c = 0; c < v.columns; ++c) {
+    const std::int64_t rest = offset - c * v.column_stride;
+    if (rest == 0 || (rest > 0 && v.row_stride > 0 && rest % v.row_stride == 0 && rest / v.row_stride < v.rows)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Whether two vectors of equal extents share an element. Disjoint slices of one array do not, however they interleave.
+/// It tries the ends of each column, which is exact for equal row strides and for contiguous vectors.
+bool overlap(const VectorInfo& a, const VectorInfo& b) {
+  const std::int64_t distance = static_cast<std::int64_t>(b.address - a.address) / a.value_bytes;
+  if (distance > reach(a) || -distance > reach(b)) return false;
+  for (std::int64_t c = 0; c < a.columns; ++c) {
+    for (const std::int64_t r : {std::int64_t{0}, a.rows - 1}) {
+      if (has_element_at(a, distance + r * b.row_stride + c * b.column_stride) ||
+          has_element_at(b, -distance + r * a.row_stride + c * a.column_stride)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void check_vectors(const char* call, const std::string& matrix, std::int64_t unknowns, const VectorInfo& input,
+                   const VectorInfo& output, InPlace in_place) {
+  for (const VectorInfo* v : {&input, &output}) {
+    if (v->rows != unknowns) {
+      throw_invalid_argument(call, quoted(*v), " has ", v->rows, " rows, but matrix \"", matrix, "\" has ", unknowns,
+                             " unknowns");
+    }
+  }
+  if (input.columns != output.columns) {
+    throw_invalid_argument(call, quoted(input), " has ", input.columns, " columns, but ", quoted(output), " has ",
+                           output.columns);
+  }
+  if (unknowns == 0 || input.columns == 0) return;
+  if ((output.rows > 1 && output.row_stride == 0) || (output.columns > 1 && output.column_stride == 0)) {
+    throw_invalid_argument(call, quoted(output), " has a stride of 0, so its elements cannot differ");
+  }
+  const bool same = input.address == output.address && same_strides(input, output);
+  if (same ? in_place == InPlace::forbidden : overlap(input, output)) {
+    throw_invalid_argument(call, quoted(input), " and ", quoted(output), " overlap; they must be ",
+                           in_place == InPlace::allowed ? "the same vector or " : "", "separate");
+  }
+}
+
+void throw_other_structure(const char* call, const std::string& first_name, const Partition& first,
+                           const std::string& second_name, const Partition& second) {
+  const auto compare = [&](std::int64_t a, std::int64_t b, const auto&... what) {
+    if (a == b) return;
+    throw_invalid_argument(call, "the structures differ: ", what..., " is ", a, " in ", first_name, " and ", b, " in ",
+                           second_name);
+  };
+  compare(first.num_systems, second.num_systems, "the number of systems");
+  for (std::int64_t s = 0; s < first.num_systems; ++s) {
+    compare(first.rows(s), second.rows(s), "the number of block rows of system ", s);
+    for (std::int64_t i = 0; i < first.rows(s); ++i) {
+      compare(first.size(s, i), second.size(s, i), "the size of block row ", i, " of system ", s);
+    }
+  }
+  throw_invalid_argument(call, "the structures of ", first_name, " and ", second_name, " differ");
+}
+
+}  // namespace trellis::detail

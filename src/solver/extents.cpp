@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <limits>
+
+#include <trellis/detail/error.hpp>
+#include <trellis/tridiagonal/extents.hpp>
+
+namespace trellis::detail {
+namespace {
+
+constexpr std::int64_t largest_extent = std::numeric_limits<int>::max();
+constexpr std::int64_t largest_total = std::numeric_limits<std::int64_t>::max();
+
+/// Adds a b to `total`, and tells whether the result fits.
+bool add_product(std::int64_t& total, std::int64_t a, std::int64_t b) {
+  std::int64_t product = 0;
+  return !__builtin_mul_overflow(a, b, &product) && !__builtin_add_overflow(total, product, &total);
+}
+
+}  // namespace
+
+BatchExtents batch_extents(const std::vector<std::int64_t>& rows, const std::vector<std::int64_t>& sizes) {
+  constexpr const char* call = "trellis::make_structure";
+  BatchExtents extents;
+  extents.sizes.reserve(sizes.size());
+  std::int64_t entries = 0;
+  auto size = sizes.begin();
+  for (std::size_t s = 0; s < rows.size(); ++s) {
+    if (rows[s] > largest_extent) {
+      throw_invalid_argument(call, "system ", s, " has ", rows[s], " block rows; the most is ", largest_extent);
+    }
+    extents.rows.push_back(static_cast<int>(rows[s]));
+    extents.couplings.push_back(std::max(extents.rows.back() - 1, 0));
+    for (std::int64_t i = 0; i < rows[s]; ++i, ++size) {
+      if (*size < 0 || *size > largest_extent) {
+        throw_invalid_argument(call, "block row ", i, " of system ", s, " has size ", *size, "; sizes run from 0 to ",
+                               largest_extent);
+      }
+      const std::int64_t previous = i > 0 ? extents.sizes.back() : 0;
+      if (!add_product(entries, *size, *size + 2 * previous)) {
+        throw_invalid_argument(call, "with block row ", i, " of system ", s, ", of size ", *size,
+                               ", the number of entries does not fit 64 bits; the most is ", largest_total);
+      }
+      if (i > 0) {
+        extents.before.push_back(static_cast<int>(previous));
+        extents.after.push_back(static_cast<int>(*size));
+      }
+      extents.sizes.push_back(static_cast<int>(*size));
+    }
+  }
+  return extents;
+}
+
+void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t size) {
+  const auto refuse = [&](const auto&... why) {
+    throw_invalid_argument("trellis::make_uniform_structure", systems, " systems of ", rows, " block rows of size ",
+                           size, ": ", why...);
+  };
+  if (systems < 0 || rows < 0 || size < 0) refuse("none may be negative");
+  if (rows > largest_extent || size > largest_extent) refuse("block rows and size must be at most ", largest_extent);
+  std::int64_t blocks = 0;
+  std::int64_t entries = 0;
+  if (!add_product(blocks, systems, std::max<std::int64_t>(3 * rows - 2, 0)) ||
+      !add_product(entries, blocks, size * size)) {
+    refuse("the number of entries does not fit 64 bits; the most is ", largest_total);
+  }
+}
+
+}  // namespace trellis::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+// b_i = lower_i x_i-1 + diagonal_i x_i + upper_i x_i+1. A work item takes `Span` consecutive unknowns of one column,
+// whatever systems they are in, so the load is balanced for any sizes.
+
+#include <cstdint>
+
+#include "kernels/scalar.hpp"
+
+namespace trellis::detail {
+
+/// The last index below `count` whose offset is at most `value`.
+TRELLIS_INLINE std::int64_t index_of(const Offsets& offsets, std::int64_t count, std::int64_t value) {
+  if (offsets.table == nullptr) return value / offsets.step;
+  std::int64_t low = 0;
+  while (count - low > 1) {
+    const std::int64_t middle = low + (count - low) / 2;
+    (offsets.table[middle] <= value ? low : count) = middle;
+  }
+  return low;
+}
+
+template <class T, int Span>
+struct Multiply {
+  MatrixAccess<T> A;
+  VectorAccess<const T> x;
+  VectorAccess<T> b;
+  std::int64_t unknowns;
+
+  TRELLIS_INLINE std::int64_t items_per_column() const { return (unknowns + Span - 1) / Span; }
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const Partition& partition = A.partition;
+    const std::int64_t column = item / items_per_column();
+    std::int64_t next = item % items_per_column() * Span;
+    const std::int64_t end = next + Span < unknowns ? next + Span : unknowns;
+    std::int64_t block_row = index_of(partition.first_unknown, partition.first_row[partition.num_systems], next);
+    std::int64_t s = index_of(partition.first_row, partition.num_systems, block_row);
+    for (; next < end; ++block_row) {
+      while (partition.first_row[s + 1] <= block_row) ++s;
+      const std::int64_t i = block_row - partition.first_row[s];
+      const std::int64_t first = next - partition.first_unknown[block_row];
+      const std::int64_t left = partition.size(s, i) - first;
+      const auto rows = static_cast<int>(left < end - next ? left : end - next);
+      if (rows > 0) multiply_rows(s, i, first, rows, column);
+      next += rows;
+    }
+  }
+
+ private:
+  TRELLIS_INLINE void multiply_rows(std::int64_t s, std::int64_t i, std::int64_t first, int rows,
+                                    std::int64_t column) const {
+    const Partition& partition = A.partition;
+    T sums[static_cast<std::size_t>(Span)];
+    for (int r = 0; r < Span && r < rows; ++r) sums[r] = T{};
+    for (std::int64_t j = i - 1; j <= i + 1; ++j) {
+      const int width = partition.size(s, j);
+      if (width == 0) continue;
+      const Block<const T> block = (j < i ? A.lower(s, i) : j == i ? A.diagonal(s, i) : A.upper(s, i)).from(first, 0);
+      const Block<const T> input = x.at(partition, s, j);
+      for (int c = 0; c < width; ++c) {
+        const T negated = -input(c, column);
+        for (int r = 0; r < Span && r < rows; ++r) sums[r] = minus_product(sums[r], block(r, c), negated);
+      }
+    }
+    const Block<T> output = b.at(partition, s, i).from(first, column);
+    for (int r = 0; r < Span && r < rows; ++r) output(r, 0) = sums[r];
+  }
+};
+
+}  // namespace trellis::detail

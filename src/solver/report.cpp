@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <ostream>
+#include <sstream>
+#include <utility>
+
+#include <trellis/tridiagonal/report.hpp>
+
+namespace trellis {
+namespace {
+
+bool has_failed(const Outcome& outcome) { return outcome.status != Status::ok; }
+
+}  // namespace
+
+const char* to_string(Status status) {
+  if (status == Status::ok) return "ok";
+  return status == Status::singular ? "singular" : "not_finite";
+}
+
+std::ostream& operator<<(std::ostream& out, Status status) { return out << to_string(status); }
+
+Report::Report(std::string label, std::int64_t num_systems) : label_(std::move(label)), num_systems_(num_systems) {}
+
+Report::Report(std::string label, std::vector<Outcome> outcomes)
+    : label_(std::move(label)),
+      num_systems_(std::ssize(outcomes)),
+      num_failed_(std::count_if(outcomes.begin(), outcomes.end(), has_failed)),
+      num_pivoted_(std::count_if(outcomes.begin(), outcomes.end(), [](const Outcome& o) { return o.pivoted; })),
+      outcomes_(std::make_shared<const std::vector<Outcome>>(std::move(outcomes))) {}
+
+Outcome Report::operator[](std::int64_t system) const {
+  if (system < 0 || system >= num_systems_) {
+    throw std::out_of_range("trellis::Report: asked for system " + std::to_string(system) + ", but \"" + label_ +
+                            "\" has " + std::to_string(num_systems_));
+  }
+  return outcomes_ ? (*outcomes_)[static_cast<std::size_t>(system)] : Outcome{};
+}
+
+void Report::throw_if_failed() const {
+  if (ok() || !outcomes_) return;
+  const auto first = std::find_if(outcomes_->begin(), outcomes_->end(), has_failed);
+  std::ostringstream text;
+  text << "trellis: " << num_failed_ << " of " << num_systems_ << " systems of \"" << label_ << "\" failed; system "
+       << first - outcomes_->begin() << (first->status == Status::singular ? " is singular" : " is not finite")
+       << " at block row " << first->block_row << ", row " << first->row;
+  throw SolveError(text.str());
+}
+
+}  // namespace trellis
