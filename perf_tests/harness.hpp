@@ -49,7 +49,11 @@ class Run {
   explicit Run(Result& result) : result_(&result) {}
 
   /// Warms `action` up and times it between global fences. `restore` runs before each call, outside the timer.
-  void time(const Action& action, const Action& restore = {});
+  /// Returns the median, in seconds.
+  double time(const Action& action, const Action& restore = {});
+
+  /// Makes time() stop after its first timed run if that takes longer than `seconds`. The default is one second.
+  void repeat_only_below(double seconds) { repeat_below_ = seconds; }
 
   /// Times one call of `action`, with no warm-up.
   void time_once(const Action& action);
@@ -64,6 +68,7 @@ class Run {
 
  private:
   Result* result_;
+  double repeat_below_ = 1.0;
   bool checked_ = false;
 };
 

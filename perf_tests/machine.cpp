@@ -1,0 +1,80 @@
+#include "machine.hpp"
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+#include "harness.hpp"
+#include "peers/peers.hpp"
+#include "space.hpp"
+
+namespace trellis::bench {
+namespace {
+
+std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+std::string hardware_name() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  return Exec().cuda_device_prop().name;
+#elif defined(KOKKOS_ENABLE_HIP)
+  return Exec::hip_device_prop().name;
+#endif
+  if (on_gpu) return "GPU";
+  const int threads = Exec().concurrency();
+  return processor_name() + ", " + std::to_string(threads) + (threads == 1 ? " thread" : " threads");
+}
+
+// The faster of Kokkos's copy and, on the host, a memcpy per thread, which can write around the caches.
+double measure_copy_bandwidth() {
+  constexpr std::size_t beyond_any_cache = std::size_t{1} << (on_gpu ? 27 : 25);
+  const std::size_t count = settings().quick ? std::size_t{1} << 16 : beyond_any_cache;
+  const Kokkos::View<double*> from("bench::copy::from", count);
+  const Kokkos::View<double*> to("bench::copy::to", count);
+  Kokkos::deep_copy(Exec(), from, 1.0);
+
+  double seconds = best_seconds_of([&] { Kokkos::deep_copy(Exec(), to, from); });
+  if (!on_gpu) {
+    const Kokkos::DefaultHostExecutionSpace host;
+    const auto threads = static_cast<std::size_t>(host.concurrency());
+    const auto copy_share = [&](std::size_t thread) {
+      const std::size_t first = count * thread / threads;
+      std::memcpy(to.data() + first, from.data() + first, (count * (thread + 1) / threads - first) * sizeof(double));
+    };
+    seconds = std::min(seconds, best_seconds_of([&] { for_each_on_host("bench::copy", threads, copy_share); }));
+  }
+  return static_cast<double>(2 * count * sizeof(double)) / seconds;
+}
+
+}  // namespace
+
+bool runs_on_gpu() { return on_gpu; }
+
+void fence() { Kokkos::fence("bench::fence"); }
+
+double best_seconds_of(const std::function<void()>& action) {
+  seconds_of(action);
+  return std::min({seconds_of(action), seconds_of(action), seconds_of(action)});
+}
+
+Machine measure_machine(const std::set<Scalar>& scalars) {
+  Machine machine;
+  machine.backend = Exec::name();
+  machine.hardware = hardware_name();
+  machine.kokkos_version = std::to_string(KOKKOS_VERSION_MAJOR) + "." + std::to_string(KOKKOS_VERSION_MINOR) + "." +
+                           std::to_string(KOKKOS_VERSION_PATCH);
+  machine.copy_bandwidth = measure_copy_bandwidth();
+  for (const Scalar scalar : scalars) {
+    if (const auto rate = measure_gemm_rate(scalar)) machine.gemm_rate[scalar] = *rate;
+  }
+  return machine;
+}
+
+}  // namespace trellis::bench

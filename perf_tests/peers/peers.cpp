@@ -1,0 +1,82 @@
+#include "peers/peers.hpp"
+
+#include "machine.hpp"
+
+namespace trellis::bench {
+namespace {
+
+constexpr Peer kk_compact_peer{"kk", "Kokkos Kernels", make_kk_compact};
+constexpr Peer kk_ragged_peer{"kk", "Kokkos Kernels", make_kk_ragged};
+#ifdef TRELLIS_BENCH_LAPACK
+constexpr Peer lapack_peer{"lapack", "LAPACK", make_lapack};
+constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", make_gbtrf};
+#else
+constexpr Peer lapack_peer{"lapack", "LAPACK", nullptr};
+constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", nullptr};
+#endif
+#ifdef TRELLIS_BENCH_CUBLAS
+constexpr Peer cublas_peer{"cublas", "cuBLAS", make_cublas};
+#else
+constexpr Peer cublas_peer{"cublas", "cuBLAS", nullptr};
+#endif
+#ifdef TRELLIS_BENCH_CUSOLVER
+constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", make_cusolver};
+#else
+constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", nullptr};
+#endif
+
+// Above this size Kokkos Kernels' routines, which have no cache blocking, take seconds, and on a GPU a block is enough
+// work for kernel launches of its own.
+constexpr int large_block = 128;
+
+// Above this size LAPACK's call overhead matters less than its faster kernels.
+constexpr int lapack_block = 64;
+
+const Peer* kk_for(const Batch& batch) { return batch.is_uniform() ? &kk_compact_peer : &kk_ragged_peer; }
+
+std::vector<const Peer*> host_peers(const Batch& batch) {
+  if (!batch.dominant) return {&gbtrf_peer};
+  const int n = batch.largest_size();
+  std::vector<const Peer*> peers{&lapack_peer};
+  if (n <= large_block) peers.insert(n <= lapack_block ? peers.begin() : peers.end(), kk_for(batch));
+  if (batch.has_one_size()) peers.push_back(&gbtrf_peer);  // Ragged blocks leave most of the band empty.
+  return peers;
+}
+
+std::vector<const Peer*> gpu_peers(const Batch& batch) {
+  const bool large = batch.largest_size() > large_block;
+  std::vector<const Peer*> peers;
+  if (batch.dominant && !large) peers.push_back(kk_for(batch));
+  if (batch.is_uniform()) peers.push_back(&cublas_peer);
+  if (batch.dominant && large) peers.push_back(&cusolver_peer);
+  return peers;
+}
+
+}  // namespace
+
+std::vector<const Peer*> peers_for(const Batch& batch) {
+  std::vector<const Peer*> peers = runs_on_gpu() ? gpu_peers(batch) : host_peers(batch);
+  std::erase_if(peers, [](const Peer* peer) { return peer->make == nullptr; });
+  return peers;
+}
+
+std::vector<std::string> skipped_peers() {
+  std::vector<std::string> names;
+  for (const Peer& peer :
+       runs_on_gpu() ? std::vector{cublas_peer, cusolver_peer} : std::vector{lapack_peer, gbtrf_peer}) {
+    if (peer.make == nullptr) names.push_back(std::string(peer.name) + " (needs " + peer.library + ")");
+  }
+  return names;
+}
+
+std::optional<double> measure_gemm_rate([[maybe_unused]] Scalar scalar) {
+#if defined(TRELLIS_BENCH_CUBLAS)
+  return cublas_gemm_rate(scalar);
+#elif defined(TRELLIS_BENCH_LAPACK)
+  return blas_gemm_rate(scalar);
+#else
+  return std::nullopt;
+#endif
+}
+
+}  // namespace trellis::bench

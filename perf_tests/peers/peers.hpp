@@ -1,0 +1,40 @@
+#pragma once
+
+// The solvers that Trellis is measured against.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scalar.hpp"
+#include "solver/solver.hpp"
+
+namespace trellis::bench {
+
+struct Peer {
+  const char* name;
+  const char* library;
+  std::unique_ptr<Solver> (*make)(const Problem&);  ///< Null if the library is not installed.
+};
+
+/// The installed peers that can solve `batch` on this backend in reasonable time, the likely fastest first.
+std::vector<const Peer*> peers_for(const Batch& batch);
+
+/// The peers for this kind of backend that are not installed, as "name (needs library)".
+std::vector<std::string> skipped_peers();
+
+/// Flops per second of a large matrix product by this backend's BLAS, if it has one.
+std::optional<double> measure_gemm_rate(Scalar scalar);
+
+// Each of these is defined only if its library is installed.
+std::unique_ptr<Solver> make_kk_compact(const Problem& problem);
+std::unique_ptr<Solver> make_kk_ragged(const Problem& problem);
+std::unique_ptr<Solver> make_lapack(const Problem& problem);
+std::unique_ptr<Solver> make_gbtrf(const Problem& problem);
+std::unique_ptr<Solver> make_cublas(const Problem& problem);
+std::unique_ptr<Solver> make_cusolver(const Problem& problem);
+double blas_gemm_rate(Scalar scalar);
+double cublas_gemm_rate(Scalar scalar);
+
+}  // namespace trellis::bench

@@ -1,0 +1,66 @@
+#pragma once
+
+// What a run comes to: ratios, floors and comparisons, as tables, JSON and a chart.
+
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine.hpp"
+#include "runner.hpp"
+#include "solver/cases.hpp"
+
+namespace trellis::bench {
+
+/// Absent where the benchmarks behind it did not run or failed.
+using Figure = std::optional<double>;
+
+/// One operation on one subject. Times are in seconds.
+struct Line {
+  std::string op;
+  std::string subject;
+  std::string shape;
+  Figure time;
+  std::string peer;
+  Figure peer_time;
+  Figure floor;
+
+  Figure ratio() const { return time && peer_time ? Figure(*peer_time / *time) : std::nullopt; }
+  Figure share_of_floor() const { return time && floor ? Figure(*floor / *time) : std::nullopt; }
+};
+
+struct ComparisonLine {
+  Comparison comparison;
+  double ratio;
+};
+
+struct Summary {
+  Machine machine;
+  Results results;
+  std::vector<std::string> skipped_peers;
+  std::vector<Line> solver;     ///< Against the fastest peer.
+  std::vector<Line> container;  ///< Against each peer.
+  std::vector<ComparisonLine> comparisons;
+};
+
+std::string full_name(const Result& result);
+
+/// `value` with a fixed number of decimals.
+std::string fixed(double value, int decimals);
+
+const char* measure_name(Measure measure);
+
+/// Also measures the machine.
+Summary summarize(const Results& results, const std::vector<Case>& cases);
+
+void print_tables(std::ostream& out, const Summary& summary);
+void write_json(std::ostream& out, const Summary& summary);
+
+/// Needs a line of `summary.solver` with a ratio.
+void write_chart(std::ostream& out, const Summary& summary);
+
+/// Writes `stem`.json and, if there is a ratio to draw, `stem`.svg. Returns their paths; throws if it cannot.
+std::vector<std::string> write_files(const std::string& stem, const Summary& summary);
+
+}  // namespace trellis::bench

@@ -1,0 +1,211 @@
+#include "solver/cases.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "harness.hpp"
+
+namespace trellis::bench {
+namespace {
+
+struct Extent {
+  int systems;
+  int rows;
+};
+
+std::string range_text(Range range) {
+  return std::to_string(range.least) + (range.is_single() ? "" : ".." + std::to_string(range.most));
+}
+
+Range capped(Range range, int limit) { return {std::min(range.least, limit), std::min(range.most, limit)}; }
+
+class CaseList {
+ public:
+  explicit CaseList(bool gpu) : gpu_(gpu) {}
+
+  Case& add(const std::string& name, Extent host, Extent gpu, Range size) {
+    const Extent extent = gpu_ ? gpu : host;
+    return cases_.emplace_back(
+        Case{name, {.systems = extent.systems, .rows = {extent.rows, extent.rows}, .size = size}});
+  }
+
+  /// Adds a case with the batch of an earlier one, for the caller to alter.
+  Case& add_like(const std::string& name, const std::string& model) {
+    const Batch batch = (*this)[model].batch;
+    return cases_.emplace_back(Case{name, batch});
+  }
+
+  Case& operator[](const std::string& name) {
+    return *std::find_if(cases_.begin(), cases_.end(), [&](const Case& entry) { return entry.name == name; });
+  }
+
+  std::vector<Case>& all() { return cases_; }
+
+ private:
+  bool gpu_;
+  std::vector<Case> cases_;
+};
+
+void add_cases_with_peers(CaseList& list) {
+  list.add("u3", {8192, 128}, {65536, 128}, {3, 3}).with_one_shot = true;
+  list.add("u5", {4096, 128}, {16384, 128}, {5, 5}).with_one_shot = true;
+  list.add("u8", {2048, 128}, {16384, 128}, {8, 8}).with_one_shot = true;
+  list.add("u16", {1024, 64}, {8192, 64}, {16, 16});
+  list.add("u32", {512, 32}, {4096, 32}, {32, 32});
+  list.add("u64", {64, 32}, {1024, 32}, {64, 64});
+  list.add("u256", {8, 16}, {128, 16}, {256, 256});
+  list.add("r32", {2048, 64}, {8192, 64}, {2, 32});
+  list.add("r96", {512, 24}, {2048, 24}, {4, 96});
+  list.add("r1000", {8, 16}, {128, 16}, {10, 1000});
+  for (Case& entry : list.all()) entry.metering = Metering::every_path;
+
+  list.add_like("p5", "u5").batch.dominant = false;
+  list.add_like("p16", "u16").batch.dominant = false;
+  list.add_like("p64", "u64").batch.dominant = false;
+  list.add_like("pr96", "r96").batch.dominant = false;
+  for (const std::string model : {"u8", "r96"}) {
+    for (const Scalar scalar : {Scalar::real32, Scalar::complex128}) {
+      list.add_like(model + "-" + facts(scalar).name, model).batch.scalar = scalar;
+    }
+  }
+  for (Case& entry : list.all()) entry.with_peers = true;
+}
+
+void add_awkward_cases(CaseList& list) {
+  list.add_like("u17", "u16").batch.size = {17, 17};
+  list.add_like("u33", "u32").batch.size = {33, 33};
+  list.add_like("u65", "u64").batch.size = {65, 65};
+  list.add("u96", {32, 32}, {1024, 16}, {96, 96});
+  list.add_like("u100", "u96").batch.size = {100, 100};
+  list.add_like("columns32", "u32").batch.columns = 32;
+
+  Batch& lines = list.add_like("lines5", "u5").batch;
+  lines.rows.least = 1;
+  lines.systems *= 2;  // As many block rows as u5.
+
+  list.add("light", {4096, 32}, {16384, 32}, {2, 8});
+  const Batch heavy = list.add("heavy", {1, 16}, {1, 16}, {192, 192}).batch;
+  Batch& both = list.add_like("light-and-heavy", "light").batch;
+  both.heavy_rows = heavy.rows.most;
+  both.heavy_size = heavy.size.most;
+
+  list.add("one1024", {1, 3}, {1, 8}, {1024, 1024});
+  list.add("two1024", {2, 3}, {2, 8}, {1024, 1024});
+}
+
+// The smallest of the three is already too large for the caches, or growth would measure leaving them.
+void add_growth_cases(CaseList& list, const std::string& name, Extent host, Extent gpu, Range size) {
+  list.add(name, host, gpu, size);
+  list.add_like(name + "-systems", name).batch.systems *= 10;
+  Range& rows = list.add_like(name + "-rows", name).batch.rows;
+  rows = {10 * rows.least, 10 * rows.most};
+  for (const char* suffix : {"", "-systems", "-rows"}) list[name + suffix].metering = Metering::default_path;
+}
+
+}  // namespace
+
+int Batch::largest_size() const { return std::max(size.most, heavy_size); }
+
+std::string Batch::description() const {
+  std::string text = std::to_string(systems) + " x " + range_text(rows) + " x " + range_text(size);
+  if (heavy_rows > 0) text += " + 1 x " + std::to_string(heavy_rows) + " x " + std::to_string(heavy_size);
+  if (columns > 1) text += ", " + std::to_string(columns) + " columns";
+  return text;
+}
+
+Batch Case::batch_to_run() const {
+  if (!settings().quick) return batch;
+  const bool large = batch.size.most > 64;
+  Batch small = batch;
+  small.systems = std::min(batch.systems, large ? 3 : 37);  // The last SIMD pack is partly filled.
+  small.rows = capped(batch.rows, large ? 3 : 6);
+  small.size = capped(batch.size, 200);
+  small.heavy_rows = std::min(batch.heavy_rows, 2);
+  return small;
+}
+
+std::vector<Case> standard_cases(bool gpu) {
+  CaseList list(gpu);
+  add_cases_with_peers(list);
+  add_awkward_cases(list);
+  add_growth_cases(list, "g8", {512, 64}, {8192, 32}, {8, 8});
+  add_growth_cases(list, "gr32", {256, 64}, {4096, 32}, {2, 32});
+  return list.all();
+}
+
+Case custom_case(const Batch& batch) {
+  const std::string suffix = batch.scalar == Scalar::real64 ? "" : std::string("-") + facts(batch.scalar).name;
+  return {"custom" + suffix, batch, batch.columns == 1, true, Metering::every_path};
+}
+
+void for_each_system(const Batch& batch, const std::function<void(const std::vector<int>&)>& visit) {
+  std::mt19937_64 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run must see the same batch.
+  const auto fraction = [&] { return static_cast<double>(engine() >> 11) * 0x1p-53; };
+  const double growth = (batch.size.most + 1.0) / batch.size.least;
+
+  std::vector<int> sizes;
+  for (int system = 0; system < batch.systems; ++system) {
+    const int rows = batch.rows.least + static_cast<int>(fraction() * (batch.rows.most - batch.rows.least + 1));
+    sizes.assign(static_cast<std::size_t>(rows), batch.size.least);
+    if (!batch.size.is_single()) {
+      for (int& n : sizes) n = std::min(static_cast<int>(n * std::pow(growth, fraction())), batch.size.most);
+    }
+    visit(sizes);
+  }
+  if (batch.heavy_rows > 0) visit(std::vector<int>(static_cast<std::size_t>(batch.heavy_rows), batch.heavy_size));
+}
+
+Work count_work(const Batch& batch) {
+  double rows = 0;
+  double unknowns = 0;
+  double entries = 0;
+  double flops = 0;
+  for_each_system(batch, [&](const std::vector<int>& sizes) {
+    double before = 0;
+    for (const double n : sizes) {
+      rows += 1;
+      unknowns += n;
+      entries += n * (n + 2 * before);
+      flops += 2 * n * (n * n / 3 + before * before + before * n);  // LU, two triangular solves, a product.
+      before = n;
+    }
+  });
+  const ScalarFacts scalar = facts(batch.scalar);
+  return {.block_rows = rows,
+          .matrix_bytes = entries * scalar.bytes,
+          .vector_bytes = unknowns * batch.columns * scalar.bytes,
+          .factor_flops = flops * scalar.flops,
+          .solve_flops = 2 * entries * batch.columns * scalar.flops};
+}
+
+std::vector<Comparison> standard_comparisons() {
+  std::vector<Comparison> list;
+  const auto add_both = [&](const std::string& topic, const std::string& subject,
+                            const std::vector<std::string>& baselines, Measure measure) {
+    for (const std::string op : {"factor/", "solve/"}) {
+      Comparison& comparison = list.emplace_back(Comparison{topic, op + subject, baselines, measure});
+      for (std::string& baseline : comparison.baselines) baseline.insert(0, op);
+    }
+  };
+  add_both("just off a tile", "u17", {"u16"}, Measure::time_per_flop);
+  add_both("just off a tile", "u33", {"u32"}, Measure::time_per_flop);
+  add_both("just off a tile", "u65", {"u64"}, Measure::time_per_flop);
+  add_both("just off a tile", "u100", {"u96"}, Measure::time_per_flop);
+  list.push_back({"32 right-hand sides", "solve/columns32", {"solve/u32"}});
+  for (const std::string name : {"u3", "u5", "u8", "custom"}) {
+    list.push_back({"one shot", "oneshot/" + name, {"factor/" + name, "solve/" + name}});
+  }
+  add_both("lengths 1 to 128", "lines5", {"u5"}, Measure::time_per_block_row);
+  add_both("one heavy system", "light-and-heavy", {"light", "heavy"}, Measure::time);
+  for (const std::string base : {"g8", "gr32"}) {
+    for (const std::string grown : {"systems", "rows"}) {
+      const std::string name = std::string(base).append("-").append(grown);
+      add_both("ten times the " + grown, name, {base}, Measure::time);
+      list.push_back({"ten times the " + grown, "memory/" + name, {"memory/" + base}, Measure::bytes_held});
+    }
+  }
+  return list;
+}
+
+}  // namespace trellis::bench

@@ -1,0 +1,86 @@
+#pragma once
+
+// The batches that are solved, and which of them are set against each other.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "scalar.hpp"
+
+namespace trellis::bench {
+
+/// A block of this size still has fewer than 2^31 entries, which the peers need.
+inline constexpr int largest_block_size = 46340;
+
+/// Both ends are included.
+struct Range {
+  int least = 0;
+  int most = 0;
+
+  bool is_single() const { return least == most; }
+};
+
+/// A batch. Its entries are uniform in (-1, 1).
+struct Batch {
+  int systems = 0;
+  Range rows;  ///< Block rows of a system, drawn uniformly.
+  Range size;  ///< Of a block row, drawn log-uniformly.
+  Scalar scalar = Scalar::real64;
+  int columns = 1;
+  bool dominant = true;  ///< 3n + 1 is added on the diagonal, n being the largest block size.
+  int heavy_rows = 0;    ///< Unless this is zero, one more system follows, with blocks of `heavy_size`.
+  int heavy_size = 0;
+
+  int largest_size() const;
+  bool has_one_size() const { return size.is_single() && heavy_rows == 0; }
+  bool is_uniform() const { return has_one_size() && rows.is_single(); }
+  std::string description() const;
+};
+
+/// Which factorizations have their memory measured.
+enum class Metering : std::uint8_t { none, default_path, every_path };
+
+struct Case {
+  std::string name;
+  Batch batch;
+  bool with_peers = false;
+  bool with_one_shot = false;
+  Metering metering = Metering::none;
+
+  /// `batch`, or in quick mode a small one of the same kind.
+  Batch batch_to_run() const;
+};
+
+std::vector<Case> standard_cases(bool gpu);
+
+Case custom_case(const Batch& batch);
+
+/// Calls `visit` with the block sizes of each system in turn. They are seeded: every call draws the same.
+void for_each_system(const Batch& batch, const std::function<void(const std::vector<int>&)>& visit);
+
+/// Totals over a batch.
+struct Work {
+  double block_rows = 0;
+  double matrix_bytes = 0;
+  double vector_bytes = 0;  ///< Of all columns of b.
+  double factor_flops = 0;  ///< Of block LU without pivoting.
+  double solve_flops = 0;
+};
+
+Work count_work(const Batch& batch);
+
+enum class Measure : std::uint8_t { time, time_per_flop, time_per_block_row, bytes_held };
+
+/// One of Trellis's results over the sum of others. Each is named OP/CASE.
+struct Comparison {
+  std::string topic;
+  std::string subject;
+  std::vector<std::string> baselines;
+  Measure measure = Measure::time;
+};
+
+std::vector<Comparison> standard_comparisons();
+
+}  // namespace trellis::bench
