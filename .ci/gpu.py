@@ -6,23 +6,28 @@ Debian's Kokkos headers hold every back end, so a few configuration headers plac
 import os
 import re
 import shutil
+from pathlib import Path
 
-from jobs import ROOT, Failure, Job, compile_flags, debian_prefix, included_files, project_files, run
+from jobs import ROOT, Failure, Job, compile_flags, debian_prefix, included_files, merged, project_files, run, write
 
 # Kernels with this in their name keep whole blocks in registers; a spill would cost them their speed.
 REGISTER_RESIDENT = "Lane"
 
 
+def is_for_another_scalar(file):
+    """Whether a file only instantiates, for float or complex numbers, what its neighbour does for double."""
+    return file.is_relative_to(ROOT / "src") and file.name.endswith(("_float.cpp", "_complex_double.cpp"))
+
+
 def library_sources():
-    files = project_files("src/device/*.cpp", "src/solver/*.cpp")
-    files = [file for file in files if not re.search(r"_(float|complex_double)$", file.stem)]
+    files = [file for file in project_files("src/device/*.cpp", "src/solver/*.cpp") if not is_for_another_scalar(file)]
     if not files:
         raise Failure("src/solver and src/device hold nothing to compile")
     return files
 
 
 def enable_backend(build, backend, setup_name, macros):
-    """Returns the flags that compile the library with a Kokkos back end enabled."""
+    """Returns the flags that give Debian's Kokkos headers with a back end enabled."""
     headers = debian_prefix("kokkos") / "include"
     additions = {
         "KokkosCore_config.h": "\n".join(f"#define KOKKOS_{macro}" for macro in [f"ENABLE_{backend}", *macros]),
@@ -33,14 +38,19 @@ def enable_backend(build, backend, setup_name, macros):
     }
     overlay = build / backend.lower()
     for name, lines in additions.items():
-        (overlay / name).parent.mkdir(parents=True, exist_ok=True)
-        (overlay / name).write_text(f"{(headers / name).read_text()}\n{lines}\n")
+        write(overlay / name, f"{(headers / name).read_text()}\n{lines}\n")
+    return ["-isystem", overlay, "-isystem", headers]
 
+
+def enable_cuda(build):
+    return enable_backend(build, "CUDA", "Cuda", ["ARCH_HOPPER", "ARCH_HOPPER90"])
+
+
+def library_flags(build):
     solver = [flags for file, flags in compile_flags(build).items() if file.parent == ROOT / "src/solver"]
     if not solver:
         raise Failure(f"{build} does not compile src/solver")
-    ours = [flag for flag in solver[0] if flag.startswith(("-I", "-D"))]
-    return ["-std=c++20", "-O3", *ours, "-isystem", overlay, "-isystem", headers]
+    return ["-std=c++20", "-O3", *(flag for flag in merged(solver) if flag.startswith(("-I", "-D")))]
 
 
 def find_nvcc():
@@ -51,10 +61,20 @@ def find_nvcc():
     return nvcc
 
 
+def clang_cuda_flags(build):
+    """The flags with which Clang parses a file as the host half of a CUDA build."""
+    toolkit = Path(find_nvcc()).resolve().parent.parent
+    # Clang 19 includes this header, which CUDA 13 has dropped.
+    stubs = build / "cuda/stubs"
+    write(stubs / "texture_fetch_functions.h", "")
+    return ["-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90", "-nocudalib", f"--cuda-path={toolkit}",
+            "-Wno-unknown-cuda-version", f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl", *enable_cuda(build)]
+
+
 def cuda_jobs(build):
     # Kokkos does not ask for --expt-relaxed-constexpr by default, so the library must compile without it.
     compiler = [find_nvcc(), "-x", "cu", "-arch=sm_90", "--extended-lambda", "--Werror=all-warnings",
-                "-Xcompiler=-fopenmp", *enable_backend(build, "CUDA", "Cuda", ["ARCH_HOPPER", "ARCH_HOPPER90"])]
+                "-Xcompiler=-fopenmp", *library_flags(build), *enable_cuda(build)]
 
     def compile_file(file):
         return run([*compiler, "-c", file, "-o", build / "cuda" / f"{file.parent.name}_{file.stem}.o"])
@@ -107,7 +127,7 @@ def hip_jobs(build):
     wrappers = run(["clang++-19", "-print-resource-dir"]).strip() + "/include/cuda_wrappers"
     compiler = ["clang++-19", "-x", "hip", "--offload-arch=gfx90a", "--cuda-device-only", "-nogpulib", "-nogpuinc",
                 "-fopenmp", "-Wall", "-Wextra", "-Werror", "-isystem", debian_prefix("hip") / "include",
-                "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h",
+                "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h", *library_flags(build),
                 *enable_backend(build, "HIP", "HIP", ["ARCH_AMD_GPU", "ARCH_AMD_GFX90A"])]
 
     def compile_file(file, inputs):

@@ -31,6 +31,14 @@ def run(command):
     return done.stdout
 
 
+def write(path, text):
+    """Replaces a file in one step, since other jobs may be reading it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as partial:
+        partial.write(text)
+    os.replace(partial.name, path)
+
+
 def project_files(*patterns):
     names = run(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *patterns]).split("\0")
     return sorted(ROOT / name for name in names if (ROOT / name).is_file())
@@ -53,6 +61,10 @@ def compile_flags(build):
                 kept.append(word)
         flags[Path(entry["file"]).resolve()] = kept
     return flags
+
+
+def merged(flag_lists):
+    return list(dict.fromkeys(flag for flags in flag_lists for flag in flags))
 
 
 def included_files(compile_command):
@@ -99,8 +111,5 @@ class Job:
         report = self.action()
         # A file edited since it was hashed would put this pass under the wrong key.
         if all(digest(path) == digest.__wrapped__(path) for path in self.inputs):
-            CACHE.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=CACHE, delete=False) as partial:
-                partial.write(report)
-            os.replace(partial.name, entry)
+            write(entry, report)
         return f"{time.time() - start:.0f} s", report

@@ -3,13 +3,10 @@
 import collections
 import re
 
-from jobs import ROOT, Failure, Job, compile_flags, included_files, project_files, run
+import gpu
+from jobs import ROOT, Failure, Job, compile_flags, included_files, merged, project_files, run, write
 
 TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", f"--header-filter=^{re.escape(str(ROOT))}/"]
-
-
-def merged(flag_lists):
-    return list(dict.fromkeys(flag for flags in flag_lists for flag in flags))
 
 
 def lint(files, unit, flags):
@@ -26,8 +23,7 @@ def lint(files, unit, flags):
 
 def make_job(name, files, flags, build):
     unit = build / "tidy" / (re.sub(r"\W", "_", name) + ".cpp")
-    unit.parent.mkdir(exist_ok=True)
-    unit.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
+    write(unit, "".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
     inputs = included_files(["clang++-19", *flags, unit]) | {ROOT / ".clang-tidy"}
     return Job(f"tidy {name}", [TIDY[0], *flags], inputs, lambda: lint(files, unit, flags))
 
@@ -49,7 +45,8 @@ def jobs(build):
         reached |= job.inputs
         yield job
 
-    # What this build does not compile, such as the GPU kernels, still parses as plain C++.
+    # What a host build leaves out, such as the GPU kernels and the cuBLAS benchmarks, is parsed as CUDA.
     rest = [file for file in project_files("*.hpp", "*.cpp") if file not in reached]
+    rest = [file for file in rest if not gpu.is_for_another_scalar(file)]
     if rest:
-        yield make_job("files outside the build", rest, merged(flags.values()), build)
+        yield make_job("the rest, as CUDA", rest, [*gpu.clang_cuda_flags(build), *merged(flags.values())], build)
