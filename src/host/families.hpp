@@ -1,0 +1,43 @@
+#pragma once
+
+// The entry points behind `Kernels`, whose contracts they share.
+
+#include <span>
+
+#include "host/processor.hpp"
+#include "host/threads.hpp"
+#include "kernels/factors.hpp"
+
+namespace trellis::detail::host {
+
+/// For float and double. Only the fused solve needs scratch.
+template <class T>
+struct LanesFactor {
+  static void factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors);
+
+  static Index fused_share(int n, Index longest);
+  static void solve_fused(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors,
+                          const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch);
+};
+
+template <class T>
+struct LanesSolve {
+  static void solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
+                    const VectorAccess<T>& x);
+};
+
+/// For `panels` and `pivoting`. A share is one thread's scratch, in values.
+template <class T>
+struct PanelsFactor {
+  static Index share(int largest_block);
+  static void factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch);
+};
+
+template <class T>
+struct PanelsSolve {
+  static Index share(int largest_block, Index columns);
+  static void solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
+                    const VectorAccess<T>& x, std::span<T> scratch);
+};
+
+}  // namespace trellis::detail::host

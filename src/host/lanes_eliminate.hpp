@@ -1,0 +1,291 @@
+#pragma once
+
+// Block LU of a pack without pivoting, one block row at a time:
+//   L_i,i-1 = A_i,i-1 U_i-1,i-1^-1;   L_ii U_ii = A_ii - L_i,i-1 U_i-1,i;   U_i,i+1 = L_ii^-1 A_i,i+1.
+// Only three blocks are held, by columns: each replaces its predecessor as soon as that has been used.
+
+#include "host/lanes_pack.hpp"
+#include "host/tasks.hpp"
+#include "kernels/stability.hpp"
+
+namespace trellis::detail::host {
+
+/// The three bands of a pack.
+template <class T>
+struct PackMatrix {
+  LaneBlocks<const T> below;
+  LaneBlocks<const T> on;
+  LaneBlocks<const T> above;
+
+  PackMatrix(const Pack<T>& pack, const MatrixAccess<T>& A, int n)
+      : below(pack, A.below, n, 1), on(pack, A.on, n, 0), above(pack, A.above, n, 1) {}
+};
+
+/// Rows by Columns entries of an N by N block, in registers.
+template <class V, int N, int Rows, int Columns>
+struct LaneTile {
+  Array<Array<V, Rows>, Columns> entry;
+
+  template <class Body>
+  static TRELLIS_INLINE void for_each(const Body& body) {
+    TRELLIS_UNROLL
+    for (int c = 0; c < Columns; ++c) {
+      TRELLIS_UNROLL
+      for (int r = 0; r < Rows; ++r) body(r, c);
+    }
+  }
+
+  /// The entries at `from`, less the product of the first `depth` columns at `left` and rows at `right`.
+  TRELLIS_INLINE LaneTile(const V* from, const V* left, const V* right, int depth) {
+    for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA { entry[c][r] = from[r + c * N]; });
+    TRELLIS_NO_UNROLL
+    for (int k = 0; k < depth; ++k) {
+      for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA { entry[c][r] -= left[r + k * N] * right[k + c * N]; });
+    }
+  }
+
+  TRELLIS_INLINE void store(V* to) const {
+    for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA { to[r + c * N] = entry[c][r]; });
+  }
+
+  /// Multiplies from the right by the inverse of an upper triangle.
+  TRELLIS_INLINE void divide_by_upper(const V* U, const V* inverse_pivots) {
+    for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA {
+      TRELLIS_UNROLL
+      for (int k = 0; k < c; ++k) entry[c][r] -= entry[k][r] * U[k + c * N];
+      entry[c][r] *= inverse_pivots[c];
+    });
+  }
+
+  /// Multiplies from the left by the inverse of a unit lower triangle.
+  TRELLIS_INLINE void divide_by_lower(const V* L) {
+    for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA {
+      TRELLIS_UNROLL
+      for (int k = 0; k < r; ++k) entry[c][r] -= L[r + k * N] * entry[c][k];
+    });
+  }
+
+  TRELLIS_INLINE void factor(V* inverse_pivots) {
+    TRELLIS_UNROLL
+    for (int k = 0; k < Rows; ++k) {
+      const V inverse = inverse_pivots[k] = 1 / entry[k][k];
+      for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA {
+        if (r > k && c == k) entry[c][r] *= inverse;
+        if (r > k && c > k) entry[c][r] -= entry[k][r] * entry[c][k];
+      });
+    }
+  }
+};
+
+template <class T, int N>
+class LaneElimination {
+ public:
+  using V = Vector<T>;
+
+  // The factors of the latest block row.
+  Array<V, N * N> lower;
+  Array<V, N * N> diagonal;
+  Array<V, N * N> upper;
+  Array<V, N> inverse_pivots;
+
+  /// Eliminates block row i of `rows`, while prefetching what follows in `A` and then in `next`.
+  __attribute__((noinline)) void advance(const PackMatrix<T>& A, const PackMatrix<T>& next, Index i, Index rows) {
+    for (int r = 0; r < N; ++r) a_sum_[r] = lu_sum_[r] = lu_diagonal_[r] = V{};
+    if (i > 0) {
+      load_block(A.below, i - 1, lower, 0);
+      solve_lower_block(A.below.upcoming(i - 1 + rows_ahead, next.below));
+      tally_lower_block();
+    }
+    load_block(A.on, i, diagonal, 1);
+    for (int r = 0; r < N; ++r) a_diagonal_[r] = absolute(diagonal[r + r * N]);
+    if (i > 0) subtract_product(A.on.upcoming(i + rows_ahead, next.on));
+    factor_diagonal_block();
+    for (int r = 0; r < N; ++r) u_sum_[r] = V{};
+    if (i + 1 < rows) {
+      load_block(A.above, i, upper, 0);
+      solve_upper_block(A.above.upcoming(i + rows_ahead, next.above));
+      add_row_sums(upper, u_sum_);
+    }
+    judge_rows();
+  }
+
+  bool rejected(int lane) const {
+    return Verdict{(sound_[lane] != 0 ? 0 : Verdict::unsound) | (bounded_[lane] != 0 ? 0 : Verdict::grown) |
+                   (largest_multiplier_[lane] > 1 ? Verdict::large_multiplier : 0)}
+        .rejected();
+  }
+
+ private:
+  using Upcoming = typename LaneBlocks<const T>::Upcoming;
+  template <int Rows, int Columns>
+  using Tile = LaneTile<V, N, Rows, Columns>;
+
+  /// Nine sums keep two multiply-add units busy and leave registers for their operands. A block of 4 is not worth
+  /// dividing.
+  static constexpr int side = N <= 4 ? N : 3;
+  /// Far enough to hide the latency of memory: about four cache lines of each lane and band.
+  static constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T>* N* N);
+
+  /// Calls body(start, Fixed<extent>) for the tiles along one side, from `first` on.
+  template <class Body>
+  static TRELLIS_INLINE void along_side(int first, const Body& body) {
+    constexpr int whole = N - N % side;
+    TRELLIS_NO_UNROLL
+    for (int start = first; start < whole; start += side) body(start, Fixed<side>{});
+    if constexpr (whole < N) {
+      if (first <= whole) body(whole, Fixed<N - whole>{});
+    }
+  }
+
+  /// Calls body(r, c, rows, columns) for each tile. Each prefetches its share of a block, so that memory is read
+  /// while the arithmetic runs.
+  template <class Body>
+  static TRELLIS_INLINE void for_each_tile(const Upcoming& upcoming, const Body& body) {
+    along_side(0, [&]<int Columns>(int c, Fixed<Columns> columns) TRELLIS_INLINE_LAMBDA {
+      along_side(0, [&]<int Rows>(int r, Fixed<Rows> rows) TRELLIS_INLINE_LAMBDA {
+        upcoming.template prefetch_values<Rows * Columns>(c * N + r * Columns);
+        body(r, c, rows, columns);
+      });
+    });
+  }
+
+  template <int Rows, int Columns>
+  TRELLIS_INLINE void solve_l_tile(V* block, int r, int c, Fixed<Rows> /*rows*/, Fixed<Columns> /*columns*/) {
+    Tile<Rows, Columns> tile(block + r + c * N, block + r, diagonal + c * N, c);
+    tile.divide_by_upper(diagonal + c + c * N, inverse_pivots + c);
+    tile.store(block + r + c * N);
+  }
+
+  template <int Rows, int Columns>
+  TRELLIS_INLINE void solve_u_tile(V* block, int r, int c, Fixed<Rows> /*rows*/, Fixed<Columns> /*columns*/) {
+    Tile<Rows, Columns> tile(block + r + c * N, diagonal + r, block + c * N, r);
+    tile.divide_by_lower(diagonal + r + r * N);
+    tile.store(block + r + c * N);
+  }
+
+  TRELLIS_INLINE void solve_lower_block(const Upcoming& upcoming) {
+    for_each_tile(upcoming, [&](int r, int c, auto rows, auto columns)
+                                TRELLIS_INLINE_LAMBDA { solve_l_tile(lower, r, c, rows, columns); });
+  }
+
+  TRELLIS_INLINE void solve_upper_block(const Upcoming& upcoming) {
+    for_each_tile(upcoming, [&](int r, int c, auto rows, auto columns)
+                                TRELLIS_INLINE_LAMBDA { solve_u_tile(upper, r, c, rows, columns); });
+  }
+
+  TRELLIS_INLINE void subtract_product(const Upcoming& upcoming) {
+    for_each_tile(upcoming,
+                  [&]<int Rows, int Columns>(int r, int c, Fixed<Rows>, Fixed<Columns>) TRELLIS_INLINE_LAMBDA {
+                    Tile<Rows, Columns>(diagonal + r + c * N, lower + r, upper + c * N, N).store(diagonal + r + c * N);
+                  });
+  }
+
+  TRELLIS_INLINE void factor_diagonal_block() {
+    along_side(0, [&]<int Size>(int k, Fixed<Size> size) TRELLIS_INLINE_LAMBDA {
+      Tile<Size, Size> tile(diagonal + k + k * N, diagonal + k, diagonal + k * N, k);
+      tile.factor(inverse_pivots + k);
+      tile.store(diagonal + k + k * N);
+      if constexpr (Size == side && side < N) {
+        along_side(k + side, [&](int j, auto extent) TRELLIS_INLINE_LAMBDA {
+          solve_l_tile(diagonal, j, k, extent, size);
+          solve_u_tile(diagonal, k, j, size, extent);
+        });
+      }
+    });
+  }
+
+  TRELLIS_INLINE void load_block(const LaneBlocks<const T>& band, Index j, V* block, T absent) {
+    band.template gather_block<N>(j, block, absent);
+    add_row_sums(block, a_sum_);
+  }
+
+  static TRELLIS_INLINE void add_row_sums(const V* block, V* sums) {
+    TRELLIS_NO_UNROLL
+    for (int r = 0; r < N; ++r) {
+      V sum = sums[r];
+      TRELLIS_UNROLL
+      for (int c = 0; c < N; ++c) sum += absolute(block[r + c * N]);
+      sums[r] = sum;
+    }
+  }
+
+  /// Adds the first `count` multipliers of row r of L to that row of |L||U|. `u_sum_` has the row sums of U.
+  TRELLIS_INLINE void tally_multipliers(const V* L, const V* U, int r, int count) {
+    V sum = lu_sum_[r];
+    V on_diagonal = lu_diagonal_[r];
+    V most{};
+    TRELLIS_UNROLL
+    for (int k = 0; k < count; ++k) {
+      const V l = absolute(L[r + k * N]);
+      sum += l * u_sum_[k];
+      on_diagonal += l * absolute(U[k + r * N]);
+      most = greater(l, most);
+    }
+    lu_sum_[r] = sum;
+    lu_diagonal_[r] = on_diagonal;
+    largest_multiplier_ = greater(most, largest_multiplier_);
+  }
+
+  TRELLIS_INLINE void tally_lower_block() {
+    TRELLIS_NO_UNROLL
+    for (int r = 0; r < N; ++r) tally_multipliers(lower, upper, r, N);
+  }
+
+  /// `Verdict::add_row`, for all lanes at once.
+  TRELLIS_INLINE void judge_rows() {
+    constexpr T limit = growth_limit;
+    TRELLIS_UNROLL
+    for (int r = 0; r < N; ++r) {
+      TRELLIS_UNROLL
+      for (int c = r; c < N; ++c) u_sum_[r] += absolute(diagonal[r + c * N]);
+      tally_multipliers(diagonal, diagonal, r, r);
+      const V pivot = absolute(diagonal[r + r * N]);
+      const V lu_sum = lu_sum_[r] + u_sum_[r];
+      sound_ &= (lu_sum <= largest<T>)&(pivot >= 2 * smallest_normal<T>)&(pivot <= 1 / smallest_normal<T>);
+      bounded_ &= (lu_sum <= limit * a_sum_[r]) & (lu_diagonal_[r] + pivot <= limit * a_diagonal_[r]);
+    }
+  }
+
+  Array<V, N> a_sum_;
+  Array<V, N> a_diagonal_;
+  Array<V, N> u_sum_;
+  Array<V, N> lu_sum_;
+  Array<V, N> lu_diagonal_;
+  V largest_multiplier_{};
+  Mask<T> sound_ = ~Mask<T>{};
+  Mask<T> bounded_ = ~Mask<T>{};
+};
+
+/// A pack to eliminate, and the one to prefetch as it ends.
+template <class T>
+struct PackJob {
+  const Factors<T>& factors;
+  Pack<T> pack;
+  Pack<T> next_pack;
+  PackMatrix<T> matrix;
+  PackMatrix<T> next_matrix;
+
+  PackJob(const MatrixAccess<T>& A, const Factors<T>& all, Index index)
+      : factors(all),
+        pack(all, index),
+        next_pack(all, index + 1),
+        matrix(pack, A, A.partition.common_size()),
+        next_matrix(next_pack, A, A.partition.common_size()) {}
+
+  /// Calls use(row, i) after each block row, until every system is rejected, and records the verdicts.
+  template <int N, class Use>
+  TRELLIS_INLINE void eliminate(const Use& use) const {
+    LaneElimination<T, N> row;
+    const Index rows = pack.longest();
+    int standing = 0;  // The first lane that has rows and is not rejected.
+    for (Index i = 0; i < rows; ++i) {
+      row.advance(matrix, next_matrix, i, rows);
+      while (standing < pack.count && (pack.rows[standing] == 0 || row.rejected(standing))) ++standing;
+      if (standing == pack.count) break;
+      use(row, i);
+    }
+    for (int lane = 0; lane < pack.count; ++lane) record_verdict(factors, pack.system[lane], row.rejected(lane));
+  }
+};
+
+}  // namespace trellis::detail::host

@@ -1,0 +1,93 @@
+#pragma once
+
+// Substitution through one block row of a pack, on factors in the order of PackLayout:
+//   y_i = L_ii^-1 (b_i - L_i,i-1 y_i-1);   x_i = U_ii^-1 (y_i - U_i,i+1 x_i+1).
+
+#include "host/lanes_pack.hpp"
+
+namespace trellis::detail::host {
+
+/// Reads vectors in ascending order, and prefetches those that follow.
+template <class V>
+class FactorReader {
+ public:
+  explicit FactorReader(const V* first) : next_(first) {}
+
+  TRELLIS_INLINE const V* take(int count) {
+    TRELLIS_UNROLL
+    for (int byte = 0; byte < count * vector_bytes; byte += cache_line_bytes) prefetch(next_, bytes_ahead + byte);
+    return std::exchange(next_, next_ + count);
+  }
+
+ private:
+  /// What one core reads while memory answers, with a margin.
+  static constexpr Index bytes_ahead = 3072;
+
+  const V* next_;
+};
+
+/// x -= block * neighbour.
+template <int N, class V>
+TRELLIS_INLINE void subtract_neighbour(FactorReader<V>& block, const V* neighbour, V* x) {
+  TRELLIS_NO_UNROLL
+  for (int c = 0; c < N; ++c) {
+    const V* column = block.take(N);
+    TRELLIS_UNROLL
+    for (int r = 0; r < N; ++r) x[r] -= column[r] * neighbour[c];
+  }
+}
+
+/// Replaces y_i-1 in `y` by y_i. The first block row has no L_i,i-1.
+template <int N, class V>
+__attribute__((noinline)) void substitute_forward(const V* l_diagonal, bool first, const V* b, V* y) {
+  FactorReader factors(first ? l_diagonal : l_diagonal - Index{N} * N);
+  Array<V, N> sum;
+  TRELLIS_UNROLL
+  for (int r = 0; r < N; ++r) sum[r] = b[r];
+  if (!first) subtract_neighbour<N>(factors, y, sum);
+  TRELLIS_UNROLL
+  for (int c = 0; c < N; ++c) {
+    const V* column = factors.take(N - 1 - c);
+    y[c] = sum[c];
+    TRELLIS_UNROLL
+    for (int r = c + 1; r < N; ++r) sum[r] -= column[r - c - 1] * sum[c];
+  }
+}
+
+/// Replaces x_i+1 in `x` by x_i. The last block row has no U_i,i+1.
+template <int N, class V>
+__attribute__((noinline)) void substitute_backward(const V* u_diagonal, bool last, const V* y, V* x) {
+  FactorReader factors(last ? u_diagonal : u_diagonal - Index{N} * N);
+  Array<V, N> sum;
+  TRELLIS_UNROLL
+  for (int r = 0; r < N; ++r) sum[r] = y[r];
+  if (!last) subtract_neighbour<N>(factors, x, sum);
+  TRELLIS_UNROLL
+  for (int c = N - 1; c >= 0; --c) {
+    const V* column = factors.take(c + 1);
+    x[c] = sum[c] *= column[0];
+    TRELLIS_UNROLL
+    for (int r = c - 1; r >= 0; --r) sum[r] -= column[c - r] * sum[c];
+  }
+}
+
+/// The right-hand sides and solutions of a pack.
+template <class T>
+struct PackVectors {
+  LaneBlocks<const T> b;
+  LaneBlocks<T> x;
+
+  PackVectors(const Pack<T>& pack, const Partition& partition, const VectorAccess<const T>& all_b,
+              const VectorAccess<T>& all_x)
+      : b(pack, partition, all_b), x(pack, partition, all_x) {}
+
+  /// Prefetches the first column about four cache lines after block row i.
+  template <int N>
+  TRELLIS_INLINE void prefetch_after(Index i, const PackVectors& next) const {
+    constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T> * N);
+    b.upcoming(i + rows_ahead, next.b).template prefetch_values<N>(0);
+    x.upcoming(i + rows_ahead, next.x).template prefetch_values<N>(0);
+  }
+};
+
+}  // namespace trellis::detail::host

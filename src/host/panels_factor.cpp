@@ -1,0 +1,129 @@
+// Factors systems for `panels` and `pivoting`: chooses a kernel for each by its largest block, and decides whether it
+// gets one thread or all.
+
+#include <optional>
+
+#include "host/families.hpp"
+#include "host/panels_large.hpp"
+#include "host/panels_small.hpp"
+#include "host/tasks.hpp"
+
+namespace trellis::detail::host {
+namespace {
+
+/// Up to this block size a whole step stays in the L2 cache.
+constexpr int largest_small_block = 112;
+
+template <class T>
+int largest_block_of(const Factors<T>& factors, Index s) {
+  if (factors.largest_block <= largest_small_block || factors.partition.has_common_size()) return factors.largest_block;
+  int most = 0;
+  for (Index i = 0; i < factors.partition.rows(s); ++i) most = std::max(most, factors.partition.size(s, i));
+  return most;
+}
+
+/// The multiply-adds of factoring system s.
+double work_of(const Partition& partition, Index s) {
+  double work = 0;
+  for (Index i = 0; i < partition.rows(s); ++i) {
+    const double n = partition.size(s, i);
+    const double m = partition.size(s, i + 1);
+    work += n * (n * n / 3 + n * m + m * m);
+  }
+  return work;
+}
+
+/// How many systems, from the heaviest, all threads should share: those that would outlast a thread's part of the rest.
+template <class T>
+Index count_shared_systems(const Factors<T>& factors, int threads, int workers) {
+  if (threads == 1 || factors.largest_block <= largest_small_block) return 0;
+  const Schedule& schedule = factors.schedule;
+  // With too little scratch for each thread to have a system, sharing is the only way to use the others.
+  const bool short_of_scratch = 2 * workers <= threads;
+  double remaining = 0;
+  for (Index position = 0; position < schedule.count; ++position)
+    remaining += work_of(factors.partition, schedule.system(position));
+  // Threads that share a system wait for its panels, so they are worth less than as many on their own.
+  constexpr double shared_efficiency = 0.8;
+  Index shared = 0;
+  for (; shared < schedule.count; ++shared) {
+    const Index s = schedule.system(shared);
+    const double work = work_of(factors.partition, s);
+    if (largest_block_of(factors, s) <= largest_small_block) break;
+    if (!short_of_scratch && work * threads * shared_efficiency <= remaining) break;
+    remaining -= work;
+  }
+  return shared;
+}
+
+template <class T>
+bool has_finite_row(const Block<const T>& block, int r, int columns) {
+  for (int c = 0; c < columns; ++c) {
+    if (!is_finite(block(r, c))) return false;
+  }
+  return true;
+}
+
+/// No product is ever skipped, so a value that is not finite, in A or in the factors, always reaches a pivot. A is
+/// therefore searched only after a breakdown.
+template <class T>
+std::optional<Outcome> find_row_not_finite(const MatrixAccess<T>& A, Index s) {
+  for (Index i = 0; i < A.partition.rows(s); ++i) {
+    const int before = A.partition.size(s, i - 1);
+    const int n = A.partition.size(s, i);
+    const int after = A.partition.size(s, i + 1);
+    for (int r = 0; r < n; ++r) {
+      const bool finite = (before == 0 || has_finite_row(A.lower(s, i), r, before)) &&
+                          has_finite_row(A.diagonal(s, i), r, n) &&
+                          (after == 0 || has_finite_row(A.upper(s, i), r, after));
+      if (!finite) return failure({Status::not_finite, r}, i);
+    }
+  }
+  return std::nullopt;
+}
+
+template <class T>
+void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch,
+                   const Threads* team) {
+  const Index s = factors.schedule.system(position);
+  const auto run = [&](auto kernel) {
+    if (factors.family != Family::pivoting) return record_verdict(factors, s, kernel.factor().rejected());
+    const Outcome outcome = kernel.factor_with_exchanges(factors.pivots + factors.schedule.first_pivot[position]);
+    factors.outcomes[s] = outcome.status == Status::ok ? outcome : find_row_not_finite(A, s).value_or(outcome);
+  };
+  T* const values = factors.values + factors.schedule.first_value[position];
+  const int n = largest_block_of(factors, s);
+  if (n <= largest_small_block) {
+    run(SmallBlocks<T>(A, s, values, scratch, n));
+  } else {
+    run(LargeBlocks<T>(A, s, values, scratch, n, team));
+  }
+}
+
+}  // namespace
+
+template <class T>
+Index PanelsFactor<T>::share(int largest_block) {
+  const Index small = SmallBlocks<T>::scratch_values(std::min(largest_block, largest_small_block));
+  return largest_block <= largest_small_block ? small : std::max(small, LargeBlocks<T>::scratch_values(largest_block));
+}
+
+template <class T>
+void PanelsFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors,
+                             std::span<T> scratch) {
+  const Index each = share(factors.largest_block);
+  const int workers = workers_for(threads, std::ssize(scratch), each);
+  const Index shared = count_shared_systems(factors, threads.count(), workers);
+  for (Index position = 0; position < shared; ++position) factor_system(A, factors, position, scratch.data(), &threads);
+  const char* label = factors.family == Family::pivoting ? "trellis::pivoting::factor" : "trellis::panels::factor";
+  for_each_task(threads, label, workers, factors.schedule.count - shared, [&](Index task, int worker) {
+    factor_system(A, factors, shared + task, scratch.data() + worker * each, nullptr);
+  });
+}
+
+template struct PanelsFactor<float>;
+template struct PanelsFactor<double>;
+template struct PanelsFactor<Complex<float>>;
+template struct PanelsFactor<Complex<double>>;
+
+}  // namespace trellis::detail::host

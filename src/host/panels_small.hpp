@@ -1,0 +1,151 @@
+#pragma once
+
+// Factors a system whose steps fit in cache. Step i eliminates block column i of the window
+//   [ S_i       A_i,i+1     0         ]
+//   [ A_i+1,i   A_i+1,i+1   A_i+1,i+2 ]
+// and moves the Schur complement to the corner as S_i+1. The third block column is there only with row exchanges. What
+// a step completes is adjacent in the factors: L_ii \ U_ii, the rest of that row of U, and L_i+1,i.
+
+#include "host/growth.hpp"
+#include "host/window.hpp"
+#include "kernels/factors.hpp"
+
+namespace trellis::detail::host {
+
+/// The sizes of block rows i and i + 1, and the columns of fill.
+struct Step {
+  Index top = 0;
+  Index bottom = 0;
+  Index fill = 0;
+
+  Step(const Partition& partition, Index s, Index i, bool pivoting)
+      : top(partition.size(s, i)), bottom(partition.size(s, i + 1)), fill(pivoting ? partition.size(s, i + 2) : 0) {}
+
+  Index height() const { return top + bottom; }
+  Index length() const { return top + bottom + fill; }
+};
+
+/// The outcome of a system whose step i broke down.
+inline Outcome failure(const Breakdown& breakdown, Index i) {
+  return {.status = breakdown.status, .pivoted = true, .row = static_cast<int>(breakdown.pivot), .block_row = i};
+}
+
+template <class T>
+class SmallBlocks {
+ public:
+  static constexpr Index scratch_values(Index n) {
+    return Growth<T>::values(2 * n) + Window<T>::values(2 * n, 3 * n, n);
+  }
+
+  /// For system s, whose blocks are at most n.
+  SmallBlocks(const MatrixAccess<T>& A, Index s, T* values, T* scratch, Index n)
+      : A_(A),
+        s_(s),
+        out_(values),
+        growth_(scratch, 2 * n),
+        window_(scratch + Growth<T>::values(2 * n), 2 * n, 3 * n) {}
+
+  Verdict factor() {
+    Verdict verdict;
+    for (Index i = -1; i < A_.partition.rows(s_) && !verdict.rejected(); ++i) {
+      const Step step(A_.partition, s_, i, false);
+      // With no exchanges A_i,i+1 is untouched until now, so it need not be carried from the step before.
+      if (step.top > 0 && step.bottom > 0) load(2, A_.upper(s_, i), 0, step.top, step.top, step.bottom);
+      load_bottom(step, i);
+      measure_rows(step);
+      if (step.top == 0) continue;
+      window_.eliminate(step.height(), step.length(), step.top, &prefetcher_);
+      judge(step, verdict);
+      finish(step);
+    }
+    return verdict;
+  }
+
+  Outcome factor_with_exchanges(int* pivots) {
+    for (Index i = -1; i < A_.partition.rows(s_); ++i) {
+      const Step step(A_.partition, s_, i, true);
+      clear_fill(step);
+      load_bottom(step, i);
+      if (step.top == 0) continue;
+      const Breakdown breakdown =
+          window_.eliminate_with_exchanges(step.height(), step.length(), step.top, pivots, &prefetcher_);
+      if (breakdown.status != Status::ok) return failure(breakdown, i);
+      pivots += step.top;
+      finish(step);
+    }
+    return {.pivoted = true};
+  }
+
+ private:
+  /// Copies a block to (r, c) of the window. The next block of its band most likely follows it in memory.
+  TRELLIS_INLINE void load(int band, const Block<const T>& block, Index r, Index c, Index rows, Index columns) {
+    Tiles<T>::copy(block, window_.rows.from(r, c).as_rows(), rows, columns);
+    prefetcher_.bands[band] = block.data + rows * columns;
+  }
+
+  void load_bottom(const Step& step, Index i) {
+    prefetcher_.factors = out_;
+    prefetcher_.tiles = 0;
+    if (step.bottom == 0) return;
+    if (step.top > 0) load(0, A_.lower(s_, i + 1), step.top, 0, step.bottom, step.top);
+    load(1, A_.diagonal(s_, i + 1), step.top, step.top, step.bottom, step.bottom);
+    if (step.fill > 0) load(2, A_.upper(s_, i + 1), step.top, step.height(), step.bottom, step.fill);
+  }
+
+  void clear_fill(const Step& step) const {
+    const Lines<T> fill = window_.rows.from(0, step.height());
+    for (Index v = 0; v < step.fill; v += width<T>) {
+      for (Index r = 0; r < step.top; ++r) store(fill[r] + v, Vector<T>{});
+    }
+  }
+
+  /// Takes the sums of |A| from what has just been loaded.
+  void measure_rows(const Step& step) const {
+    const Lines<T> rows = window_.rows;
+    for (Index r = 0; r < step.top; ++r) growth_.a_sum[r] += sum_magnitudes(rows[r] + step.top, step.bottom);
+    for (Index r = step.top; r < step.height(); ++r) {
+      growth_.a_sum[r] = sum_magnitudes(rows[r], step.length());
+      growth_.a_diagonal[r] = magnitude(rows[r][r]);
+    }
+    growth_.start_rows(step.top, step.bottom);
+  }
+
+  void judge(const Step& step, Verdict& verdict) const {
+    const Lines<T> U = window_.rows;
+    for (Index k = 0; k < step.top; ++k) growth_.u_sum[k] = sum_magnitudes(U[k] + k, step.length() - k);
+    growth_.add_to_diagonal(window_.columns, U, step.top, 0, step.height());
+    growth_.judge(window_.columns, step.top, step.height(), verdict);
+    growth_.drop_rows(step.top, step.bottom);
+  }
+
+  /// Forms the Schur complement, stores the factors, and moves the complement into their place.
+  void finish(const Step& step) {
+    const Index n = step.top;
+    const Index right = step.length() - n;
+    const Lines<T> U = window_.rows.from(0, n);
+    const Lines<T> L = window_.columns.from(0, n);
+    const Lines<T> complement = U.from(n, 0);
+    Tiles<T>::subtract(complement, step.bottom, right, U, L, n, &prefetcher_);
+    store_block(window_.columns.as_columns(), n, n);
+    store_block(U.as_rows(), n, right);
+    store_block(L.as_columns(), step.bottom, n);
+    const Lines<T> corner = window_.rows;
+    for (Index r = 0; r < step.bottom; ++r) {
+      for (Index v = 0; v < right; v += width<T>) store(corner[r] + v, host::load(complement[r] + v));
+    }
+  }
+
+  TRELLIS_INLINE void store_block(const Block<T>& block, Index rows, Index columns) {
+    Tiles<T>::copy(block, {out_, 1, rows}, rows, columns);
+    out_ += rows * columns;
+  }
+
+  const MatrixAccess<T>& A_;
+  Index s_;
+  T* out_;
+  Growth<T> growth_;
+  Window<T> window_;
+  StepPrefetcher prefetcher_;
+};
+
+}  // namespace trellis::detail::host

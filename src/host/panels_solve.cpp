@@ -1,0 +1,160 @@
+// Solves with the factors of `panels` and `pivoting`, a system and a chunk of columns per task:
+//   y_i = L_ii^-1 P_i (b_i - L_i,i-1 y_i-1);   x_i = U_ii^-1 (y_i - U_i,i+1 x_i+1 - U_i,i+2 x_i+2),
+// where P_i exchanges rows with block row i + 1. Three block rows rotate through scratch, and y waits in x.
+
+#include "host/families.hpp"
+#include "host/panels_substitute.hpp"
+#include "host/tasks.hpp"
+
+namespace trellis::detail::host {
+namespace {
+
+/// The scratch for one block row of x.
+template <class T>
+Index slot_values(int largest_block, Index columns) {
+  const Index stride = columns == 1 ? 1 : round_up(std::min(columns, chunk_columns), width<T>);
+  return padded_stride<T>(largest_block * stride + width<T>);
+}
+
+/// One system's two sweeps. `Steps` is OneColumn or ManyColumns.
+template <class T, class Steps>
+class Sweeps {
+ public:
+  Sweeps(const Factors<T>& factors, Index position, const Steps& steps, T* scratch, Index slot)
+      : partition_(factors.partition),
+        s_(factors.schedule.system(position)),
+        pivoting_(factors.family == Family::pivoting),
+        row_(factors.values + factors.schedule.first_value[position]),
+        pivots_(pivoting_ ? factors.pivots + factors.schedule.first_pivot[position] : nullptr),
+        steps_(steps),
+        previous_(scratch),
+        current_(scratch + slot),
+        next_(scratch + 2 * slot) {}
+
+  void solve(const Block<const T>& b, const Block<T>& x) {
+    forward(b, x);
+    backward(x);
+  }
+
+ private:
+  Index size(Index i) const { return partition_.size(s_, i); }
+
+  TRELLIS_INLINE void prefetch_row(const T* first, Index count) {
+    steps_.prefetcher.start(first, count <= Steps::most_prefetched ? count : 0);
+  }
+
+  void forward(const Block<const T>& b, const Block<T>& x) {
+    steps_.load_rows(b, current_, size(0));
+    for (Index i = 0; i < partition_.rows(s_); ++i) {
+      const Index before = size(i - 1);
+      const Index n = size(i);
+      const Index after = size(i + 1);
+      const Lines<const T> row{row_, n};
+      row_ = row[before + n + after + (pivoting_ ? size(i + 2) : 0)];
+      prefetch_row(row_, after * (n + after));
+      if (after > 0) steps_.load_rows(b.from(unknown_ + n, 0), next_, after);
+      if (n > 0) {
+        steps_.subtract(current_, n, row, previous_, before);
+        if (pivoting_) exchange_rows(n);
+        steps_.solve_lower(current_, n, row.from(before, 0));
+        steps_.store_rows(current_, x.from(unknown_, 0), n);
+      }
+      unknown_ += n;
+      previous_ = std::exchange(current_, std::exchange(next_, previous_));
+    }
+  }
+
+  TRELLIS_INLINE void exchange_rows(Index n) {
+    for (Index k = 0; k < n; ++k) {
+      const Index other = *pivots_++;
+      steps_.swap_rows(current_ + k * steps_.stride(),
+                       (other < n ? current_ : next_) + (other < n ? other : other - n) * steps_.stride());
+    }
+  }
+
+  /// `previous_` holds x_i+1 here, and `next_` holds x_i+2 until it is overwritten by the next step.
+  void backward(const Block<T>& x) {
+    for (Index i = partition_.rows(s_) - 1; i >= 0; --i) {
+      const Index before = size(i - 1);
+      const Index n = size(i);
+      const Index after = size(i + 1);
+      const Index fill = pivoting_ ? size(i + 2) : 0;
+      row_ -= n * (before + n + after + fill);
+      unknown_ -= n;
+      const Index upcoming = before * (before + n + (pivoting_ ? after : 0));
+      prefetch_row(row_ - upcoming, upcoming);
+      if (n > 0) {
+        const Lines<const T> U{row_ + n * before, n};
+        const Block<T> home = x.from(unknown_, 0);
+        steps_.load_rows({home.data, home.row_stride, home.column_stride}, current_, n);
+        if (fill > 0) steps_.subtract(current_, n, U.from(n + after, 0), next_, fill);
+        steps_.subtract(current_, n, U.from(n, 0), previous_, after);
+        steps_.solve_upper(current_, n, U);
+        steps_.store_rows(current_, home, n);
+      }
+      previous_ = std::exchange(current_, std::exchange(next_, previous_));
+    }
+  }
+
+  const Partition& partition_;
+  Index s_;
+  bool pivoting_;
+  const T* row_;
+  const int* pivots_;
+  Index unknown_ = 0;
+  Steps steps_;
+  T* previous_;
+  T* current_;
+  T* next_;
+};
+
+template <class T>
+void fill_with_nan(const Block<T>& x, Index rows, Index columns) {
+  for (Index c = 0; c < columns; ++c) {
+    for (Index r = 0; r < rows; ++r) x(r, c) = not_a_number<T>();
+  }
+}
+
+}  // namespace
+
+template <class T>
+Index PanelsSolve<T>::share(int largest_block, Index columns) {
+  return 3 * slot_values<T>(largest_block, columns);
+}
+
+template <class T>
+void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
+                           const VectorAccess<T>& x, std::span<T> scratch) {
+  const Partition& partition = factors.partition;
+  const Index slot = slot_values<T>(factors.largest_block, x.columns);
+  const Index each = share(factors.largest_block, x.columns);
+  const Index chunks = divide_up(x.columns, chunk_columns);
+  const char* label = factors.family == Family::pivoting ? "trellis::pivoting::solve" : "trellis::panels::solve";
+  for_each_task(threads, label, workers_for(threads, std::ssize(scratch), each), factors.schedule.count * chunks,
+                [&](Index task, int worker) {
+                  const Index position = task / chunks;
+                  const Index s = factors.schedule.system(position);
+                  if (!factors.answers(s) || partition.unknowns(s) == 0) return;
+                  const Index first = task % chunks * chunk_columns;
+                  const Index columns = std::min(chunk_columns, x.columns - first);
+                  const Block<const T> given = b.at(partition, s, 0).from(0, first);
+                  const Block<T> solution = x.at(partition, s, 0).from(0, first);
+                  T* const mine = scratch.data() + worker * each;
+                  if (factors.outcomes[s].status != Status::ok) {
+                    fill_with_nan(solution, partition.unknowns(s), columns);
+                  } else if (columns == 1) {
+                    Sweeps(factors, position, OneColumn<T>(factors.values + factors.schedule.first_value[position + 1]),
+                           mine, slot)
+                        .solve(given, solution);
+                  } else {
+                    Sweeps(factors, position, ManyColumns<T>(columns), mine, slot).solve(given, solution);
+                  }
+                });
+}
+
+template struct PanelsSolve<float>;
+template struct PanelsSolve<double>;
+template struct PanelsSolve<Complex<float>>;
+template struct PanelsSolve<Complex<double>>;
+
+}  // namespace trellis::detail::host
