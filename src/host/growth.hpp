@@ -8,15 +8,31 @@
 
 namespace trellis::detail::host {
 
-/// Reads on to the end of a vector.
-template <class T>
-TRELLIS_INLINE RealOf<T> sum_magnitudes(const T* line, Index length) {
+/// The sums of the magnitudes in a vector's worth of rows, row r from column first + start(r), which is less than a
+/// vector on. The rows must be padded with zeros after `length`.
+template <class T, class Start>
+TRELLIS_INLINE Vector<T> row_sums(Lines<const T> rows, Index first, Index length, const Start& start) {
   using V = Vector<T>;
-  V sum{};
-  Index v = 0;
-  for (; v + width<T> < length; v += width<T>) sum += absolute(load(line + v));
-  sum += positions<T>() < static_cast<RealOf<T>>(length - v) ? absolute(load(line + v)) : V{};
-  return reduce_lanes(sum, [](V a, V b) { return a + b; })[0];
+  Array<V, width<T>> sums;
+  TRELLIS_UNROLL
+  for (int r = 0; r < width<T>; ++r) {
+    sums[r] = positions<T>() >= static_cast<RealOf<T>>(start(r)) ? absolute(load(rows[r] + first)) : V{};
+  }
+  for (Index c = first + width<T>; c < length; c += width<T>) {
+    TRELLIS_UNROLL
+    for (int r = 0; r < width<T>; ++r) sums[r] += absolute(load(rows[r] + c));
+  }
+  transpose<T>(sums);
+  TRELLIS_UNROLL
+  for (int r = 1; r < width<T>; ++r) sums[0] += sums[r];
+  return is_complex<T> ? sums[0] + exchange_lanes<1>(sums[0]) : sums[0];
+}
+
+/// The same from column `first` of every row.
+template <class T>
+TRELLIS_INLINE Vector<T> row_sums(Lines<const T> rows, Index first, Index length) {
+  const Index skipped = first & (width<T> - 1);
+  return row_sums(rows, first - skipped, length, [&](int) { return skipped; });
 }
 
 /// Real numbers, spaced like values of T so that they line up with vectors of them.
@@ -66,31 +82,28 @@ class Growth {
     }
   }
 
-  /// Adds what `count` pivots do to the diagonal of |L||U| in rows first .. end - 1. U starts at column `first`.
-  void add_to_diagonal(Lines<const T> L, Lines<const T> U, Index count, Index first, Index end) const {
-    T* const diagonal = lu_diagonal_.data;
-    for (Index k = 0; k < count; ++k) {
-      for_each_multiplier(L[k], k, first, end, [&](Index r, V l) TRELLIS_INLINE_LAMBDA {
-        store(diagonal + r, load(diagonal + r) + magnitudes<T>(l) * magnitudes<T>(load(U[k] + r - first)));
+  /// Sets `u_sum` for the first `count` rows of a window, from the diagonal on.
+  TRELLIS_INLINE void sum_upper(Lines<const T> U, Index count, Index length) const {
+    for (Index k = 0; k < count; k += width<T>)
+      store(u_sum.data + k, row_sums(U.from(k, 0), k, length, [](int r) { return r; }));
+  }
+
+  /// Adds what `count` pivots do to rows first .. end - 1 of |L||U|. `first` is zero or past the pivots, and U starts
+  /// at that column. The row sums need the pivots' whole `u_sum`, so they may have to wait for another pass than the
+  /// diagonal.
+  template <bool Diagonal, bool Sums>
+  void add_pivots(Lines<const T> L, Lines<const T> U, Index count, Index first, Index end) {
+    for (Index k = 0; k < count; k += tile_lines) {
+      with_fixed<tile_lines>(count - k, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
+        add_pivot_tile<Diagonal, Sums, Count>(L.from(k, 0), U.from(k, 0), k, first, end);
       });
     }
   }
 
-  /// Adds `count` pivots to the row sums, and judges their rows. Their `u_sum` and diagonal must be complete.
-  void judge(Lines<const T> L, Index count, Index height, Verdict& verdict) const {
-    T* const sums = lu_sum_.data;
-    V most{};
-    for (Index k = 0; k < count; ++k) {
-      const R weight = u_sum[k];
-      V column_most{};
-      for_each_multiplier(L[k], k, 0, height, [&](Index r, V l) TRELLIS_INLINE_LAMBDA {
-        store(sums + r, load(sums + r) + magnitudes<T>(l) * weight);
-        column_most = greater(is_complex<T> ? l * l + exchange_lanes<1>(l * l) : absolute(l), column_most);
-      });
-      most = greater(column_most, most);
-    }
+  /// Judges the rows of `count` pivots, and the multipliers added so far.
+  void judge(Lines<const T> L, Index count, Verdict& verdict) const {
     Verdict found = verdict;
-    found.add_multiplier(greatest_lane(most)[0]);
+    found.add_multiplier(greatest_lane(largest_multiplier_)[0]);
     for (Index k = 0; k < count; ++k) {
       const T pivot = L[k][k];
       found.add_row({a_sum[k], a_diagonal[k], lu_sum_[k] + u_sum[k], lu_diagonal_[k] + magnitude(pivot)}, pivot);
@@ -106,18 +119,37 @@ class Growth {
   explicit Growth(Lines<T> all)
       : a_sum{all[0]}, a_diagonal{all[1]}, u_sum{all[2]}, lu_sum_{all[3]}, lu_diagonal_{all[4]}, all_(all) {}
 
-  /// Calls body(r, vector) for column k of L in rows first .. end - 1, with zero on and above the diagonal.
-  template <class Body>
-  static TRELLIS_INLINE void for_each_multiplier(const T* column, Index k, Index first, Index end, const Body& body) {
-    Index r = first;
-    if (k >= first) {
-      r = k & -Index{width<T>};
-      body(r, positions<T>() > static_cast<R>(k - r) ? load(column + r) : V{});
-      r += width<T>;
-    }
-    for (; r < end; r += width<T>) body(r, load(column + r));
+  template <bool Diagonal, bool Sums, int Count>
+  TRELLIS_INLINE void add_pivot_tile(Lines<const T> L, Lines<const T> U, Index k, Index first, Index end) {
+    T* const diagonal = lu_diagonal_.data;
+    T* const sums = lu_sum_.data;
+    Array<R, Count> weights = {};
+    for (int j = 0; j < Count && Sums; ++j) weights[j] = u_sum[k + j];
+    V most = largest_multiplier_;
+    const auto add_vector = [&](Index r, bool masked) TRELLIS_INLINE_LAMBDA {
+      V to_diagonal{};
+      V to_sum{};
+      V tile_most{};
+      TRELLIS_UNROLL
+      for (int j = 0; j < Count; ++j) {
+        V l = load(L[j] + r);
+        if (masked) l = positions<T>(r - k) > static_cast<R>(j) ? l : V{};
+        if constexpr (Diagonal) to_diagonal += magnitudes<T>(l) * magnitudes<T>(load(U[j] + r - first));
+        to_sum += magnitudes<T>(l) * weights[j];
+        // The square of a complex modulus exceeds 1 when the modulus does.
+        tile_most = greater(is_complex<T> ? l * l + exchange_lanes<1>(l * l) : absolute(l), tile_most);
+      }
+      if constexpr (Diagonal) store(diagonal + r, load(diagonal + r) + to_diagonal);
+      if constexpr (Sums) store(sums + r, load(sums + r) + to_sum);
+      most = greater(tile_most, most);
+    };
+    Index r = std::max(first, k & -Index{width<T>});
+    for (; r < k + Count; r += width<T>) add_vector(r, true);
+    for (; r < end; r += width<T>) add_vector(r, false);
+    if constexpr (Sums) largest_multiplier_ = most;
   }
 
+  V largest_multiplier_{};
   RowValues<T> lu_sum_;
   RowValues<T> lu_diagonal_;
   Lines<T> all_;

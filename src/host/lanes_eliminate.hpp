@@ -231,7 +231,7 @@ class LaneElimination {
     for (int r = 0; r < N; ++r) tally_multipliers(lower, upper, r, N);
   }
 
-  /// `Verdict::add_row`, for all lanes at once.
+  /// `Verdict::add_row` and `has_safe_reciprocal`, for all lanes at once.
   TRELLIS_INLINE void judge_rows() {
     constexpr T limit = growth_limit;
     TRELLIS_UNROLL
@@ -241,7 +241,7 @@ class LaneElimination {
       tally_multipliers(diagonal, diagonal, r, r);
       const V pivot = absolute(diagonal[r + r * N]);
       const V lu_sum = lu_sum_[r] + u_sum_[r];
-      sound_ &= (lu_sum <= largest<T>)&(pivot >= 2 * smallest_normal<T>)&(pivot <= 1 / smallest_normal<T>);
+      sound_ &= (lu_sum <= largest<T>)&(pivot >= 2 * smallest_normal<T>)&(pivot <= 1 / (4 * smallest_normal<T>));
       bounded_ &= (lu_sum <= limit * a_sum_[r]) & (lu_diagonal_[r] + pivot <= limit * a_diagonal_[r]);
     }
   }

@@ -41,14 +41,15 @@ class LargeBlocks {
         const Panel panel(step, first, nullptr);
         load_panel(panel);
         window_.eliminate(panel.height, panel.size, panel.size, nullptr);
-        const Growth<T> growth = growth_.from(first);
-        for (Index k = 0; k < panel.size; ++k) growth.u_sum[k] = sum_magnitudes(window_.rows[k] + k, panel.size - k);
-        growth.add_to_diagonal(window_.columns, window_.rows, panel.size, 0, panel.size);
+        Growth<T> growth = growth_.from(first);
+        growth.sum_upper(window_.rows, panel.size, panel.size);
+        growth.template add_pivots<true, false>(window_.columns, window_.rows, panel.size, 0, panel.size);
         apply_panel(panel);
         for (Index chunk = 0; chunk < panel.chunks(); ++chunk) {
           for (Index k = 0; k < panel.size; ++k) growth.u_sum[k] += chunk_sums_[chunk * panel_columns + k];
         }
-        growth.judge(window_.columns, panel.size, panel.height, verdict);
+        growth.template add_pivots<false, true>(window_.columns, {}, panel.size, 0, panel.height);
+        growth.judge(window_.columns, panel.size, verdict);
         if (verdict.rejected()) return verdict;
       }
       if (step.top > 0) growth_.drop_rows(step.top, step.bottom);
@@ -136,6 +137,7 @@ class LargeBlocks {
     Tiles<T>::copy(top_.from(panel.first, panel.first).as_columns(), window_.rows.as_rows(), in_top, panel.size);
     Tiles<T>::copy(bottom_.from(panel.first, 0).as_columns(), window_.rows.from(in_top, 0).as_rows(), panel.step.bottom,
                    panel.size);
+    window_.pad(panel.height, panel.size, panel.size);
   }
 
   /// Calls body(strip, row of the window, rows, destination) for each strip of L_21. A destination starts at column 0.
@@ -191,15 +193,16 @@ class LargeBlocks {
     alignas(cache_line_bytes) Array<T, panel_columns * chunk_columns> buffer;
     const Lines<T> U{buffer, chunk_columns};
     const Block<T> home = top_.from(first, panel.first).as_columns();
-    for (Index k = 0; k < panel.size; ++k) store(U[k] + round_up(columns, width<T>) - width<T>, Vector<T>{});
+    if (columns % width<T> != 0 || panel.size % width<T> != 0) std::fill_n(buffer, panel_columns * chunk_columns, T{});
     Tiles<T>::copy(home, U.as_rows(), panel.size, columns);
     Tiles<T>::solve_lower(U, 0, panel.size, columns, window_.columns);
     Tiles<T>::copy(U.as_rows(), home, panel.size, columns);
 
     if (panel.pivots == nullptr) {
-      for (Index k = 0; k < panel.size; ++k) chunk_sums_[chunk * panel_columns + k] = sum_magnitudes(U[k], columns);
-      growth_.from(panel.first)
-          .add_to_diagonal(window_.columns, U, panel.size, first - panel.first, first - panel.first + columns);
+      for (Index k = 0; k < panel.size; k += width<T>)
+        store(chunk_sums_.data + chunk * panel_columns + k, row_sums<T>(U.from(k, 0), 0, columns));
+      const Index row = first - panel.first;
+      growth_.from(panel.first).template add_pivots<true, false>(window_.columns, U, panel.size, row, row + columns);
     }
     for_each_strip(panel, [&](const T* strip, Index, Index rows, Lines<T> to) {
       Tiles<T>::subtract_strip(to.from(first, 0), columns, rows, strip, buffer, panel.size);

@@ -50,8 +50,9 @@ class SmallBlocks {
     for (Index i = -1; i < A_.partition.rows(s_) && !verdict.rejected(); ++i) {
       const Step step(A_.partition, s_, i, false);
       // With no exchanges A_i,i+1 is untouched until now, so it need not be carried from the step before.
-      if (step.top > 0 && step.bottom > 0) load(2, A_.upper(s_, i), 0, step.top, step.top, step.bottom);
+      if (step.top > 0 && step.bottom > 0) load_block(2, A_.upper(s_, i), 0, step.top, step.top, step.bottom);
       load_bottom(step, i);
+      window_.pad(step.height(), step.length(), step.top);
       measure_rows(step);
       if (step.top == 0) continue;
       window_.eliminate(step.height(), step.length(), step.top, &prefetcher_);
@@ -67,6 +68,7 @@ class SmallBlocks {
       clear_fill(step);
       load_bottom(step, i);
       if (step.top == 0) continue;
+      window_.pad(step.height(), step.length(), step.top);
       const Breakdown breakdown =
           window_.eliminate_with_exchanges(step.height(), step.length(), step.top, pivots, &prefetcher_);
       if (breakdown.status != Status::ok) return failure(breakdown, i);
@@ -78,7 +80,7 @@ class SmallBlocks {
 
  private:
   /// Copies a block to (r, c) of the window. The next block of its band most likely follows it in memory.
-  TRELLIS_INLINE void load(int band, const Block<const T>& block, Index r, Index c, Index rows, Index columns) {
+  TRELLIS_INLINE void load_block(int band, const Block<const T>& block, Index r, Index c, Index rows, Index columns) {
     Tiles<T>::copy(block, window_.rows.from(r, c).as_rows(), rows, columns);
     prefetcher_.bands[band] = block.data + rows * columns;
   }
@@ -87,9 +89,9 @@ class SmallBlocks {
     prefetcher_.factors = out_;
     prefetcher_.tiles = 0;
     if (step.bottom == 0) return;
-    if (step.top > 0) load(0, A_.lower(s_, i + 1), step.top, 0, step.bottom, step.top);
-    load(1, A_.diagonal(s_, i + 1), step.top, step.top, step.bottom, step.bottom);
-    if (step.fill > 0) load(2, A_.upper(s_, i + 1), step.top, step.height(), step.bottom, step.fill);
+    if (step.top > 0) load_block(0, A_.lower(s_, i + 1), step.top, 0, step.bottom, step.top);
+    load_block(1, A_.diagonal(s_, i + 1), step.top, step.top, step.bottom, step.bottom);
+    if (step.fill > 0) load_block(2, A_.upper(s_, i + 1), step.top, step.height(), step.bottom, step.fill);
   }
 
   void clear_fill(const Step& step) const {
@@ -102,19 +104,20 @@ class SmallBlocks {
   /// Takes the sums of |A| from what has just been loaded.
   void measure_rows(const Step& step) const {
     const Lines<T> rows = window_.rows;
-    for (Index r = 0; r < step.top; ++r) growth_.a_sum[r] += sum_magnitudes(rows[r] + step.top, step.bottom);
-    for (Index r = step.top; r < step.height(); ++r) {
-      growth_.a_sum[r] = sum_magnitudes(rows[r], step.length());
-      growth_.a_diagonal[r] = magnitude(rows[r][r]);
+    T* const a_sum = growth_.a_sum.data;
+    for (Index r = 0; r < step.top; r += width<T>) {
+      store(a_sum + r, load(a_sum + r) + row_sums<T>(rows.from(r, 0), step.top, step.length()));
     }
+    for (Index r = step.top; r < step.height(); r += width<T>)
+      store(a_sum + r, row_sums<T>(rows.from(r, 0), 0, step.length()));
+    for (Index r = step.top; r < step.height(); ++r) growth_.a_diagonal[r] = magnitude(rows[r][r]);
     growth_.start_rows(step.top, step.bottom);
   }
 
-  void judge(const Step& step, Verdict& verdict) const {
-    const Lines<T> U = window_.rows;
-    for (Index k = 0; k < step.top; ++k) growth_.u_sum[k] = sum_magnitudes(U[k] + k, step.length() - k);
-    growth_.add_to_diagonal(window_.columns, U, step.top, 0, step.height());
-    growth_.judge(window_.columns, step.top, step.height(), verdict);
+  void judge(const Step& step, Verdict& verdict) {
+    growth_.sum_upper(window_.rows, step.top, step.length());
+    growth_.template add_pivots<true, true>(window_.columns, window_.rows, step.top, 0, step.height());
+    growth_.judge(window_.columns, step.top, verdict);
     growth_.drop_rows(step.top, step.bottom);
   }
 
@@ -131,7 +134,7 @@ class SmallBlocks {
     store_block(L.as_columns(), step.bottom, n);
     const Lines<T> corner = window_.rows;
     for (Index r = 0; r < step.bottom; ++r) {
-      for (Index v = 0; v < right; v += width<T>) store(corner[r] + v, host::load(complement[r] + v));
+      for (Index v = 0; v < right; v += width<T>) store(corner[r] + v, load(complement[r] + v));
     }
   }
 

@@ -32,7 +32,10 @@ inline constexpr int lanes_of = width<LaneOf<V>>;
 template <class T, Index Size>
 using Array = T[static_cast<std::size_t>(Size)];
 
-constexpr Index divide_up(Index n, Index step) { return (n + step - 1) / step; }
+/// For n >= 0. Unsigned division by a power of two is a plain shift.
+constexpr Index divide_up(Index n, Index step) {
+  return static_cast<Index>(static_cast<std::uint64_t>(n + step - 1) / static_cast<std::uint64_t>(step));
+}
 constexpr Index round_up(Index n, Index step) { return divide_up(n, step) * step; }
 
 /// A constant as a value, to pass to a generic lambda.
@@ -75,7 +78,7 @@ TRELLIS_INLINE Vector<T> positions(Index first = 0) {
     const int position = lane / parts;
     return static_cast<RealOf<T>>(position);
   });
-  return first == 0 ? steps : steps + static_cast<RealOf<T>>(first);
+  return steps + static_cast<RealOf<T>>(first);
 }
 
 template <class T>

@@ -59,20 +59,6 @@ TRELLIS_INLINE void cover(Index length, const Body& body) {
 }
 
 template <class T>
-TRELLIS_INLINE void copy_lines(Lines<const T> from, Lines<T> to, Index count, Index length) {
-  for (Index j = 0; j < count; ++j) {
-    cover<T>(length, [&](Index v) TRELLIS_INLINE_LAMBDA { store(to[j] + v, load(from[j] + v)); });
-  }
-}
-
-template <class T>
-TRELLIS_INLINE void transpose_lines(Lines<const T> from, Lines<T> to, Index count, Index length) {
-  cover<T>(count, [&](Index j) TRELLIS_INLINE_LAMBDA {
-    cover<T>(length, [&](Index v) TRELLIS_INLINE_LAMBDA { transpose_square<T>(from.from(j, v), to.from(v, j)); });
-  });
-}
-
-template <class T>
 TRELLIS_INLINE Block<T> transposed(Block<T> block) {
   return {block.data, block.column_stride, block.row_stride};
 }
@@ -80,20 +66,38 @@ TRELLIS_INLINE Block<T> transposed(Block<T> block) {
 }  // namespace
 
 template <class T>
-void Tiles<T>::copy(Block<const T> from, Block<T> to, Index rows, Index columns) {
-  if (from.row_stride != 1 || rows == 1) {
-    from = transposed(from);
-    to = transposed(to);
-    std::swap(rows, columns);
+void Tiles<T>::copy_lines(Lines<const T> from, Lines<T> to, Index count, Index length) {
+  for (Index j = 0; j < count; j += tile_lines) {
+    with_fixed<tile_lines>(count - j, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
+      cover<T>(length, [&](Index v) TRELLIS_INLINE_LAMBDA {
+        TRELLIS_UNROLL
+        for (int line = 0; line < Count; ++line) store(to[j + line] + v, load(from[j + line] + v));
+      });
+    });
   }
-  if (from.row_stride == 1 && rows >= width<T>) {
-    const Lines<const T> source{from.data, from.column_stride};
-    if (to.row_stride == 1) return copy_lines(source, {to.data, to.column_stride}, columns, rows);
-    if (to.column_stride == 1 && columns >= width<T>)
-      return transpose_lines(source, {to.data, to.row_stride}, columns, rows);
-  }
-  for (Index c = 0; c < columns; ++c) {
-    for (Index r = 0; r < rows; ++r) to(r, c) = from(r, c);
+}
+
+template <class T>
+void Tiles<T>::transpose_lines(Lines<const T> from, Lines<T> to, Index count, Index length) {
+  cover<T>(count, [&](Index j) TRELLIS_INLINE_LAMBDA {
+    cover<T>(length, [&](Index v) TRELLIS_INLINE_LAMBDA { transpose_square<T>(from.from(j, v), to.from(v, j)); });
+  });
+}
+
+template <class T>
+void Tiles<T>::copy_values(const Block<const T>& from, const Block<T>& to, Index rows, Index columns) {
+  // The short side is unrolled, which leaves most small blocks with a single loop.
+  const Block<const T> source = rows <= columns ? from : transposed(from);
+  const Block<T> target = rows <= columns ? to : transposed(to);
+  const Index short_side = std::min(rows, columns);
+  const Index long_side = std::max(rows, columns);
+  for (Index first = 0; first < short_side; first += tile_lines) {
+    with_fixed<tile_lines>(short_side - first, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
+      for (Index c = 0; c < long_side; ++c) {
+        TRELLIS_UNROLL
+        for (int r = 0; r < Count; ++r) target(first + r, c) = source(first + r, c);
+      }
+    });
   }
 }
 

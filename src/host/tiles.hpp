@@ -87,10 +87,21 @@ struct StepPrefetcher {
 
 template <class T>
 struct Tiles {
-  /// Touches nothing outside either block.
-  static void copy(Block<const T> from, Block<T> to, Index rows, Index columns);
-  static TRELLIS_INLINE void copy(Block<T> from, Block<T> to, Index rows, Index columns) {
-    copy(Block<const T>{from.data, from.row_stride, from.column_stride}, to, rows, columns);
+  /// Touches nothing outside either block. `From` is T or const T.
+  template <class From>
+  static TRELLIS_INLINE void copy(const Block<From>& from, const Block<T>& to, Index rows, Index columns) {
+    if (from.row_stride == 1 && rows >= width<T>) {
+      const Lines<const T> lines{from.data, from.column_stride};
+      if (to.row_stride == 1) return copy_lines(lines, {to.data, to.column_stride}, columns, rows);
+      if (to.column_stride == 1 && columns >= width<T>)
+        return transpose_lines(lines, {to.data, to.row_stride}, columns, rows);
+    } else if (from.column_stride == 1 && columns >= width<T>) {
+      const Lines<const T> lines{from.data, from.row_stride};
+      if (to.column_stride == 1) return copy_lines(lines, {to.data, to.row_stride}, rows, columns);
+      if (to.row_stride == 1 && rows >= width<T>)
+        return transpose_lines(lines, {to.data, to.column_stride}, rows, columns);
+    }
+    copy_values({from.data, from.row_stride, from.column_stride}, to, rows, columns);
   }
 
   /// out[j] -= sum of weights[k][j] * in[k] over k < depth, for j < count. The lines of `out` and `in` are padded from
@@ -105,6 +116,13 @@ struct Tiles {
   /// x[j] -= sum of L[k][j] * x[k] over k < j, for j = first .. end - 1 in turn. The lines of x are padded.
   static void solve_lower(Lines<T> x, Index first, Index end, Index length, Lines<const T> L,
                           StepPrefetcher* prefetcher = nullptr);
+
+ private:
+  /// These need lines of at least one vector, on both sides.
+  static void copy_lines(Lines<const T> from, Lines<T> to, Index count, Index length);
+  static void transpose_lines(Lines<const T> from, Lines<T> to, Index count, Index length);
+
+  static void copy_values(const Block<const T>& from, const Block<T>& to, Index rows, Index columns);
 };
 
 }  // namespace trellis::detail::host

@@ -29,16 +29,27 @@ class Window {
 
   /// The scratch for a window of at most this shape, with this many pivots.
   static constexpr Index values(Index height, Index length, Index pivots) {
-    return round_up(height, group) * padded_stride<T>(length + group) +
+    return (height + group) * padded_stride<T>(length + group) +
            round_up(pivots, group) * padded_stride<T>(height + group);
   }
 
   Window(T* scratch, Index height, Index length)
       : rows{scratch, padded_stride<T>(length + group)},
-        columns{rows[round_up(height, group)], padded_stride<T>(height + group)} {}
+        columns{rows[height + group], padded_stride<T>(height + group)} {}
+
+  /// Surrounds the window with zeros, so that whole vectors can run over its edges. Elimination needs this first.
+  TRELLIS_INLINE void pad(Index height, Index length, Index count) const {
+    const Lines<T> lines = rows;
+    for (Index r = 0; r < height; ++r) {
+      for (int v = 0; v < group; v += width<T>) store(lines[r] + length + v, V{});
+    }
+    for (Index v = 0; v < round_up(count, group); v += width<T>) {
+      for (int r = 0; r < width<T> - 1; ++r) store(lines[height + r] + v, V{});
+    }
+  }
 
   void eliminate(Index height, Index length, Index count, StepPrefetcher* prefetcher) const {
-    const Index end = pad(height, length, count);
+    const Index end = round_up(height, width<T>);
     for (Index first = 0; first < count; first += group) {
       const Index size = std::min<Index>(group, count - first);
       const Index corner_end = std::min(first + group, end);
@@ -57,7 +68,7 @@ class Window {
   /// Row k is exchanged with row pivots[k]. U's triangle is complete only in `columns`.
   Breakdown eliminate_with_exchanges(Index height, Index length, Index count, int* pivots,
                                      StepPrefetcher* prefetcher) const {
-    const Index end = pad(height, length, count);
+    const Index end = round_up(height, width<T>);
     Breakdown breakdown;
     for (Index first = 0; first < count; first += group) {
       const Index size = std::min<Index>(group, count - first);
@@ -84,19 +95,6 @@ class Window {
   }
 
  private:
-  /// Surrounds the window with zeros, so that whole vectors can run over its edges. Returns the padded height.
-  TRELLIS_INLINE Index pad(Index height, Index length, Index count) const {
-    const Lines<T> lines = rows;
-    const Index end = round_up(height, width<T>);
-    for (Index r = 0; r < height; ++r) {
-      for (int v = 0; v < group; v += width<T>) store(lines[r] + length + v, V{});
-    }
-    for (Index v = 0; v < round_up(count, group); v += width<T>) {
-      for (Index r = height; r < end; ++r) store(lines[r] + v, V{});
-    }
-    return end;
-  }
-
   /// Transposes a group of columns, and applies the pivots before it.
   TRELLIS_INLINE void update_columns(Index first, Index size, Index end, StepPrefetcher* prefetcher) const {
     const Lines<T> from = rows.from(0, first);
