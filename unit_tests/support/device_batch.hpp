@@ -1,0 +1,70 @@
+#pragma once
+
+// The solver's public calls on the default execution space, behind an interface that needs neither Kokkos nor
+// templates. Each call uploads its input and downloads its result.
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <trellis/tridiagonal/outcome.hpp>
+
+#include "support/batch.hpp"
+
+namespace trellis::test {
+
+enum class BlockLayout : std::uint8_t { left, right };
+
+enum class VectorLayout : std::uint8_t { left, right, strided };
+
+/// How vectors are handed to the solver.
+struct VectorForm {
+  VectorLayout input = VectorLayout::left;
+  VectorLayout output = VectorLayout::left;
+  bool in_place = false;        ///< The output is the input.
+  bool rank_one = true;         ///< A single column is a View of rank 1.
+  bool with_workspace = false;  ///< Solves of one factorization with as many columns share a workspace.
+};
+
+using Outcomes = std::vector<Outcome>;
+
+struct Solution {
+  Outcomes outcomes;
+  Vectors x;
+};
+
+/// A BlockTridiagonal and its Factorization. A call throws std::logic_error if the library changed its input vectors,
+/// wrote between the elements of a strided View, or gave a report whose counts disagree with its outcomes.
+class DeviceBatch {
+ public:
+  virtual ~DeviceBatch() = default;
+
+  /// Needs a batch of the same sizes.
+  virtual void assign(const Batch& batch) = 0;
+  virtual bool holds(const Batch& batch) const = 0;
+
+  virtual Solution solve_once(const Vectors& b, const VectorForm& form, bool always_pivot) const = 0;
+  virtual Outcomes factor(bool always_pivot) = 0;
+  virtual Outcomes refactor() = 0;
+  virtual Vectors solve(const Vectors& b, const VectorForm& form) = 0;
+  virtual Vectors multiply(const Vectors& x, const VectorForm& form) const = 0;
+};
+
+std::unique_ptr<DeviceBatch> upload(Scalar scalar, const Batch& batch, BlockLayout layout = BlockLayout::left);
+
+/// While one of these lives, memory that the library allocates for itself starts out as NaN.
+class PoisonedAllocations {
+ public:
+  PoisonedAllocations();
+  PoisonedAllocations(const PoisonedAllocations&) = delete;
+  PoisonedAllocations& operator=(const PoisonedAllocations&) = delete;
+  ~PoisonedAllocations();
+
+  /// The size of all that it has filled.
+  std::uint64_t bytes() const;
+
+ private:
+  std::uint64_t bytes_before_;
+};
+
+}  // namespace trellis::test

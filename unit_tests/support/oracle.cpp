@@ -1,0 +1,133 @@
+#include "support/oracle.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace trellis::test {
+namespace {
+
+using Real = long double;
+using Wide = std::complex<Real>;
+
+Real modulus(Wide a) {
+  return a.imag() == 0 ? std::abs(a.real()) : std::sqrt(a.real() * a.real() + a.imag() * a.imag());
+}
+
+Wide row_times(const System& A, int r, const Number* x) {
+  Real real = 0;
+  Real imaginary = 0;
+  for (int c = A.first_column(r); c < A.end_column(r); ++c) {
+    const Number& a = A(r, c);
+    real += Real{a.real()} * x[c].real();
+    if (a.imag() == 0 && x[c].imag() == 0) continue;
+    real -= Real{a.imag()} * x[c].imag();
+    imaginary += Real{a.real()} * x[c].imag() + Real{a.imag()} * x[c].real();
+  }
+  return {real, imaginary};
+}
+
+Real row_sum(const System& A, int r) {
+  Real sum = 0;
+  for (int c = A.first_column(r); c < A.end_column(r); ++c) sum += modulus(A(r, c));
+  return sum;
+}
+
+/// The larger of `worst` and error / scale, where a NaN counts as infinite.
+double worse(double worst, Real error, Real scale) {
+  if (error == 0) return worst;
+  const auto ratio = static_cast<double>(error / scale);
+  return std::isnan(ratio) ? std::numeric_limits<double>::infinity() : std::max(worst, ratio);
+}
+
+Real largest(const Number* values, int count) {
+  Real result = 0;
+  for (int r = 0; r < count; ++r) result = std::max(result, modulus(values[r]));
+  return result;
+}
+
+double normwise_error(const System& A, const Vectors& x, const Vectors& b, std::int64_t first) {
+  Real norm = 0;
+  for (int r = 0; r < A.unknowns(); ++r) norm = std::max(norm, row_sum(A, r));
+  double worst = 0;
+  for (std::int64_t j = 0; j < x.columns; ++j) {
+    const Real scale = norm * largest(&x(first, j), A.unknowns()) + largest(&b(first, j), A.unknowns());
+    for (int r = 0; r < A.unknowns(); ++r) {
+      worst = worse(worst, modulus(Wide(b(first + r, j)) - row_times(A, r, &x(first, j))), scale);
+    }
+  }
+  return worst;
+}
+
+double componentwise_error(const System& A, const Vectors& x, const Vectors& b, std::int64_t first) {
+  double worst = 0;
+  for (std::int64_t j = 0; j < x.columns; ++j) {
+    for (int r = 0; r < A.unknowns(); ++r) {
+      Real scale = modulus(b(first + r, j));
+      for (int c = A.first_column(r); c < A.end_column(r); ++c) scale += modulus(A(r, c)) * modulus(x(first + c, j));
+      worst = worse(worst, modulus(Wide(b(first + r, j)) - row_times(A, r, &x(first, j))), scale);
+    }
+  }
+  return worst;
+}
+
+template <class Measure>
+std::vector<double> by_system(Measure measure, const Batch& batch, const Vectors& x, const Vectors& b) {
+  std::vector<double> errors;
+  errors.reserve(batch.size());
+  std::int64_t first = 0;
+  for (const System& A : batch) {
+    errors.push_back(A.unknowns() > 0 ? measure(A, x, b, first) : 0);
+    first += A.unknowns();
+  }
+  return errors;
+}
+
+}  // namespace
+
+Vectors product(Scalar scalar, const Batch& A, const Vectors& x) {
+  Vectors b(x.rows, x.columns);
+  for (std::int64_t j = 0; j < x.columns; ++j) {
+    std::int64_t first = 0;
+    for (const System& system : A) {
+      for (int r = 0; r < system.unknowns(); ++r) {
+        b(first + r, j) = scalar.round(Number(row_times(system, r, &x(first, j))));
+      }
+      first += system.unknowns();
+    }
+  }
+  return b;
+}
+
+std::vector<double> normwise_errors(const Batch& A, const Vectors& x, const Vectors& b) {
+  return by_system(normwise_error, A, x, b);
+}
+
+std::vector<double> componentwise_errors(const Batch& A, const Vectors& x, const Vectors& b) {
+  return by_system(componentwise_error, A, x, b);
+}
+
+Growth growth_without_pivoting(const System& A) {
+  const int n = A.unknowns();
+  std::vector<std::vector<Wide>> U(n, std::vector<Wide>(n));
+  std::vector<Real> u_sums(n);
+  Growth growth;
+  for (int r = 0; r < n; ++r) {
+    std::vector<Wide>& row = U[r];
+    for (int c = A.first_column(r); c < A.end_column(r); ++c) row[c] = A(r, c);
+    Real sum = 0;
+    Real diagonal = 0;
+    for (int k = A.first_column(r); k < r; ++k) {
+      const Wide l = row[k] / U[k][k];
+      for (int c = k + 1; c < A.end_column(k); ++c) row[c] -= l * U[k][c];
+      sum += modulus(l) * u_sums[k];
+      diagonal += modulus(l) * modulus(U[k][r]);
+      growth.multiplier = worse(growth.multiplier, modulus(l), 1);
+    }
+    for (int c = r; c < A.end_column(r); ++c) u_sums[r] += modulus(row[c]);
+    growth.row_sum = worse(growth.row_sum, sum + u_sums[r], row_sum(A, r));
+    growth.diagonal = worse(growth.diagonal, diagonal + modulus(row[r]), modulus(A(r, r)));
+  }
+  return growth;
+}
+
+}  // namespace trellis::test

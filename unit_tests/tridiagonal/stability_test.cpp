@@ -1,0 +1,186 @@
+// When the solver may do without pivoting, and how accurate it is either way.
+
+#include <algorithm>
+
+#include "support/generators.hpp"
+#include "support/oracle.hpp"
+#include "support/paths.hpp"
+
+namespace trellis::test {
+namespace {
+
+TRELLIS_SCALAR_SUITE(KernelStability);
+TRELLIS_SCALAR_SUITE(Stability);
+TRELLIS_SCALAR_SUITE(Properties);
+
+constexpr double growth_limit = 32;
+
+/// The identity with `core` on its diagonal from row `first` on.
+System embedded(Scalar scalar, const System& core, const Sizes& sizes, int first) {
+  const auto in_core = [&](int k) { return k >= first && k < first + core.unknowns(); };
+  System A(sizes);
+  A.for_each([&](int r, int c, Number& a) {
+    a = in_core(r) && in_core(c) ? scalar.round(core(r - first, c - first)) : Number(r == c ? 1 : 0);
+  });
+  return A;
+}
+
+/// Puts a dense core of three rows in every place of a larger system, inside blocks and across them.
+void expect_pivots_wherever_it_is(Scalar scalar, const System& core, const std::vector<double>& core_x) {
+  for (const int n : {2, 3, 7, 16, 19}) {
+    Batch A;
+    const int places = 3 * n - 2;
+    Vectors x(std::int64_t{places} * 3 * n, 1, 1);
+    for (int first = 0; first < places; ++first) {
+      A.push_back(embedded(scalar, core, Sizes(3, n), first));
+      for (int k = 0; k < 3; ++k) x(first * 3 * n + first + k, 0) = core_x[k];
+    }
+    const Vectors b = product(scalar, A, x);
+    for (const Path& path : main_paths()) {
+      const Solution solution = solve(scalar, A, b, path);
+      EXPECT_TRUE(solved(scalar, A, b, solution)) << "blocks of " << n << ", " << path;
+      EXPECT_EQ(count_pivoted(solution.outcomes), places) << "blocks of " << n << ", " << path;
+      EXPECT_LE(std::ranges::max(componentwise_errors(A, solution.x, b)), 8 * scalar.epsilon()) << path;
+    }
+  }
+}
+
+TEST_P(KernelStability, GrowthOfARowSumAloneForcesPivoting) {
+  const System core({3}, {{1e-20, 0, 1}, {1, 1, 1}, {0, 0, 1}});
+  const Growth growth = growth_without_pivoting(core);
+  ASSERT_GT(growth.row_sum, growth_limit);
+  ASSERT_LE(growth.diagonal, growth_limit);
+  expect_pivots_wherever_it_is(scalar, core, {1, 1, 1});
+}
+
+TEST_P(KernelStability, GrowthOfADiagonalEntryAloneForcesPivoting) {
+  const System core({3}, {{1e-20, 1, 0}, {1, 1, 1e30}, {0, 0, 1e30}});
+  const Growth growth = growth_without_pivoting(core);
+  ASSERT_LE(growth.row_sum, growth_limit);
+  ASSERT_GT(growth.diagonal, growth_limit);
+  expect_pivots_wherever_it_is(scalar, core, {1, 1, 1e-30});
+}
+
+TEST_P(Stability, StiffRateMatricesStayUnpivotedThoughTheyGrow) {
+  Generator generate(scalar);
+  for (const auto& sizes : {uniform_sizes(100, 6, 2), uniform_sizes(100, 4, 5), uniform_sizes(20, 3, 16),
+                            generate.ragged_sizes(100, 5, 1, 6), generate.ragged_sizes(20, 4, 1, 40)}) {
+    const Batch A = generate.batch(Kind::stiff_rates, sizes);
+    ASSERT_TRUE(std::ranges::any_of(A, [](const System& system) {
+      return growth_without_pivoting(system).row_sum > 2 * growth_limit;
+    })) << "no system needs the rule on multipliers";
+    const Vectors b = generate.vectors(count_unknowns(A));
+    for (const Path& path : all_paths()) {
+      if (path.always_pivots()) continue;
+      const Solution solution = solve(scalar, A, b, path);
+      EXPECT_TRUE(solved(scalar, A, b, solution)) << path;
+      EXPECT_EQ(count_pivoted(solution.outcomes), 0) << path;
+    }
+  }
+}
+
+/// Systems from plainly dominant to plainly not, some with scaled columns, so that every verdict occurs.
+Batch borderline_batch(Scalar scalar, Generator& generate, const std::vector<Sizes>& sizes) {
+  Batch A = generate.batch(Kind::random, sizes);
+  for (System& system : A) {
+    const double shift = std::pow(generate.uniform(0, 2), 2) * std::sqrt(std::ranges::max(system.sizes()));
+    const std::vector<double> columns = generate.scales(system.unknowns(), generate.integer(0, 2) * 2);
+    if (generate.integer(0, 3) == 0) system(0, 0) = std::pow(10.0, generate.uniform(-3, 0)) - shift;
+    const std::vector<double> rows = generate.scales(system.unknowns(), generate.integer(0, 1) * 2);
+    system.for_each(
+        [&](int r, int c, Number& a) { a = scalar.round((r == c ? a + shift : a) * rows[r] * columns[c]); });
+  }
+  return A;
+}
+
+TEST_P(Stability, PivotsExactlyWhereTheConditionsSaySo) {
+  // Rounding may decide a close case either way, and complex magnitudes may be taken as |re| + |im|.
+  const double margin = scalar.is_complex ? 2.1 : 1.05;
+  Generator generate(scalar);
+  std::vector<std::vector<Sizes>> shapes{generate.ragged_sizes(300, 5, 1, 7), generate.ragged_sizes(60, 3, 1, 40)};
+  for (const int n : {1, 2, 3, 4, 5, 8, 11, 16}) shapes.push_back(uniform_sizes(n < 8 ? 300 : 100, n < 3 ? 12 : 3, n));
+  for (const auto& sizes : shapes) {
+    const Batch A = borderline_batch(scalar, generate, sizes);
+    std::vector<std::size_t> safe;
+    std::vector<std::size_t> unsafe;
+    for (std::size_t s = 0; s < A.size(); ++s) {
+      const Growth growth = growth_without_pivoting(A[s]);
+      const double ratio = std::max(growth.row_sum, growth.diagonal);
+      if (ratio < growth_limit / margin || growth.multiplier < 0.99) safe.push_back(s);
+      if (ratio > growth_limit * margin && growth.multiplier > 1.01) unsafe.push_back(s);
+    }
+    ASSERT_FALSE(safe.empty() || unsafe.empty());
+    const Vectors b = generate.vectors(count_unknowns(A));
+    for (const Path& path : main_paths()) {
+      if (path.always_pivots()) continue;
+      SCOPED_TRACE(testing::Message() << path << ", sizes like " << testing::PrintToString(sizes[0]));
+      const Solution solution = solve(scalar, A, b, path);
+      EXPECT_TRUE(solved(scalar, A, b, solution));
+      for (const std::size_t s : safe) ASSERT_FALSE(solution.outcomes[s].pivoted) << "system " << s;
+      for (const std::size_t s : unsafe) ASSERT_TRUE(solution.outcomes[s].pivoted) << "system " << s;
+    }
+  }
+}
+
+struct Scaling {
+  bool rows;
+  bool columns;
+};
+
+/// Checks the accuracy contract over several batches that together are one family of systems.
+void check_family(Scalar scalar, Kind kind, Scaling scaling, const std::vector<std::vector<Sizes>>& shapes) {
+  const double decades = scalar.is_single ? 12 : 24;
+  const std::vector<Path> paths = main_calls();
+  std::vector<int> unpivoted(paths.size());
+  std::vector<int> inaccurate(paths.size());
+  Generator generate(scalar, 10 + 4 * static_cast<int>(kind) + (scaling.rows ? 2 : 0) + (scaling.columns ? 1 : 0));
+
+  for (const auto& sizes : shapes) {
+    Batch A = generate.batch(kind, sizes);
+    Vectors x = generate.vectors(count_unknowns(A));
+    const std::vector<double> rows = generate.scales(x.rows, scaling.rows ? decades : 0);
+    const std::vector<double> columns = generate.scales(x.rows, scaling.columns ? decades : 0);
+    scale(scalar, A, rows, columns);
+    for (std::int64_t r = 0; r < x.rows; ++r) x(r, 0) /= columns[r];
+    const Vectors b = product(scalar, A, x);
+
+    for (std::size_t p = 0; p < paths.size(); ++p) {
+      const Solution solution = solve(scalar, A, b, paths[p]);
+      EXPECT_TRUE(solved(scalar, A, b, solution)) << paths[p];
+      if (paths[p].always_pivots()) continue;
+      if (kind == Kind::dominant && !scaling.columns) {
+        EXPECT_EQ(count_pivoted(solution.outcomes), 0) << paths[p];
+      }
+      if (scaling.rows) continue;
+      const std::vector<double> errors = componentwise_errors(A, solution.x, b);
+      for (std::size_t s = 0; s < A.size(); ++s) {
+        if (solution.outcomes[s].pivoted) continue;
+        ++unpivoted[p];
+        if (errors[s] > 100 * scalar.epsilon()) ++inaccurate[p];
+      }
+    }
+  }
+  for (std::size_t p = 0; p < paths.size(); ++p) EXPECT_LE(1000 * inaccurate[p], unpivoted[p]) << paths[p];
+}
+
+void check_families(Scalar scalar, const std::vector<std::vector<Sizes>>& shapes) {
+  for (const Kind kind : {Kind::dominant, Kind::random, Kind::tiny_first_entry}) {
+    for (const Scaling scaling : {Scaling{false, false}, {true, false}, {false, true}, {true, true}}) {
+      SCOPED_TRACE(testing::Message() << kind << (scaling.rows ? ", rows scaled" : "")
+                                      << (scaling.columns ? ", columns scaled" : ""));
+      check_family(scalar, kind, scaling, shapes);
+    }
+  }
+}
+
+TEST_P(Properties, RaggedBatchesHaveSmallBackwardErrors) {
+  check_families(scalar, {Generator(scalar).ragged_sizes(2000, 6, 1, 5)});
+}
+
+TEST_P(Properties, UniformBatchesHaveSmallBackwardErrors) {
+  check_families(scalar, {uniform_sizes(400, 8, 1), uniform_sizes(400, 5, 2), uniform_sizes(400, 4, 3),
+                          uniform_sizes(400, 2, 4), uniform_sizes(400, 3, 5)});
+}
+
+}  // namespace
+}  // namespace trellis::test
