@@ -1,0 +1,130 @@
+#include "interop/line_reader.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <istream>
+#include <utility>
+
+#include <trellis/interop/host_matrix.hpp>
+
+namespace trellis::detail {
+namespace {
+
+/// Far beyond any comment, and small enough that a binary file without line ends is refused at once.
+constexpr std::size_t longest_line = std::size_t{1} << 24;
+
+bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
+
+/// As std::from_chars, but for the whole text and with an optional '+'.
+template <class Value>
+std::errc parse_whole(std::string_view text, Value& value) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const char* const first = std::to_address(text.begin());
+  const char* const last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(first, last, value);
+  return end == last ? error : std::errc::invalid_argument;
+}
+
+}  // namespace
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 40;
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string result = "'";
+  for (const char c : text.substr(0, longest)) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte >= ' ' && byte <= '~') {
+      result += c;
+    } else {
+      result += {'\\', 'x', hex[byte / 16U], hex[byte % 16U]};
+    }
+  }
+  return result + (text.size() > longest ? "...'" : "'");
+}
+
+LineReader::LineReader(std::istream& in, std::string name) : source_(in.rdbuf()), name_(std::move(name)) {
+  if (!in) throw InputError(name_ + ": cannot be read");
+}
+
+bool LineReader::read_line() {
+  constexpr int end = std::char_traits<char>::eof();
+  text_.clear();
+  try {
+    if (source_->sgetc() == end) return false;
+    ++line_;
+    int c = source_->sbumpc();
+    for (; c != end && c != '\n' && c != '\r'; c = source_->sbumpc()) {
+      if (text_.size() == longest_line) fail("the line does not end; this is not a text file");
+      text_ += static_cast<char>(c);
+    }
+    if (c == '\r' && source_->sgetc() == '\n') source_->sbumpc();
+  } catch (const std::ios_base::failure& error) {
+    fail("cannot be read: " + error.code().message());
+  }
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (line_ == 1 && text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
+  return true;
+}
+
+void LineReader::split(std::string_view text) {
+  fields_.clear();
+  for (auto first = std::ranges::find_if_not(text, is_blank); first != text.end();) {
+    const auto last = std::find_if(first, text.end(), is_blank);
+    fields_.emplace_back(first, last);
+    first = std::find_if_not(last, text.end(), is_blank);
+  }
+}
+
+bool LineReader::next_line() {
+  fields_.clear();
+  while (fields_.empty() && read_line()) split(text_);
+  return !fields_.empty();
+}
+
+bool LineReader::next_data_line() {
+  fields_.clear();
+  while (fields_.empty() && read_line()) split(std::string_view(text_).substr(0, text_.find('%')));
+  return !fields_.empty();
+}
+
+std::int64_t LineReader::integer(std::size_t field, std::string_view what) const {
+  std::int64_t value = 0;
+  const std::errc error = parse_whole(fields_[field], value);
+  if (error == std::errc()) return value;
+  fail("the " + std::string(what) + " " + quote(fields_[field]) +
+       (error == std::errc::result_out_of_range ? " is out of range" : " is not a whole number"));
+}
+
+double LineReader::real(std::size_t field) const {
+  double value = 0;
+  if (parse_whole(fields_[field], value) == std::errc()) return value;
+
+  std::string text(fields_[field]);
+  std::ranges::replace_if(text, [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  const std::errc error = parse_whole(text, value);
+  if (error == std::errc()) return value;
+  if (error != std::errc::result_out_of_range) {
+    const bool has_comma = text.find(',') != std::string::npos;
+    fail("the value " + quote(fields_[field]) + " is not a number" +
+         (has_comma ? "; numbers take a decimal point and no commas" : ""));
+  }
+  long double tiny = 0;
+  if (parse_whole(text, tiny) == std::errc() && std::abs(tiny) < 1) return static_cast<double>(tiny);
+  fail("the value " + quote(fields_[field]) + " is out of the range of double precision");
+}
+
+std::optional<std::int64_t> LineReader::bytes_left() const {
+  const std::streamoff here = source_->pubseekoff(0, std::ios::cur, std::ios::in);
+  if (here < 0) return std::nullopt;
+  const std::streamoff end = source_->pubseekoff(0, std::ios::end, std::ios::in);
+  source_->pubseekpos(here, std::ios::in);
+  if (end < here) return std::nullopt;
+  return end - here;
+}
+
+void LineReader::fail_at(std::int64_t line, const std::string& cause) const {
+  throw InputError(name_ + ", line " + std::to_string(std::max<std::int64_t>(line, 1)) + ": " + cause);
+}
+
+}  // namespace trellis::detail
