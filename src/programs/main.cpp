@@ -1,0 +1,120 @@
+// trellis-solve: reads a matrix, finds or checks its blocks, solves, and reports.
+
+#include <Kokkos_Core.hpp>
+#include <exception>
+#include <iostream>
+#include <new>
+#include <string>
+
+#include <trellis/interop/assemble.hpp>
+#include <trellis/interop/matrix_market.hpp>
+#include <trellis/tridiagonal.hpp>
+
+#include "programs/options.hpp"
+#include "programs/summary.hpp"
+
+namespace trellis::program {
+namespace {
+
+/// Well-formed input that has no solution to give.
+class Unsolvable : public std::runtime_error {
+ public:
+  Unsolvable(Verdict verdict, const std::string& cause) : std::runtime_error(cause), verdict_(verdict) {}
+  Verdict verdict() const { return verdict_; }
+
+ private:
+  Verdict verdict_;
+};
+
+BlockOrdering choose_ordering(const Options& options, const SparseMatrix& A) {
+  if (options.blocks) return order_by_blocks(A, *options.blocks);
+  if (options.block_size) return order_by_block_size(A, *options.block_size);
+  return order_by_level_sets(A);
+}
+
+DenseMatrix right_hand_sides(const Options& options, const SparseMatrix& A) {
+  if (options.rhs) return to_dense(read_matrix_market(*options.rhs, {.rows = A.rows}));
+  return multiply(A, make_dense(A.rows, 1, 1.0));
+}
+
+/// Names the place of a failure as the file numbers it.
+void require_factored(const Report& report, const BlockOrdering& ordering) {
+  for (std::int64_t s = 0; s < report.num_systems(); ++s) {
+    const Outcome outcome = report[s];
+    if (outcome.status == Status::ok) continue;
+    const std::string row = std::to_string(ordering.original_index(s, outcome.block_row, outcome.row) + 1);
+    if (outcome.status == Status::singular) {
+      throw Unsolvable(Verdict::singular, "the matrix is singular: the pivot of unknown " + row + " is zero");
+    }
+    throw Unsolvable(Verdict::not_finite, "the matrix or its factors are not finite at row " + row);
+  }
+}
+
+template <class T>
+DenseMatrix solve_as(const SparseMatrix& A, const DenseMatrix& b, const BlockOrdering& ordering, Summary& summary) {
+  const Kokkos::DefaultExecutionSpace exec;
+  const auto blocks = summary.timed("assemble", [&] { return make_block_tridiagonal<T>(exec, "A", A, ordering); });
+  const auto lu = summary.timed("factor", [&] { return factor(exec, blocks); });
+  summary.factoring = {Kokkos::DefaultExecutionSpace::name(), lu.report().num_pivoted()};
+  require_factored(lu.report(), ordering);
+  return summary.timed("solve", [&] {
+    const auto x = to_block_order<T>(exec, "x", b, ordering);
+    lu.solve(exec, x, x);
+    return to_original_order(exec, x, ordering);
+  });
+}
+
+void run(const Options& options, Summary& summary) {
+  summary.matrix = options.matrix;
+  DenseMatrix b;
+  const SparseMatrix A = summary.timed("read", [&] {
+    SparseMatrix matrix = read_matrix_market(options.matrix, {.square = true});
+    b = right_hand_sides(options, matrix);
+    return matrix;
+  });
+  const bool is_complex = A.is_complex || b.is_complex;
+  const bool reordered = !options.blocks && !options.block_size;
+
+  DenseMatrix x;
+  try {
+    const BlockOrdering ordering = summary.timed("order", [&] { return choose_ordering(options, A); });
+    summary.problem = {A.rows, std::ssize(A.entries), b.columns, is_complex, reordered, ordering.sizes};
+    const Kokkos::ScopeGuard kokkos(Kokkos::InitializationSettings().set_disable_warnings(true));
+    x = is_complex ? solve_as<Kokkos::complex<double>>(A, b, ordering, summary)
+                   : solve_as<double>(A, b, ordering, summary);
+  } catch (const InputError& error) {
+    throw InputError(options.matrix + ": " + error.what());
+  }
+
+  if (!is_finite(b)) throw Unsolvable(Verdict::not_finite, "the right-hand side is not finite");
+  if (!is_finite(x)) throw Unsolvable(Verdict::not_finite, "the solution is not finite: it overflowed");
+  summary.backward_error = backward_error(A, b, x);
+  if (options.output) write_matrix_market(*options.output, x);
+}
+
+int run_and_report(int argc, const char* const* argv) {
+  Options options;
+  Summary summary;
+  try {
+    if (!parse_options(argc, argv, options)) return 0;
+    run(options, summary);
+  } catch (const Unsolvable& error) {
+    summary.verdict = error.verdict();
+    summary.error = options.matrix + ": " + error.what();
+  } catch (const std::bad_alloc&) {
+    summary.verdict = Verdict::bad_input;
+    summary.error = options.matrix + ": out of memory";
+  } catch (const std::exception& error) {
+    summary.verdict = Verdict::bad_input;
+    summary.error = error.what();
+  }
+  (options.json ? print_json : print_text)(std::cout, summary);
+  std::cout.flush();
+  if (summary.verdict != Verdict::ok) std::cerr << "trellis-solve: " << summary.error << '\n';
+  return summary.exit_status();
+}
+
+}  // namespace
+}  // namespace trellis::program
+
+int main(int argc, char** argv) { return trellis::program::run_and_report(argc, argv); }

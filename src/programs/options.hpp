@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trellis::program {
+
+struct Options {
+  std::string matrix;
+  std::optional<std::string> rhs;
+  std::optional<std::string> output;
+  std::optional<std::vector<int>> blocks;
+  std::optional<int> block_size;
+  bool json = false;
+};
+
+/// Fills in `options`, or prints the help or the version and returns false. Throws InputError for a wrong command line,
+/// and has set `options.json` by then.
+bool parse_options(int argc, const char* const* argv, Options& options);
+
+}  // namespace trellis::program

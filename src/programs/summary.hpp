@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace trellis::program {
+
+enum class Verdict : std::uint8_t { ok, singular, not_finite, bad_input };
+
+/// What a run found out, as far as it got.
+struct Summary {
+  struct Problem {
+    std::int64_t rows = 0;
+    std::int64_t entries = 0;
+    std::int64_t right_hand_sides = 0;
+    bool is_complex = false;
+    bool reordered = false;
+    std::vector<std::vector<int>> sizes;
+  };
+  struct Factoring {
+    std::string backend;
+    std::int64_t pivoted_systems = 0;
+  };
+
+  Verdict verdict = Verdict::ok;
+  std::string error;
+  std::string matrix;
+  std::optional<Problem> problem;
+  std::optional<Factoring> factoring;
+  std::optional<double> backward_error;
+  std::vector<std::pair<std::string, double>> seconds;
+
+  /// Calls `work`, records its time under the name `step`, and returns its result.
+  template <class Work>
+  auto timed(const char* step, const Work& work) {
+    const auto start = std::chrono::steady_clock::now();
+    auto result = work();
+    seconds.emplace_back(step, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    return result;
+  }
+
+  int exit_status() const { return verdict == Verdict::ok ? 0 : verdict == Verdict::bad_input ? 2 : 1; }
+};
+
+void print_text(std::ostream& out, const Summary& summary);
+void print_json(std::ostream& out, const Summary& summary);
+
+}  // namespace trellis::program

@@ -1,0 +1,190 @@
+// trellis-solve, run as a user runs it.
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "interop/files.hpp"
+#include "support/messages.hpp"
+
+namespace trellis::test {
+namespace {
+
+using Arguments = std::vector<std::string>;
+using Answer = std::vector<std::complex<double>>;
+
+std::string from_environment(const char* name, const char* otherwise) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : otherwise;
+}
+
+struct Finished {
+  int status = -1;
+  std::string out;
+  std::string err;
+};
+
+class Program : public FolderTest {
+ protected:
+  Finished run(Arguments arguments) const {
+    std::string program = from_environment("TRELLIS_SOLVE", TRELLIS_SOLVE_PATH);
+    std::vector<char*> argv{program.data()};
+    for (std::string& argument : arguments) argv.push_back(argument.data());
+    argv.push_back(nullptr);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, path("out").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, path("err").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    pid_t child = 0;
+    const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argv.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0)
+      throw std::system_error(error, std::generic_category(), program + " (set TRELLIS_SOLVE to its path)");
+    int status = 0;
+    waitpid(child, &status, 0);
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents("out"), contents("err")};
+  }
+
+  std::string matrix(const std::string& body) const {
+    return write("A.mtx", "%%MatrixMarket matrix coordinate real general\n" + body);
+  }
+
+  /// Returns what was printed.
+  std::string expect_answer(Arguments arguments, const Answer& expected) const {
+    arguments.insert(arguments.end(), {"--output", write("x.mtx", "old")});
+    const Finished result = run(arguments);
+    EXPECT_EQ(result.status, 0) << result.err;
+    EXPECT_EQ(result.err, "");
+    const Answer x = to_dense(read_matrix_market(path("x.mtx"))).values;
+    EXPECT_EQ(x.size(), expected.size());
+    for (std::size_t k = 0; k < x.size(); ++k) EXPECT_LE(std::abs(x[k] - expected.at(k)), 1e-14) << k;
+    return result.out;
+  }
+
+  /// The message goes to standard error and into the JSON, and no file is written.
+  void expect_failure(Arguments arguments, int status, const std::string& verdict,
+                      std::initializer_list<std::string_view> message) const {
+    arguments.insert(arguments.end(), {"--json", "--output", write("x.mtx", "old")});
+    write("out", "");
+    write("err", "");
+    const std::set<std::string> before = names();
+    const Finished result = run(arguments);
+    EXPECT_EQ(result.status, status) << result.err;
+    EXPECT_TRUE(mentions(result.err, message));
+    EXPECT_TRUE(mentions(result.out, message));
+    EXPECT_TRUE(result.out.starts_with("{\n  \"status\": \"" + verdict + "\",") && result.out.ends_with("}\n"))
+        << result.out;
+    EXPECT_EQ(contents("x.mtx"), "old");
+    EXPECT_EQ(names(), before);
+  }
+
+  /// Unknowns 1, 3 and 4 form a chain with zeros on its diagonal, and unknown 2 stands alone.
+  const std::string scattered = "4 4 6\n1 4 2\n4 1 1\n3 4 1\n4 3 3\n3 3 1\n2 2 5\n";
+  const std::string tridiagonal = "4 4 8\n1 1 4\n2 2 4\n3 3 4\n4 4 4\n1 2 -1\n3 2 -1\n3 4 -1\n4 1 0\n";
+};
+
+TEST_F(Program, SolvesForOnesByDefaultAndSaysHow) {
+  EXPECT_TRUE(mentions(expect_answer({matrix(scattered)}, Answer(4, 1)),
+                       {"4 x 4", "2 systems, 4 block rows of size 1, by level sets", "pivoted           yes",
+                        "backward error", "factor"}));
+}
+
+TEST_F(Program, SeveralRightHandSidesComeBackInTheFilesOrder) {
+  const std::string rhs = write("b.mtx", "%%MatrixMarket matrix array real general\n4 2\n8\n10\n7\n10\n0\n5\n0\n-1\n");
+  expect_answer({matrix(scattered), "--rhs", rhs}, {1, 2, 3, 4, -1, 1, 0, 0});
+}
+
+TEST_F(Program, RealMatrixTakesAComplexRightHandSide) {
+  const std::string rhs = write("b.mtx", "%%MatrixMarket matrix coordinate complex general\n4 1 1\n2 1 5 -10\n");
+  expect_answer({matrix(scattered), "--rhs", rhs}, {0, {1, -2}, 0, 0});
+}
+
+TEST_F(Program, StatedBlocksAreUsedAndStoredZerosMayLieOutside) {
+  EXPECT_TRUE(mentions(expect_answer({matrix(tridiagonal), "--blocks", "1,2,1", "--json"}, Answer(4, 1)),
+                       {"\"status\": \"ok\"", "\"reordered\": false", "\"block_rows\": 3", "\"largest_block\": 2",
+                        "\"pivoted\": false", "\"backward_error\": ", "\"factor\": "}));
+  EXPECT_TRUE(
+      mentions(expect_answer({matrix(tridiagonal), "--block-size", "2"}, Answer(4, 1)), {"2 block rows of size 2"}));
+}
+
+TEST_F(Program, EmptyMatrixIsSolved) { expect_answer({matrix("0 0 0\n")}, {}); }
+
+TEST_F(Program, SingularOrNotFiniteIsStatusOne) {
+  expect_failure({matrix("3 3 2\n1 1 1\n3 3 1\n")}, 1, "singular", {"A.mtx", "singular", "unknown 2"});
+  expect_failure({matrix("2 2 2\n1 1 1\n2 2 nan\n")}, 1, "not_finite", {"A.mtx", "not finite", "row 2"});
+  const std::string array = "%%MatrixMarket matrix array real general\n1 1\n";
+  expect_failure({matrix("1 1 1\n1 1 1e-300\n"), "--rhs", write("b.mtx", array + "1e300\n")}, 1, "not_finite",
+                 {"solution"});
+  expect_failure({matrix("1 1 1\n1 1 1\n"), "--rhs", write("b.mtx", array + "inf\n")}, 1, "not_finite",
+                 {"right-hand side"});
+}
+
+TEST_F(Program, BadInputIsStatusTwo) {
+  const auto expect_refused = [&](const Arguments& arguments, std::initializer_list<std::string_view> message) {
+    expect_failure(arguments, 2, "bad_input", message);
+  };
+  expect_refused({matrix(scattered), "--block-size", "1"}, {"A.mtx", "entry (4, 1)", "outside"});
+  expect_refused({matrix(scattered), "--blocks", "2,3"}, {"A.mtx", "5", "4 rows"});
+  expect_refused({matrix(scattered), "--blocks", "2,,2"}, {"--blocks"});
+  expect_refused({matrix(scattered), "--block-size", "two"}, {"--block-size", "two"});
+  expect_refused({matrix(scattered), "--blocks", "4", "--block-size", "4"}, {"--blocks", "--block-size"});
+  expect_refused({matrix(scattered), "--frobnicate"}, {"--frobnicate"});
+  expect_refused({matrix(scattered), "--rhs", write("b.mtx", "%%MatrixMarket matrix array real general\n1 1\n1\n")},
+                 {"b.mtx, line 2", "4 rows"});
+  expect_refused({matrix("2 3 0\n")}, {"A.mtx, line 2", "not square"});
+  expect_refused({matrix("2 2 1\n1 3 1\n")}, {"A.mtx, line 3", "out of range"});
+  expect_refused({matrix("1000000 1000000 0\n"), "--block-size", "1000000"}, {"A.mtx", "memory"});
+  expect_refused({path("absent.mtx")}, {"absent.mtx"});
+  expect_refused({}, {"MATRIX"});
+}
+
+TEST_F(Program, OutputThatCannotBeWrittenOrIsTheMatrixIsRefused) {
+  const std::string file = matrix(scattered);
+  const std::string before = contents("A.mtx");
+  EXPECT_EQ(run({file, "--output", path("absent/x.mtx")}).status, 2);
+  EXPECT_EQ(run({file, "--output", file}).status, 2);
+  EXPECT_EQ(contents("A.mtx"), before);
+}
+
+TEST_F(Program, JsonEscapesWhatAFileNameMayHold) {
+  EXPECT_TRUE(mentions(run({path("a\"b\\c\td\xC3\xA9\xFF"), "--json"}).out, {"a\\\"b\\\\c\\u0009d\xC3\xA9\\ufffd\","}));
+}
+
+TEST_F(Program, HelpNamesEveryOption) {
+  const Finished result = run({"--help"});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_TRUE(mentions(result.out, {"--rhs", "--blocks", "--block-size", "--output", "--json"}));
+}
+
+/// Matrices of the Harwell-Boeing, SPARSKIT and NEP collections, which are not part of this repository.
+class PublicMatrix : public Program, public testing::WithParamInterface<const char*> {};
+
+INSTANTIATE_TEST_SUITE_P(, PublicMatrix,
+                         testing::Values("bcsstk03", "e05r0000", "fs_183_6", "gr_30_30", "mhd1280b", "olm500",
+                                         "orsirr_1", "pde900", "qc324", "sherman1", "utm300", "west0067"),
+                         [](const auto& name) { return std::string(name.param); });
+
+TEST_P(PublicMatrix, IsSolvedToRoundingLevel) {
+  const std::filesystem::path matrices = from_environment("TRELLIS_MATRICES", TRELLIS_MATRICES_PATH);
+  if (!std::filesystem::is_directory(matrices)) {
+    GTEST_SKIP() << "There is no folder " << matrices << "; set TRELLIS_MATRICES to one that has " << GetParam()
+                 << ".mtx";
+  }
+  const std::string file = matrices / (std::string(GetParam()) + ".mtx");
+  const SparseMatrix A = read_matrix_market(file);
+  DenseMatrix x = make_dense(A.rows, 2, 1.0);
+  for (std::int64_t r = 0; r < A.rows; ++r) x(r, 1) = std::sin(static_cast<double>(r));
+  const DenseMatrix b = multiply(A, x);
+  write_matrix_market(path("b.mtx"), b);
+
+  const Finished result = run({file, "--rhs", path("b.mtx"), "--output", path("x.mtx")});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_LE(backward_error(A, b, to_dense(read_matrix_market(path("x.mtx")))), 1e-14);
+}
+
+}  // namespace
+}  // namespace trellis::test
