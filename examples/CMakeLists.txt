@@ -1,0 +1,14 @@
+# Each example checks its own result, and exits with a non-zero status if that is wrong.
+function(trellis_add_solver_example name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE Trellis::trellis)
+  trellis_configure_target(${name})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+trellis_add_solver_example(trellis-demo level_populations.cpp)
+trellis_add_solver_example(trellis-quick-start quick_start.cpp)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ragged/CMakeLists.txt)
+  add_subdirectory(ragged)
+endif()
