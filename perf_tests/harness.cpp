@@ -86,6 +86,12 @@ Result result_named(const std::string& name) {
   return result;
 }
 
+int repetitions_for(double seconds) {
+  if (settings().repetitions > 0) return settings().repetitions;
+  if (settings().quick || seconds > 1) return 1;
+  return seconds > 0.1 ? 3 : 5;
+}
+
 // To Google Benchmark, a benchmark is one iteration that took the median time.
 void execute(benchmark::State& state, const std::function<void(Run&)>& body, Result& total) {
   Result result;
@@ -124,11 +130,17 @@ double seconds_of(const std::function<void()>& action) {
 
 double Run::time(const Action& action, const Action& restore) {
   if (restore) restore();
-  seconds_of(action);
-  for (int repetition = 0; repetition < settings().repetitions; ++repetition) {
+  const double warm_up = seconds_of(action);
+  if (warm_up > repeat_below_ && !runs_on_gpu()) {  // On a GPU the first call also loads kernels.
+    result_->samples.push_back(warm_up);
+    return warm_up;
+  }
+  int repetitions = 1;
+  for (int repetition = 0; repetition < repetitions; ++repetition) {
     if (restore) restore();
     time_once(action);
-    if (repetition == 0 && result_->samples.back() > repeat_below_) break;
+    const double seconds = result_->samples.back();
+    if (repetition == 0 && seconds <= repeat_below_) repetitions = repetitions_for(seconds);
   }
   return result_->median();
 }
@@ -161,11 +173,12 @@ std::any& cache_slot(const std::string& key) {
 void configure(const Settings& chosen) {
   registry().settings = chosen;
   registry().filter = std::make_unique<Filter>(benchmark::GetBenchmarkFilter());
+  for (const auto add_benchmarks : registry().suites) add_benchmarks();
 }
 
 const Results& run_benchmarks(const Destinations& destinations) {
   Results& results = registry().results;
-  for (const auto add_benchmarks : registry().suites) add_benchmarks();
+
   if (results.empty()) {
     throw std::invalid_argument("--benchmark_filter=" + benchmark::GetBenchmarkFilter() +
                                 " selects nothing; --benchmark_list_tests prints the names");

@@ -15,6 +15,7 @@
 
 #include <any>
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <string>
@@ -23,8 +24,9 @@
 namespace trellis::bench {
 
 struct Settings {
-  bool quick = false;   ///< Use a small size: only the results matter.
-  int repetitions = 5;  ///< Timed runs after the warm-up.
+  bool quick = false;  ///< Use a small size: only the results matter.
+  int repetitions =
+      0;  ///< Timed runs after the warm-up. Zero means five, three if the first is slow, or one if very slow.
 };
 
 const Settings& settings();
@@ -52,7 +54,7 @@ class Run {
   /// Returns the median, in seconds.
   double time(const Action& action, const Action& restore = {});
 
-  /// Makes time() stop after its first timed run if that takes longer than `seconds`. The default is one second.
+  /// Makes time() settle for one run if that takes longer than `seconds`.
   void repeat_only_below(double seconds) { repeat_below_ = seconds; }
 
   /// Times one call of `action`, with no warm-up.
@@ -68,7 +70,7 @@ class Run {
 
  private:
   Result* result_;
-  double repeat_below_ = 1.0;
+  double repeat_below_ = std::numeric_limits<double>::infinity();
   bool checked_ = false;
 };
 

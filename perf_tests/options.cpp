@@ -61,9 +61,8 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
       "Google Benchmark's and Kokkos's flags work too: --benchmark_filter=REGEX, --benchmark_list_tests, ...\n"
       "Exit status: 0 if every result is right, 1 if not, 2 for a mistake on the command line.");
   app.add_flag("--quick", options.settings.quick, "Run every benchmark at a small size, to check results");
-  const auto* repetitions =
-      app.add_option("--repetitions", options.settings.repetitions, "Timed runs after the warm-up (5)")
-          ->check(positive);
+  app.add_option("--repetitions", options.settings.repetitions, "Timed runs after the warm-up (5; fewer if slow)")
+      ->check(positive);
   app.add_option("--tolerance", options.tolerance, "Largest backward error that passes, in epsilons (32)")
       ->check(CLI::NonNegativeNumber);
   app.add_option("--output", options.output, "Write PATH.json and PATH.svg (beside the program)")->type_name("PATH");
@@ -97,7 +96,6 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : usage_error;
   }
-  if (options.settings.quick && repetitions->empty()) options.settings.repetitions = 1;
 
   options.others = app.remaining();
   options.destinations = find_destinations(options.others);

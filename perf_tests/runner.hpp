@@ -17,10 +17,11 @@ struct Destinations {
   bool json_file = false;  ///< --benchmark_out asks for JSON.
 };
 
-/// Call it once, after benchmark::Initialize and before adding benchmarks. Throws if the filter is malformed.
+/// Adds every Suite. Call it once, after benchmark::Initialize and before adding other benchmarks. Throws if the filter
+/// is malformed.
 void configure(const Settings& chosen);
 
-/// Adds every Suite, runs what the filter selects and frees the cached data. Throws if it selects nothing.
+/// Runs what the filter selects and frees the cached data. Throws if it selects nothing.
 const Results& run_benchmarks(const Destinations& destinations);
 
 }  // namespace trellis::bench

@@ -32,14 +32,19 @@ constexpr int large_block = 128;
 // Above this size LAPACK's call overhead matters less than its faster kernels.
 constexpr int lapack_block = 64;
 
+// Below this size LAPACK's call overhead makes it ten times slower than Kokkos Kernels.
+constexpr int small_block = 16;
+
 const Peer* kk_for(const Batch& batch) { return batch.is_uniform() ? &kk_compact_peer : &kk_ragged_peer; }
 
 std::vector<const Peer*> host_peers(const Batch& batch) {
   if (!batch.dominant) return {&gbtrf_peer};
   const int n = batch.largest_size();
-  std::vector<const Peer*> peers{&lapack_peer};
+  std::vector<const Peer*> peers;
+  if (n >= small_block) peers.push_back(&lapack_peer);
   if (n <= large_block) peers.insert(n <= lapack_block ? peers.begin() : peers.end(), kk_for(batch));
-  if (batch.has_one_size()) peers.push_back(&gbtrf_peer);  // Ragged blocks leave most of the band empty.
+  // Never the fastest, it shows what LAPACK charges for safety. Ragged blocks would leave most of its band empty.
+  if (batch.has_one_size() && batch.scalar == Scalar::real64) peers.push_back(&gbtrf_peer);
   return peers;
 }
 

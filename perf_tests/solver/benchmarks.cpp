@@ -7,6 +7,10 @@
 #include <sstream>
 #include <string>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "harness.hpp"
 #include "machine.hpp"
 #include "peers/peers.hpp"
@@ -17,6 +21,15 @@ namespace {
 
 // A peer this many times slower than another cannot decide the ratio, so one timed run of it is enough.
 constexpr double out_of_contention = 2;
+
+// From now on glibc keeps freed memory, which saves faulting in every case's gigabytes afresh. That would flatter a
+// one-shot solve, which allocates inside the timer, so whatever does so runs before the first call.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+#endif
+}
 
 // Runs the benchmarks of one case. They share its problem, and those of one solver share its storage and factors.
 class CaseRunner {
@@ -59,7 +72,7 @@ class CaseRunner {
     check(run, solver);
   }
 
-  /// The time reported is that of the first factorization, allocation included.
+  // The time reported is that of a first factorization.
   void memory(Run& run, Metering metering) {
     select(nullptr);
     factored_ = false;
@@ -143,6 +156,7 @@ class CaseRunner {
 void add_solver_benchmarks(const Case& entry, double tolerance) {
   const auto add = [&](const std::string& op, const Peer* peer, const std::function<void(CaseRunner&, Run&)>& body) {
     add_benchmark(op + "/" + entry.name + "/" + (peer != nullptr ? peer->name : "trellis"), [=](Run& run) {
+      if (!entry.with_one_shot) keep_freed_memory();
       body(cached<CaseRunner>("solver " + entry.name, [&] { return CaseRunner(entry.batch_to_run(), tolerance); }),
            run);
     });

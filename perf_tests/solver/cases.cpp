@@ -48,6 +48,7 @@ class CaseList {
 };
 
 void add_cases_with_peers(CaseList& list) {
+  // Those with a one-shot solve come first, while the allocator still behaves as a user's does.
   list.add("u3", {8192, 128}, {65536, 128}, {3, 3}).with_one_shot = true;
   list.add("u5", {4096, 128}, {16384, 128}, {5, 5}).with_one_shot = true;
   list.add("u8", {2048, 128}, {16384, 128}, {8, 8}).with_one_shot = true;

@@ -57,6 +57,7 @@ struct BlockRow {
 /// Tables that a Problem owns, on the device or on the host.
 struct Geometry {
   std::int64_t systems = 0;
+  std::int64_t common_rows = 0;                 ///< Zero unless all systems have one length.
   const std::int64_t* first_row = nullptr;      ///< By system, with the total at the end.
   const std::int64_t* first_unknown = nullptr;  ///< By block row of the batch, likewise.
 
@@ -74,9 +75,10 @@ struct Geometry {
   }
 
   KOKKOS_FUNCTION BlockRow row(std::int64_t number) const {
+    if (common_rows > 0) return row(number / common_rows, number % common_rows);
     std::int64_t s = 0;
     for (std::int64_t count = systems; count > 1; count -= count / 2) {
-      if (first_row[s + count / 2] <= number) s += count / 2;
+      s += first_row[s + count / 2] <= number ? count / 2 : 0;
     }
     return row(s, number - first_row[s]);
   }
@@ -86,7 +88,7 @@ struct Geometry {
   }
 };
 
-/// A counter-based generator: SplitMix64 of an entry's position.
+/// A counter-based generator: an entry is a multiply-and-shift hash of its position.
 struct Values {
   double shift = 0;               ///< Added on the diagonal.
   bool zero_first_pivot = false;  ///< Each system's first entry is zero.
@@ -112,7 +114,7 @@ struct Values {
     z *= 0x9e3779b97f4a7c15U;
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
     z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
-    return static_cast<double>(static_cast<std::int64_t>(z ^ (z >> 31))) * 0x1p-63;
+    return static_cast<double>(static_cast<std::int64_t>(z)) * 0x1p-63;
   }
 
   template <class T>
@@ -133,8 +135,8 @@ class Problem {
   std::int64_t systems() const { return host_first_row_.extent_int(0) - 1; }
   std::int64_t block_rows() const { return host_first_row_(systems()); }
   std::int64_t unknowns() const { return host_first_unknown_(block_rows()); }
-  Geometry device() const { return {systems(), first_row_.data(), first_unknown_.data()}; }
-  Geometry host() const { return {systems(), host_first_row_.data(), host_first_unknown_.data()}; }
+  Geometry device() const { return {systems(), common_rows(), first_row_.data(), first_unknown_.data()}; }
+  Geometry host() const { return {systems(), common_rows(), host_first_row_.data(), host_first_unknown_.data()}; }
 
   Values dominant_values() const { return {3.0 * batch_.largest_size() + 1}; }
   Values values() const { return batch_.dominant ? dominant_values() : Values(); }
@@ -148,12 +150,28 @@ class Problem {
   double backward_error(const Values& values, const Kokkos::View<Wide<T>*>& x) const;
 
  private:
+  std::int64_t common_rows() const { return batch_.rows.is_single() && batch_.heavy_rows == 0 ? batch_.rows.most : 0; }
+
   Batch batch_;
   Kokkos::View<std::int64_t*, Kokkos::HostSpace> host_first_row_;
   Kokkos::View<std::int64_t*, Kokkos::HostSpace> host_first_unknown_;
   Kokkos::View<std::int64_t*, Memory> first_row_;
   Kokkos::View<std::int64_t*, Memory> first_unknown_;
 };
+
+/// The block rows in the order of their addresses. A layout that interleaves systems of one length has `width`.
+template <class Layout>
+KOKKOS_FUNCTION BlockRow row_in_storage_order(const Geometry& geometry, std::int64_t position) {
+  if constexpr (requires { Layout::width; }) {
+    const std::int64_t rows = geometry.rows(0);
+    const std::int64_t first = position / (rows * Layout::width) * Layout::width;
+    const std::int64_t width = Kokkos::min(std::int64_t{Layout::width}, geometry.systems - first);
+    const std::int64_t within = position - first * rows;
+    return geometry.row(first + within % width, within / width);
+  } else {
+    return geometry.row(position);
+  }
+}
 
 template <class T, class Layout>
 void write_matrix(const Problem& problem, const Values& values, const Layout& layout) {
@@ -162,7 +180,7 @@ void write_matrix(const Problem& problem, const Values& values, const Layout& la
   const int tile = lanes * lanes;
   Kokkos::parallel_for(
       "bench::write_matrix", Indices(0, problem.block_rows() * tile), KOKKOS_LAMBDA(std::int64_t thread) {
-        const BlockRow row = geometry.row(thread / tile);
+        const BlockRow row = row_in_storage_order<Layout>(geometry, thread / tile);
         const int place = static_cast<int>(thread % tile);
         for (int b = 0; b < 3; ++b) {
           const auto band = static_cast<Band>(b);
@@ -184,7 +202,7 @@ void write_rhs(const Problem& problem, const Layout& layout) {
   const int columns = problem.batch().columns;
   Kokkos::parallel_for(
       "bench::write_rhs", Indices(0, problem.block_rows() * lanes), KOKKOS_LAMBDA(std::int64_t thread) {
-        const BlockRow row = geometry.row(thread / lanes);
+        const BlockRow row = row_in_storage_order<Layout>(geometry, thread / lanes);
         const Strided<T> b = layout.vector(row);
         for (int r = static_cast<int>(thread % lanes); r < row.size; r += lanes) {
           for (int c = 0; c < columns; ++c) b(r, c) = Values::rhs<T>(row.first_unknown + r, c);
