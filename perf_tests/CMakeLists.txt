@@ -59,7 +59,7 @@ if(TRELLIS_BUILD_TESTS)
   set_target_properties(trellis-bench PROPERTIES EXCLUDE_FROM_ALL OFF)
   add_test(NAME bench.every_benchmark_is_right COMMAND trellis-bench --quick --output quick)
   add_test(NAME bench.takes_a_users_shape COMMAND trellis-bench --systems 5 --rows 1..4 --block-size 1..9 --scalar float
-                                                  --repetitions 1 --quick --output custom)
+                                                  --repetitions 2 --output custom)
   add_test(NAME bench.fails_on_a_wrong_residual COMMAND trellis-bench --quick --tolerance 1e-6
                                                         --benchmark_filter=^solve/u5/ --output wrong)
   set_tests_properties(bench.fails_on_a_wrong_residual PROPERTIES WILL_FAIL ON)

@@ -100,14 +100,16 @@ void execute(benchmark::State& state, const std::function<void(Run&)>& body, Res
     body(run);
     if (result.samples.empty() || !run.checked()) throw std::logic_error("it timed or checked nothing");
   } catch (const std::exception& error) {
-    total.failure = error.what();
-    state.SkipWithError(error.what());
+    total.failure = result.failure = *error.what() != '\0' ? error.what() : "it threw";
+  }
+  total.samples.insert(total.samples.end(), result.samples.begin(), result.samples.end());
+  total.counters = result.counters;
+  if (!result.failure.empty()) {
+    state.SkipWithError(result.failure.c_str());
     return;
   }
   while (state.KeepRunning()) state.SetIterationTime(result.median());
   for (const auto& [name, value] : result.counters) state.counters[name] = value;
-  total.samples.insert(total.samples.end(), result.samples.begin(), result.samples.end());
-  total.counters = result.counters;
 }
 
 }  // namespace

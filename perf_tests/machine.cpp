@@ -60,8 +60,15 @@ bool runs_on_gpu() { return on_gpu; }
 void fence() { Kokkos::fence("bench::fence"); }
 
 double best_seconds_of(const std::function<void()>& action) {
+  const double budget = settings().quick ? 0 : 0.25;  // Long enough to outlast a hiccup of a shared machine.
   seconds_of(action);
-  return std::min({seconds_of(action), seconds_of(action), seconds_of(action)});
+  double best = seconds_of(action);
+  for (double spent = best; spent < budget;) {
+    const double seconds = seconds_of(action);
+    best = std::min(best, seconds);
+    spent += seconds;
+  }
+  return best;
 }
 
 Machine measure_machine(const std::set<Scalar>& scalars) {

@@ -100,7 +100,7 @@ void write_chart(std::ostream& out, const Summary& summary) {
   };
   for (const Line& line : summary.solver) {
     const Figure ratio = line.ratio();
-    if (!ratio || (line.op == "oneshot" && ops.size() == 2)) continue;
+    if (!ratio) continue;
     if (ops.empty() || ops.back() != line.op) ops.push_back(line.op);
     if (row_of(line) == rows.size()) rows.push_back(&line);
     bars.emplace_back(&line, *ratio);

@@ -60,7 +60,7 @@ void print_container(std::ostream& out, const Summary& summary) {
 void print_memory(std::ostream& out, const Summary& summary) {
   std::vector<Cells> rows;
   for (const Result& result : summary.results) {
-    if (result.op != "memory" || !result.counters.contains("held")) continue;
+    if (result.op != "memory" || !result.failure.empty()) continue;
     Cells& row = rows.emplace_back(Cells{result.subject});
     for (const char* name : {"held", "peak", "held_always", "peak_always", "held_fallback", "peak_fallback"}) {
       row.push_back(result.counters.contains(name) ? times(result.counters.at(name)) : "-");

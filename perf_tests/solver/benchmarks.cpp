@@ -20,7 +20,7 @@ namespace trellis::bench {
 namespace {
 
 // A peer this many times slower than another cannot decide the ratio, so one timed run of it is enough.
-constexpr double out_of_contention = 2;
+constexpr double out_of_contention = 1.5;
 
 // From now on glibc keeps freed memory, which saves faulting in every case's gigabytes afresh. That would flatter a
 // one-shot solve, which allocates inside the timer, so whatever does so runs before the first call.
@@ -61,14 +61,10 @@ class CaseRunner {
     check(run, solver);
   }
 
-  void one_shot(Run& run, const Peer* peer) {
-    Solver& solver = select(peer);
-    factored_ = false;
-    const auto restore = [&] {
-      solver.load_matrix();
-      solver.load_rhs();
-    };
-    time(run, "oneshot", [&] { solver.one_shot(); }, restore);
+  void one_shot(Run& run) {
+    Solver& solver = select(nullptr);
+    solver.load_matrix();
+    run.time([&] { trellis_->one_shot(); }, [&] { solver.load_rhs(); });
     check(run, solver);
   }
 
@@ -161,22 +157,18 @@ void add_solver_benchmarks(const Case& entry, double tolerance) {
            run);
     });
   };
-  const auto add_operations = [&](const Peer* peer, bool with_one_shot) {
+  const auto add_factor_and_solve = [&](const Peer* peer) {
     add("factor", peer, [=](CaseRunner& runner, Run& run) { runner.factor(run, peer); });
     add("solve", peer, [=](CaseRunner& runner, Run& run) { runner.solve(run, peer); });
-    if (with_one_shot) add("oneshot", peer, [=](CaseRunner& runner, Run& run) { runner.one_shot(run, peer); });
   };
 
-  add_operations(nullptr, entry.with_one_shot);
+  add_factor_and_solve(nullptr);
+  if (entry.with_one_shot) add("oneshot", nullptr, [](CaseRunner& runner, Run& run) { runner.one_shot(run); });
   if (const Metering metering = entry.metering; metering != Metering::none) {
     add("memory", nullptr, [=](CaseRunner& runner, Run& run) { runner.memory(run, metering); });
   }
   if (!entry.with_peers) return;
-  const std::vector<const Peer*> peers = peers_for(entry.batch);
-  // On the standard cases that have a one-shot solve, the first peer is the fastest by far.
-  for (const Peer* peer : peers) {
-    add_operations(peer, entry.with_one_shot && (peer == peers.front() || entry.name.starts_with("custom")));
-  }
+  for (const Peer* peer : peers_for(entry.batch)) add_factor_and_solve(peer);
 }
 
 }  // namespace trellis::bench
