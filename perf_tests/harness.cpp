@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iostream>
 #include <stdexcept>
 #include <utility>
 
@@ -184,6 +185,12 @@ const Results& run_benchmarks(const Destinations& destinations) {
   if (results.empty()) {
     throw std::invalid_argument("--benchmark_filter=" + benchmark::GetBenchmarkFilter() +
                                 " selects nothing; --benchmark_list_tests prints the names");
+  }
+
+  if (destinations.names_only) {
+    for (const Result& result : results) std::cout << result.op << '/' << result.subject << '/' << result.who << '\n';
+    results.clear();
+    return results;
   }
 
   benchmark::JSONReporter json;

@@ -40,12 +40,14 @@ Destinations find_destinations(const std::vector<std::string>& arguments) {
   bool console = true;
   bool file = false;
   bool json = true;
+  bool names_only = false;
   for (const std::string& argument : arguments) {
     if (argument.starts_with("--benchmark_format=")) console = argument.ends_with("=console");
     if (argument.starts_with("--benchmark_out=")) file = !argument.ends_with('=');
     if (argument.starts_with("--benchmark_out_format=")) json = argument.ends_with("=json");
+    if (argument == "--benchmark_list_tests" || argument == "--benchmark_list_tests=true") names_only = true;
   }
-  return {console, file && json};
+  return {console, file && json, names_only};
 }
 
 }  // namespace

@@ -13,8 +13,9 @@ using Results = std::deque<Result>;
 
 /// Where Google Benchmark's own flags send its output.
 struct Destinations {
-  bool console = true;     ///< Standard output is for people, not JSON or CSV.
-  bool json_file = false;  ///< --benchmark_out asks for JSON.
+  bool console = true;      ///< Standard output is for people, not JSON or CSV.
+  bool json_file = false;   ///< --benchmark_out asks for JSON.
+  bool names_only = false;  ///< --benchmark_list_tests.
 };
 
 /// Adds every Suite. Call it once, after benchmark::Initialize and before adding other benchmarks. Throws if the filter
