@@ -36,8 +36,10 @@ std::string hardware_name() {
 double measure_copy_bandwidth() {
   constexpr std::size_t beyond_any_cache = std::size_t{1} << (on_gpu ? 27 : 25);
   const std::size_t count = settings().quick ? std::size_t{1} << 16 : beyond_any_cache;
-  const Kokkos::View<double*> from("bench::copy::from", count);
-  const Kokkos::View<double*> to("bench::copy::to", count);
+  // Halves of one array are whole pages apart. A few bytes more, as an allocator may give, can halve the rate.
+  const Kokkos::View<double*> both("bench::copy", 2 * count);
+  const Kokkos::View<double*> from(both.data(), count);
+  const Kokkos::View<double*> to(both.data() + count, count);
   Kokkos::deep_copy(Exec(), from, 1.0);
 
   double seconds = best_seconds_of([&] { Kokkos::deep_copy(Exec(), to, from); });
