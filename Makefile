@@ -21,11 +21,11 @@ absolute = $(if $(filter /%,$(firstword $(1))),$(1),$(if $(filter ~/%,$(1)),$(HO
 kokkos_root = $(if $(Kokkos_ROOT),$(call absolute,$(Kokkos_ROOT)))
 prefix = $(call absolute,$(PREFIX))
 
-require = @bash cmake/debian/require.sh g++ cmake ninja-build libcli11-dev libfast-float-dev $(1) \
-  --optional libopenblas-dev $(2)
+require = @bash cmake/debian/require.sh g++ cmake ninja-build $(1)
 configure = @bash cmake/configure.sh "$(BUILD_DIR)" "$(kokkos_root)" $(1) $(CMAKE_ARGS)
 build = @echo "-- Building $(1)" && cmake --build "$(BUILD_DIR)" --parallel $(JOBS) --target $(1)
-test_packages = libgtest-dev libgmock-dev
+test_packages = libcli11-dev libgtest-dev
+bench_packages = libcli11-dev libbenchmark-dev --optional libopenblas-dev
 
 .PHONY: demo test bench install configure clean
 .NOTPARALLEL:
@@ -43,20 +43,20 @@ test:
 	ctest --test-dir "$(BUILD_DIR)" --output-on-failure --no-tests=error --timeout 600 $(ARGS)
 
 bench:
-	$(call require,libbenchmark-dev,liblapacke-dev)
+	$(call require,$(bench_packages))
 	$(call configure,-DTRELLIS_BUILD_BENCHMARKS=ON)
 	$(call build,trellis-bench)
 	"$(BUILD_DIR)/bin/trellis-bench" $(ARGS)
 
 configure:
-	$(call require,$(test_packages) libbenchmark-dev,liblapacke-dev)
+	$(call require,libgtest-dev $(bench_packages))
 	$(call configure,-DTRELLIS_BUILD_TESTS=ON -DTRELLIS_BUILD_BENCHMARKS=ON)
 
 # An installation must outlive the per-user cache, so if it needs Debian's Kokkos, that is unpacked inside it.
 install: BUILD_DIR = build/install
 install: export TRELLIS_CACHE_DIR = $(prefix)/lib/trellis
 install:
-	$(call require)
+	$(call require,libcli11-dev)
 	$(call configure,--fresh -DCMAKE_INSTALL_PREFIX="$(prefix)" -DTRELLIS_BUILD_EXAMPLES=OFF \
 	  -DTRELLIS_BUILD_TESTS=OFF -DTRELLIS_BUILD_BENCHMARKS=OFF)
 	$(call build,install)

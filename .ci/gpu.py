@@ -80,8 +80,10 @@ def cuda_jobs(build):
         return run([*compiler, "-c", file, "-o", build / "cuda" / f"{file.parent.name}_{file.stem}.o"])
 
     for file in library_sources():
-        yield Job(f"cuda {file.relative_to(ROOT)}", [*compiler, file], included_files([*compiler, file]),
-                  lambda file=file: compile_file(file))
+        inputs = included_files([*compiler, file])
+        # A CUDA build leaves the files that do not use Kokkos to the host compiler.
+        if any(path.name == "Kokkos_Macros.hpp" for path in inputs):
+            yield Job(f"cuda {file.relative_to(ROOT)}", [*compiler, file], inputs, lambda file=file: compile_file(file))
 
 
 def kernel_resources(assembly):
@@ -125,8 +127,10 @@ def check_registers(assembly, expect_resident):
 
 def hip_jobs(build):
     wrappers = run(["clang++-19", "-print-resource-dir"]).strip() + "/include/cuda_wrappers"
+    # Clang 19 reports deprecated calls inside libstdc++ 12 itself, as in std::stable_sort.
+    warnings = ["-Wall", "-Wextra", "-Werror", "-Wno-deprecated-declarations"]
     compiler = ["clang++-19", "-x", "hip", "--offload-arch=gfx90a", "--cuda-device-only", "-nogpulib", "-nogpuinc",
-                "-fopenmp", "-Wall", "-Wextra", "-Werror", "-isystem", debian_prefix("hip") / "include",
+                "-fopenmp", *warnings, "-isystem", debian_prefix("hip") / "include",
                 "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h", *library_flags(build),
                 *enable_backend(build, "HIP", "HIP", ["ARCH_AMD_GPU", "ARCH_AMD_GFX90A"])]
 

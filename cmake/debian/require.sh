@@ -9,8 +9,8 @@ set -euo pipefail
 
 declare -A program=([g++]=${CXX:-c++} [cmake]=cmake [ninja-build]=ninja [ccache]=ccache [git]=git [python3]=python3
   [clang-19]=clang++-19 [clang-format-19]=clang-format-19 [clang-tidy-19]=clang-tidy-19 [shellcheck]=shellcheck)
-declare -A header=([libcli11-dev]=CLI/CLI.hpp [libfast-float-dev]=fast_float/fast_float.h
-  [libgtest-dev]=gtest/gtest.h [libgmock-dev]=gmock/gmock.h [libbenchmark-dev]=benchmark/benchmark.h)
+declare -A header=([libcli11-dev]=CLI/CLI.hpp [libgtest-dev]=gtest/gtest.h
+  [libbenchmark-dev]=benchmark/benchmark.h)
 
 is_present() {
   if [[ -v program[$1] ]]; then
