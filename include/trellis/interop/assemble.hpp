@@ -94,7 +94,8 @@ DenseMatrix to_original_order(const Exec& exec, const Kokkos::View<T**, Properti
                               const BlockOrdering& ordering) {
   const auto rows = static_cast<std::int64_t>(x.extent(0));
   detail::check_vectors("to_original_order", ordering, rows, false);
-  const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::view_alloc(exec, Kokkos::HostSpace()), x);
+  const auto host = Kokkos::create_mirror_view(Kokkos::WithoutInitializing, x);
+  if (host.data() != x.data()) Kokkos::deep_copy(exec, host, x);
   exec.fence("trellis::to_original_order: values are copied");
 
   DenseMatrix result = make_dense(rows, static_cast<std::int64_t>(x.extent(1)));
