@@ -1,7 +1,12 @@
 # The suites named Kernel* reach every kernel family with little work: run those under tools that slow kernels down,
 # as in `compute-sanitizer --tool racecheck trellis-tridiagonal-tests --gtest_filter='Kernel*'`.
+
+# These reach the solver through support/device_batch.hpp, so a GPU build leaves them to the host compiler.
+add_library(trellis_numerical_tests OBJECT faults_test.cpp sizes_test.cpp stability_test.cpp vectors_test.cpp)
+target_link_libraries(trellis_numerical_tests PRIVATE trellis_test_oracle)
+trellis_configure_target(trellis_numerical_tests BASIC_WARNINGS)
+
 trellis_add_test(
   trellis-tridiagonal-tests
-  SOURCES faults_test.cpp interface_test.cpp misuse_test.cpp resources_test.cpp sizes_test.cpp stability_test.cpp
-          vectors_test.cpp
-  LIBRARIES trellis_test_support)
+  SOURCES interface_test.cpp misuse_test.cpp resources_test.cpp
+  LIBRARIES trellis_numerical_tests trellis_test_support)
