@@ -5,4 +5,10 @@ trellis_configure_target(trellis_host)
 # The kernels write products and sums separately, and count on the compiler to fuse them.
 target_compile_options(trellis_host PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=fast>)
 
+# They are vectorized and unrolled by hand. GCC's own attempts only add set-up to short loops, and compile time.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(trellis_host PRIVATE $<$<CONFIG:Release>:-O2> -fno-tree-vectorize
+                                              -fno-tree-loop-distribute-patterns)
+endif()
+
 set(TRELLIS_HOST_LIBRARIES "" PARENT_SCOPE)

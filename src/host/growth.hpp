@@ -35,6 +35,45 @@ TRELLIS_INLINE Vector<T> row_sums(Lines<const T> rows, Index first, Index length
   return row_sums(rows, first - skipped, length, [&](int) { return skipped; });
 }
 
+/// What exceeds 1 exactly when a multiplier does.
+template <class T>
+TRELLIS_INLINE Vector<T> multiplier_sizes(Vector<T> l) {
+  return is_complex<T> ? l * l + exchange_lanes<1>(l * l) : absolute(l);
+}
+
+/// Whether the first `count` pivots of an eliminated window pass screening. U is read with what lies under its
+/// diagonal, which can only raise a doubt.
+template <class T>
+bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index size) {
+  using V = Vector<T>;
+  V most{};
+  V squares{};
+  bool safe = true;
+  for (Index k = 0; k < count; k += tile_lines) {
+    with_fixed<tile_lines>(count - k, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
+      const auto add_vector = [&](Index r, bool masked) TRELLIS_INLINE_LAMBDA {
+        V tile_most{};
+        V tile_squares{};
+        TRELLIS_UNROLL
+        for (int j = 0; j < Count; ++j) {
+          V l = load(L[k + j] + r);
+          if (masked) l = positions<T>(r - k) > static_cast<RealOf<T>>(j) ? l : V{};
+          tile_most = greater(tile_most, multiplier_sizes<T>(l));
+          tile_squares += load(U[k + j] + r) * load(U[k + j] + r);
+        }
+        most = greater(most, tile_most);
+        squares += tile_squares;
+      };
+      Index r = k & -Index{width<T>};
+      for (; r < k + Count; r += width<T>) add_vector(r, true);
+      for (; r < size; r += width<T>) add_vector(r, false);
+      TRELLIS_UNROLL
+      for (int j = 0; j < Count; ++j) safe = safe && has_safe_reciprocal(L[k + j][k + j]);
+    });
+  }
+  return safe && greatest_lane(most)[0] <= 1 && is_finite(reduce_lanes(squares, [](V a, V b) { return a + b; })[0]);
+}
+
 /// Real numbers, spaced like values of T so that they line up with vectors of them.
 template <class T>
 struct RowValues {
@@ -79,6 +118,19 @@ class Growth {
     for (Index r = 0; r < count; r += width<T>) {
       for (const RowValues<T>& array : {a_sum, a_diagonal, lu_sum_, lu_diagonal_})
         store(array.data + r, load(array.data + done + r));
+    }
+  }
+
+  /// Adds `count` columns, which are not padded, to `a_sum`.
+  void add_columns_of_a(Lines<const T> columns, Index count, Index height) const {
+    Index r = 0;
+    for (; r + width<T> <= height; r += width<T>) {
+      V sum = load(a_sum.data + r);
+      for (Index c = 0; c < count; ++c) sum += magnitudes<T>(load(columns[c] + r));
+      store(a_sum.data + r, sum);
+    }
+    for (; r < height; ++r) {
+      for (Index c = 0; c < count; ++c) a_sum[r] += magnitude(columns[c][r]);
     }
   }
 
@@ -136,8 +188,7 @@ class Growth {
         if (masked) l = positions<T>(r - k) > static_cast<R>(j) ? l : V{};
         if constexpr (Diagonal) to_diagonal += magnitudes<T>(l) * magnitudes<T>(load(U[j] + r - first));
         to_sum += magnitudes<T>(l) * weights[j];
-        // The square of a complex modulus exceeds 1 when the modulus does.
-        tile_most = greater(is_complex<T> ? l * l + exchange_lanes<1>(l * l) : absolute(l), tile_most);
+        tile_most = greater(multiplier_sizes<T>(l), tile_most);
       }
       if constexpr (Diagonal) store(diagonal + r, load(diagonal + r) + to_diagonal);
       if constexpr (Sums) store(sums + r, load(sums + r) + to_sum);

@@ -5,6 +5,7 @@
 // Only three blocks are held, by columns: each replaces its predecessor as soon as that has been used.
 
 #include "host/lanes_pack.hpp"
+#include "host/screening.hpp"
 #include "host/tasks.hpp"
 #include "kernels/stability.hpp"
 
@@ -20,6 +21,20 @@ struct PackMatrix {
   PackMatrix(const Pack<T>& pack, const MatrixAccess<T>& A, int n)
       : below(pack, A.below, n, 1), on(pack, A.on, n, 0), above(pack, A.above, n, 1) {}
 };
+
+/// Up to this size a block row is straight-line code: its loops would be too short to pay for themselves.
+inline constexpr int largest_unrolled_block = 5;
+
+template <bool Unrolled, class Body>
+TRELLIS_INLINE void for_range(int first, int end, int step, const Body& body) {
+  if constexpr (Unrolled) {
+    TRELLIS_UNROLL
+    for (int i = first; i < end; i += step) body(i);
+  } else {
+    TRELLIS_NO_UNROLL
+    for (int i = first; i < end; i += step) body(i);
+  }
+}
 
 /// Rows by Columns entries of an N by N block, in registers.
 template <class V, int N, int Rows, int Columns>
@@ -38,10 +53,10 @@ struct LaneTile {
   /// The entries at `from`, less the product of the first `depth` columns at `left` and rows at `right`.
   TRELLIS_INLINE LaneTile(const V* from, const V* left, const V* right, int depth) {
     for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA { entry[c][r] = from[r + c * N]; });
-    TRELLIS_NO_UNROLL
-    for (int k = 0; k < depth; ++k) {
+    const auto subtract = [&](int k) TRELLIS_INLINE_LAMBDA {
       for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA { entry[c][r] -= left[r + k * N] * right[k + c * N]; });
-    }
+    };
+    for_range<(N <= largest_unrolled_block)>(0, depth, 1, subtract);
   }
 
   TRELLIS_INLINE void store(V* to) const {
@@ -88,27 +103,33 @@ class LaneElimination {
   Array<V, N * N> upper;
   Array<V, N> inverse_pivots;
 
+  explicit LaneElimination(Test test) : full_(test == Test::full) {}
+
   /// Eliminates block row i of `rows`, while prefetching what follows in `A` and then in `next`.
   __attribute__((noinline)) void advance(const PackMatrix<T>& A, const PackMatrix<T>& next, Index i, Index rows) {
-    for (int r = 0; r < N; ++r) a_sum_[r] = lu_sum_[r] = lu_diagonal_[r] = V{};
+    if (full_) start_rows();
     if (i > 0) {
       load_block(A.below, i - 1, lower, 0);
       solve_lower_block(A.below.upcoming(i - 1 + rows_ahead, next.below));
-      tally_lower_block();
+      if (full_) tally_lower_block();
     }
     load_block(A.on, i, diagonal, 1);
-    for (int r = 0; r < N; ++r) a_diagonal_[r] = absolute(diagonal[r + r * N]);
+    for (int r = 0; r < N && full_; ++r) a_diagonal_[r] = absolute(diagonal[r + r * N]);
     if (i > 0) subtract_product(A.on.upcoming(i + rows_ahead, next.on));
     factor_diagonal_block();
-    for (int r = 0; r < N; ++r) u_sum_[r] = V{};
     if (i + 1 < rows) {
       load_block(A.above, i, upper, 0);
       solve_upper_block(A.above.upcoming(i + rows_ahead, next.above));
-      add_row_sums(upper, u_sum_);
     }
-    judge_rows();
+    if (full_) judge_rows(i + 1 < rows);
   }
 
+  bool passes_screening() const {
+    const Mask<T> passes = sound_ & (largest_multiplier_ <= 1) & (u_squares_ <= largest<T>);
+    return reduce_lanes(passes ? V{} : splat(T{1}), [](V a, V b) { return greater(a, b); })[0] == 0;
+  }
+
+  /// Needs the full test, or that screening passes.
   bool rejected(int lane) const {
     return Verdict{(sound_[lane] != 0 ? 0 : Verdict::unsound) | (bounded_[lane] != 0 ? 0 : Verdict::grown) |
                    (largest_multiplier_[lane] > 1 ? Verdict::large_multiplier : 0)}
@@ -120,18 +141,23 @@ class LaneElimination {
   template <int Rows, int Columns>
   using Tile = LaneTile<V, N, Rows, Columns>;
 
-  /// Nine sums keep two multiply-add units busy and leave registers for their operands. A block of 4 is not worth
-  /// dividing.
-  static constexpr int side = N <= 4 ? N : 3;
+  /// A tile is whole columns where up to twelve sums can be, as the other operand then comes straight from the cache.
+  static constexpr int tile_rows = N <= 12 ? N : 4;
+  static constexpr int tile_columns = std::min(12 / tile_rows, N == 4 ? 2 : N);
+  /// The diagonal block is factored in square tiles.
+  static constexpr int side = N <= largest_unrolled_block ? N : 3;
   /// Far enough to hide the latency of memory: about four cache lines of each lane and band.
   static constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T>* N* N);
 
+  /// Two block rows of the larger sizes do not fit the L1 cache.
+  static constexpr Cache prefetch_level = N <= 8 ? Cache::first : Cache::second;
+
   /// Calls body(start, Fixed<extent>) for the tiles along one side, from `first` on.
-  template <class Body>
+  template <int Side, class Body>
   static TRELLIS_INLINE void along_side(int first, const Body& body) {
-    constexpr int whole = N - N % side;
-    TRELLIS_NO_UNROLL
-    for (int start = first; start < whole; start += side) body(start, Fixed<side>{});
+    constexpr int whole = N - N % Side;
+    for_range<(N <= largest_unrolled_block)>(first, whole, Side,
+                                             [&](int start) TRELLIS_INLINE_LAMBDA { body(start, Fixed<Side>{}); });
     if constexpr (whole < N) {
       if (first <= whole) body(whole, Fixed<N - whole>{});
     }
@@ -141,9 +167,9 @@ class LaneElimination {
   /// while the arithmetic runs.
   template <class Body>
   static TRELLIS_INLINE void for_each_tile(const Upcoming& upcoming, const Body& body) {
-    along_side(0, [&]<int Columns>(int c, Fixed<Columns> columns) TRELLIS_INLINE_LAMBDA {
-      along_side(0, [&]<int Rows>(int r, Fixed<Rows> rows) TRELLIS_INLINE_LAMBDA {
-        upcoming.template prefetch_values<Rows * Columns>(c * N + r * Columns);
+    along_side<tile_columns>(0, [&]<int Columns>(int c, Fixed<Columns> columns) TRELLIS_INLINE_LAMBDA {
+      along_side<tile_rows>(0, [&]<int Rows>(int r, Fixed<Rows> rows) TRELLIS_INLINE_LAMBDA {
+        upcoming.template prefetch_values<Rows * Columns, prefetch_level>(c * N + r * Columns);
         body(r, c, rows, columns);
       });
     });
@@ -153,6 +179,7 @@ class LaneElimination {
   TRELLIS_INLINE void solve_l_tile(V* block, int r, int c, Fixed<Rows> /*rows*/, Fixed<Columns> /*columns*/) {
     Tile<Rows, Columns> tile(block + r + c * N, block + r, diagonal + c * N, c);
     tile.divide_by_upper(diagonal + c + c * N, inverse_pivots + c);
+    screen(tile, [](int, int) { return true; });
     tile.store(block + r + c * N);
   }
 
@@ -160,7 +187,34 @@ class LaneElimination {
   TRELLIS_INLINE void solve_u_tile(V* block, int r, int c, Fixed<Rows> /*rows*/, Fixed<Columns> /*columns*/) {
     Tile<Rows, Columns> tile(block + r + c * N, diagonal + r, block + c * N, r);
     tile.divide_by_lower(diagonal + r + r * N);
+    screen(tile, [](int, int) { return false; });
     tile.store(block + r + c * N);
+  }
+
+  /// Takes the evidence that both tests need from a finished tile, while it is still in registers.
+  template <int Rows, int Columns, class InL>
+  TRELLIS_INLINE void screen(const Tile<Rows, Columns>& tile, const InL& in_l) {
+    V most{};
+    V squares{};
+    tile.for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA {
+      if (in_l(r, c)) {
+        most = greater(most, absolute(tile.entry[c][r]));
+      } else {
+        squares += tile.entry[c][r] * tile.entry[c][r];
+      }
+    });
+    if (in_l(1, 0)) largest_multiplier_ = greater(most, largest_multiplier_);
+    if (!in_l(0, 0)) u_squares_ += squares;
+  }
+
+  /// `has_safe_reciprocal`, for all lanes at once.
+  template <int Size>
+  TRELLIS_INLINE void check_pivots(const Tile<Size, Size>& tile) {
+    TRELLIS_UNROLL
+    for (int k = 0; k < Size; ++k) {
+      const V pivot = absolute(tile.entry[k][k]);
+      sound_ &= (pivot >= 2 * smallest_normal<T>)&(pivot <= 1 / (4 * smallest_normal<T>));
+    }
   }
 
   TRELLIS_INLINE void solve_lower_block(const Upcoming& upcoming) {
@@ -181,12 +235,14 @@ class LaneElimination {
   }
 
   TRELLIS_INLINE void factor_diagonal_block() {
-    along_side(0, [&]<int Size>(int k, Fixed<Size> size) TRELLIS_INLINE_LAMBDA {
+    along_side<side>(0, [&]<int Size>(int k, Fixed<Size> size) TRELLIS_INLINE_LAMBDA {
       Tile<Size, Size> tile(diagonal + k + k * N, diagonal + k, diagonal + k * N, k);
       tile.factor(inverse_pivots + k);
+      screen(tile, [](int r, int c) { return r > c; });
+      check_pivots(tile);
       tile.store(diagonal + k + k * N);
       if constexpr (Size == side && side < N) {
-        along_side(k + side, [&](int j, auto extent) TRELLIS_INLINE_LAMBDA {
+        along_side<side>(k + side, [&](int j, auto extent) TRELLIS_INLINE_LAMBDA {
           solve_l_tile(diagonal, j, k, extent, size);
           solve_u_tile(diagonal, k, j, size, extent);
         });
@@ -196,10 +252,14 @@ class LaneElimination {
 
   TRELLIS_INLINE void load_block(const LaneBlocks<const T>& band, Index j, V* block, T absent) {
     band.template gather_block<N>(j, block, absent);
-    add_row_sums(block, a_sum_);
+    if (full_) add_row_sums(block, a_sum_);
   }
 
-  static TRELLIS_INLINE void add_row_sums(const V* block, V* sums) {
+  TRELLIS_INLINE void start_rows() {
+    for (int r = 0; r < N; ++r) a_sum_[r] = lu_sum_[r] = lu_diagonal_[r] = V{};
+  }
+
+  __attribute__((noinline)) static void add_row_sums(const V* block, V* sums) {
     TRELLIS_NO_UNROLL
     for (int r = 0; r < N; ++r) {
       V sum = sums[r];
@@ -213,17 +273,14 @@ class LaneElimination {
   TRELLIS_INLINE void tally_multipliers(const V* L, const V* U, int r, int count) {
     V sum = lu_sum_[r];
     V on_diagonal = lu_diagonal_[r];
-    V most{};
-    TRELLIS_UNROLL
+    TRELLIS_NO_UNROLL
     for (int k = 0; k < count; ++k) {
       const V l = absolute(L[r + k * N]);
       sum += l * u_sum_[k];
       on_diagonal += l * absolute(U[k + r * N]);
-      most = greater(l, most);
     }
     lu_sum_[r] = sum;
     lu_diagonal_[r] = on_diagonal;
-    largest_multiplier_ = greater(most, largest_multiplier_);
   }
 
   TRELLIS_INLINE void tally_lower_block() {
@@ -231,17 +288,19 @@ class LaneElimination {
     for (int r = 0; r < N; ++r) tally_multipliers(lower, upper, r, N);
   }
 
-  /// `Verdict::add_row` and `has_safe_reciprocal`, for all lanes at once.
-  TRELLIS_INLINE void judge_rows() {
+  /// `Verdict::add_row`, for all lanes at once.
+  TRELLIS_INLINE void judge_rows(bool has_upper) {
     constexpr T limit = growth_limit;
-    TRELLIS_UNROLL
+    for (int r = 0; r < N; ++r) u_sum_[r] = V{};
+    if (has_upper) add_row_sums(upper, u_sum_);
+    TRELLIS_NO_UNROLL
     for (int r = 0; r < N; ++r) {
-      TRELLIS_UNROLL
+      TRELLIS_NO_UNROLL
       for (int c = r; c < N; ++c) u_sum_[r] += absolute(diagonal[r + c * N]);
       tally_multipliers(diagonal, diagonal, r, r);
       const V pivot = absolute(diagonal[r + r * N]);
       const V lu_sum = lu_sum_[r] + u_sum_[r];
-      sound_ &= (lu_sum <= largest<T>)&(pivot >= 2 * smallest_normal<T>)&(pivot <= 1 / (4 * smallest_normal<T>));
+      sound_ &= lu_sum <= largest<T>;
       bounded_ &= (lu_sum <= limit * a_sum_[r]) & (lu_diagonal_[r] + pivot <= limit * a_diagonal_[r]);
     }
   }
@@ -252,8 +311,10 @@ class LaneElimination {
   Array<V, N> lu_sum_;
   Array<V, N> lu_diagonal_;
   V largest_multiplier_{};
+  V u_squares_{};
   Mask<T> sound_ = ~Mask<T>{};
   Mask<T> bounded_ = ~Mask<T>{};
+  bool full_;
 };
 
 /// A pack to eliminate, and the one to prefetch as it ends.
@@ -272,19 +333,23 @@ struct PackJob {
         matrix(pack, A, A.partition.common_size()),
         next_matrix(next_pack, A, A.partition.common_size()) {}
 
-  /// Calls use(row, i) after each block row, until every system is rejected, and records the verdicts.
+  /// Calls use(row, i) after each block row, until every system is rejected, and records the verdicts. Returns false,
+  /// with none, if screening fails.
   template <int N, class Use>
-  TRELLIS_INLINE void eliminate(const Use& use) const {
-    LaneElimination<T, N> row;
+  TRELLIS_INLINE bool eliminate(Test test, const Use& use) const {
+    LaneElimination<T, N> row(test);
     const Index rows = pack.longest();
     int standing = 0;  // The first lane that has rows and is not rejected.
     for (Index i = 0; i < rows; ++i) {
       row.advance(matrix, next_matrix, i, rows);
-      while (standing < pack.count && (pack.rows[standing] == 0 || row.rejected(standing))) ++standing;
+      if (test == Test::screening && !row.passes_screening()) return false;
+      while (test == Test::full && standing < pack.count && (pack.rows[standing] == 0 || row.rejected(standing)))
+        ++standing;
       if (standing == pack.count) break;
       use(row, i);
     }
     for (int lane = 0; lane < pack.count; ++lane) record_verdict(factors, pack.system[lane], row.rejected(lane));
+    return true;
   }
 };
 

@@ -24,52 +24,53 @@ struct FactorWriter {
 
   template <int N>
   TRELLIS_INLINE void put_block(const V* block) {
-    TRELLIS_NO_UNROLL
-    for (int c = 0; c < N; ++c) {
-      TRELLIS_UNROLL
-      for (int r = 0; r < N; ++r) put(block[r + c * N]);
-    }
+    _Pragma("GCC unroll 4") for (int e = 0; e < N * N; ++e) put(block[e]);
   }
 };
 
+/// Larger triangles are a small enough part of the work to be written by loops.
+constexpr int largest_unrolled_triangle = 8;
+
 template <bool Streaming, class T, int N>
 TRELLIS_INLINE void store_l(const LaneElimination<T, N>& row, bool first, Vector<T>* l_diagonal) {
+  constexpr bool unrolled = N <= largest_unrolled_triangle;
   FactorWriter<Vector<T>, Streaming> out{first ? l_diagonal : l_diagonal - Index{N} * N};
   if (!first) out.template put_block<N>(row.lower);
-  TRELLIS_UNROLL
-  for (int c = 0; c < N; ++c) {
-    TRELLIS_UNROLL
-    for (int r = c + 1; r < N; ++r) out.put(row.diagonal[r + c * N]);
-  }
+  for_range<unrolled>(0, N, 1, [&](int c) TRELLIS_INLINE_LAMBDA {
+    for_range<unrolled>(c + 1, N, 1, [&](int r) TRELLIS_INLINE_LAMBDA { out.put(row.diagonal[r + c * N]); });
+  });
 }
 
 template <bool Streaming, class T, int N>
 TRELLIS_INLINE void store_u(const LaneElimination<T, N>& row, bool last, Vector<T>* u_diagonal) {
+  constexpr bool unrolled = N <= largest_unrolled_triangle;
   FactorWriter<Vector<T>, Streaming> out{last ? u_diagonal : u_diagonal - Index{N} * N};
   if (!last) out.template put_block<N>(row.upper);
-  TRELLIS_UNROLL
-  for (int c = N - 1; c >= 0; --c) {
+  for_range<unrolled>(0, N, 1, [&](int from_end) TRELLIS_INLINE_LAMBDA {
+    const int c = N - 1 - from_end;
     out.put(row.inverse_pivots[c]);
-    TRELLIS_UNROLL
-    for (int r = c - 1; r >= 0; --r) out.put(row.diagonal[r + c * N]);
-  }
+    for_range<unrolled>(1, c + 1, 1,
+                        [&](int above) TRELLIS_INLINE_LAMBDA { out.put(row.diagonal[c - above + c * N]); });
+  });
 }
 
 template <class T, int N>
-void factor_pack(const PackJob<T>& job, Vector<T>* values) {
+bool factor_pack(const PackJob<T>& job, Test test, Vector<T>* values) {
   const PackLayout layout{N, job.pack.longest()};
-  job.template eliminate<N>([&](const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
-    store_l<true>(row, i == 0, values + layout.l_diagonal(i));
-    store_u<true>(row, i == layout.rows - 1, values + layout.u_diagonal(i));
-  });
+  const bool decided =
+      job.template eliminate<N>(test, [&](const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
+        store_l<true>(row, i == 0, values + layout.l_diagonal(i));
+        store_u<true>(row, i == layout.rows - 1, values + layout.u_diagonal(i));
+      });
   finish_streaming();
+  return decided;
 }
 
 /// The vectors that the fused solve keeps for a block row: U_i,i+1, U_ii and y_i.
 constexpr Index kept_per_row(Index n) { return n * n + PackLayout{n, 1}.u_triangle() + n; }
 
 template <class T, int N>
-void solve_pack_fused(const PackJob<T>& job, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+bool solve_pack_fused(const PackJob<T>& job, Test test, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                       Vector<T>* kept) {
   using V = Vector<T>;
   constexpr PackLayout one_row{N, 1};
@@ -80,16 +81,18 @@ void solve_pack_fused(const PackJob<T>& job, const VectorAccess<const T>& b, con
   const PackVectors<T> next_vectors(job.next_pack, partition, b, x);
 
   Array<V, N> neighbour;
-  job.template eliminate<N>([&](const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
-    Array<V, one_row.block() + one_row.l_triangle()> L;
-    Array<V, N> given;
-    vectors.template prefetch_after<N>(i, next_vectors);
-    vectors.b.template gather_column<N>(i, 0, given);
-    store_l<false>(row, i == 0, L + one_row.block());
-    substitute_forward<N>(L + one_row.block(), i == 0, given, neighbour);
-    store_u<false>(row, i == rows - 1, u_diagonal(i));
-    std::copy_n(neighbour, N, u_diagonal(i) + one_row.u_triangle());
-  });
+  const bool decided =
+      job.template eliminate<N>(test, [&](const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
+        Array<V, one_row.block() + one_row.l_triangle()> L;
+        Array<V, N> given;
+        vectors.template prefetch_after<N>(i, next_vectors);
+        vectors.b.template gather_column<N>(i, 0, given);
+        store_l<false>(row, i == 0, L + one_row.block());
+        substitute_forward<N>(L + one_row.block(), i == 0, given, neighbour);
+        store_u<false>(row, i == rows - 1, u_diagonal(i));
+        std::copy_n(neighbour, N, u_diagonal(i) + one_row.u_triangle());
+      });
+  if (!decided) return false;
 
   Pack<T> accepted = job.pack;
   accepted.keep_accepted(job.factors);
@@ -99,6 +102,7 @@ void solve_pack_fused(const PackJob<T>& job, const VectorAccess<const T>& b, con
     substitute_backward<N>(u_diagonal(i), i == last, u_diagonal(i) + one_row.u_triangle(), neighbour);
     solution.template scatter_column<N>(i, 0, neighbour);
   }
+  return true;
 }
 
 }  // namespace
@@ -107,10 +111,14 @@ template <class T>
 void LanesFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors) {
   auto kernel = factor_pack<T, 1>;
   with_fixed<largest_lane_block>(A.partition.common_size(), [&]<int N>(Fixed<N>) { kernel = factor_pack<T, N>; });
-  for_each_task(
-      threads, "trellis::lanes::factor", threads.count(), pack_count<T>(factors.schedule), [&](Index index, int) {
-        kernel({A, factors, index}, reinterpret_cast<Vector<T>*>(factors.values + factors.schedule.first_value[index]));
-      });
+  TestChoice tests;
+  for_each_task(threads, "trellis::lanes::factor", threads.count(), pack_count<T>(factors.schedule),
+                [&](Index index, int) {
+                  tests.run([&](Test test) {
+                    return kernel({A, factors, index}, test,
+                                  reinterpret_cast<Vector<T>*>(factors.values + factors.schedule.first_value[index]));
+                  });
+                });
 }
 
 template <class T>
@@ -125,9 +133,13 @@ void LanesFactor<T>::solve_fused(const Threads& threads, const MatrixAccess<T>& 
   auto kernel = solve_pack_fused<T, 1>;
   with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { kernel = solve_pack_fused<T, N>; });
   const Index share = fused_share(n, Pack<T>(factors, 0).longest());
+  TestChoice tests;
   for_each_task(threads, "trellis::lanes::solve_fused", workers_for(threads, std::ssize(scratch), share),
                 pack_count<T>(factors.schedule), [&](Index index, int worker) {
-                  kernel({A, factors, index}, b, x, reinterpret_cast<Vector<T>*>(scratch.data() + worker * share));
+                  tests.run([&](Test test) {
+                    return kernel({A, factors, index}, test, b, x,
+                                  reinterpret_cast<Vector<T>*>(scratch.data() + worker * share));
+                  });
                 });
 }
 

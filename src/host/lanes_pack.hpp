@@ -81,11 +81,10 @@ class LaneBlocks {
   /// Reads block j by columns. Lanes that have none get `absent` times the identity.
   template <int N>
   TRELLIS_INLINE void gather_block(Index j, V* block, Value absent) const {
-    const Addresses at = readable(j);
     if (N * N >= lanes && row_stride_ == 1 && column_stride_ == N) {
-      gather_adjacent<N * N>(at, block);
+      gather_adjacent<N * N>(readable(j), block);
     } else {
-      gather_strided(at, N, block);
+      gather_strided(j, N, block);
     }
     if (j >= shortest_) fill_absent(j, N, N, block, absent);
   }
@@ -114,13 +113,13 @@ class LaneBlocks {
     const LaneBlocks* blocks;
     Index offset;
 
-    template <int Count>
+    template <int Count, Cache Level = Cache::first>
     TRELLIS_INLINE void prefetch_values(Index first) const {
       TRELLIS_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
         TRELLIS_UNROLL
         for (Index byte = 0; byte < Count * bytes_of<T>; byte += cache_line_bytes) {
-          prefetch(blocks->first_[lane], (offset + first) * bytes_of<T> + byte);
+          prefetch<Level>(blocks->first_[lane], (offset + first) * bytes_of<T> + byte);
         }
       }
     }
@@ -157,6 +156,11 @@ class LaneBlocks {
   /// Lanes with no block j read that of the longest lane, so that no load needs a mask.
   TRELLIS_INLINE Addresses readable(Index j) const {
     Addresses at;
+    if (j < shortest_) [[likely]] {
+      TRELLIS_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) at.of[lane] = first_[lane] + j * step_;
+      return at;
+    }
     TRELLIS_UNROLL
     for (int lane = 0; lane < lanes; ++lane)
       at.of[lane] = (j < count_[lane] ? first_[lane] : longest_first_) + j * step_;
@@ -179,8 +183,8 @@ class LaneBlocks {
   /// A last, partial square overlaps the one before it.
   template <int Count>
   static TRELLIS_INLINE void gather_adjacent(const Addresses& at, V* values) {
-    TRELLIS_NO_UNROLL
-    for (int first = 0; first + lanes <= Count; first += lanes) gather_square(at, first, values);
+    _Pragma("GCC unroll 2") for (int first = 0; first + lanes <= Count; first += lanes)
+        gather_square(at, first, values);
     if constexpr (Count % lanes == 1) {
       values[Count - 1] = gather(at, Count - 1);
     } else if constexpr (Count % lanes > 1 && Count > lanes) {
@@ -188,7 +192,8 @@ class LaneBlocks {
     }
   }
 
-  __attribute__((noinline)) void gather_strided(const Addresses at, int n, V* block) const {
+  __attribute__((noinline)) void gather_strided(Index j, int n, V* block) const {
+    const Addresses at = readable(j);
     if (n * n >= lanes && row_stride_ == n && column_stride_ == 1) {
       for (int first = 0; first < n * n; first += lanes) gather_square(at, std::min(first, n * n - lanes), block);
       for (int c = 1; c < n; ++c) {

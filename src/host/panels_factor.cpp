@@ -83,28 +83,35 @@ std::optional<Outcome> find_row_not_finite(const MatrixAccess<T>& A, Index s) {
 }
 
 template <class T>
-void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch,
-                   const Threads* team) {
+void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch, const Threads* team,
+                   TestChoice& tests) {
   const Index s = factors.schedule.system(position);
-  const auto run = [&](auto kernel) {
-    if (factors.family != Family::pivoting) return record_verdict(factors, s, kernel.factor().rejected());
-    const Outcome outcome = kernel.factor_with_exchanges(factors.pivots + factors.schedule.first_pivot[position]);
-    factors.outcomes[s] = outcome.status == Status::ok ? outcome : find_row_not_finite(A, s).value_or(outcome);
-  };
   T* const values = factors.values + factors.schedule.first_value[position];
   const int n = largest_block_of(factors, s);
-  if (n <= largest_small_block) {
-    run(SmallBlocks<T>(A, s, values, scratch, n));
-  } else {
-    run(LargeBlocks<T>(A, s, values, scratch, n, team));
+  const auto small = [&] { return SmallBlocks<T>(A, s, values, scratch, n); };
+  const auto large = [&] { return LargeBlocks<T>(A, s, values, scratch, n, team); };
+  if (factors.family == Family::pivoting) {
+    int* const pivots = factors.pivots + factors.schedule.first_pivot[position];
+    const Outcome outcome =
+        n <= largest_small_block ? small().factor_with_exchanges(pivots) : large().factor_with_exchanges(pivots);
+    factors.outcomes[s] = outcome.status == Status::ok ? outcome : find_row_not_finite(A, s).value_or(outcome);
+    return;
   }
+  tests.run([&](Test test) {
+    // Beside the arithmetic of large blocks the full test costs next to nothing.
+    const std::optional<Verdict> verdict = n <= largest_small_block ? small().factor(test) : large().factor();
+    if (verdict) record_verdict(factors, s, verdict->rejected());
+    return verdict.has_value();
+  });
 }
 
 }  // namespace
 
 template <class T>
 Index PanelsFactor<T>::share(int largest_block) {
-  const Index small = SmallBlocks<T>::scratch_values(std::min(largest_block, largest_small_block));
+  // The gap keeps the processor's prefetching in one thread's scratch out of the next one's.
+  constexpr Index gap = 16 * Index{cache_line_bytes} / bytes_of<T>;
+  const Index small = gap + SmallBlocks<T>::scratch_values(std::min(largest_block, largest_small_block));
   return largest_block <= largest_small_block ? small : std::max(small, LargeBlocks<T>::scratch_values(largest_block));
 }
 
@@ -114,10 +121,12 @@ void PanelsFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, c
   const Index each = share(factors.largest_block);
   const int workers = workers_for(threads, std::ssize(scratch), each);
   const Index shared = count_shared_systems(factors, threads.count(), workers);
-  for (Index position = 0; position < shared; ++position) factor_system(A, factors, position, scratch.data(), &threads);
+  TestChoice tests;
+  for (Index position = 0; position < shared; ++position)
+    factor_system(A, factors, position, scratch.data(), &threads, tests);
   const char* label = factors.family == Family::pivoting ? "trellis::pivoting::factor" : "trellis::panels::factor";
   for_each_task(threads, label, workers, factors.schedule.count - shared, [&](Index task, int worker) {
-    factor_system(A, factors, shared + task, scratch.data() + worker * each, nullptr);
+    factor_system(A, factors, shared + task, scratch.data() + worker * each, nullptr, tests);
   });
 }
 

@@ -97,6 +97,9 @@ class LargeBlocks {
   /// Below this many multiply-adds, about 50 microseconds, waking other threads for a panel does not pay.
   static constexpr Index least_shared_work = Index{1} << 20;
 
+  /// Of each block of the next block row, so that all stays in a thread's part of an L3 cache.
+  static constexpr Index most_prefetched_bytes = Index{1} << 20;
+
   /// The window's rows also hold L_21 in strips, where each of two block rows may end in a partial strip.
   static constexpr Index window_height(Index n) { return 2 * (n + tile_length<T>); }
   static constexpr Index chunk_sum_values(Index n) { return divide_up(2 * n, chunk_columns) * panel_columns; }
@@ -108,23 +111,26 @@ class LargeBlocks {
     top_ = bottom_.from(A_.partition.size(s_, i - 1), 0);
     bottom_ = {top_[step.length()], n};
     if (!pivoting) growth_.start_rows(step.top, n);
+    prefetcher_.factors = bottom_[step.height() + after];
+    prefetcher_.tiles = 0;
+    prefetcher_.most_tiles = std::min(after * std::max(n, after) * bytes_of<T>, most_prefetched_bytes) /
+                             (StepPrefetcher::band_lines * cache_line_bytes);
     if (n == 0) return;
     const Growth<T> growth = growth_.from(step.top);
     if (!pivoting) std::fill_n(growth.a_sum.data, n, T{});
-    const auto load_block = [&](const Block<const T>& block, Index first, Index columns) {
+    const auto load_block = [&](int band, const Block<const T>& block, Index first, Index columns) {
+      prefetcher_.bands[band] = block.data + n * columns;
       // A few columns at a time, so that they are summed while still in cache.
       for (Index c = 0; c < columns; c += group_size<T>) {
         const Index count = std::min<Index>(group_size<T>, columns - c);
         const Lines<T> to = bottom_.from(first + c, 0);
         Tiles<T>::copy(block.from(0, c), to.as_columns(), n, count);
-        for (Index j = 0; j < count && !pivoting; ++j) {
-          for (Index r = 0; r < n; ++r) growth.a_sum[r] += magnitude(to[j][r]);
-        }
+        if (!pivoting) growth.add_columns_of_a(to, count, n);
       }
     };
-    if (step.top > 0) load_block(A_.lower(s_, i + 1), 0, step.top);
-    load_block(A_.diagonal(s_, i + 1), step.top, n);
-    if (after > 0) load_block(A_.upper(s_, i + 1), step.height(), after);
+    if (step.top > 0) load_block(0, A_.lower(s_, i + 1), 0, step.top);
+    load_block(1, A_.diagonal(s_, i + 1), step.top, n);
+    if (after > 0) load_block(2, A_.upper(s_, i + 1), step.height(), after);
     if (pivoting) {
       std::fill_n(bottom_[step.length()], n * A_.partition.size(s_, i + 3), T{});
     } else {
@@ -154,7 +160,7 @@ class LargeBlocks {
   }
 
   /// Stores an eliminated panel, and updates the columns to its right.
-  void apply_panel(const Panel& panel) const {
+  void apply_panel(const Panel& panel) {
     const Lines<T> L = window_.columns;
     const Index in_top = panel.step.top - panel.first;
     Tiles<T>::copy(L.as_columns(), top_.from(panel.first, panel.first).as_columns(), in_top, panel.size);
@@ -166,11 +172,11 @@ class LargeBlocks {
       }
     });
 
-    const auto update = [&](Index chunk, int /*worker*/) { update_chunk(panel, chunk); };
     if (team_ != nullptr && panel.height * panel.size * (panel.step.length() - panel.end()) >= least_shared_work) {
-      for_each_task(*team_, "trellis::panels::update", team_->count(), panel.chunks(), update);
+      for_each_task(*team_, "trellis::panels::update", team_->count(), panel.chunks(),
+                    [&](Index chunk, int) { update_chunk(panel, chunk, nullptr); });
     } else {
-      for (Index chunk = 0; chunk < panel.chunks(); ++chunk) update(chunk, 0);
+      for (Index chunk = 0; chunk < panel.chunks(); ++chunk) update_chunk(panel, chunk, &prefetcher_);
     }
   }
 
@@ -185,7 +191,7 @@ class LargeBlocks {
     }
   }
 
-  void update_chunk(const Panel& panel, Index chunk) const {
+  void update_chunk(const Panel& panel, Index chunk, StepPrefetcher* prefetcher) const {
     const Index first = panel.end() + chunk * chunk_columns;
     const Index columns = std::min(chunk_columns, panel.step.length() - first);
     if (panel.pivots != nullptr) exchange_rows(panel, first, columns);
@@ -205,7 +211,7 @@ class LargeBlocks {
       growth_.from(panel.first).template add_pivots<true, false>(window_.columns, U, panel.size, row, row + columns);
     }
     for_each_strip(panel, [&](const T* strip, Index, Index rows, Lines<T> to) {
-      Tiles<T>::subtract_strip(to.from(first, 0), columns, rows, strip, buffer, panel.size);
+      Tiles<T>::subtract_strip(to.from(first, 0), columns, rows, strip, buffer, panel.size, prefetcher);
     });
   }
 
@@ -218,6 +224,7 @@ class LargeBlocks {
   Growth<T> growth_;
   RowValues<T> chunk_sums_;  ///< Each chunk's part of the row sums of |U|, to be added in a fixed order.
   Window<T> window_;
+  StepPrefetcher prefetcher_;
 };
 
 }  // namespace trellis::detail::host

@@ -6,7 +6,11 @@
 // and moves the Schur complement to the corner as S_i+1. The third block column is there only with row exchanges. What
 // a step completes is adjacent in the factors: L_ii \ U_ii, the rest of that row of U, and L_i+1,i.
 
+#include <optional>
+
 #include "host/growth.hpp"
+#include "host/screening.hpp"
+#include "host/short_rows.hpp"
 #include "host/window.hpp"
 #include "kernels/factors.hpp"
 
@@ -18,7 +22,7 @@ struct Step {
   Index bottom = 0;
   Index fill = 0;
 
-  Step(const Partition& partition, Index s, Index i, bool pivoting)
+  TRELLIS_INLINE Step(const Partition& partition, Index s, Index i, bool pivoting)
       : top(partition.size(s, i)), bottom(partition.size(s, i + 1)), fill(pivoting ? partition.size(s, i + 2) : 0) {}
 
   Index height() const { return top + bottom; }
@@ -45,7 +49,8 @@ class SmallBlocks {
         growth_(scratch, 2 * n),
         window_(scratch + Growth<T>::values(2 * n), 2 * n, 3 * n) {}
 
-  Verdict factor() {
+  /// Gives no verdict if screening fails.
+  std::optional<Verdict> factor(Test test) {
     Verdict verdict;
     for (Index i = -1; i < A_.partition.rows(s_) && !verdict.rejected(); ++i) {
       const Step step(A_.partition, s_, i, false);
@@ -53,10 +58,14 @@ class SmallBlocks {
       if (step.top > 0 && step.bottom > 0) load_block(2, A_.upper(s_, i), 0, step.top, step.top, step.bottom);
       load_bottom(step, i);
       window_.pad(step.height(), step.length(), step.top);
-      measure_rows(step);
+      if (test == Test::full) measure_rows(step);
       if (step.top == 0) continue;
       window_.eliminate(step.height(), step.length(), step.top, &prefetcher_);
-      judge(step, verdict);
+      if (test == Test::full) {
+        judge(step, verdict);
+      } else if (!passes_screening<T>(window_.columns, window_.rows, step.top, step.height())) {
+        return std::nullopt;
+      }
       finish(step);
     }
     return verdict;
@@ -70,10 +79,9 @@ class SmallBlocks {
       if (step.top == 0) continue;
       window_.pad(step.height(), step.length(), step.top);
       const Breakdown breakdown =
-          window_.eliminate_with_exchanges(step.height(), step.length(), step.top, pivots, &prefetcher_);
+          step.length() <= short_row_vectors * width<T> ? step_by_rows(step, pivots) : step_by_tiles(step, pivots);
       if (breakdown.status != Status::ok) return failure(breakdown, i);
       pivots += step.top;
-      finish(step);
     }
     return {.pivoted = true};
   }
@@ -85,7 +93,7 @@ class SmallBlocks {
     prefetcher_.bands[band] = block.data + rows * columns;
   }
 
-  void load_bottom(const Step& step, Index i) {
+  TRELLIS_INLINE void load_bottom(const Step& step, Index i) {
     prefetcher_.factors = out_;
     prefetcher_.tiles = 0;
     if (step.bottom == 0) return;
@@ -121,21 +129,43 @@ class SmallBlocks {
     growth_.drop_rows(step.top, step.bottom);
   }
 
+  Breakdown step_by_tiles(const Step& step, int* pivots) {
+    const Breakdown breakdown =
+        window_.eliminate_with_exchanges(step.height(), step.length(), step.top, pivots, &prefetcher_);
+    if (breakdown.status == Status::ok) finish(step);
+    return breakdown;
+  }
+
+  TRELLIS_INLINE Breakdown step_by_rows(const Step& step, int* pivots) {
+    const Lines<T> rows = window_.rows;
+    Breakdown breakdown;
+    prefetcher_.advance();
+    with_fixed<short_row_vectors>(divide_up(step.length(), width<T>),
+                                  [&]<int Vectors>(Fixed<Vectors>) TRELLIS_INLINE_LAMBDA {
+                                    breakdown = eliminate_short_rows<Vectors>(rows, step.height(), step.top, pivots);
+                                  });
+    store_block(rows.as_rows(), step.top, step.length());
+    store_block(rows.from(step.top, 0).as_rows(), step.bottom, step.top);
+    move_complement(step);
+    return breakdown;
+  }
+
   /// Forms the Schur complement, stores the factors, and moves the complement into their place.
   void finish(const Step& step) {
     const Index n = step.top;
     const Index right = step.length() - n;
     const Lines<T> U = window_.rows.from(0, n);
     const Lines<T> L = window_.columns.from(0, n);
-    const Lines<T> complement = U.from(n, 0);
-    Tiles<T>::subtract(complement, step.bottom, right, U, L, n, &prefetcher_);
+    Tiles<T>::subtract(U.from(n, 0), step.bottom, right, U, L, n, &prefetcher_);
     store_block(window_.columns.as_columns(), n, n);
     store_block(U.as_rows(), n, right);
     store_block(L.as_columns(), step.bottom, n);
-    const Lines<T> corner = window_.rows;
-    for (Index r = 0; r < step.bottom; ++r) {
-      for (Index v = 0; v < right; v += width<T>) store(corner[r] + v, load(complement[r] + v));
-    }
+    move_complement(step);
+  }
+
+  TRELLIS_INLINE void move_complement(const Step& step) const {
+    const Lines<T> rows = window_.rows;
+    Tiles<T>::copy_lines(rows.from(step.top, step.top), rows, step.bottom, round_up(step.bottom + step.fill, width<T>));
   }
 
   TRELLIS_INLINE void store_block(const Block<T>& block, Index rows, Index columns) {

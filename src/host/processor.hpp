@@ -36,10 +36,14 @@ inline constexpr Index bytes_of = sizeof(T);
 using FloatVector = float __attribute__((vector_size(vector_bytes)));
 using DoubleVector = double __attribute__((vector_size(vector_bytes)));
 
+enum class Cache { first, second };
+
 /// Asks for the cache line `offset` bytes from `base`, which need not exist.
+template <Cache Level = Cache::first>
 TRELLIS_INLINE void prefetch(const void* base, Index offset) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
+                     Level == Cache::first ? 3 : 2);  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// An aligned store that does not read the cache line first. Call `finish_streaming` before another thread reads it.

@@ -50,14 +50,6 @@ __attribute__((noinline)) void subtract_tiles(Lines<T> out, Lines<const T> in, I
   }
 }
 
-/// Calls body(start) for vectors that cover a line of at least one. The last may overlap the one before.
-template <class T, class Body>
-TRELLIS_INLINE void cover(Index length, const Body& body) {
-  const Index last = length - width<T>;
-  TRELLIS_NO_UNROLL
-  for (Index start = 0; start < length; start += width<T>) body(std::min(start, last));
-}
-
 template <class T>
 TRELLIS_INLINE Block<T> transposed(Block<T> block) {
   return {block.data, block.column_stride, block.row_stride};
@@ -67,21 +59,25 @@ TRELLIS_INLINE Block<T> transposed(Block<T> block) {
 
 template <class T>
 void Tiles<T>::copy_lines(Lines<const T> from, Lines<T> to, Index count, Index length) {
-  for (Index j = 0; j < count; j += tile_lines) {
-    with_fixed<tile_lines>(count - j, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
-      cover<T>(length, [&](Index v) TRELLIS_INLINE_LAMBDA {
-        TRELLIS_UNROLL
-        for (int line = 0; line < Count; ++line) store(to[j + line] + v, load(from[j + line] + v));
-      });
-    });
+  const Index last = length - width<T>;
+  for (Index j = 0; j < count; ++j) {
+    for (Index v = 0; v < last; v += width<T>) store(to[j] + v, load(from[j] + v));
+    store(to[j] + last, load(from[j] + last));
   }
 }
 
 template <class T>
 void Tiles<T>::transpose_lines(Lines<const T> from, Lines<T> to, Index count, Index length) {
-  cover<T>(count, [&](Index j) TRELLIS_INLINE_LAMBDA {
-    cover<T>(length, [&](Index v) TRELLIS_INLINE_LAMBDA { transpose_square<T>(from.from(j, v), to.from(v, j)); });
-  });
+  // In each direction the last square may overlap the one before.
+  const Index last_line = count - width<T>;
+  const Index last = length - width<T>;
+  for (Index start = 0; start < count; start += width<T>) {
+    const Index j = std::min(start, last_line);
+    const Lines<const T> source = from.from(j, 0);
+    const Lines<T> target = to.from(0, j);
+    for (Index v = 0; v < last; v += width<T>) transpose_square<T>(source.from(0, v), target.from(v, 0));
+    transpose_square<T>(source.from(0, last), target.from(last, 0));
+  }
 }
 
 template <class T>
@@ -113,7 +109,8 @@ void Tiles<T>::subtract(Lines<T> out, Index count, Index length, Lines<const T> 
 }
 
 template <class T>
-void Tiles<T>::subtract_strip(Lines<T> out, Index count, Index length, const T* strip, const T* chunk, Index depth) {
+void Tiles<T>::subtract_strip(Lines<T> out, Index count, Index length, const T* strip, const T* chunk, Index depth,
+                              StepPrefetcher* prefetcher) {
   constexpr Index full = tile_length<T>;
   const Lines<const T> in{strip, full};
   const Lines<const T> weights{chunk, chunk_columns};
@@ -124,7 +121,10 @@ void Tiles<T>::subtract_strip(Lines<T> out, Index count, Index length, const T* 
         prefetch(out.data, line * out.stride * bytes_of<T> + byte);
     }
     if (lines == tile_lines && length == full) {
+      if (prefetcher != nullptr) prefetcher->advance();
       subtract_tile<tile_lines, tile_vectors<T>>(out.from(j, 0), in, weights.from(0, j), depth, false);
+    } else if (length % width<T> == 0) {
+      subtract(out.from(j, 0), lines, length, in, weights.from(0, j), depth);
     } else {
       alignas(vector_bytes) Array<T, tile_lines * full> edge = {};
       const Lines<T> padded{edge, full};

@@ -5,6 +5,7 @@
 // alike.
 
 #include <algorithm>
+#include <limits>
 
 #include "host/simd.hpp"
 
@@ -69,18 +70,26 @@ TRELLIS_INLINE void transpose_square(Lines<const T> from, Lines<T> to) {
 /// Prefetches the next step's blocks of A, and the place for this step's factors, a few cache lines for each tile. The
 /// tiles of a step cover four blocks, so at these rates they just outrun three blocks in and three out.
 struct StepPrefetcher {
+  static constexpr Index band_lines = 2;
+  static constexpr Index factor_lines = 5;
+
   const void* bands[3] = {};
   const void* factors = nullptr;
   Index tiles = 0;
+  Index most_tiles = std::numeric_limits<Index>::max();
 
   TRELLIS_INLINE void advance() {
-    constexpr Index band_lines = 2;
-    constexpr Index factor_lines = 5;
+    if (tiles == most_tiles) return;
+    const Index done = tiles * cache_line_bytes;
+    TRELLIS_UNROLL
     for (const void* band : bands) {
-      for (Index line = 0; line < band_lines; ++line) prefetch(band, (tiles * band_lines + line) * cache_line_bytes);
+      TRELLIS_UNROLL
+      for (Index line = 0; line < band_lines; ++line)
+        prefetch<Cache::second>(band, done * band_lines + line * cache_line_bytes);
     }
+    TRELLIS_UNROLL
     for (Index line = 0; line < factor_lines; ++line)
-      prefetch(factors, (tiles * factor_lines + line) * cache_line_bytes);
+      prefetch<Cache::second>(factors, done * factor_lines + line * cache_line_bytes);
     ++tiles;
   }
 };
@@ -111,17 +120,18 @@ struct Tiles {
 
   /// `subtract` for an `out` that is neither padded nor in cache. The lines of `strip` are `tile_length` apart, which
   /// `length` does not exceed, and those of `chunk` are `chunk_columns` apart.
-  static void subtract_strip(Lines<T> out, Index count, Index length, const T* strip, const T* chunk, Index depth);
+  static void subtract_strip(Lines<T> out, Index count, Index length, const T* strip, const T* chunk, Index depth,
+                             StepPrefetcher* prefetcher);
 
   /// x[j] -= sum of L[k][j] * x[k] over k < j, for j = first .. end - 1 in turn. The lines of x are padded.
   static void solve_lower(Lines<T> x, Index first, Index end, Index length, Lines<const T> L,
                           StepPrefetcher* prefetcher = nullptr);
 
- private:
-  /// These need lines of at least one vector, on both sides.
+  /// The forms of `copy` for lines of at least one vector. Lines are copied in ascending order.
   static void copy_lines(Lines<const T> from, Lines<T> to, Index count, Index length);
   static void transpose_lines(Lines<const T> from, Lines<T> to, Index count, Index length);
 
+ private:
   static void copy_values(const Block<const T>& from, const Block<T>& to, Index rows, Index columns);
 };
 

@@ -18,6 +18,12 @@ struct Breakdown {
 };
 
 template <class T>
+TRELLIS_INLINE Status status_of(T pivot) {
+  if (!is_finite(pivot)) return Status::not_finite;
+  return magnitude(pivot) == 0 ? Status::singular : Status::ok;
+}
+
+template <class T>
 class Window {
  public:
   using V = Vector<T>;
@@ -81,10 +87,10 @@ class Window {
         exchange_rows(k, pivots[k], first, size, length);
         if (has_safe_reciprocal(pivot)) [[likely]] {
           eliminate_column<K>(first, end, reciprocal(pivot));
-        } else if (is_finite(pivot) && magnitude(pivot) != 0) {
+        } else if (status_of(pivot) == Status::ok) {
           eliminate_by_division(k, first + size, height);
         } else {
-          breakdown = {is_finite(pivot) ? Status::singular : Status::not_finite, k};
+          breakdown = {status_of(pivot), k};
         }
       });
       if (breakdown.status != Status::ok) break;
