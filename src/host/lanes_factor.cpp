@@ -88,7 +88,7 @@ bool solve_pack_fused(const PackJob<T>& job, Test test, const VectorAccess<const
         vectors.template prefetch_after<N>(i, next_vectors);
         vectors.b.template gather_column<N>(i, 0, given);
         store_l<false>(row, i == 0, L + one_row.block());
-        substitute_forward<N>(L + one_row.block(), i == 0, given, neighbour);
+        substitute_forward<N, Source::cache>(L + one_row.block(), i == 0, given, neighbour);
         store_u<false>(row, i == rows - 1, u_diagonal(i));
         std::copy_n(neighbour, N, u_diagonal(i) + one_row.u_triangle());
       });
@@ -99,7 +99,7 @@ bool solve_pack_fused(const PackJob<T>& job, Test test, const VectorAccess<const
   const LaneBlocks<T> solution(accepted, partition, x);
   const Index last = accepted.longest() - 1;
   for (Index i = last; i >= 0; --i) {
-    substitute_backward<N>(u_diagonal(i), i == last, u_diagonal(i) + one_row.u_triangle(), neighbour);
+    substitute_backward<N, Source::cache>(u_diagonal(i), i == last, u_diagonal(i) + one_row.u_triangle(), neighbour);
     solution.template scatter_column<N>(i, 0, neighbour);
   }
   return true;

@@ -19,14 +19,14 @@ void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const P
     vectors.template prefetch_after<N>(i, next);
     for (Index c = 0; c < columns; ++c) {
       vectors.b.template gather_column<N>(i, first_column + c, given);
-      substitute_forward<N>(factors + layout.l_diagonal(i), i == 0, given, neighbour[c]);
+      substitute_forward<N, Source::memory>(factors + layout.l_diagonal(i), i == 0, given, neighbour[c]);
       vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
     }
   }
   for (Index i = rows - 1; i >= 0; --i) {
     for (Index c = 0; c < columns; ++c) {
       vectors.x.template gather_column<N>(i, first_column + c, given);
-      substitute_backward<N>(factors + layout.u_diagonal(i), i == rows - 1, given, neighbour[c]);
+      substitute_backward<N, Source::memory>(factors + layout.u_diagonal(i), i == rows - 1, given, neighbour[c]);
       vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
     }
   }

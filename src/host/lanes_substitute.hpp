@@ -7,28 +7,41 @@
 
 namespace trellis::detail::host {
 
-/// Reads vectors in ascending order, and prefetches those that follow.
-template <class V>
+/// Where the factors that a sweep reads are likely to be.
+enum class Source : bool { cache, memory };
+
+/// Reads vectors in ascending order. From memory it prefetches the next span of addresses as four streams, which one
+/// core receives a fifth faster than a single one.
+template <class V, Source From>
 class FactorReader {
  public:
   explicit FactorReader(const V* first) : next_(first) {}
 
   TRELLIS_INLINE const V* take(int count) {
-    TRELLIS_UNROLL
-    for (int byte = 0; byte < count * vector_bytes; byte += cache_line_bytes) prefetch(next_, bytes_ahead + byte);
+    if constexpr (From == Source::memory) {
+      TRELLIS_UNROLL
+      for (int byte = 0; byte < count * vector_bytes; byte += cache_line_bytes) prefetch_for(byte);
+    }
     return std::exchange(next_, next_ + count);
   }
 
  private:
-  /// What one core reads while memory answers, with a margin.
-  static constexpr Index bytes_ahead = 3072;
+  /// Two spans fit an L2 cache, and each stream is many pages long.
+  static constexpr std::uintptr_t span = 1 << 17;
+  static constexpr std::uintptr_t streams = 4;
+
+  TRELLIS_INLINE void prefetch_for(int byte) const {
+    const std::uintptr_t within = (reinterpret_cast<std::uintptr_t>(next_) + static_cast<std::uintptr_t>(byte)) % span;
+    const std::uintptr_t stream = within / cache_line_bytes % streams;
+    prefetch(next_, byte + static_cast<Index>(span - within + stream * (span / streams) + within / streams));
+  }
 
   const V* next_;
 };
 
 /// x -= block * neighbour.
-template <int N, class V>
-TRELLIS_INLINE void subtract_neighbour(FactorReader<V>& block, const V* neighbour, V* x) {
+template <int N, class V, Source From>
+TRELLIS_INLINE void subtract_neighbour(FactorReader<V, From>& block, const V* neighbour, V* x) {
   TRELLIS_NO_UNROLL
   for (int c = 0; c < N; ++c) {
     const V* column = block.take(N);
@@ -38,9 +51,9 @@ TRELLIS_INLINE void subtract_neighbour(FactorReader<V>& block, const V* neighbou
 }
 
 /// Replaces y_i-1 in `y` by y_i. The first block row has no L_i,i-1.
-template <int N, class V>
+template <int N, Source From, class V>
 __attribute__((noinline)) void substitute_forward(const V* l_diagonal, bool first, const V* b, V* y) {
-  FactorReader factors(first ? l_diagonal : l_diagonal - Index{N} * N);
+  FactorReader<V, From> factors(first ? l_diagonal : l_diagonal - Index{N} * N);
   Array<V, N> sum;
   TRELLIS_UNROLL
   for (int r = 0; r < N; ++r) sum[r] = b[r];
@@ -55,9 +68,9 @@ __attribute__((noinline)) void substitute_forward(const V* l_diagonal, bool firs
 }
 
 /// Replaces x_i+1 in `x` by x_i. The last block row has no U_i,i+1.
-template <int N, class V>
+template <int N, Source From, class V>
 __attribute__((noinline)) void substitute_backward(const V* u_diagonal, bool last, const V* y, V* x) {
-  FactorReader factors(last ? u_diagonal : u_diagonal - Index{N} * N);
+  FactorReader<V, From> factors(last ? u_diagonal : u_diagonal - Index{N} * N);
   Array<V, N> sum;
   TRELLIS_UNROLL
   for (int r = 0; r < N; ++r) sum[r] = y[r];
