@@ -5,6 +5,7 @@
 #include <trellis/ragged/detail/checks.hpp>
 #include <trellis/ragged/detail/copy.hpp>
 #include <trellis/ragged/detail/memory.hpp>
+#include <trellis/ragged/detail/zip.hpp>
 #include <trellis/ragged/view.hpp>
 #include <type_traits>
 
@@ -101,10 +102,7 @@ void deep_copy(const Exec& exec, const To& to, const From& from) {
   if constexpr (std::is_same_v<typename To::memory_space, typename From::memory_space> && !detail::is_indirect<To> &&
                 !detail::is_indirect<From>) {
     if (detail::overlap(to, from)) {
-      if (detail::same_order<To, From> && to.data() == from.data() && detail::has_own_span(to) &&
-          detail::has_own_span(from)) {
-        return;
-      }
+      if (detail::coincide(to, from)) return;
       const auto staging = detail::staging_view<typename From::array_layout>(exec, from);
       detail::copy_apart(exec, staging, from);
       detail::copy_apart(exec, to, staging);

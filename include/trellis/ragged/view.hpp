@@ -59,6 +59,7 @@ class RaggedView {
 
   static_assert(ragged_rank >= 1 && block_rank <= 4,
                 "trellis::RaggedView: a block has rank 1 to 4, and at least one run-time extent");
+  static_assert(std::is_trivially_copyable_v<value_type>, "trellis::RaggedView: elements must be trivially copyable");
 
  private:
   static constexpr bool indirect = std::is_same_v<array_layout, LayoutIndirect>;
@@ -95,6 +96,26 @@ class RaggedView {
     requires(is_managed && !indirect && detail::ExtentSources<ragged_rank, Extents...>)
   RaggedView(const Allocation& properties, const Extents&... extents)
       : RaggedView(properties, detail::shape_for<shape_type>(properties, extents...)) {}
+
+  /// Wraps packed values that exist already, with no copy, and shares their ownership. Throws std::invalid_argument if
+  /// `values` is too short, strided or null.
+  template <detail::AnyView Values>
+    requires(is_managed && detail::PackedLayout<array_layout>)
+  RaggedView(const Values& values, const shape_type& shape)
+      : shape_(shape), storage_(impl_storage_type::wrap_values(values, shape.impl_map())) {}
+
+  /// LayoutIndirect: wraps one column-major array a block, with no copy. `pointers` is a list on the host, of addresses
+  /// in `memory_space`; the arrays must not overlap, and must outlive the view. Throws std::invalid_argument unless
+  /// there is a pointer for each block, null only where the block is empty.
+  template <detail::AllocationProperties Allocation, detail::PointerList<value_type> Pointers>
+    requires(is_managed && indirect)
+  RaggedView(const Allocation& properties, const Pointers& pointers, const shape_type& shape)
+      : shape_(shape), storage_(impl_storage_type::wrap_pointers(properties, pointers, shape.impl_map())) {}
+
+  template <detail::AllocationProperties Allocation, detail::PointerList<value_type> Pointers, class... Extents>
+    requires(is_managed && indirect && detail::ExtentSources<ragged_rank, Extents...>)
+  RaggedView(const Allocation& properties, const Pointers& pointers, const Extents&... extents)
+      : RaggedView(properties, pointers, detail::shape_for<shape_type>(properties, extents...)) {}
 
   /// Shares another view's blocks. It may add const or drop ownership, but not change layout or memory space.
   template <class OtherData, class... OtherProperties, class Other = RaggedView<OtherData, OtherProperties...>>

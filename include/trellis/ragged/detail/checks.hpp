@@ -3,12 +3,22 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <trellis/detail/error.hpp>
 #include <trellis/ragged/view.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace trellis::detail {
+
+template <class View>
+std::string quoted_label(const View& view) {
+  return '"' + view.label() + '"';
+}
+
+template <class Exec, class... Views>
+inline constexpr bool reaches_all = (reaches<Exec, typename Views::memory_space> && ...);
 
 /// Whether two views take the same indices.
 template <class A, class B>
@@ -50,7 +60,18 @@ bool is_dense(const View& view) {
   return has_own_span(view) && view.span() == view.size();
 }
 
-/// Whether the storage of two views overlaps. The blocks behind LayoutIndirect are taken to be apart.
+/// The addresses at which the first and the last block with elements start. The view must not be empty.
+template <class View>
+auto first_and_last_start(const View& view) {
+  const auto blocks = view.impl_const_blocks();
+  std::int64_t first = 0;
+  std::int64_t last = view.num_blocks() - 1;
+  while (blocks.shape.block_size(first) == 0) ++first;
+  while (blocks.shape.block_size(last) == 0) --last;
+  return std::pair(blocks[first].start, blocks[last].start);
+}
+
+/// Whether two views share storage. The blocks behind LayoutIndirect are taken to be apart.
 template <class A, class B>
 bool overlap([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
   if constexpr (is_indirect<A> || is_indirect<B> ||
@@ -58,22 +79,55 @@ bool overlap([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
     return false;
   } else {
     const std::less<typename A::const_value_type*> before;
-    return before(a.data(), b.data() + b.span()) && before(b.data(), a.data() + a.span());
+    if (a.size() == 0 || b.size() == 0) return false;
+    if (!before(a.data(), b.data() + b.span()) || !before(b.data(), a.data() + a.span())) return false;
+    if constexpr (is_interleaved<A> && is_interleaved<B>) {
+      // Neighbouring subviews share a group, but not its lanes.
+      const auto in_a = first_and_last_start(a);
+      const auto in_b = first_and_last_start(b);
+      return !before(in_a.second, in_b.first) && !before(in_b.second, in_a.first);
+    } else {
+      return true;
+    }
+  }
+}
+
+/// Whether two overlapping views of equal shape have every element in common, at the same indices.
+template <class A, class B>
+bool coincide([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
+  if constexpr (same_order<A, B> && std::is_same_v<typename A::const_value_type, typename B::const_value_type>) {
+    return first_and_last_start(a) == first_and_last_start(b);
+  } else {
+    return false;
+  }
+}
+
+/// For calls that read one view while they write another of equal shape.
+template <class A, class B>
+void require_same_or_apart(std::string_view call, const A& a, const B& b) {
+  if (overlap(a, b) && !coincide(a, b)) {
+    throw_invalid_argument(call, quoted_label(a), " and ", quoted_label(b), " overlap without being the same view");
   }
 }
 
 template <class A, class B>
+void require_same_grid(std::string_view call, const A& a, const B& b) {
+  if (a.shape().outer_extents() == b.shape().outer_extents()) return;
+  throw_invalid_argument(call, "the number of blocks is ", listed(a.shape().outer_extents()), " in ", quoted_label(a),
+                         " but ", listed(b.shape().outer_extents()), " in ", quoted_label(b));
+}
+
+template <class A, class B>
+[[noreturn]] void throw_block_differs(std::string_view call, std::int64_t block, const A& a, const B& b) {
+  throw_invalid_argument(call, "block ", block, " has extents ", listed(a.impl_blocks().extents(block)), " in ",
+                         quoted_label(a), " but ", listed(b.impl_blocks().extents(block)), " in ", quoted_label(b));
+}
+
+template <class A, class B>
 void require_same_shape(std::string_view call, const A& a, const B& b) {
-  if (a.shape() == b.shape()) return;
-  const auto differ = [&](const auto& what, const auto& in_a, const auto& in_b) {
-    throw_invalid_argument(call, what, listed(in_a), " in \"", a.label(), "\" but ", listed(in_b), " in \"", b.label(),
-                           "\"");
-  };
-  if (a.shape().outer_extents() != b.shape().outer_extents()) {
-    differ("the number of blocks is ", a.shape().outer_extents(), b.shape().outer_extents());
-  }
+  require_same_grid(call, a, b);
   const std::int64_t block = first_difference(a.shape().impl_map(), b.shape().impl_map());
-  differ(concatenate("block ", block, " has extents "), a.impl_blocks().extents(block), b.impl_blocks().extents(block));
+  if (block >= 0) throw_block_differs(call, block, a, b);
 }
 
 }  // namespace trellis::detail

@@ -1,49 +1,188 @@
-// Kernels that write the elements of a ragged view.
+// Copies between two views of equal shape in any layouts, within reach of one execution space.
+//
+// Between column-major and row-major blocks the copy is a transpose of each plane spanned by the `written` dimension
+// (fastest in the destination) and the `read` dimension (fastest in the source). Large planes go tile by tile, so that
+// both sides use whole cache lines.
 #pragma once
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
-#include <trellis/ragged/detail/checks.hpp>
+#include <trellis/ragged/detail/indices.hpp>
+#include <trellis/ragged/detail/spans.hpp>
 #include <trellis/ragged/detail/traverse.hpp>
+#include <trellis/ragged/detail/zip.hpp>
+#include <type_traits>
 
 namespace trellis::detail {
 
 template <class To, class From>
-struct CopyElement {
+struct TransposeByThread {
+  using Form = typename To::Form;
+  using Indices = typename Form::Indices;
+  using T = typename To::value_type;
+  static constexpr int written = dimension_by_speed<typename To::layout, Form::rank>(0);
+  static constexpr int read = Form::rank - 1 - written;
+  /// A block or a tile of this size stays in the first levels of cache.
+  static constexpr int tile_written = 128;
+  static constexpr int tile_read = 64;
+
+  Spans<Form::ragged_rank> spans;
   To to;
   From from;
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t block, const typename To::Form::Indices& index) const {
-    to[block][index] = from[block][index];
+
+  KOKKOS_FUNCTION void operator()(std::int64_t span) const {
+    for_each_piece(spans, span, [&](std::int64_t block, std::int64_t begin, std::int64_t end, bool finishes) {
+      const auto target = to.placement.block(spans.shape, block);
+      const auto source = from.placement.block(spans.shape, block);
+      const Indices extents = Form::extents(spans.shape, block);
+      if (begin == 0 && finishes && end <= std::int64_t{tile_written} * tile_read) {
+        copy_box(target, source, Indices{}, extents);
+      } else if (begin < end) {
+        copy_large(target, source, extents, begin, end);
+      }
+    });
   }
-};
 
-/// Copies between Blocks of equal shape, in any two layouts, that `exec` reaches.
-template <class Exec, Worker W = best_worker<Exec>, class To, class From>
-void copy_blocks(const Exec& exec, const To& to, const From& from) {
-  traverse<Exec, W>("trellis::deep_copy", exec, to, CopyElement<To, From>{to, from});
-}
-
-template <class To>
-struct FillElement {
-  To to;
-  typename To::value_type value;
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t block, const typename To::Form::Indices& index) const {
-    to[block][index] = value;
-  }
-};
-
-template <class Exec, class View>
-void fill_view(const Exec& exec, const View& view, const typename View::value_type& value) {
-  if constexpr (!is_indirect<View>) {
-    if (is_dense(view)) {
-      using Flat = Kokkos::View<typename View::value_type*, typename View::memory_space, UnmanagedTraits>;
-      if (view.size() > 0) Kokkos::deep_copy(exec, Flat(view.data(), static_cast<std::size_t>(view.size())), value);
-      return;
+  /// The elements with indices in [low, high).
+  KOKKOS_FORCEINLINE_FUNCTION static void copy_box(const StridedBlock<T, Form>& target,
+                                                   const StridedBlock<const T, Form>& source, const Indices& low,
+                                                   const Indices& high) {
+    Indices planes{};
+    std::int64_t count = 1;
+    for (int r = 0; r < Form::rank; ++r) {
+      planes[r] = r == written || r == read ? 1 : high[r] - low[r];
+      count *= planes[r];
+    }
+    for (std::int64_t plane = 0; plane < count; ++plane) {
+      Indices corner = indices_at<typename To::layout>(planes, plane);
+      for (int r = 0; r < Form::rank; ++r) corner[r] += low[r];
+      for (; corner[read] < high[read]; ++corner[read]) {
+        T* const out = &target[corner];
+        const T* const in = &source[corner];
+        const std::int64_t stride = source.strides[written];
+        for (int i = 0; i < high[written] - low[written]; ++i) out[i] = in[i * stride];
+      }
     }
   }
-  if constexpr (!is_packed<View>) {
-    const auto blocks = view.impl_blocks();
-    traverse("trellis::fill", exec, blocks, FillElement<std::remove_const_t<decltype(blocks)>>{blocks, value});
+
+  /// The share [begin, end) of a block is taken as a slab of its longest dimension.
+  KOKKOS_FUNCTION static void copy_large(const StridedBlock<T, Form>& target, const StridedBlock<const T, Form>& source,
+                                         const Indices& extents, std::int64_t begin, std::int64_t end) {
+    Indices low{};
+    Indices high = extents;
+    int longest = read;
+    std::int64_t size = 1;
+    for (int r = 0; r < Form::rank; ++r) {
+      size *= extents[r];
+      if (extents[r] > extents[longest]) longest = r;
+    }
+    low[longest] = static_cast<int>(begin / (size / extents[longest]));
+    high[longest] = static_cast<int>(end / (size / extents[longest]));
+
+    Indices first = low;
+    Indices last = high;
+    for (; first[written] < high[written]; first[written] = last[written]) {
+      last[written] = first[written] + Kokkos::min(high[written] - first[written], int{tile_written});
+      for (first[read] = low[read]; first[read] < high[read]; first[read] = last[read]) {
+        last[read] = first[read] + Kokkos::min(high[read] - first[read], int{tile_read});
+        copy_box(target, source, first, last);
+      }
+    }
+  }
+};
+
+template <class To, class From>
+struct TransposeByTeam {
+  using Form = typename To::Form;
+  using Indices = typename Form::Indices;
+  using T = typename To::value_type;
+  static constexpr int written = dimension_by_speed<typename To::layout, Form::rank>(0);
+  static constexpr int read = Form::rank - 1 - written;
+  /// A wide plane is taken in panels of this width, so that a team's threads cover a square.
+  static constexpr int panel_width = 16;
+  /// Loads that a thread has in flight.
+  static constexpr int depth = sizeof(T) <= 16 ? 4 : 1;
+
+  Spans<Form::ragged_rank> spans;
+  To to;
+  From from;
+
+  template <class Member>
+  KOKKOS_FUNCTION void operator()(const Member& team) const {
+    for_each_window(team, spans, [&](const Window& window) {
+      const int size = window.size();
+      for (int first = team.team_rank(); first < size; first += depth * threads_of(team)) {
+        copy_batch<depth>(window, first, threads_of(team), size);
+      }
+    });
+  }
+
+  /// Loads on the way into the recursion and stores on the way out.
+  template <int Left>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_batch(const Window& window, int element, [[maybe_unused]] int step,
+                                              [[maybe_unused]] int size) const {
+    const int k = window.find(element);
+    const std::int64_t block = window.first.block + k;
+    const Indices index = tiled_indices(Form::extents(spans.shape, block), window.within(k, element));
+    T* const target = &to.placement.block(spans.shape, block)[index];
+    const T value = from.placement.block(spans.shape, block)[index];
+    if constexpr (Left > 1) {
+      if (element + step < size) copy_batch<Left - 1>(window, element + step, step, size);
+    }
+    *target = value;
+  }
+
+  /// Positions run across a panel, down it, through the panels, and then through the planes.
+  KOKKOS_FORCEINLINE_FUNCTION static Indices tiled_indices(const Indices& extents, std::int64_t position) {
+    Indices index{};
+    if constexpr (Form::rank > 2) {
+      const std::int64_t plane_size = std::int64_t{extents[written]} * extents[read];
+      Indices planes = extents;
+      planes[written] = 1;
+      planes[read] = 1;
+      index = indices_at<typename To::layout>(planes, position / plane_size);
+      position %= plane_size;
+    }
+    int width = extents[written];
+    if (width > 2 * panel_width) {
+      std::int64_t panel = position / panel_width;
+      position = std::int64_t{take_remainder(panel, extents[read])} * panel_width + position % panel_width;
+      index[written] = static_cast<int>(panel) * panel_width;
+      width = Kokkos::min(width - index[written], int{panel_width});
+    }
+    index[written] += take_remainder(position, width);
+    index[read] = static_cast<int>(position);
+    return index;
+  }
+};
+
+struct Assign {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(T& to, const T& from) const {
+    to = from;
+  }
+};
+
+template <class Layout, class OtherLayout>
+inline constexpr bool is_transpose_of =
+    std::is_same_v<Layout, Kokkos::LayoutRight> &&
+    (std::is_same_v<OtherLayout, Kokkos::LayoutLeft> || std::is_same_v<OtherLayout, LayoutIndirect>);
+
+template <class Exec, Worker W = best_worker<Exec>, class To, class From>
+void copy_blocks(const Exec& exec, const To& to, const From& from) {
+  using Form = typename To::Form;
+  const char* const label = "trellis::deep_copy";
+  if constexpr (Form::rank > 1 && (is_transpose_of<typename To::layout, typename From::layout> ||
+                                   is_transpose_of<typename From::layout, typename To::layout>)) {
+    const auto spans = make_spans<W>(exec, to.shape, Form::fixed_size);
+    if constexpr (W == Worker::thread) {
+      Kokkos::parallel_for(label, IndexPolicy<Exec>(exec, 0, spans.count),
+                           TransposeByThread<To, From>{spans, to, from});
+    } else {
+      Kokkos::parallel_for(label, window_policy(exec, spans.count), TransposeByTeam<To, From>{spans, to, from});
+    }
+  } else {
+    traverse<Exec, W>(label, exec, to, zip_blocks(to, from, Assign()));
   }
 }
 

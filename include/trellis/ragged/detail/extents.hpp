@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <string_view>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
@@ -58,18 +59,8 @@ std::int64_t checked_count(std::string_view call, const IndexArray<std::int64_t,
 
 /// The host's access to a list of integers. A copy from a device is complete once the instance has been fenced.
 template <class T, int Rank>
-struct HostList {
-  const T* data = nullptr;
-  IndexArray<std::int64_t, Rank> grid{};
-  IndexArray<std::int64_t, Rank> strides{};
+struct HostList : PerBlock<const T, Rank> {
   Bytes<Kokkos::HostSpace> copy;
-
-  T operator[](std::int64_t number) const {
-    const auto index = unflatten(number, grid);
-    std::int64_t position = 0;
-    for (int k = 0; k < Rank; ++k) position += index[k] * strides[k];
-    return data[position];
-  }
 };
 
 template <class Exec, Integer T>
@@ -79,23 +70,18 @@ T host_list(const Exec&, T value) {
 
 template <class Exec, Integer T>
 HostList<T, 1> host_list(const Exec&, const std::vector<T>& list) {
-  return {list.data(), {{static_cast<std::int64_t>(list.size())}}, {{1}}, {}};
+  return {{list.data(), {{static_cast<std::int64_t>(list.size())}}, {{1}}}, {}};
 }
 
 template <class Exec, IntegerView View>
 auto host_list([[maybe_unused]] const Exec& exec, const View& view) {
   using T = typename View::non_const_value_type;
-  constexpr auto rank = static_cast<int>(View::rank());
-  HostList<T, rank> list;
-  list.data = view.data();
-  [[maybe_unused]] std::int64_t span = 1;
-  for (int k = 0; k < rank; ++k) {
-    list.grid[k] = static_cast<std::int64_t>(view.extent(static_cast<unsigned>(k)));
-    list.strides[k] = static_cast<std::int64_t>(view.stride(static_cast<unsigned>(k)));
-    span += (list.grid[k] - 1) * list.strides[k];
-  }
+  const auto source = per_block(view);
+  HostList<T, static_cast<int>(View::rank())> list{{source.data, source.grid, source.strides}, {}};
   if constexpr (!host_reaches<typename View::memory_space>) {
     if (view.size() > 0) {
+      std::int64_t span = 1;
+      for (int k = 0; k < list.grid.size(); ++k) span += (list.grid[k] - 1) * list.strides[k];
       list.copy = allocate_bytes<Kokkos::HostSpace>("trellis::host_list", static_cast<std::size_t>(span) * sizeof(T));
       T* const copy = reinterpret_cast<T*>(list.copy.data());
       transfer<Kokkos::HostSpace, typename View::memory_space>(exec, copy, list.data, span);
@@ -122,17 +108,14 @@ IndexArray<std::int64_t, OuterRank> grid_of([[maybe_unused]] const First& first,
   }
 }
 
-/// Throws unless the list is shaped like the grid, or is flat with an entry a block.
-template <int OuterRank, class T, int Rank>
-void check_fits(std::string_view call, int r, const IndexArray<std::int64_t, OuterRank>& grid,
-                const HostList<T, Rank>& list) {
-  static_assert(Rank == 1 || Rank == OuterRank, "trellis::Shape: a View of extents must have the outer rank");
+/// Throws unless `what`, an array of extents `given`, is shaped like the grid or is flat with an entry a block.
+template <int OuterRank, int Rank>
+void require_entry_per_block(std::string_view call, std::string_view what, const IndexArray<std::int64_t, Rank>& given,
+                             const IndexArray<std::int64_t, OuterRank>& grid) {
+  static_assert(Rank == 1 || Rank == OuterRank, "trellis: an array with an entry a block has rank 1 or the outer rank");
   bool fits = true;
-  for (int k = 0; k < Rank; ++k) fits &= list.grid[k] == (Rank == 1 ? checked_count(call, grid) : grid[k]);
-  if (!fits) {
-    throw_invalid_argument(call, "extent ", r, " is given for ", listed(list.grid), " blocks, but there are ",
-                           listed(grid));
-  }
+  for (int k = 0; k < Rank; ++k) fits &= given[k] == (Rank == 1 ? checked_count(call, grid) : grid[k]);
+  if (!fits) throw_invalid_argument(call, what, " has ", listed(given), " entries for ", listed(grid), " blocks");
 }
 
 /// Extent r of block b at [b * sizeof...(Lists) + r], checked.
@@ -143,7 +126,8 @@ std::vector<int> read_extents(std::string_view call, const IndexArray<std::int64
   const std::int64_t count = checked_count(call, grid);
   std::vector<int> extents;
   const auto read = [&]<class List>(int r, const List& list) {
-    if constexpr (!Integer<List>) check_fits(call, r, grid, list);
+    if constexpr (!Integer<List>)
+      require_entry_per_block(call, "the list for extent " + std::to_string(r), list.grid, grid);
     extents.resize(static_cast<std::size_t>(checked_product(call, count, rank)));
     for (std::int64_t block = 0; block < count; ++block) {
       int& extent = extents[static_cast<std::size_t>(block * rank + r)];
@@ -165,6 +149,22 @@ std::vector<int> await_extents(std::string_view call, [[maybe_unused]] const Exe
                                const IndexArray<std::int64_t, OuterRank>& grid, const Lists&... lists) {
   if constexpr ((AnyView<Sources> || ...)) exec.fence("trellis::Shape: read extents");
   return read_extents(call, grid, lists...);
+}
+
+/// The sizes of the blocks between consecutive offsets, checked.
+template <class T>
+std::vector<int> sizes_between(std::string_view call, const HostList<T, 1>& offsets) {
+  if (offsets.grid[0] == 0) return {};
+  if (std::cmp_less(+offsets[0], 0)) throw_invalid_argument(call, "block 0 has the negative offset ", +offsets[0]);
+  std::vector<int> sizes(static_cast<std::size_t>(offsets.grid[0] - 1));
+  for (std::int64_t block = 0; block + 1 < offsets.grid[0]; ++block) {
+    const auto first = +offsets[block];
+    const auto last = +offsets[block + 1];
+    if (last < first)
+      throw_invalid_argument(call, "the offsets of block ", block, " decrease from ", first, " to ", last);
+    sizes[static_cast<std::size_t>(block)] = checked_extent(call, block, 0, last - first);
+  }
+  return sizes;
 }
 
 template <int Rank>

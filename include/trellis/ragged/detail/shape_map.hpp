@@ -102,4 +102,32 @@ KOKKOS_FORCEINLINE_FUNCTION IndexArray<std::int64_t, Rank> unflatten(std::int64_
   return index;
 }
 
+/// Someone's array with an entry for each block, flat or shaped like the grid of blocks, read by block number.
+template <class T, int Rank>
+struct PerBlock {
+  T* data = nullptr;
+  IndexArray<std::int64_t, Rank> grid{};
+  IndexArray<std::int64_t, Rank> strides{};
+
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](std::int64_t number) const {
+    const auto index = unflatten(number, grid);
+    std::int64_t position = 0;
+    for (int k = 0; k < Rank; ++k) position += index[k] * strides[k];
+    return data[position];
+  }
+};
+
+template <class View>
+using PerBlockOf = PerBlock<typename View::value_type, static_cast<int>(View::rank())>;
+
+template <class View>
+PerBlockOf<View> per_block(const View& view) {
+  PerBlockOf<View> list{view.data()};
+  for (int k = 0; k < list.grid.size(); ++k) {
+    list.grid[k] = static_cast<std::int64_t>(view.extent(static_cast<unsigned>(k)));
+    list.strides[k] = static_cast<std::int64_t>(view.stride(static_cast<unsigned>(k)));
+  }
+  return list;
+}
+
 }  // namespace trellis::detail

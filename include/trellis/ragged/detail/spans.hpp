@@ -97,6 +97,18 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_piece(const Spans<Rank>& spans, std::i
 /// Blocks in a window, and threads in a GPU's team: each thread loads one offset.
 inline constexpr int window_blocks = 256;
 
+/// The team's size, as a constant where that saves a GPU registers and arithmetic.
+template <class Member>
+KOKKOS_FORCEINLINE_FUNCTION int threads_of([[maybe_unused]] const Member& team) {
+  KOKKOS_IF_ON_DEVICE((return window_blocks;))
+  KOKKOS_IF_ON_HOST((return team.team_size();))
+}
+
+template <class T, class Member>
+KOKKOS_FORCEINLINE_FUNCTION T& scratch_object(const Member& team) {
+  return *static_cast<T*>(team.team_shmem().get_shmem_aligned(sizeof(T), alignof(T)));
+}
+
 /// Up to window_blocks consecutive blocks of a span, in a team's scratch memory. Its elements are numbered from zero.
 struct Window {
   Cursor first;
@@ -127,8 +139,8 @@ struct Window {
 /// Calls body(window) on every thread of the team for each window of the team's span.
 template <class Member, int Rank, class Body>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_window(const Member& team, const Spans<Rank>& spans, const Body& body) {
-  Window& window = *static_cast<Window*>(team.team_shmem().get_shmem_aligned(sizeof(Window), alignof(Window)));
-  for (int side = team.team_rank(); side < 2; side += team.team_size()) {
+  Window& window = scratch_object<Window>(team);
+  for (int side = team.team_rank(); side < 2; side += threads_of(team)) {
     const Cursor cursor = spans.cursor(team.league_rank() + side);
     (side == 0 ? window.first : window.last) = cursor;
     if (side == 0) {
@@ -138,7 +150,7 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_window(const Member& team, const Spans
   }
   team.team_barrier();
   while (window.first.block < window.last.block || window.first.position < window.last.position) {
-    for (int k = team.team_rank(); k < window_blocks; k += team.team_size()) {
+    for (int k = team.team_rank(); k < window_blocks; k += threads_of(team)) {
       const std::int64_t block = window.first.block + k;
       const std::int64_t end = block < window.last.block ? spans.start(block + 1) : window.last.position;
       window.edges[k + 1] = static_cast<int>(end - window.first.position);

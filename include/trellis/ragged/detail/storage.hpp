@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
+#include <iterator>
 #include <string>
 #include <trellis/detail/view_alloc.hpp>
 #include <trellis/ragged/detail/bounds.hpp>
@@ -13,6 +14,13 @@
 #include <utility>
 
 namespace trellis::detail {
+
+/// A std::vector, std::array or std::span of pointers to T.
+template <class List, class T>
+concept PointerList = !AnyView<List> && requires(const List& list) {
+  { std::data(list) } -> std::convertible_to<T* const*>;
+  std::size(list);
+};
 
 inline std::string constructor_name(const std::string& label) { return "trellis::RaggedView(\"" + label + "\")"; }
 
@@ -64,6 +72,55 @@ struct Storage {
     if constexpr (!NamesInstance<Properties> && !std::is_same_v<Memory, Kokkos::HostSpace>) {
       if (!shape.is_uniform()) exec.fence("trellis::RaggedView: copy the tables");
     }
+    return storage;
+  }
+
+  template <class View>
+  static Storage wrap_values(const View& values, const ShapeMap<Form::ragged_rank>& shape) {
+    static_assert(View::rank() == 1 && std::is_same_v<const typename View::value_type, const T>,
+                  "trellis::RaggedView: wrapped values must be a View of rank 1 with the same element type");
+    static_assert(std::is_same_v<typename View::memory_space, Memory>,
+                  "trellis::RaggedView: wrapped values must be in the ragged view's memory space");
+    const std::string call = constructor_name(values.label());
+    const std::int64_t count = checked_product(call, shape.size, Form::fixed_size);
+    if (std::cmp_less(values.size(), count)) {
+      throw_invalid_argument(call, "the blocks hold ", count, " elements, but there are ", values.size(), " values");
+    }
+    if (values.size() > 1 && values.stride(0) != 1) {
+      throw_invalid_argument(call, "the values have stride ", values.stride(0), ", not 1");
+    }
+    if (count > 0 && values.data() == nullptr) {
+      throw_invalid_argument(call, "the values are a null pointer, but the blocks hold ", count, " elements");
+    }
+    Storage storage;
+    storage.adopt(values);
+    return storage;
+  }
+
+  template <class Properties, class Pointers>
+  static Storage wrap_pointers(const Properties& properties, const Pointers& pointers,
+                               const ShapeMap<Form::ragged_rank>& shape) {
+    const std::string name = label_of(properties);
+    const std::string call = constructor_name(name);
+    if (std::cmp_not_equal(std::size(pointers), shape.num_blocks)) {
+      throw_invalid_argument(call, "there are ", std::size(pointers), " pointers for ", shape.num_blocks, " blocks");
+    }
+    checked_product(call, shape.size, Form::fixed_size);
+    const auto bytes = allocate_bytes<Kokkos::HostSpace>(name, std::size(pointers) * sizeof(T*));
+    T** const entries = reinterpret_cast<T**>(bytes.data());
+    for (std::int64_t block = 0; block < shape.num_blocks; ++block) {
+      entries[block] = std::data(pointers)[block];
+      if (entries[block] == nullptr && shape.block_size(block) > 0) {
+        throw_invalid_argument(call, "block ", block, " has a null pointer and extents ",
+                               listed(Form::extents(shape, block)));
+      }
+    }
+    const auto exec = instance_of<typename Memory::execution_space>(properties);
+    Storage storage;
+    storage.table = Table<Memory>::from_host(exec, bytes);
+    storage.placement.pointers = storage.table.locate(entries);
+    storage.short_label << name.c_str();
+    if constexpr (!NamesInstance<Properties>) exec.fence("trellis::RaggedView: copy the tables");
     return storage;
   }
 

@@ -8,6 +8,7 @@
 #include <trellis/ragged/detail/placement.hpp>
 #include <trellis/ragged/detail/spans.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace trellis::detail {
 
@@ -34,7 +35,7 @@ struct VisitByTeam {
   template <class Member>
   KOKKOS_FUNCTION void operator()(const Member& team) const {
     for_each_window(team, spans, [&](const Window& window) {
-      for (int element = team.team_rank(); element < window.size(); element += team.team_size()) {
+      for (int element = team.team_rank(); element < window.size(); element += threads_of(team)) {
         const int k = window.find(element);
         visit(window.first.block + k, window.within(k, element));
       }
@@ -94,6 +95,32 @@ void traverse(const std::string& label, const Exec& exec, const Blocks<T, Form, 
   } else {
     visit_by_team(label, exec, blocks.shape, Form::fixed_size, VisitPosition<Form, Layout, Visit>{blocks.shape, visit});
   }
+}
+
+/// Adapts a user's function of (outer indices..., indices within the block...) to (block, indices).
+template <int OuterRank, class Function>
+struct ByLogicalIndex {
+  IndexArray<std::int64_t, OuterRank> grid;
+  Function function;
+
+  template <int Rank>
+  KOKKOS_FORCEINLINE_FUNCTION decltype(auto) operator()(std::int64_t block, const IndexArray<int, Rank>& index) const {
+    return call(unflatten(block, grid), index, std::make_integer_sequence<int, OuterRank>(),
+                std::make_integer_sequence<int, Rank>());
+  }
+
+  template <int... K, int... R>
+  KOKKOS_FORCEINLINE_FUNCTION decltype(auto) call(const IndexArray<std::int64_t, OuterRank>& outer,
+                                                  const IndexArray<int, int{sizeof...(R)}>& index,
+                                                  std::integer_sequence<int, K...>,
+                                                  std::integer_sequence<int, R...>) const {
+    return function(outer[K]..., index[R]...);
+  }
+};
+
+template <class View, class Function>
+ByLogicalIndex<View::outer_rank, Function> by_logical_index(const View& view, const Function& function) {
+  return {view.shape().outer_extents(), function};
 }
 
 }  // namespace trellis::detail

@@ -1,0 +1,149 @@
+// Dot products and norms of all elements of a ragged view, in any layouts. Each fences `exec` to return its result,
+// allocates nothing, and lets NaN through.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <trellis/detail/concepts.hpp>
+#include <trellis/detail/error.hpp>
+#include <trellis/ragged/detail/checks.hpp>
+#include <trellis/ragged/detail/reduce_all.hpp>
+#include <trellis/ragged/detail/scalar.hpp>
+#include <trellis/ragged/view.hpp>
+
+namespace trellis {
+namespace detail {
+
+struct ConjugateProduct {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& x, const T& y) const {
+    if constexpr (is_complex<T>) {
+      return Kokkos::conj(x) * y;
+    } else {
+      return static_cast<T>(x * y);
+    }
+  }
+};
+
+struct MagnitudeOf {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(const T& x, const T&) const {
+    return magnitude(x);
+  }
+};
+
+struct SquareOf {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(const T& x, const T&) const {
+    return squared_magnitude(x);
+  }
+};
+
+template <class Real>
+struct SquareRelativeTo {
+  Real unit;
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const T& x, const T&) const {
+    return squared_magnitude(magnitude(x) / unit);
+  }
+};
+
+/// Kokkos::Max would drop a NaN.
+template <class Real>
+struct LargestMagnitude {
+  using value_type = Real;
+  KOKKOS_FUNCTION explicit LargestMagnitude(Real&) {}
+  KOKKOS_FUNCTION void init(Real& largest) const { largest = 0; }
+  KOKKOS_FUNCTION void join(Real& largest, const Real& value) const {
+    if (exceeds(value, largest)) largest = value;
+  }
+};
+
+template <class Source, class Real>
+struct InteriorSquare {
+  using Indices = typename Source::Form::Indices;
+  Source blocks;
+  Indices ghosts;
+
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(std::int64_t block, const Indices& index) const {
+    const Indices extents = blocks.extents(block);
+    for (int r = 0; r < Source::Form::rank; ++r) {
+      if (index[r] < ghosts[r] || index[r] >= extents[r] - ghosts[r]) return 0;
+    }
+    return squared_magnitude(blocks[block][index]);
+  }
+};
+
+}  // namespace detail
+
+/// The sum of conj(x) y. Throws std::invalid_argument if the shapes differ.
+template <detail::ExecutionSpace Exec, AnyRaggedView X, AnyRaggedView Y>
+  requires detail::Numeric<X>
+[[nodiscard]] typename X::non_const_value_type dot(const Exec& exec, const X& x, const Y& y) {
+  static_assert(detail::reaches_all<Exec, X, Y>, "trellis::dot: the execution space must be able to access x and y");
+  static_assert(
+      detail::same_dimensions<X, Y> && std::is_same_v<typename X::const_value_type, typename Y::const_value_type>,
+      "trellis::dot: x and y must have the same element type, ranks and fixed extents");
+  detail::require_same_shape("trellis::dot", x, y);
+  return detail::zip_reduce<Kokkos::Sum<typename X::non_const_value_type>>("trellis::dot", exec, x, y,
+                                                                           detail::ConjugateProduct());
+}
+
+/// The sum of the magnitudes.
+template <detail::ExecutionSpace Exec, AnyRaggedView View>
+  requires detail::Numeric<View>
+[[nodiscard]] detail::Magnitude<View> norm1(const Exec& exec, const View& view) {
+  static_assert(detail::reaches_all<Exec, View>, "trellis::norm1: the execution space must be able to access the view");
+  return detail::zip_reduce<Kokkos::Sum<detail::Magnitude<View>>>("trellis::norm1", exec, view, view,
+                                                                  detail::MagnitudeOf());
+}
+
+/// The largest magnitude, or zero if there are no elements.
+template <detail::ExecutionSpace Exec, AnyRaggedView View>
+  requires detail::Numeric<View>
+[[nodiscard]] detail::Magnitude<View> norm_inf(const Exec& exec, const View& view) {
+  static_assert(detail::reaches_all<Exec, View>,
+                "trellis::norm_inf: the execution space must be able to access the view");
+  return detail::zip_reduce<detail::LargestMagnitude<detail::Magnitude<View>>>("trellis::norm_inf", exec, view, view,
+                                                                               detail::MagnitudeOf());
+}
+
+/// The Euclidean norm. Where the squares overflow or underflow, it goes over the elements again, scaled.
+template <detail::ExecutionSpace Exec, AnyRaggedView View>
+  requires detail::Numeric<View>
+[[nodiscard]] detail::Magnitude<View> norm2(const Exec& exec, const View& view) {
+  static_assert(detail::reaches_all<Exec, View>, "trellis::norm2: the execution space must be able to access the view");
+  using Real = detail::Magnitude<View>;
+  using Sum = Kokkos::Sum<Real>;
+  const Real squares = detail::zip_reduce<Sum>("trellis::norm2", exec, view, view, detail::SquareOf());
+  // Each square that underflows is off by less than epsilon times the smallest normal number.
+  if (std::isfinite(squares) && squares >= std::numeric_limits<Real>::min() * static_cast<Real>(view.size())) {
+    return std::sqrt(squares);
+  }
+  const Real largest = trellis::norm_inf(exec, view);
+  if (largest == 0 || !std::isfinite(largest)) return largest;
+  return largest * std::sqrt(detail::zip_reduce<Sum>("trellis::norm2", exec, view, view,
+                                                     detail::SquareRelativeTo<Real>{largest}));
+}
+
+/// The sum of the squared magnitudes over the interior of each block: ghosts[r] layers at both ends of dimension r are
+/// left out, and never read. Throws std::invalid_argument if a width is negative.
+template <detail::ExecutionSpace Exec, AnyRaggedView View>
+  requires detail::Numeric<View>
+[[nodiscard]] detail::Magnitude<View> sum_of_squares(const Exec& exec, const View& view,
+                                                     const IndexArray<int, View::block_rank>& ghosts = {}) {
+  static_assert(detail::reaches_all<Exec, View>,
+                "trellis::sum_of_squares: the execution space must be able to access the view");
+  using Real = detail::Magnitude<View>;
+  const char* const call = "trellis::sum_of_squares";
+  for (const int width : ghosts.entries) {
+    if (width < 0) detail::throw_invalid_argument(call, "a ghost width is negative: ", detail::listed(ghosts));
+  }
+  auto blocks = view.impl_const_blocks();
+  return detail::reduce_all<Kokkos::Sum<Real>>(call, exec, blocks,
+                                               detail::InteriorSquare<decltype(blocks), Real>{blocks, ghosts});
+}
+
+}  // namespace trellis
