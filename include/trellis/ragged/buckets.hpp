@@ -135,6 +135,7 @@ NewShape shape_from_counts(const Exec& exec, const typename NewShape::outer_exte
     transfer<Kokkos::HostSpace, Memory>(exec, table.host.data(), table.device.data(), static_cast<std::int64_t>(bytes));
   }
   exec.fence("trellis::fill_buckets: read the offsets");
+  map.table_mask = -1;
   map.offsets = table.locate(reinterpret_cast<const std::int64_t*>(table.host.data()));
   map.size = map.offset(map.num_blocks);
   int largest = 0;

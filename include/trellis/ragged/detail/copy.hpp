@@ -23,30 +23,78 @@ struct TransposeByThread {
   static constexpr int written = dimension_by_speed<typename To::layout, Form::rank>(0);
   static constexpr int read = Form::rank - 1 - written;
   /// A block or a tile of this size stays in the first levels of cache.
-  static constexpr int tile_written = 128;
-  static constexpr int tile_read = 64;
+  static constexpr int tile_written = 64;
+  static constexpr int tile_read = 128;
+  /// How far ahead small blocks ask for memory: their bookkeeping keeps the processor from running that far ahead.
+  static constexpr int ahead = 128;
 
   Spans<Form::ragged_rank> spans;
   To to;
   From from;
 
   KOKKOS_FUNCTION void operator()(std::int64_t span) const {
-    for_each_piece(spans, span, [&](std::int64_t block, std::int64_t begin, std::int64_t end, bool finishes) {
-      const auto target = to.placement.block(spans.shape, block);
-      const auto source = from.placement.block(spans.shape, block);
-      const Indices extents = Form::extents(spans.shape, block);
-      if (begin == 0 && finishes && end <= std::int64_t{tile_written} * tile_read) {
-        copy_box(target, source, Indices{}, extents);
-      } else if (begin < end) {
-        copy_large(target, source, extents, begin, end);
+    const Cursor first = spans.cursor(span);
+    const Cursor last = spans.cursor(span + 1);
+    std::int64_t begin = first.position - spans.start(first.block);
+    for (std::int64_t block = first.block; block < last.block; ++block) {
+      if (begin == 0) block = copy_small_blocks(block, last.block);
+      if (block < last.block) copy_large(block, begin, spans.shape.block_size(block) * Form::fixed_size);
+      begin = 0;
+    }
+    const std::int64_t rest = last.position - spans.start(last.block);
+    if (begin < rest) copy_large(last.block, begin, rest);
+  }
+
+  /// Copies blocks from `block` on, and returns the first that is larger than a tile, or `limit`. Tiny blocks leave no
+  /// time to look up offsets or to reload registers, so the loop steps pointers and is compiled on its own.
+  [[gnu::noinline]] KOKKOS_FUNCTION std::int64_t copy_small_blocks(std::int64_t block, std::int64_t limit) const {
+    const auto shape = spans.shape;
+    T* out = to.placement.block(shape, block).start;
+    const T* in = from.placement.block(shape, block).start;
+    for (; block < limit; ++block) {
+      const Indices extents = Form::extents(shape, block);
+      const std::int64_t size =
+          Form::rank == 2 ? std::int64_t{extents[0]} * extents[1] : shape.block_size(block) * Form::fixed_size;
+      if (size > std::int64_t{tile_written} * tile_read) break;
+      if constexpr (!PackedLayout<typename To::layout>) out = to.placement.block(shape, block).start;
+      if constexpr (!PackedLayout<typename From::layout>) in = from.placement.block(shape, block).start;
+      KOKKOS_IF_ON_HOST((__builtin_prefetch(in + ahead); __builtin_prefetch(out + ahead, 1);))
+      if constexpr (Form::rank == 2) {
+        copy_matrix(out, in, size, extents[read]);
+      } else if (size > 0) {
+        copy_box(to.placement.block(shape, block), from.placement.block(shape, block), Indices{}, extents, false);
       }
-    });
+      out += size;
+      in += size;
+    }
+    return block;
+  }
+
+  /// One loop, since nested loops of a few steps each cost more than the copying.
+  KOKKOS_FORCEINLINE_FUNCTION static void copy_matrix(T* out, const T* in, std::int64_t size, std::int64_t stride) {
+    const std::int64_t last_line = size - stride;
+    for (std::int64_t i = 0, next = 0; i < size; ++i) {
+      out[i] = in[next];
+      next += next < last_line ? stride : 1 - last_line;
+    }
+  }
+
+  /// A tile's runs are too short for the processor to foresee. Each row asks for a later row of the destination, and
+  /// for its share of the next tile of the source.
+  [[gnu::always_inline]] static void prefetch(const T* out, std::int64_t out_stride, const T* tile,
+                                              std::int64_t in_stride, int row, int width) {
+    constexpr int rows_ahead = 4;
+    constexpr int line = sizeof(T) < 64 ? static_cast<int>(64 / sizeof(T)) : 1;
+    for (int i = 0; i < width; i += line) __builtin_prefetch(out + rows_ahead * out_stride + i, 1);
+    for (int next = row * width; next < (row + 1) * width; next += line) {
+      __builtin_prefetch(tile + tile_read + next % tile_read + next / tile_read * in_stride, 0, 2);
+    }
   }
 
   /// The elements with indices in [low, high).
   KOKKOS_FORCEINLINE_FUNCTION static void copy_box(const StridedBlock<T, Form>& target,
                                                    const StridedBlock<const T, Form>& source, const Indices& low,
-                                                   const Indices& high) {
+                                                   const Indices& high, bool tile_follows) {
     Indices planes{};
     std::int64_t count = 1;
     for (int r = 0; r < Form::rank; ++r) {
@@ -60,14 +108,21 @@ struct TransposeByThread {
         T* const out = &target[corner];
         const T* const in = &source[corner];
         const std::int64_t stride = source.strides[written];
-        for (int i = 0; i < high[written] - low[written]; ++i) out[i] = in[i * stride];
+        const int width = high[written] - low[written];
+        if (tile_follows) {
+          const int row = corner[read] - low[read];
+          KOKKOS_IF_ON_HOST((prefetch(out, target.strides[read], in - row, stride, row, width);))
+        }
+        for (int i = 0; i < width; ++i) out[i] = in[i * stride];
       }
     }
   }
 
   /// The share [begin, end) of a block is taken as a slab of its longest dimension.
-  KOKKOS_FUNCTION static void copy_large(const StridedBlock<T, Form>& target, const StridedBlock<const T, Form>& source,
-                                         const Indices& extents, std::int64_t begin, std::int64_t end) {
+  KOKKOS_FUNCTION void copy_large(std::int64_t block, std::int64_t begin, std::int64_t end) const {
+    const auto target = to.placement.block(spans.shape, block);
+    const auto source = from.placement.block(spans.shape, block);
+    const Indices extents = Form::extents(spans.shape, block);
     Indices low{};
     Indices high = extents;
     int longest = read;
@@ -85,7 +140,7 @@ struct TransposeByThread {
       last[written] = first[written] + Kokkos::min(high[written] - first[written], int{tile_written});
       for (first[read] = low[read]; first[read] < high[read]; first[read] = last[read]) {
         last[read] = first[read] + Kokkos::min(high[read] - first[read], int{tile_read});
-        copy_box(target, source, first, last);
+        copy_box(target, source, first, last, high[read] - last[read] >= tile_read);
       }
     }
   }

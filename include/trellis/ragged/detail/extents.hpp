@@ -179,7 +179,8 @@ template <int Rank>
 ShapeMap<Rank> uniform_map(std::string_view call, std::int64_t num_blocks, const int* extents) {
   ShapeMap<Rank> map;
   map.num_blocks = num_blocks;
-  map.largest = checked_block_size<Rank>(call, extents);
+  map.uniform_size = checked_block_size<Rank>(call, extents);
+  map.largest = map.uniform_size;
   map.size = checked_product(call, num_blocks, map.largest);
   for (int r = 0; r < Rank; ++r) map.uniform_extents[r] = extents[r];
   return map;
@@ -220,6 +221,7 @@ OwnedMap<Rank, Memory> build_map(std::string_view call, const Exec& exec, const 
     offsets[block + 1] = map.size;
   }
   const auto table = Table<Memory>::from_host(exec, bytes);
+  map.table_mask = -1;
   map.offsets = table.locate(offsets);
   map.extents = table.locate(stored_extents);
   return {map, table};

@@ -17,6 +17,10 @@ struct TablePointer {
     KOKKOS_IF_ON_DEVICE((return device;))
     KOKKOS_IF_ON_HOST((return host;))
   }
+  const T* host_or_zeros() const {
+    static constexpr T zeros[4] = {};
+    return host != nullptr ? host : zeros;
+  }
   KOKKOS_FUNCTION TablePointer advanced(std::int64_t count) const {
     return host == nullptr ? *this : TablePointer{device + count, host + count};
   }
@@ -26,7 +30,7 @@ template <int Rank>
 struct ShapeMap {
   std::int64_t num_blocks = 0;
   std::int64_t size = 0;
-  /// The size of every block of a uniform shape; otherwise no block is larger.
+  /// No block is larger.
   std::int64_t largest = 0;
   /// The first entry of `offsets`, which is not zero in a range of another shape's blocks.
   std::int64_t base = 0;
@@ -34,23 +38,33 @@ struct ShapeMap {
   TablePointer<std::int64_t> offsets;
   /// Rank entries a block; null in a uniform shape, and at rank 1, where the offsets say it all.
   TablePointer<int> extents;
+  /// Zero unless the shape is uniform.
+  std::int64_t uniform_size = 0;
   IndexArray<int, Rank> uniform_extents{};
+  /// All ones if there is a table, and zero if not.
+  std::int64_t table_mask = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_uniform() const { return offsets.local() == nullptr; }
 
+  // On the host these add the table's answer to the uniform one, of which one is zero. A branch would keep the compiler
+  // from moving the loads out of a user's loop, and so from vectorizing it.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset(std::int64_t block) const {
-    return is_uniform() ? block * largest : offsets.local()[block] - base;
+    KOKKOS_IF_ON_DEVICE((return is_uniform() ? block * uniform_size : offsets.device[block] - base;))
+    KOKKOS_IF_ON_HOST((return offsets.host_or_zeros()[block & table_mask] - base + block * uniform_size;))
   }
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t block_size(std::int64_t block) const {
-    return is_uniform() ? largest : offsets.local()[block + 1] - offsets.local()[block];
+    KOKKOS_IF_ON_DEVICE((return is_uniform() ? uniform_size : offsets.device[block + 1] - offsets.device[block];))
+    KOKKOS_IF_ON_HOST((const std::int64_t* const entry = offsets.host_or_zeros() + (block & table_mask);
+                       return entry[1] - entry[0] + uniform_size;))
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int extent(std::int64_t block, [[maybe_unused]] int r) const {
     if constexpr (Rank == 1) {
       return static_cast<int>(block_size(block));
     } else {
-      return is_uniform() ? uniform_extents[r] : extents.local()[block * Rank + r];
+      KOKKOS_IF_ON_DEVICE((return is_uniform() ? uniform_extents[r] : extents.device[block * Rank + r];))
+      KOKKOS_IF_ON_HOST((return extents.host_or_zeros()[(block & table_mask) * Rank + r] + uniform_extents[r];))
     }
   }
 
