@@ -1,0 +1,8 @@
+foreach(name struct_of_arrays particle_buckets foreign_pointers grid_kernels)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE Trellis::ragged)
+  if(COMMAND trellis_configure_target)
+    trellis_configure_target(example_${name})
+  endif()
+  add_test(NAME example.${name} COMMAND example_${name})
+endforeach()
