@@ -1,0 +1,1 @@
+target_sources(trellis-bench PRIVATE algorithms.cpp user_kernels.cpp)
