@@ -176,7 +176,7 @@ void reallocate_buckets(const Exec& exec, Buckets& buckets, const typename Bucke
 template <detail::ExecutionSpace Exec, detail::Resizable Buckets, detail::IntegerView Cells>
 void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int64_t, Buckets::outer_rank>& grid,
                   const Cells& cells) {
-  static_assert(detail::reaches_all<Exec, Buckets, Cells>,
+  static_assert(detail::reaches_views<Exec, Buckets, Cells>,
                 "trellis::fill_buckets: the execution space must be able to access the buckets and the cells");
   static_assert(Buckets::block_rank == 1 && detail::Integer<typename Buckets::value_type>,
                 "trellis::fill_buckets: buckets of particle numbers must be lists of integers");
@@ -211,7 +211,7 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
 template <detail::ExecutionSpace Exec, detail::Resizable Buckets, detail::IntegerView Cells, detail::AnyView Items>
 void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int64_t, Buckets::outer_rank>& grid,
                   const Cells& cells, const Items& items) {
-  static_assert(detail::reaches_all<Exec, Items>,
+  static_assert(detail::reaches_views<Exec, Items>,
                 "trellis::fill_buckets: the execution space must be able to access the items");
   static_assert(Buckets::block_rank == 1 && Items::rank() == 1 &&
                     std::is_same_v<typename Buckets::value_type, typename Items::non_const_value_type>,

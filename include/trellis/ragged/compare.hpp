@@ -99,7 +99,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView A, AnyRaggedView B>
 [[nodiscard]] Comparison<detail::Magnitude<A>, A::outer_rank, A::block_rank> compare(const Exec& exec, const A& a,
                                                                                      const B& b,
                                                                                      const Tolerance& tolerance = {}) {
-  static_assert(detail::reaches_all<Exec, A, B>,
+  static_assert(detail::reaches_views<Exec, A, B>,
                 "trellis::compare: the execution space must be able to access both views");
   static_assert(
       detail::same_dimensions<A, B> && std::is_same_v<typename A::const_value_type, typename B::const_value_type>,

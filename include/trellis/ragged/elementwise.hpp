@@ -51,7 +51,8 @@ struct ScalePoint {
 /// Sets every element to `value`.
 template <detail::ExecutionSpace Exec, AnyRaggedView View>
 void fill(const Exec& exec, const View& view, const typename View::non_const_value_type& value) {
-  static_assert(detail::reaches_all<Exec, View>, "trellis::fill: the execution space must be able to access the view");
+  static_assert(detail::reaches_views<Exec, View>,
+                "trellis::fill: the execution space must be able to access the view");
   static_assert(detail::is_writable<View>, "trellis::fill: the view must not be const");
   detail::fill_view(exec, view, value);
 }
@@ -59,7 +60,7 @@ void fill(const Exec& exec, const View& view, const typename View::non_const_val
 /// y += alpha x. The two may be the same view, but must not otherwise overlap.
 template <detail::ExecutionSpace Exec, AnyRaggedView X, AnyRaggedView Y>
 void axpy(const Exec& exec, const typename Y::non_const_value_type& alpha, const X& x, const Y& y) {
-  static_assert(detail::reaches_all<Exec, X, Y>, "trellis::axpy: the execution space must be able to access x and y");
+  static_assert(detail::reaches_views<Exec, X, Y>, "trellis::axpy: the execution space must be able to access x and y");
   static_assert(std::is_same_v<typename Y::value_type, typename X::non_const_value_type>,
                 "trellis::axpy: y must have the element type of x, and not be const");
   static_assert(detail::same_dimensions<X, Y>, "trellis::axpy: x and y must have the same ranks and fixed extents");
@@ -71,7 +72,8 @@ void axpy(const Exec& exec, const typename Y::non_const_value_type& alpha, const
 /// Multiplies every element by `factor`.
 template <detail::ExecutionSpace Exec, AnyRaggedView View>
 void scale(const Exec& exec, const View& view, const typename View::non_const_value_type& factor) {
-  static_assert(detail::reaches_all<Exec, View>, "trellis::scale: the execution space must be able to access the view");
+  static_assert(detail::reaches_views<Exec, View>,
+                "trellis::scale: the execution space must be able to access the view");
   static_assert(detail::is_writable<View>, "trellis::scale: the view must not be const");
   detail::zip("trellis::scale", exec, view, view, detail::MultiplyBy<typename View::value_type>{factor});
 }
@@ -79,7 +81,7 @@ void scale(const Exec& exec, const View& view, const typename View::non_const_va
 /// Multiplies each block by its entry in `factors`, a View that is flat or shaped like the grid of blocks.
 template <detail::ExecutionSpace Exec, AnyRaggedView View, detail::AnyView Factors>
 void scale_blocks(const Exec& exec, const View& view, const Factors& factors) {
-  static_assert(detail::reaches_all<Exec, View, Factors>,
+  static_assert(detail::reaches_views<Exec, View, Factors>,
                 "trellis::scale_blocks: the execution space must be able to access the view and the factors");
   static_assert(detail::is_writable<View>, "trellis::scale_blocks: the view must not be const");
   const auto list = detail::per_block(factors);
@@ -94,7 +96,7 @@ void scale_blocks(const Exec& exec, const View& view, const Factors& factors) {
 /// extents of `factors` must be the leading extents of `view`.
 template <detail::ExecutionSpace Exec, AnyRaggedView View, AnyRaggedView Factors>
 void scale_points(const Exec& exec, const View& view, const Factors& factors) {
-  static_assert(detail::reaches_all<Exec, View, Factors>,
+  static_assert(detail::reaches_views<Exec, View, Factors>,
                 "trellis::scale_points: the execution space must be able to access the view and the factors");
   static_assert(detail::is_writable<View>, "trellis::scale_points: the view must not be const");
   static_assert(Factors::outer_rank == View::outer_rank && Factors::block_rank <= View::block_rank,

@@ -18,7 +18,7 @@ namespace trellis {
 /// the outer ones, int within the block. The work is spread evenly whatever the sizes, in the order of view's storage.
 template <detail::ExecutionSpace Exec, AnyRaggedView View, class Function>
 void for_each_element(const std::string& label, const Exec& exec, const View& view, const Function& function) {
-  static_assert(detail::reaches_all<Exec, View>,
+  static_assert(detail::reaches_views<Exec, View>,
                 "trellis::for_each_element: the execution space must be able to access the view");
   detail::traverse(label, exec, view.impl_const_blocks(), detail::by_logical_index(view, function));
 }
@@ -59,7 +59,7 @@ struct TeamPerBlock {
 template <detail::ExecutionSpace Exec, AnyRaggedView View, class Function>
 void for_each_block(const std::string& label, const Exec& exec, const View& view, const Function& function,
                     const TeamOptions& options = {}) {
-  static_assert(detail::reaches_all<Exec, View>,
+  static_assert(detail::reaches_views<Exec, View>,
                 "trellis::for_each_block: the execution space must be able to access the view");
   if (view.num_blocks() > std::numeric_limits<int>::max()) {
     detail::throw_invalid_argument("trellis::for_each_block", "\"", view.label(), "\" has ", view.num_blocks(),

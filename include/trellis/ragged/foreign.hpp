@@ -100,7 +100,7 @@ struct DescribeBlock {
 template <std::signed_integral Index = int, detail::ExecutionSpace Exec, AnyRaggedView View>
 BatchArrays<typename View::value_type, typename View::memory_space, Index> export_batch(const Exec& exec,
                                                                                         const View& view) {
-  static_assert(detail::reaches_all<Exec, View>,
+  static_assert(detail::reaches_views<Exec, View>,
                 "trellis::export_batch: the execution space must be able to access the view");
   static_assert(!detail::is_interleaved<View> && View::block_rank <= 2 &&
                     (View::block_rank == 1 || !std::is_same_v<typename View::array_layout, Kokkos::LayoutRight>),

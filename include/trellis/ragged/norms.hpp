@@ -82,7 +82,7 @@ struct InteriorSquare {
 template <detail::ExecutionSpace Exec, AnyRaggedView X, AnyRaggedView Y>
   requires detail::Numeric<X>
 [[nodiscard]] typename X::non_const_value_type dot(const Exec& exec, const X& x, const Y& y) {
-  static_assert(detail::reaches_all<Exec, X, Y>, "trellis::dot: the execution space must be able to access x and y");
+  static_assert(detail::reaches_views<Exec, X, Y>, "trellis::dot: the execution space must be able to access x and y");
   static_assert(
       detail::same_dimensions<X, Y> && std::is_same_v<typename X::const_value_type, typename Y::const_value_type>,
       "trellis::dot: x and y must have the same element type, ranks and fixed extents");
@@ -95,7 +95,8 @@ template <detail::ExecutionSpace Exec, AnyRaggedView X, AnyRaggedView Y>
 template <detail::ExecutionSpace Exec, AnyRaggedView View>
   requires detail::Numeric<View>
 [[nodiscard]] detail::Magnitude<View> norm1(const Exec& exec, const View& view) {
-  static_assert(detail::reaches_all<Exec, View>, "trellis::norm1: the execution space must be able to access the view");
+  static_assert(detail::reaches_views<Exec, View>,
+                "trellis::norm1: the execution space must be able to access the view");
   return detail::zip_reduce<Kokkos::Sum<detail::Magnitude<View>>>("trellis::norm1", exec, view, view,
                                                                   detail::MagnitudeOf());
 }
@@ -104,7 +105,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View>
 template <detail::ExecutionSpace Exec, AnyRaggedView View>
   requires detail::Numeric<View>
 [[nodiscard]] detail::Magnitude<View> norm_inf(const Exec& exec, const View& view) {
-  static_assert(detail::reaches_all<Exec, View>,
+  static_assert(detail::reaches_views<Exec, View>,
                 "trellis::norm_inf: the execution space must be able to access the view");
   return detail::zip_reduce<detail::LargestMagnitude<detail::Magnitude<View>>>("trellis::norm_inf", exec, view, view,
                                                                                detail::MagnitudeOf());
@@ -114,7 +115,8 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View>
 template <detail::ExecutionSpace Exec, AnyRaggedView View>
   requires detail::Numeric<View>
 [[nodiscard]] detail::Magnitude<View> norm2(const Exec& exec, const View& view) {
-  static_assert(detail::reaches_all<Exec, View>, "trellis::norm2: the execution space must be able to access the view");
+  static_assert(detail::reaches_views<Exec, View>,
+                "trellis::norm2: the execution space must be able to access the view");
   using Real = detail::Magnitude<View>;
   using Sum = Kokkos::Sum<Real>;
   const Real squares = detail::zip_reduce<Sum>("trellis::norm2", exec, view, view, detail::SquareOf());
@@ -134,7 +136,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View>
   requires detail::Numeric<View>
 [[nodiscard]] detail::Magnitude<View> sum_of_squares(const Exec& exec, const View& view,
                                                      const IndexArray<int, View::block_rank>& ghosts = {}) {
-  static_assert(detail::reaches_all<Exec, View>,
+  static_assert(detail::reaches_views<Exec, View>,
                 "trellis::sum_of_squares: the execution space must be able to access the view");
   using Real = detail::Magnitude<View>;
   const char* const call = "trellis::sum_of_squares";

@@ -70,7 +70,7 @@ void copy_padded(const char* call, const Exec& exec, const View& view, const Pad
 /// std::invalid_argument unless `padded` has the view's outer extents and room for every block.
 template <detail::ExecutionSpace Exec, detail::AnyView Padded, AnyRaggedView View>
 void copy_to_padded(const Exec& exec, const Padded& padded, const View& view) {
-  static_assert(detail::reaches_all<Exec, Padded, View>,
+  static_assert(detail::reaches_views<Exec, Padded, View>,
                 "trellis::copy_to_padded: the execution space must be able to access both views");
   static_assert(detail::is_writable<Padded>, "trellis::copy_to_padded: the destination must not be const");
   detail::copy_padded<true>("trellis::copy_to_padded", exec, view, padded);
@@ -79,7 +79,7 @@ void copy_to_padded(const Exec& exec, const Padded& padded, const View& view) {
 /// view(indices...) = padded(indices...), under the same rules.
 template <detail::ExecutionSpace Exec, AnyRaggedView View, detail::AnyView Padded>
 void copy_from_padded(const Exec& exec, const View& view, const Padded& padded) {
-  static_assert(detail::reaches_all<Exec, Padded, View>,
+  static_assert(detail::reaches_views<Exec, Padded, View>,
                 "trellis::copy_from_padded: the execution space must be able to access both views");
   static_assert(detail::is_writable<View>, "trellis::copy_from_padded: the destination must not be const");
   detail::copy_padded<false>("trellis::copy_from_padded", exec, view, padded);
@@ -89,7 +89,7 @@ void copy_from_padded(const Exec& exec, const View& view, const Padded& padded) 
 template <detail::ExecutionSpace Exec, AnyRaggedView View>
 detail::PaddedView<View> to_padded(const Exec& exec, const View& view,
                                    const typename View::non_const_value_type& padding = {}) {
-  static_assert(detail::reaches_all<Exec, View>,
+  static_assert(detail::reaches_views<Exec, View>,
                 "trellis::to_padded: the execution space must be able to access the view");
   const char* const call = "trellis::to_padded";
   constexpr int rank = View::outer_rank + View::block_rank;

@@ -44,7 +44,7 @@ using ResultOf =
 template <detail::ReducerOrDefault Reducer = void, detail::ExecutionSpace Exec, AnyRaggedView View,
           detail::AnyView Results>
 void reduce_blocks(const Exec& exec, const View& view, const Results& results) {
-  static_assert(detail::reaches_all<Exec, View, Results>,
+  static_assert(detail::reaches_views<Exec, View, Results>,
                 "trellis::reduce_blocks: the execution space must be able to access the view and the results");
   auto blocks = view.impl_const_blocks();
   detail::reduce_into<Reducer>("trellis::reduce_blocks", "trellis::reduce_blocks", exec, view,
@@ -57,7 +57,7 @@ template <detail::ReducerOrDefault Reducer = void, detail::ExecutionSpace Exec, 
 void transform_reduce_blocks(const std::string& label, const Exec& exec, const View& view, const Results& results,
                              const Function& function) {
   static_assert(
-      detail::reaches_all<Exec, View, Results>,
+      detail::reaches_views<Exec, View, Results>,
       "trellis::transform_reduce_blocks: the execution space must be able to access the view and the results");
   detail::reduce_into<Reducer>("trellis::transform_reduce_blocks", label, exec, view,
                                detail::by_logical_index(view, function), results);
@@ -67,7 +67,7 @@ void transform_reduce_blocks(const std::string& label, const Exec& exec, const V
 template <detail::ReducerOrDefault Reducer = void, detail::ExecutionSpace Exec, AnyRaggedView View, class Function>
 [[nodiscard]] auto transform_reduce(const std::string& label, const Exec& exec, const View& view,
                                     const Function& function) {
-  static_assert(detail::reaches_all<Exec, View>,
+  static_assert(detail::reaches_views<Exec, View>,
                 "trellis::transform_reduce: the execution space must be able to access the view");
   return detail::reduce_all<detail::ReducerOrSum<Reducer, detail::ResultOf<View, Function>>>(
       label, exec, view.impl_const_blocks(), detail::by_logical_index(view, function));

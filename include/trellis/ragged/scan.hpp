@@ -80,7 +80,7 @@ void scan_blocks(const char* call, const Exec& exec, const Input& input, const O
 /// output(b, i) = input(b, 0) + ... + input(b, i)
 template <detail::ExecutionSpace Exec, AnyRaggedView Input, AnyRaggedView Output>
 void inclusive_scan_blocks(const Exec& exec, const Input& input, const Output& output) {
-  static_assert(detail::reaches_all<Exec, Input, Output>,
+  static_assert(detail::reaches_views<Exec, Input, Output>,
                 "trellis::inclusive_scan_blocks: the execution space must be able to access both views");
   detail::scan_blocks("trellis::inclusive_scan_blocks", exec, input, output, true);
 }
@@ -88,7 +88,7 @@ void inclusive_scan_blocks(const Exec& exec, const Input& input, const Output& o
 /// output(b, i) = input(b, 0) + ... + input(b, i - 1)
 template <detail::ExecutionSpace Exec, AnyRaggedView Input, AnyRaggedView Output>
 void exclusive_scan_blocks(const Exec& exec, const Input& input, const Output& output) {
-  static_assert(detail::reaches_all<Exec, Input, Output>,
+  static_assert(detail::reaches_views<Exec, Input, Output>,
                 "trellis::exclusive_scan_blocks: the execution space must be able to access both views");
   detail::scan_blocks("trellis::exclusive_scan_blocks", exec, input, output, false);
 }

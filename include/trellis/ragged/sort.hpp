@@ -89,7 +89,7 @@ void sort_each_block(const Exec& exec, const View& view, const Compare& compare)
 /// goes to Kokkos::sort, which may allocate and fence `exec`.
 template <detail::ExecutionSpace Exec, AnyRaggedView View, class Compare = Ascending>
 void sort_blocks(const Exec& exec, const View& view, const Compare& compare = {}) {
-  static_assert(detail::reaches_all<Exec, View>,
+  static_assert(detail::reaches_views<Exec, View>,
                 "trellis::sort_blocks: the execution space must be able to access the view");
   static_assert(View::block_rank == 1 && detail::is_writable<View>,
                 "trellis::sort_blocks: the blocks must have rank 1, and not be const");

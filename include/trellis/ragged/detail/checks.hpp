@@ -18,7 +18,7 @@ std::string quoted_label(const View& view) {
 }
 
 template <class Exec, class... Views>
-inline constexpr bool reaches_all = (reaches<Exec, typename Views::memory_space> && ...);
+inline constexpr bool reaches_views = (reaches<Exec, typename Views::memory_space> && ...);
 
 /// Whether two views take the same indices.
 template <class A, class B>
