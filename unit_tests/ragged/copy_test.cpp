@@ -116,6 +116,19 @@ TEST(Transpose, TheTeamKernelAgreesInEveryBuild) {
   });
 }
 
+TEST(Transpose, HandlesLargeBlocksOfAnyProportions) {
+  const std::vector<int> rows{1, 5000, 3, 2, 4099, 64, 0, 2047, 45}, columns{5000, 1, 2, 3001, 5, 33, 9, 1, 45};
+  const RaggedView<double**, Right, Kokkos::HostSpace> host("host", rows, columns);
+  for (int i = 0; i < host.size(); ++i) host.data()[i] = i;
+  const auto from = create_mirror_view_and_copy(Memory(), host);
+  const RaggedView<double**, Left> to("to", from.shape());
+  deep_copy(Exec(), to, from);
+  EXPECT_TRUE(to_vectors(to) == to_vectors(host));
+  deep_copy(to, -1.0);
+  detail::copy_blocks<Exec, detail::Worker::team>(Exec(), to.impl_blocks(), from.impl_const_blocks());
+  EXPECT_TRUE(to_vectors(to) == to_vectors(host));
+}
+
 TEST(Transpose, ReversesFourDimensions) {
   const std::vector<int> nx{3, 0, 70, 1}, ny{2, 5, 9, 1}, nz{4, 1, 11, 300};
   const RaggedView<int*** [5], Right, Kokkos::HostSpace> host("host", nx, ny, nz);

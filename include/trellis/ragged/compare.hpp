@@ -62,12 +62,12 @@ struct WorstDifference {
 };
 
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION typename RealOf<T>::type distance_between(const T& a, const T& b) {
+KOKKOS_FORCEINLINE_FUNCTION typename MagnitudeType<T>::type distance_between(const T& a, const T& b) {
   if constexpr (std::is_integral_v<T>) {
     // Exact in unsigned arithmetic, where the signed difference could overflow.
     return static_cast<double>(static_cast<std::uint64_t>(a < b ? b : a) - static_cast<std::uint64_t>(a < b ? a : b));
   } else {
-    return magnitude(a - b);
+    return absolute_value(a - b);
   }
 }
 
@@ -83,7 +83,7 @@ struct DifferenceAt {
     const auto y = b[block][index];
     if (x == y) return {0, block, 0, index};
     const auto difference = distance_between(x, y);
-    const auto larger = static_cast<double>(Kokkos::max(magnitude(x), magnitude(y)));
+    const auto larger = static_cast<double>(Kokkos::max(absolute_value(x), absolute_value(y)));
     const bool agree = Kokkos::isfinite(difference) &&
                        static_cast<double>(difference) <= tolerance.absolute + tolerance.relative * larger;
     return {agree ? 0 : 1, block, difference, index};

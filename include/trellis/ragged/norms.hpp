@@ -19,7 +19,7 @@ namespace detail {
 struct ConjugateProduct {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& x, const T& y) const {
-    if constexpr (is_complex<T>) {
+    if constexpr (is_kokkos_complex<T>) {
       return Kokkos::conj(x) * y;
     } else {
       return static_cast<T>(x * y);
@@ -30,7 +30,7 @@ struct ConjugateProduct {
 struct MagnitudeOf {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION auto operator()(const T& x, const T&) const {
-    return magnitude(x);
+    return absolute_value(x);
   }
 };
 
@@ -46,7 +46,7 @@ struct SquareRelativeTo {
   Real unit;
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(const T& x, const T&) const {
-    return squared_magnitude(magnitude(x) / unit);
+    return squared_magnitude(absolute_value(x) / unit);
   }
 };
 

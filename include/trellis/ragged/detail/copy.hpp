@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <trellis/ragged/detail/indices.hpp>
 #include <trellis/ragged/detail/spans.hpp>
+#include <trellis/ragged/detail/transpose_matrices.hpp>
 #include <trellis/ragged/detail/traverse.hpp>
 #include <trellis/ragged/detail/zip.hpp>
 #include <type_traits>
@@ -233,6 +234,15 @@ void copy_blocks(const Exec& exec, const To& to, const From& from) {
     if constexpr (W == Worker::thread) {
       Kokkos::parallel_for(label, IndexPolicy<Exec>(exec, 0, spans.count),
                            TransposeByThread<To, From>{spans, to, from});
+    } else if constexpr (Form::ragged_rank == 2 && Form::rank == 2 && sizeof(typename To::value_type) <= 16 &&
+                         PackedLayout<typename To::layout> && PackedLayout<typename From::layout>) {
+      using Kernel = TransposeMatricesByTeam<typename To::value_type>;
+      using Scratch = typename Kernel::Scratch;
+      // Five teams on a multiprocessor leave enough registers for the loads in flight.
+      using Bounds = Kokkos::LaunchBounds<window_blocks, 5>;
+      Kokkos::parallel_for(
+          label, window_policy<Exec, Bounds>(exec, spans.count, sizeof(Scratch) + alignof(Scratch)),
+          Kernel{spans, to.placement.data, from.placement.data, dimension_by_speed<typename From::layout, 2>(0)});
     } else {
       Kokkos::parallel_for(label, window_policy(exec, spans.count), TransposeByTeam<To, From>{spans, to, from});
     }

@@ -108,17 +108,22 @@ struct ReduceBlocksByTeam {
     const int threads = threads_of(team);
     for_each_window(team, spans, [&](const Window& window) {
       for (int k = rank; k < window_blocks; k += threads) Join::init(scratch.totals[k]);
-      for (int first = 0; first < window.size(); first += tile) {
-        const int count = Kokkos::min(window.size() - first, int{tile});
-        for (int i = rank; i < count; i += depth * threads) load(scratch, window, first, i, threads, count);
-        team.team_barrier();
-        for (int i = rank; i < count / run; i += threads) reduce_run(scratch, i);
-        team.team_barrier();
-        for (int k = rank; k < window_blocks; k += threads) {
-          add_to_block(scratch, k, Kokkos::max(window.edges[k] - first, 0),
-                       Kokkos::min(window.edges[k + 1] - first, count));
+      const int size = window.size();
+      if (size > tile && window.edges[1] == size) {
+        // One large block: each thread reduces its own share, and the shares make up the only tile.
+        scratch.value(rank) = reduce_share(window, rank, threads, size);
+        reduce_runs(team, scratch, threads);
+        if (rank == 0) add_to_block(scratch, 0, 0, threads);
+      } else {
+        for (int first = 0; first < size; first += tile) {
+          const int count = Kokkos::min(size - first, int{tile});
+          load_tile(team, scratch, window, first, count);
+          reduce_runs(team, scratch, count);
+          for (int k = rank; k < window_blocks; k += threads) {
+            add_to_block(scratch, k, Kokkos::max(window.edges[k] - first, 0),
+                         Kokkos::min(window.edges[k + 1] - first, count));
+          }
         }
-        team.team_barrier();
       }
       for (int k = rank; k < window_blocks; k += threads) {
         const std::int64_t block = window.first.block + k;
@@ -130,32 +135,59 @@ struct ReduceBlocksByTeam {
     });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Value value_at(const Window& window, int element) const {
+  /// The values at element, element + step, ... of the window. Those from `end` on are not to be used.
+  KOKKOS_FORCEINLINE_FUNCTION IndexArray<Value, depth> load(const Window& window, int element, int step,
+                                                            int end) const {
+    IndexArray<Value, depth> loaded{};
     if constexpr (is_flat_source<Source>) {
-      return source.blocks.placement.data[window.first.position + element];
+      const auto* const values = source.blocks.placement.data + window.first.position;
+      for (int d = 0; d < depth; ++d) loaded[d] = values[Kokkos::min(element + d * step, end - 1)];
     } else {
-      const int k = window.find(element);
-      const std::int64_t block = window.first.block + k;
-      return source(block, indices_at<Layout>(Form::extents(spans.shape, block), window.within(k, element)));
+      for (int d = 0; d < depth; ++d) {
+        if (element + d * step >= end) continue;
+        const int k = window.find(element + d * step);
+        const std::int64_t block = window.first.block + k;
+        loaded[d] =
+            source(block, indices_at<Layout>(Form::extents(spans.shape, block), window.within(k, element + d * step)));
+      }
+    }
+    return loaded;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Value reduce_share(const Window& window, int rank, int threads, int size) const {
+    Value total = Join::identity();
+    for (int element = rank; element < size; element += depth * threads) {
+      const auto loaded = load(window, element, threads, size);
+      for (int d = 0; d < depth; ++d) {
+        if (element + d * threads < size) Join::join(total, loaded[d]);
+      }
+    }
+    return total;
+  }
+
+  template <class Member>
+  KOKKOS_FORCEINLINE_FUNCTION void load_tile(const Member& team, Scratch& scratch, const Window& window, int first,
+                                             int count) const {
+    const int threads = threads_of(team);
+    for (int done = 0; done < count; done += depth * threads) {
+      const int i = done + team.team_rank();
+      const auto loaded = load(window, first + i, threads, first + count);
+      // The loads are under way while other threads finish with the tile before.
+      if (done == 0 && first > 0) team.team_barrier();
+      for (int d = 0; d < depth; ++d) scratch.value(i + d * threads) = loaded[d];
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void load(Scratch& scratch, const Window& window, int first, int i, int step,
-                                        int count) const {
-    Value loaded[std::size_t{depth}] = {};
-    for (int d = 0; d < depth; ++d) {
-      if (i + d * step < count) loaded[d] = value_at(window, first + i + d * step);
+  template <class Member>
+  KOKKOS_FORCEINLINE_FUNCTION static void reduce_runs(const Member& team, Scratch& scratch, int count) {
+    team.team_barrier();
+    for (int number = team.team_rank(); number < count / run; number += threads_of(team)) {
+      const Value* const values = &scratch.value(number * run);
+      Value total = values[0];
+      for (int i = 1; i < run; ++i) Join::join(total, values[i]);
+      scratch.runs[number] = total;
     }
-    for (int d = 0; d < depth; ++d) {
-      if (i + d * step < count) scratch.value(i + d * step) = loaded[d];
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static void reduce_run(Scratch& scratch, int number) {
-    const Value* const values = &scratch.value(number * run);
-    Value total = values[0];
-    for (int i = 1; i < run; ++i) Join::join(total, values[i]);
-    scratch.runs[number] = total;
+    team.team_barrier();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void add_to_block(Scratch& scratch, int k, int begin, int end) {

@@ -7,24 +7,25 @@
 namespace trellis::detail {
 
 template <class T>
-inline constexpr bool is_complex = false;
+inline constexpr bool is_kokkos_complex = false;
 template <class T>
-inline constexpr bool is_complex<Kokkos::complex<T>> = true;
+inline constexpr bool is_kokkos_complex<Kokkos::complex<T>> = true;
 
 template <class T>
-struct RealOf : std::conditional<std::is_integral_v<T>, double, T> {};
+struct MagnitudeType : std::conditional<std::is_integral_v<T>, double, T> {};
 template <class T>
-struct RealOf<Kokkos::complex<T>> : std::type_identity<T> {};
+struct MagnitudeType<Kokkos::complex<T>> : std::type_identity<T> {};
 
 /// The type of the magnitude of a view's elements: double for integers.
 template <class View>
-using Magnitude = typename RealOf<typename View::non_const_value_type>::type;
+using Magnitude = typename MagnitudeType<typename View::non_const_value_type>::type;
 
 template <class View>
-concept Numeric = std::is_arithmetic_v<typename View::value_type> || is_complex<typename View::non_const_value_type>;
+concept Numeric =
+    std::is_arithmetic_v<typename View::value_type> || is_kokkos_complex<typename View::non_const_value_type>;
 
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION typename RealOf<T>::type magnitude(const T& value) {
+KOKKOS_FORCEINLINE_FUNCTION typename MagnitudeType<T>::type absolute_value(const T& value) {
   if constexpr (std::is_integral_v<T>) {
     return Kokkos::abs(static_cast<double>(value));
   } else {
@@ -33,11 +34,11 @@ KOKKOS_FORCEINLINE_FUNCTION typename RealOf<T>::type magnitude(const T& value) {
 }
 
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION typename RealOf<T>::type squared_magnitude(const T& value) {
-  if constexpr (is_complex<T>) {
+KOKKOS_FORCEINLINE_FUNCTION typename MagnitudeType<T>::type squared_magnitude(const T& value) {
+  if constexpr (is_kokkos_complex<T>) {
     return value.real() * value.real() + value.imag() * value.imag();
   } else {
-    return magnitude(value) * magnitude(value);
+    return absolute_value(value) * absolute_value(value);
   }
 }
 

@@ -1,7 +1,7 @@
 // Divides a shape into spans of equal work, however skewed its blocks are.
 //
 // Work is one unit for each element and one for the end of each block, so empty blocks count too. Block b starts at
-// unit start(b) + b, which increases strictly with b: one binary search finds where a span begins. A host thread walks
+// unit start(b) + b, which increases strictly with b: one search finds where a span begins. A host thread walks
 // its span block by block. A team stages the ends of the next blocks in scratch memory (a window), and each thread
 // looks up its elements there, so neighbouring threads touch neighbouring elements.
 #pragma once
@@ -50,25 +50,28 @@ struct Spans {
     if (shape.is_uniform()) {
       block = unit / (shape.largest * scale + 1);
     } else {
-      for (std::int64_t beyond = shape.num_blocks; beyond - block > 1;) {
-        const std::int64_t middle = (block + beyond) / 2;
-        if (start(middle) + middle <= unit) {
-          block = middle;
-        } else {
-          beyond = middle;
+      // The probes of a round do not depend on one another, so a GPU waits for memory once a round.
+      constexpr int ways = 6;
+      for (std::int64_t step = shape.num_blocks; step > 1;) {
+        step = (step + ways - 1) / ways;
+        int passed = 0;
+        for (int k = 1; k < ways; ++k) {
+          const std::int64_t probe = Kokkos::min(block + k * step, shape.num_blocks);
+          passed += (shape.offsets.local()[probe] - shape.base) * scale + probe <= unit ? 1 : 0;
         }
+        block += passed * step;
       }
     }
     return {block, shape.block_size(block) * scale <= whole_limit ? start(block) : unit - block};
   }
 };
 
-/// Less work than this does not pay for waking a thread or for a team's binary search.
+/// Less work than this does not pay for waking a thread or for a team's search.
 inline constexpr std::int64_t shortest_span = 2048;
 /// A team's longest span: the search is a few percent of its time, and positions within it fit an int.
-inline constexpr std::int64_t longest_team_span = 16384;
-/// About eight teams for each that a large GPU holds at once, so that the last wave is a small share.
-inline constexpr std::int64_t wanted_teams = 8192;
+inline constexpr std::int64_t longest_team_span = 32768;
+/// About four teams for each that a large GPU holds at once: with more the searches add up, with fewer the last wave.
+inline constexpr std::int64_t wanted_teams = 4096;
 
 template <Worker W, class Exec, int Rank>
 Spans<Rank> make_spans(const Exec& exec, const ShapeMap<Rank>& shape, std::int64_t scale) {
@@ -136,9 +139,9 @@ struct Window {
   }
 };
 
-/// Calls body(window) on every thread of the team for each window of the team's span.
-template <class Member, int Rank, class Body>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_window(const Member& team, const Spans<Rank>& spans, const Body& body) {
+/// A window at the start of the team's span, with no blocks loaded yet.
+template <class Member, int Rank>
+KOKKOS_FORCEINLINE_FUNCTION Window& open_window(const Member& team, const Spans<Rank>& spans) {
   Window& window = scratch_object<Window>(team);
   for (int side = team.team_rank(); side < 2; side += threads_of(team)) {
     const Cursor cursor = spans.cursor(team.league_rank() + side);
@@ -149,6 +152,13 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_window(const Member& team, const Spans
     }
   }
   team.team_barrier();
+  return window;
+}
+
+/// Moves the window to the end of its span, calling body(window) on every thread of the team at each stop.
+template <class Member, int Rank, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void slide_window(const Member& team, const Spans<Rank>& spans, Window& window,
+                                              const Body& body) {
   while (window.first.block < window.last.block || window.first.position < window.last.position) {
     for (int k = team.team_rank(); k < window_blocks; k += threads_of(team)) {
       const std::int64_t block = window.first.block + k;
@@ -165,6 +175,11 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_window(const Member& team, const Spans
     team.team_barrier();
   }
   team.team_barrier();  // The team may go on to another span, and overwrite the window.
+}
+
+template <class Member, int Rank, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_window(const Member& team, const Spans<Rank>& spans, const Body& body) {
+  slide_window(team, spans, open_window(team, spans), body);
 }
 
 /// A team for each span, with scratch memory for a window and `extra_bytes` more.
