@@ -111,7 +111,7 @@ struct TransposeByThread {
         const std::int64_t stride = source.strides[written];
         const int width = high[written] - low[written];
         if (tile_follows) {
-          const int row = corner[read] - low[read];
+          [[maybe_unused]] const int row = corner[read] - low[read];
           KOKKOS_IF_ON_HOST((prefetch(out, target.strides[read], in - row, stride, row, width);))
         }
         for (int i = 0; i < width; ++i) out[i] = in[i * stride];
