@@ -9,6 +9,4 @@ endfunction()
 trellis_add_solver_example(trellis-demo level_populations.cpp)
 trellis_add_solver_example(trellis-quick-start quick_start.cpp)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ragged/CMakeLists.txt)
-  add_subdirectory(ragged)
-endif()
+add_subdirectory(ragged)

@@ -51,9 +51,7 @@ elseif(NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
   trellis_bench_peers(LAPACK LAPACK::LAPACK peers/lapack.cpp peers/gbtrf.cpp)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ragged/CMakeLists.txt)
-  add_subdirectory(ragged)
-endif()
+add_subdirectory(ragged)
 
 if(TRELLIS_BUILD_TESTS)
   set_target_properties(trellis-bench PROPERTIES EXCLUDE_FROM_ALL OFF)

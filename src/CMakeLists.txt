@@ -13,8 +13,10 @@ target_link_libraries(trellis PUBLIC trellis_ragged PRIVATE ${TRELLIS_HOST_LIBRA
 trellis_configure_target(trellis)
 set_target_properties(trellis trellis_control trellis_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-foreach(part interop programs)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+  target_sources(trellis PRIVATE device/kernels_float.cpp device/kernels_double.cpp device/kernels_complex_float.cpp
+                                 device/kernels_complex_double.cpp)
+endif()
+
+add_subdirectory(interop)
+add_subdirectory(programs)

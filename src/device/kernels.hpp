@@ -4,8 +4,13 @@
 #include <span>
 
 #include "kernels/factors.hpp"
+#include "kernels/scalar.hpp"
 
 namespace trellis::detail::device {
+
+/// A complex row takes twice the registers, and four times the instructions.
+template <class T>
+inline constexpr int largest_lane_size = is_complex<T> ? largest_lane_block / 2 : largest_lane_block;
 
 /// The GPU's kernels, launched in order on `exec`. None allocates or fences. Each call means what it does in
 /// host::Kernels.
@@ -13,7 +18,7 @@ template <class T, class Exec>
 struct Kernels {
   static int pack_width(int n);
   static std::int64_t pack_values(int n, std::int64_t rows);
-  static Tier tier(int largest_block, std::int64_t systems);
+  static Tier tier(int largest_block);
 
   static std::int64_t factor_scratch(Family family, std::int64_t unknowns, std::int64_t num_large);
   static void factor(const Exec& exec, const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch);
@@ -21,10 +26,10 @@ struct Kernels {
   static void solve(const Exec& exec, const Factors<T>& factors, const VectorAccess<const T>& b,
                     const VectorAccess<T>& x);
 
-  /// Negative if there is no fused kernel for blocks of size n.
-  static std::int64_t fused_scratch(const Exec& exec, int n, std::int64_t longest, std::int64_t systems);
+  /// The fused kernel takes its memory from Kokkos's scratch pool.
+  static bool can_fuse(const Exec& exec, int n, std::int64_t longest, std::int64_t systems);
   static void solve_fused(const Exec& exec, const MatrixAccess<T>& A, const Factors<T>& factors,
-                          const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch);
+                          const VectorAccess<const T>& b, const VectorAccess<T>& x);
 };
 
 }  // namespace trellis::detail::device

@@ -10,7 +10,8 @@
 namespace trellis::detail {
 
 enum class Family : std::uint8_t {
-  /// No pivoting; real blocks of one size up to `largest_lane_block`. A pack of systems shares the SIMD lanes or a
+  /// No pivoting; small blocks of one size, and on the host only real ones. A pack of systems shares the SIMD lanes or
+  /// a
   /// warp, and its factors are interleaved in an order the back end chooses.
   lanes,
   /// No pivoting; any sizes. Block row i is stored as one column-major matrix of n_i rows, [ L_i,i-1 | L_ii \ U_ii |
@@ -45,6 +46,7 @@ enum class Tier : std::uint8_t { small, medium, large };
 struct Tiers {
   std::int64_t num_large = 0;
   std::int64_t num_medium = 0;
+  int largest_small_block = 0;
   const int* large_sizes = nullptr;  ///< On the host: by block row, the largest size in any large system.
   std::int64_t large_rows = 0;
 };
@@ -57,6 +59,7 @@ struct Factors {
   Schedule schedule;
   Tiers tiers;
   int largest_block = 0;        ///< Of the whole batch.
+  std::int64_t longest = 0;     ///< The most block rows in a system of the batch.
   T* values = nullptr;          ///< Aligned to 64 bytes.
   int* pivots = nullptr;        ///< One for each unknown of the scheduled systems.
   Outcome* outcomes = nullptr;  ///< By system, for the whole batch.
@@ -64,6 +67,12 @@ struct Factors {
 
   /// Whether these factors answer for system s: a fast family leaves the systems it rejected to `pivoting`.
   TRELLIS_INLINE bool answers(std::int64_t s) const { return outcomes[s].pivoted == (family == Family::pivoting); }
+
+  /// Ends a fast family's work on system s.
+  TRELLIS_INLINE void record_attempt(std::int64_t s, bool rejected) const {
+    outcomes[s] = {Status::ok, rejected};
+    if (rejected) *any_rejected = 1;
+  }
 };
 
 /// The number of values in block row i of system s, as `panels` or `pivoting` stores it.

@@ -66,6 +66,7 @@ void FactorStoreOf<T>::set_up(const Backend<T>& backend, const char* label, Stag
     factors.family = p.family;
     factors.partition = partition_;
     factors.largest_block = planner().largest_block();
+    factors.longest = planner().longest();
     factors.values = carver.take<T>(p.num_values).data();
     stage.scratch = carver.take<T>(scratch);
     factors.pivots = carver.take<int>(p.num_pivots).data();
@@ -75,7 +76,7 @@ void FactorStoreOf<T>::set_up(const Backend<T>& backend, const char* label, Stag
                         carver.upload(memory, p.systems),
                         {carver.upload(memory, p.first_value), p.value_step},
                         {carver.upload(memory, p.first_pivot), p.pivot_step}};
-    factors.tiers = {p.num_large, p.num_medium, p.large_sizes.data(), std::ssize(p.large_sizes)};
+    factors.tiers = {p.num_large, p.num_medium, p.largest_small_block, p.large_sizes.data(), std::ssize(p.large_sizes)};
     return carver.size();
   };
   if (const std::size_t bytes = lay_out(nullptr); bytes > stage.allocation.size) {

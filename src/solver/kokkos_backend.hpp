@@ -5,10 +5,7 @@
 #include <Kokkos_Core.hpp>
 #include <type_traits>
 
-#include "device/kernels.hpp"
-#include "host/kernels.hpp"
-#include "kernels/scalar.hpp"
-#include "solver/backend.hpp"
+#include "solver/kernel_backend.hpp"
 
 namespace trellis::detail {
 
@@ -69,96 +66,8 @@ class KokkosThreads final : public host::Threads {
   const Exec& exec_;
 };
 
-/// What both kinds of back end do alike. `Context` is what `Kernels` takes as its first argument.
-template <class T, class Exec, class Kernels, class Context>
-class KernelBackend : public Backend<T> {
- public:
-  explicit KernelBackend(const Exec& exec) : context_(exec), memory_(exec) {}
-
-  const Memory& memory() const final { return memory_; }
-
-  void factor(const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch) const final {
-    Kernels::factor(context_, A, factors, scratch);
-  }
-  void solve_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const VectorAccess<const T>& b,
-                   const VectorAccess<T>& x, std::span<T> scratch) const final {
-    Kernels::solve_fused(context_, A, factors, b, x, scratch);
-  }
-
- protected:
-  const Context& context() const { return context_; }
-
-  static KernelLimits lane_limits() {
-    if constexpr (is_complex<T>) {
-      return {};
-    } else {
-      return {Kernels::pack_width, Kernels::pack_values};
-    }
-  }
-
- private:
-  Context context_;
-  KokkosMemory<Exec> memory_;
-};
-
 template <class T, class Exec>
-class HostBackend final : public KernelBackend<T, Exec, host::Kernels<T>, KokkosThreads<Exec>> {
-  using Kernels = host::Kernels<T>;
-
- public:
-  using KernelBackend<T, Exec, Kernels, KokkosThreads<Exec>>::KernelBackend;
-
-  KernelLimits limits() const override { return this->lane_limits(); }
-
-  std::int64_t factor_scratch(const Planner& planner, const Plan& /*plan*/) const override {
-    return Kernels::factor_scratch(this->context().count(), planner.largest_block());
-  }
-  std::int64_t solve_scratch(int largest_block, std::int64_t columns) const override {
-    return Kernels::solve_scratch(this->context().count(), largest_block, columns);
-  }
-  std::int64_t fused_scratch(const Planner& planner, const Plan& plan) const override {
-    if (plan.family != Family::lanes) return -1;
-    const int n = planner.largest_block();
-    const std::int64_t packs = (plan.count - 1) / Kernels::pack_width(n) + 1;
-    const auto threads = static_cast<int>(std::min<std::int64_t>(this->context().count(), packs));
-    return Kernels::fused_scratch(threads, n, planner.longest());
-  }
-
-  void solve(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const override {
-    Kernels::solve(this->context(), factors, b, x, scratch);
-  }
-};
-
-template <class T, class Exec>
-class DeviceBackend final : public KernelBackend<T, Exec, device::Kernels<T, Exec>, Exec> {
-  using Kernels = device::Kernels<T, Exec>;
-
- public:
-  using KernelBackend<T, Exec, Kernels, Exec>::KernelBackend;
-
-  KernelLimits limits() const override {
-    KernelLimits limits = this->lane_limits();
-    limits.tier = Kernels::tier;
-    return limits;
-  }
-
-  std::int64_t factor_scratch(const Planner& planner, const Plan& plan) const override {
-    return Kernels::factor_scratch(plan.family, planner.num_unknowns(), plan.num_large);
-  }
-  std::int64_t solve_scratch(int /*largest_block*/, std::int64_t /*columns*/) const override { return 0; }
-  std::int64_t fused_scratch(const Planner& planner, const Plan& plan) const override {
-    if (plan.family != Family::lanes) return -1;
-    return Kernels::fused_scratch(this->context(), planner.largest_block(), planner.longest(), plan.count);
-  }
-
-  void solve(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> /*scratch*/) const override {
-    Kernels::solve(this->context(), factors, b, x);
-  }
-};
-
-template <class T, class Exec>
-using KokkosBackend = std::conditional_t<runs_on_host<Exec>, HostBackend<T, Exec>, DeviceBackend<T, Exec>>;
+using KokkosBackend = std::conditional_t<runs_on_host<Exec>, HostBackend<T, KokkosThreads<Exec>, KokkosMemory<Exec>>,
+                                         DeviceBackend<T, Exec, KokkosMemory<Exec>>>;
 
 }  // namespace trellis::detail

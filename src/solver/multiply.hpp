@@ -56,7 +56,7 @@ struct Multiply {
     for (std::int64_t j = i - 1; j <= i + 1; ++j) {
       const int width = partition.size(s, j);
       if (width == 0) continue;
-      const Block<const T> block = (j < i ? A.lower(s, i) : j == i ? A.diagonal(s, i) : A.upper(s, i)).from(first, 0);
+      const Block<const T> block = A.block(s, i, j).from(first, 0);
       const Block<const T> input = x.at(partition, s, j);
       for (int c = 0; c < width; ++c) {
         const T negated = -input(c, column);

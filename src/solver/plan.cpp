@@ -44,7 +44,7 @@ Planner::Planner(const Partition& partition, const KernelLimits& limits)
 Plan Planner::first_attempt() const {
   const int n = partition_.has_common_size() ? partition_.common_size() : 0;
   Plan panels = block_rows(Family::panels, {});
-  if (limits_.pack_width == nullptr || n < 1 || n > largest_lane_block) return panels;
+  if (n < 1 || n > limits_.largest_lane_block) return panels;
   Plan packs = lanes();
   return packs.num_values <= std::max(most_lane_padding * panels.num_values, negligible_values) ? packs : panels;
 }
@@ -65,7 +65,7 @@ Planner::SystemSize Planner::measure(std::int64_t s) const {
     size.largest_block = std::max(size.largest_block, partition_.size(s, i));
     i += alike;
   }
-  if (limits_.tier != nullptr) size.tier = limits_.tier(size.largest_block, partition_.num_systems);
+  if (limits_.tier != nullptr) size.tier = limits_.tier(size.largest_block);
   return size;
 }
 
@@ -134,6 +134,9 @@ Plan Planner::block_rows(Family family, std::span<const Outcome> outcomes) const
 }
 
 void Planner::count_tier(Plan& plan, std::int64_t s, std::int64_t copies) const {
+  if (size_of(s).tier == Tier::small) {
+    plan.largest_small_block = std::max(plan.largest_small_block, size_of(s).largest_block);
+  }
   if (size_of(s).tier == Tier::medium) plan.num_medium += copies;
   if (size_of(s).tier != Tier::large) return;
   plan.num_large += copies;

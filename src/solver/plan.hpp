@@ -12,10 +12,11 @@ namespace trellis::detail {
 
 /// What planning must know of a back end and a scalar type.
 struct KernelLimits {
-  int (*pack_width)(int n) = nullptr;  ///< Null if there are no `lanes` kernels for the scalar.
+  int largest_lane_block = 0;  ///< Zero if there are no `lanes` kernels for the scalar.
+  int (*pack_width)(int n) = nullptr;
   std::int64_t (*pack_values)(int n, std::int64_t rows) = nullptr;
-  /// The tier of a system, given its largest block and the number of systems. Null if the back end has no tiers.
-  Tier (*tier)(int largest_block, std::int64_t systems) = nullptr;
+  /// The tier of a system, given its largest block. Null if the back end has no tiers.
+  Tier (*tier)(int largest_block) = nullptr;
 };
 
 /// A Schedule and the size of its factors, on the host. An empty table stands for the identity, or for equal steps.
@@ -31,6 +32,7 @@ struct Plan {
   std::int64_t num_pivots = 0;
   std::int64_t num_large = 0;
   std::int64_t num_medium = 0;
+  int largest_small_block = 0;
   std::vector<int> large_sizes;
 };
 

@@ -8,5 +8,5 @@ trellis_configure_target(trellis_numerical_tests BASIC_WARNINGS)
 
 trellis_add_test(
   trellis-tridiagonal-tests
-  SOURCES interface_test.cpp misuse_test.cpp resources_test.cpp
+  SOURCES interface_test.cpp interleaved_test.cpp misuse_test.cpp resources_test.cpp
   LIBRARIES trellis_numerical_tests trellis_test_support)

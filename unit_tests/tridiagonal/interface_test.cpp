@@ -150,7 +150,8 @@ TEST(Interface, TheTourOfAllCallsGivesTheKnownAnswer) {
   lu.solve(exec, Kokkos::View<const double*>(b), x);
   Kokkos::deep_copy(exec, b, 0.0);
   trellis::multiply(exec, A, x, b);
-  EXPECT_TRUE(close_to(to_vectors(b), given_b, 1e-14));
+  // The terms of one row cancel to a seventieth of their size, so its rounding error is that much larger than its own.
+  EXPECT_TRUE(close_to(to_vectors(b), given_b, 70 * 8 * std::numeric_limits<double>::epsilon()));
 }
 
 TEST(Interface, StructuresComeFromEverySource) {

@@ -22,8 +22,9 @@ struct Events {
 
 Events observed;
 
-void on_allocation(Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t) {
-  observed.allocations.emplace_back(label);
+void on_allocation(Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
+  // While its scratch pool is empty, Kokkos reports an allocation of no bytes for every team launch on a GPU.
+  if (bytes > 0) observed.allocations.emplace_back(label);
 }
 
 void on_fence(const char* name, std::uint32_t device, std::uint64_t*) {

@@ -14,9 +14,9 @@ TRELLIS_SCALAR_SUITE(SizeSweep);
 
 // The sizes under test. A kernel with a new threshold adds it here.
 constexpr int every_size_up_to = 17;
-constexpr std::array thresholds{24, 32, 48, 64, 96, 128, 256};
+constexpr std::array thresholds{24, 32, 40, 48, 64, 96, 112, 128, 256};
 const std::vector<std::vector<Sizes>> few_large_systems{{{300, 310, 301}}, {{600, 45}, {7, 389, 20}}};
-const std::vector<int> all_column_counts{1, 3, 8, 35};
+const std::vector<int> all_column_counts{1, 3, 4, 49};
 // A cheap selection, for tools that slow kernels down.
 constexpr std::array sample_sizes{1, 2, 3, 5, 8, 13, 16, 17, 33, 65};
 const std::vector<int> sample_column_counts{1, 9};

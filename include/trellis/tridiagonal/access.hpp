@@ -75,8 +75,18 @@ struct Band {
   /// The j-th block that system s stores in this band.
   TRELLIS_INLINE Block<const T> block(std::int64_t s, std::int64_t j, int rows, int columns) const {
     const std::int64_t group = s >> group_bits;
-    return {data + offset[first_block[s] + j] + group * group_stride + (s - (group << group_bits)),
-            row_stride == packed ? columns : row_stride, column_stride == packed ? rows : column_stride};
+    return strided(data + offset[first_block[s] + j] + group * group_stride + (s - (group << group_bits)), rows,
+                   columns);
+  }
+
+  /// The block of this band that starts at `first`.
+  TRELLIS_INLINE Block<const T> strided(const T* first, int rows, int columns) const {
+    return {first, row_stride == packed ? columns : row_stride, column_stride == packed ? rows : column_stride};
+  }
+
+  /// Where the next block of the same system starts. With a table, blocks follow each other without gaps.
+  TRELLIS_INLINE const T* after(const T* first, int rows, int columns) const {
+    return first + (offset.table != nullptr ? std::int64_t{rows} * columns : offset.step);
   }
 };
 
@@ -96,6 +106,10 @@ struct MatrixAccess {
   }
   TRELLIS_INLINE Block<const T> upper(std::int64_t s, std::int64_t i) const {
     return above.block(s, i, partition.size(s, i), partition.size(s, i + 1));
+  }
+  /// Block (i, j), where j is i - 1, i or i + 1.
+  TRELLIS_INLINE Block<const T> block(std::int64_t s, std::int64_t i, std::int64_t j) const {
+    return j < i ? lower(s, i) : j == i ? diagonal(s, i) : upper(s, i);
   }
 };
 

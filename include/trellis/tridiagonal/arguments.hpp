@@ -53,9 +53,9 @@ VectorInfo vector_info(const char* name, const V& v) {
 template <class FirstSpace, class SecondSpace>
 void check_same_structure(const char* call, const std::string& first_name, const Structure<FirstSpace>& first,
                           const std::string& second_name, const Structure<SecondSpace>& second) {
-  const Structure<Kokkos::HostSpace> a(first);
-  const Structure<Kokkos::HostSpace> b(second);
-  if (!(a == b)) throw_other_structure(call, first_name, partition_of(a), second_name, partition_of(b));
+  if (first == second) return;
+  using OnHost = Structure<Kokkos::HostSpace>;
+  throw_other_structure(call, first_name, partition_of(OnHost(first)), second_name, partition_of(OnHost(second)));
 }
 
 /// Runs `work` on the default instance for `Space`, between the fences that overloads without an instance promise.

@@ -19,18 +19,60 @@ template <class Target, class Scalar, class Layout, class Memory>
 using MatrixMirror =
     BlockTridiagonal<Scalar, Layout, typename MirrorOf<Target, RaggedView<Scalar**, Layout, Memory>>::memory_space>;
 
+/// Interleaved and packed matrices number their blocks differently, so this copies by system and block row.
+template <class To, class From>
+struct CopyBlockRow {
+  To to;
+  From from;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t index) const {
+    const std::int64_t s = index % to.structure().num_systems();
+    const std::int64_t i = index / to.structure().num_systems();
+    copy(to.lower(s, i), from.lower(s, i));
+    copy(to.diagonal(s, i), from.diagonal(s, i));
+    copy(to.upper(s, i), from.upper(s, i));
+  }
+
+  KOKKOS_FUNCTION static void copy(const typename To::block_type& to, const typename From::block_type& from) {
+    for (int c = 0; c < to.extent_int(1); ++c) {
+      for (int r = 0; r < to.extent_int(0); ++r) to(r, c) = from(r, c);
+    }
+  }
+};
+
+/// Copies between matrices of equal structure. A side that `exec` cannot reach is staged only if blocks are renumbered.
+template <class Exec, class To, class From>
+void copy_entries(const Exec& exec, const To& to, const From& from) {
+  if constexpr (is_interleaved<To> == is_interleaved<From>) {
+    trellis::deep_copy(exec, to.lower_blocks(), from.lower_blocks());
+    trellis::deep_copy(exec, to.diagonal_blocks(), from.diagonal_blocks());
+    trellis::deep_copy(exec, to.upper_blocks(), from.upper_blocks());
+  } else if constexpr (reaches_all<Exec, To, From>) {
+    Kokkos::parallel_for(
+        "trellis::deep_copy::matrix",
+        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, to.structure().shapes().rows.size()),
+        CopyBlockRow<To, From>{to, from});
+  } else {
+    using Layout = typename std::conditional_t<reaches_all<Exec, From>, To, From>::array_layout;
+    const BlockTridiagonal<typename To::value_type, Layout, typename Exec::memory_space> staged(
+        Kokkos::view_alloc(exec, "trellis::deep_copy::staging"), to.structure());
+    copy_entries(exec, staged, from);
+    copy_entries(exec, to, staged);
+    exec.fence("trellis::deep_copy: free the staging matrix");
+  }
+}
+
 }  // namespace detail
 
 /// Copies the entries between any two spaces and layouts, ordered on `exec`. Throws std::invalid_argument, before any
-/// is written, if the structures differ.
+/// is written, if the structures differ. Between an interleaved and a packed matrix in different spaces it allocates
+/// and fences the instance.
 template <detail::ExecutionSpace Exec, class Scalar, class ToLayout, class ToSpace, class FromLayout, class FromSpace>
 void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
                const BlockTridiagonal<Scalar, FromLayout, FromSpace>& from) {
   detail::check_same_structure("trellis::deep_copy", "destination \"" + to.label() + '"', to.structure(),
                                "source \"" + from.label() + '"', from.structure());
-  trellis::deep_copy(exec, to.lower_blocks(), from.lower_blocks());
-  trellis::deep_copy(exec, to.diagonal_blocks(), from.diagonal_blocks());
-  trellis::deep_copy(exec, to.upper_blocks(), from.upper_blocks());
+  detail::copy_entries(exec, to, from);
 }
 
 /// As above, between global fences.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <string>
@@ -18,10 +19,21 @@ concept SolverScalar = std::same_as<T, float> || std::same_as<T, double> || std:
                        std::same_as<T, Kokkos::complex<double>>;
 
 template <class T>
-concept MatrixLayout = std::same_as<T, Kokkos::LayoutLeft> || std::same_as<T, Kokkos::LayoutRight>;
+concept MatrixLayout =
+    std::same_as<T, Kokkos::LayoutLeft> || std::same_as<T, Kokkos::LayoutRight> || std::same_as<T, LayoutInterleaved>;
+
+namespace detail {
+
+/// Interleaved storage rounds the number of systems up, so that every block row starts a group.
+KOKKOS_INLINE_FUNCTION constexpr std::int64_t whole_groups(std::int64_t systems) {
+  constexpr int group = LayoutInterleaved::group_size;
+  return (systems + group - 1) / group * group;
+}
+
+}  // namespace detail
 
 /// A batch of block-tridiagonal matrices, stored in three ragged views. Copies are shallow, and kernels capture it by
-/// value.
+/// value. LayoutInterleaved makes the same entry of neighbouring systems adjacent, and needs a uniform structure.
 template <SolverScalar Scalar, MatrixLayout Layout = Kokkos::LayoutLeft,
           detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class BlockTridiagonal {
@@ -36,13 +48,16 @@ class BlockTridiagonal {
   BlockTridiagonal() = default;
 
   /// Allocates the blocks, zeroed unless `properties` says WithoutInitializing. `properties` is a label or the result
-  /// of Kokkos::view_alloc; with an execution space in it, the zeroing runs there and does not fence.
+  /// of Kokkos::view_alloc; with an execution space in it, the zeroing runs there and does not fence. Throws
+  /// std::invalid_argument if the layout is interleaved and the structure is not uniform.
   template <detail::AllocationProperties Properties, detail::MemorySpace Other>
   BlockTridiagonal(const Properties& properties, const Structure<Other>& structure)
-      : structure_(structure),
-        lower_(detail::with_label(properties, detail::label_of(properties) + "::lower"), structure_.shapes().lower),
-        diagonal_(properties, structure_.shapes().diagonal),
-        upper_(detail::with_label(properties, detail::label_of(properties) + "::upper"), structure_.shapes().upper) {}
+      : structure_(checked(detail::label_of(properties), structure)),
+        lower_(detail::with_label(properties, detail::label_of(properties) + "::lower"),
+               stored(structure_.shapes().lower)),
+        diagonal_(properties, stored(structure_.shapes().diagonal)),
+        upper_(detail::with_label(properties, detail::label_of(properties) + "::upper"),
+               stored(structure_.shapes().upper)) {}
 
   /// The block that couples block row i of system s to block row i - 1. For i = 0 it has no columns.
   KOKKOS_FUNCTION block_type lower(std::int64_t s, std::int64_t i) const {
@@ -50,7 +65,8 @@ class BlockTridiagonal {
   }
 
   KOKKOS_FUNCTION block_type diagonal(std::int64_t s, std::int64_t i) const {
-    return diagonal_.block(structure_.block_row_index(s, i));
+    const std::int64_t packed = structure_.block_row_index(s, i);
+    return diagonal_.block(interleaved ? i * padded_systems() + s : packed);
   }
 
   /// The block that couples block row i of system s to block row i + 1. For the last block row it has no columns.
@@ -61,20 +77,46 @@ class BlockTridiagonal {
   KOKKOS_FUNCTION const Structure<Space>& structure() const { return structure_; }
   std::string label() const { return diagonal_.label(); }
 
-  /// The storage, system after system. The end blocks that have no columns are not in it.
+  /// The storage: system after system, or if interleaved block row after block row, with the systems padded to whole
+  /// groups. The end blocks that have no columns are not in it.
   KOKKOS_FUNCTION const blocks_type& lower_blocks() const { return lower_; }
   KOKKOS_FUNCTION const blocks_type& diagonal_blocks() const { return diagonal_; }
   KOKKOS_FUNCTION const blocks_type& upper_blocks() const { return upper_; }
 
  private:
+  static constexpr bool interleaved = std::same_as<Layout, LayoutInterleaved>;
+
+  template <class Other>
+  static Structure<Space> checked(const std::string& label, const Structure<Other>& structure) {
+    if (interleaved && !structure.is_uniform()) {
+      detail::throw_invalid_argument(
+          "trellis::BlockTridiagonal", "matrix \"", label,
+          "\" has LayoutInterleaved, which needs systems of one length and blocks of one size; use LayoutLeft");
+    }
+    return Structure<Space>(structure);
+  }
+
+  KOKKOS_FUNCTION std::int64_t padded_systems() const { return detail::whole_groups(structure_.num_systems()); }
+
+  Shape<2, Space> stored(const Shape<2, Space>& packed) const {
+    if (!interleaved || packed.num_blocks() == 0) return packed;
+    return Shape<2, Space>::uniform(packed.num_blocks() / structure_.num_systems() * padded_systems(),
+                                    packed.extent(0, 0), packed.extent(0, 1));
+  }
+
   KOKKOS_FUNCTION bool has_lower(std::int64_t s, std::int64_t i) const {
     return i > 0 && i < structure_.num_block_rows(s);
   }
   KOKKOS_FUNCTION std::int64_t coupling_index(std::int64_t s, std::int64_t i) const {
-    return structure_.shapes().couplings.offset(s) + i;
+    return interleaved ? i * padded_systems() + s : structure_.shapes().couplings.offset(s) + i;
   }
   KOKKOS_FUNCTION block_type end_block(std::int64_t s, std::int64_t i) const {
-    return block_type(diagonal_.data(), static_cast<std::size_t>(structure_.block_size(s, i)), 0);
+    const auto rows = static_cast<std::size_t>(structure_.block_size(s, i));
+    if constexpr (interleaved) {
+      return block_type(diagonal_.data(), Kokkos::LayoutStride(rows, 1, 0, rows));
+    } else {
+      return block_type(diagonal_.data(), rows, 0);
+    }
   }
 
   Structure<Space> structure_;
@@ -87,11 +129,20 @@ namespace detail {
 
 template <class Scalar, class Layout, class Space>
 MatrixAccess<Scalar> access_to(const BlockTridiagonal<Scalar, Layout, Space>& A) {
-  const auto band = [](const auto& blocks, const Shape<1, Space>& blocks_by_system) {
+  const auto band = [&](const auto& blocks, const Shape<1, Space>& blocks_by_system) {
     Band<Scalar> result{blocks.data(), offsets_of(blocks_by_system), offsets_of(blocks.shape())};
     if constexpr (std::same_as<Layout, Kokkos::LayoutRight>) {
       result.row_stride = Band<Scalar>::packed;
       result.column_stride = 1;
+    } else if constexpr (std::same_as<Layout, LayoutInterleaved>) {
+      constexpr int group = LayoutInterleaved::group_size;
+      const std::int64_t n = offsets_of(A.structure().shapes().unknowns).step;
+      result.first_block = {};
+      result.offset = {nullptr, whole_groups(A.structure().num_systems()) * n * n};
+      result.row_stride = group;
+      result.column_stride = group * n;
+      result.group_bits = std::countr_zero(unsigned{group});
+      result.group_stride = group * n * n;
     }
     return result;
   };

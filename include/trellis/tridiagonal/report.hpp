@@ -23,7 +23,7 @@ class SolveError : public std::runtime_error {
 
 /// The outcome of every system of a batch, on the host and in the caller's order. Copies are cheap, and a later
 /// refactor does not change them.
-class [[nodiscard]] Report {
+class Report {
  public:
   Report() = default;
 

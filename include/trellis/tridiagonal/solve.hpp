@@ -20,7 +20,7 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
                 "trellis::solve: the execution space must reach the memory of A, b and x");
   detail::check_vectors("trellis::solve", A.label(), A.structure().num_unknowns(), detail::vector_info("b", b),
                         detail::vector_info("x", x), detail::InPlace::allowed);
-  const Structure<Kokkos::HostSpace> on_host(A.structure());
+  const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
   return detail::Solver<Scalar, Exec>::solve_once(
       exec, {detail::partition_of(A.structure()), detail::partition_of(on_host)}, detail::access_to(A), A.label(),
       detail::vector_access<const Scalar>(b), detail::vector_access<Scalar>(x), options);

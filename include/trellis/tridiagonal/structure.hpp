@@ -90,8 +90,9 @@ class Structure {
   /// Whether all systems have one length and all blocks one size.
   bool is_uniform() const { return shapes_.rows.is_uniform() && shapes_.unknowns.is_uniform(); }
 
-  friend bool operator==(const Structure& a, const Structure& b) {
-    return a.shapes_.rows == b.shapes_.rows && a.shapes_.unknowns == b.shapes_.unknowns;
+  template <detail::MemorySpace Other>
+  bool operator==(const Structure<Other>& other) const {
+    return shapes_.rows == other.shapes().rows && shapes_.unknowns == other.shapes().unknowns;
   }
 
   /// For the library's own use.

@@ -1,0 +1,113 @@
+#pragma once
+
+// Substitution with the factors of `panels` or `pivoting`, by a crew for each system and group of columns:
+//   y_i = L_ii^-1 P_i (b_i - L_i,i-1 y_i-1),   x_i = U_ii^-1 (y_i - U_i,i+1 x_i+1 - U_i,i+2 x_i+2).
+// A block row is stored as one matrix and its unknowns are consecutive, so both sweeps are strips of rows: subtract one
+// product, then substitute with a diagonal tile. `Strips` does that for one column or for many.
+
+#include "device/exchange.hpp"
+#include "device/front.hpp"
+
+namespace trellis::detail::device {
+
+/// Which triangle of its diagonal tile a strip substitutes with.
+enum class Side : std::uint8_t { none, lower, upper };
+
+/// Rows [first, first + rows) of a block row, and the columns [from, to) whose unknowns are already known.
+struct Strip {
+  int first;
+  int rows;
+  int from;
+  int to;
+};
+
+template <class T, bool Pivoted, class Strips>
+struct TeamSolve {
+  static constexpr int warps = Strips::warps;
+  static constexpr int resident_teams = Strips::resident_teams;
+  using Shared = typename Strips::Shared;
+
+  Factors<T> factors;
+  VectorAccess<const T> b;
+  VectorAccess<T> x;
+  Assignment assignment;
+
+  TRELLIS_INLINE std::int64_t groups() const { return (b.columns + Strips::columns - 1) / Strips::columns; }
+
+  TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
+    // The groups of a system run side by side, so all but one find its factors in cache.
+    const std::int64_t position = assignment.position(thread.team / groups(), thread.warp, warps);
+    if (position >= assignment.end) return;
+    const std::int64_t s = factors.schedule.system(position);
+    if (!factors.answers(s)) return;
+    const Crew crew = assignment.crew(position, thread, warps);
+    const std::int64_t column = thread.team % groups() * Strips::columns;
+    const auto columns = static_cast<int>(b.columns - column < Strips::columns ? b.columns - column : Strips::columns);
+    Block<const T> input = b.at(factors.partition, s, 0).from(0, column);
+    const Block<T> output = x.at(factors.partition, s, 0).from(0, column);
+
+    if constexpr (Pivoted) {
+      // Exchanges reach into the next block row, so all of b moves first.
+      const bool failed = factors.outcomes[s].status != Status::ok;
+      for (int c = 0; c < columns && (failed || input.data != output.data); ++c) {
+        for (std::int64_t r = crew.thread(); r < factors.partition.unknowns(s); r += crew.threads()) {
+          output(r, c) = failed ? not_a_number<T>() : input(r, c);
+        }
+      }
+      if (failed) return;
+      crew.sync();
+      input = {output.data, output.row_stride, output.column_stride};
+    }
+    solve_system(position, s, Strips{crew, columns, shared, thread.warp}, input, output);
+  }
+
+  TRELLIS_DEVICE void solve_system(std::int64_t position, std::int64_t s, const Strips& strips, Block<const T> input,
+                                   Block<T> output) const {
+    const SystemSizes sizes(factors.partition, s);
+    const int* pivots = Pivoted ? factors.pivots + factors.schedule.first_pivot[position] : nullptr;
+
+    Front<T> front{factors.values + factors.schedule.first_value[position], 0, 0, sizes[0], 0};
+    for (int i = 0; i < sizes.rows; ++i) {
+      const int m = sizes[i + 1];
+      front = {front.bottom().data, front.n, front.m, m, Pivoted ? m + sizes[std::int64_t{i} + 2] : m};
+      forward(front, pivots, strips, input, output);
+      input = input.from(front.n, 0);
+      output = output.from(front.n, 0);
+      if constexpr (Pivoted) pivots += front.n;
+    }
+    for (int i = sizes.rows - 1; i >= 0; --i) {
+      const int before_previous = sizes[i - 2];
+      output = output.from(-front.n, 0);
+      backward(front, strips, output);
+      front = {front.block_row, before_previous, front.previous, front.n, Pivoted ? front.n + front.m : front.n};
+      front.block_row -= front.stored_values();
+    }
+  }
+
+  static TRELLIS_DEVICE void forward(const Front<T>& front, [[maybe_unused]] const int* pivots, const Strips& strips,
+                                     const Block<const T>& input, const Block<T>& y) {
+    if constexpr (Pivoted) {
+      for (int first = 0; first < front.n && front.previous > 0; first += Strips::height) {
+        const Strip strip{first, smaller(Strips::height, front.n - first), -front.previous, 0};
+        strips.template solve<Side::none>(front.top(), strip, input, y);
+      }
+      for (int first = 0; first < front.n && strips.crew.warp == 0; first += panel_width) {
+        Exchange(pivots, first, smaller(panel_width, front.n - first), strips.crew.lane).apply<T>(y, 0, strips.count());
+      }
+      strips.crew.sync();
+    }
+    for (int first = 0; first < front.n; first += Strips::height) {
+      const Strip strip{first, smaller(Strips::height, front.n - first), Pivoted ? 0 : -front.previous, first};
+      strips.template solve<Side::lower>(front.top(), strip, input, y);
+    }
+  }
+
+  static TRELLIS_DEVICE void backward(const Front<T>& front, const Strips& strips, const Block<T>& x) {
+    for (int first = (pieces(front.n, Strips::height) - 1) * Strips::height; first >= 0; first -= Strips::height) {
+      const int rows = smaller(Strips::height, front.n - first);
+      strips.template solve<Side::upper>(front.top(), {first, rows, first + rows, front.n + front.right}, x, x);
+    }
+  }
+};
+
+}  // namespace trellis::detail::device
