@@ -28,6 +28,8 @@ struct TransposeByThread {
   static constexpr int tile_read = 128;
   /// How far ahead small blocks ask for memory: their bookkeeping keeps the processor from running that far ahead.
   static constexpr int ahead = 128;
+  /// Elements in a cache line.
+  static constexpr int line = sizeof(T) < 64 ? static_cast<int>(64 / sizeof(T)) : 1;
 
   Spans<Form::ragged_rank> spans;
   To to;
@@ -59,7 +61,9 @@ struct TransposeByThread {
       if (size > std::int64_t{tile_written} * tile_read) break;
       if constexpr (!PackedLayout<typename To::layout>) out = to.placement.block(shape, block).start;
       if constexpr (!PackedLayout<typename From::layout>) in = from.placement.block(shape, block).start;
-      KOKKOS_IF_ON_HOST((__builtin_prefetch(in + ahead); __builtin_prefetch(out + ahead, 1);))
+      for (std::int64_t i = 0; i < size; i += line) {
+        KOKKOS_IF_ON_HOST((__builtin_prefetch(in + ahead + i); __builtin_prefetch(out + ahead + i, 1);))
+      }
       if constexpr (Form::rank == 2) {
         copy_matrix(out, in, size, extents[read]);
       } else if (size > 0) {
@@ -71,12 +75,11 @@ struct TransposeByThread {
     return block;
   }
 
-  /// One loop, since nested loops of a few steps each cost more than the copying.
+  /// Written without trip counts, which would have the compiler set up vector loops that cost more than the copying.
   KOKKOS_FORCEINLINE_FUNCTION static void copy_matrix(T* out, const T* in, std::int64_t size, std::int64_t stride) {
-    const std::int64_t last_line = size - stride;
-    for (std::int64_t i = 0, next = 0; i < size; ++i) {
-      out[i] = in[next];
-      next += next < last_line ? stride : 1 - last_line;
+    if (size == 0) return;
+    for (std::int64_t first = 0; first < stride; ++first) {
+      for (std::int64_t next = first; next < size; next += stride) *out++ = in[next];
     }
   }
 
@@ -85,7 +88,6 @@ struct TransposeByThread {
   [[gnu::always_inline]] static void prefetch(const T* out, std::int64_t out_stride, const T* tile,
                                               std::int64_t in_stride, int row, int width) {
     constexpr int rows_ahead = 4;
-    constexpr int line = sizeof(T) < 64 ? static_cast<int>(64 / sizeof(T)) : 1;
     for (int i = 0; i < width; i += line) __builtin_prefetch(out + rows_ahead * out_stride + i, 1);
     for (int next = row * width; next < (row + 1) * width; next += line) {
       __builtin_prefetch(tile + tile_read + next % tile_read + next / tile_read * in_stride, 0, 2);
