@@ -53,7 +53,7 @@ struct SteppedFactor : StepArguments<T> {
   static constexpr bool is_panel_step = S >= Step::diagonal && S <= Step::rows;
   static constexpr bool stages_tiles = S == Step::diagonal || S == Step::strips || S == Step::rows;
   static constexpr int warps = is_serial ? 1 : S == Step::pivots ? 512 / warp_width : 2;
-  static constexpr int resident_teams = S == Step::pivots ? 1 : 8;
+  static constexpr int resident_teams = S == Step::pivots ? 1 : S == Step::trailing || sizeof(T) > 8 ? 6 : 10;
   static constexpr int staged_values = S == Step::pivots ? 46 * 1024 / static_cast<int>(sizeof(T))
                                        : stages_tiles    ? warps * stage_values
                                                          : 1;
@@ -219,7 +219,7 @@ class Stepper {
   template <Step S>
   void launch(const char* label, std::int64_t work) {
     using Kernel = SteppedFactor<T, S>;
-    constexpr std::int64_t teams_per_multiprocessor = 128;
+    constexpr std::int64_t teams_per_multiprocessor = 256;
     const std::int64_t systems = at_.factors.tiers.num_large;
     const std::int64_t most = teams_per_multiprocessor * Launcher<Exec>::multiprocessors(exec_) / systems;
     const std::int64_t teams = std::min((work + Kernel::warps - 1) / Kernel::warps, most);

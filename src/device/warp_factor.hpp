@@ -36,7 +36,6 @@ TRELLIS_DEVICE void subtract_slab(T (&tile)[2], const T* l, const T* u, int dept
     // The instruction forms the transpose, U^T L^T.
     TRELLIS_UNROLL
     for (int e = 0; e < 2; ++e) {
-      if (e >= depth) break;
       const bool inside = pair + e < depth;
       const T from_u = u[pair + e];
       const T from_l = l[(pair + e) * Stride + lane / 4];
@@ -89,7 +88,7 @@ class WarpFront {
     TRELLIS_NO_UNROLL
     for (int first = 0; first < n_; first += slab) {
       const int width = smaller(slab, n_ - first);
-      factor_columns<1>(first, width);
+      factor_columns(first, width);
       sync_warp();
       finish_rows(first, width);
       sync_warp();
@@ -176,18 +175,15 @@ class WarpFront {
     }
   }
 
-  /// LU of the panel's columns, top to bottom. Lane k has the pivot row k, and every lane `Sets` rows in all: the
-  /// fewest that cover the panel.
-  template <int Sets>
+  /// LU of the panel's columns, top to bottom. Lane k has the pivot row k, and every lane a few rows more.
+  /// A version for each height would run fewer instructions, but outgrow the instruction cache.
   TRELLIS_DEVICE void factor_columns(int first, int width) const {
-    if constexpr (Sets * warp_width < 2 * Max) {
-      if (n_ + m_ - first > Sets * warp_width) return factor_columns<Sets + 1>(first, width);
-    }
-    T v[Sets][slab];
-    T* rows[Sets];
-    bool inside[Sets];
+    constexpr int sets = pieces(2 * Max, warp_width);
+    T v[sets][slab];
+    T* rows[sets];
+    bool inside[sets];
     TRELLIS_UNROLL
-    for (int t = 0; t < Sets; ++t) {
+    for (int t = 0; t < sets; ++t) {
       const int index = first + t * warp_width + lane_;
       inside[t] = index < n_ + m_;
       rows[t] = shared_.left + first * tall + (index < n_ ? index : index - n_ + bottom_);
@@ -198,9 +194,9 @@ class WarpFront {
     for (int k = 0; k < slab; ++k) {
       if (k >= width) break;
       const T inverse = fast_reciprocal(shuffle(v[0][k], k));
-      T multipliers[Sets];
+      T multipliers[sets];
       TRELLIS_UNROLL
-      for (int t = 0; t < Sets; ++t) {
+      for (int t = 0; t < sets; ++t) {
         const bool below = t > 0 || lane_ > k;
         multipliers[t] = below ? v[t][k] * inverse : T{};
         if (inside[t]) rows[t][k * tall] = below ? T{multipliers[t]} : T{v[t][k]};
@@ -209,7 +205,7 @@ class WarpFront {
       for (int j = k + 1; j < slab; ++j) {
         const T u = shuffle(v[0][j], k);
         TRELLIS_UNROLL
-        for (int t = 0; t < Sets; ++t) v[t][j] = minus_product(v[t][j], multipliers[t], u);
+        for (int t = 0; t < sets; ++t) v[t][j] = minus_product(v[t][j], multipliers[t], u);
       }
     }
   }
