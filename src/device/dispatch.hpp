@@ -9,6 +9,7 @@
 #include "device/diagnose.hpp"
 #include "device/kernels.hpp"
 #include "device/lane_factor.hpp"
+#include "device/lane_pivoted_solve.hpp"
 #include "device/lane_pivoting.hpp"
 #include "device/lane_solve.hpp"
 #include "device/stepped_factor.hpp"
@@ -45,6 +46,18 @@ void for_lane_size(int n, const Work& work, std::integer_sequence<int, Index...>
 template <class T, class Work>
 void for_lane_size(int n, const Work& work) {
   for_lane_size<T>(n, work, std::make_integer_sequence<int, largest_lane_size<T>>());
+}
+
+/// The same for the pivoting path's register kernels, which take real blocks of one size. Tells whether there are any.
+template <class T, class Work>
+bool for_pivoting_lanes([[maybe_unused]] const Partition& partition, [[maybe_unused]] const Work& work) {
+  if constexpr (is_complex<T>) {
+    return false;
+  } else {
+    const int n = partition.has_common_size() ? partition.common_size() : 0;
+    for_lane_size<T>(n, work);
+    return n >= 1 && n <= largest_lane_block;
+  }
 }
 
 /// Launches enough teams to give `items` a warp each.
@@ -99,9 +112,8 @@ template <class T, class Exec>
 void Kernels<T, Exec>::factor(const Exec& exec, const MatrixAccess<T>& A, const Factors<T>& factors,
                               std::span<T> scratch) {
   const std::int64_t count = factors.schedule.count;
-  const int n = factors.partition.has_common_size() ? factors.partition.common_size() : 0;
   if (factors.family == Family::lanes) {
-    for_lane_size<T>(n, [&]<int N>() {
+    for_lane_size<T>(factors.partition.common_size(), [&]<int N>() {
       launch_warps(exec, "trellis::factor::lanes", count_packs(count, N), LaneFactor<T, N, false>{A, factors});
     });
     return;
@@ -119,14 +131,10 @@ void Kernels<T, Exec>::factor(const Exec& exec, const MatrixAccess<T>& A, const 
     factor_small<16>(exec, A, factors, assignment.first_small);
     return;
   }
-  if (!is_complex<T> && n >= 1 && n <= largest_lane_block) {
-    for_lane_size<T>(n, [&]<int N>() {
-      if constexpr (!is_complex<T>) {
-        launch_warps(exec, "trellis::factor::pivoting_lanes", count_packs(count, 2 * N),
-                     LanePivoting<T, N>{A, factors});
-      }
-    });
-  } else {
+  const auto in_registers = [&]<int N>() {
+    launch_warps(exec, "trellis::factor::pivoting_lanes", count_packs(count, 2 * N), LanePivoting<T, N>{A, factors});
+  };
+  if (!for_pivoting_lanes<T>(factors.partition, in_registers)) {
     Launcher<Exec>::run(exec, "trellis::factor::pivoting", assignment.teams(TeamPivoting<T>::warps),
                         TeamPivoting<T>{A, factors, assignment});
   }
@@ -163,7 +171,11 @@ void Kernels<T, Exec>::solve(const Exec& exec, const Factors<T>& factors, const 
   } else if (factors.family == Family::panels) {
     solve_block_rows<false>(exec, factors, b, x);
   } else {
-    solve_block_rows<true>(exec, factors, b, x);
+    const auto in_registers = [&]<int N>() {
+      launch_warps(exec, "trellis::solve::pivoting_lanes", count_packs(factors.schedule.count, N) * b.columns,
+                   LanePivotedSolve<T, N>{factors, b, x});
+    };
+    if (!for_pivoting_lanes<T>(factors.partition, in_registers)) solve_block_rows<true>(exec, factors, b, x);
   }
 }
 
