@@ -4,6 +4,7 @@
 
 #include "host/families.hpp"
 #include "host/panels_substitute.hpp"
+#include "host/shared_column.hpp"
 #include "host/tasks.hpp"
 
 namespace trellis::detail::host {
@@ -16,7 +17,7 @@ Index slot_values(int largest_block, Index columns) {
   return padded_stride<T>(largest_block * stride + width<T>);
 }
 
-/// One system's two sweeps. `Steps` is OneColumn or ManyColumns.
+/// One system's two sweeps. `Steps` is OneColumn, SharedColumn or ManyColumns.
 template <class T, class Steps>
 class Sweeps {
  public:
@@ -129,27 +130,37 @@ void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, co
   const Index slot = slot_values<T>(factors.largest_block, x.columns);
   const Index each = share(factors.largest_block, x.columns);
   const Index chunks = divide_up(x.columns, chunk_columns);
+  const bool shared =
+      x.columns == 1 && factors.largest_block > largest_unshared_solve && 2 * factors.schedule.count <= threads.count();
+  const auto solve_chunk = [&](Index task, int worker) {
+    const Index position = task / chunks;
+    const Index s = factors.schedule.system(position);
+    if (!factors.answers(s) || partition.unknowns(s) == 0) return;
+    const Index first = task % chunks * chunk_columns;
+    const Index columns = std::min(chunk_columns, x.columns - first);
+    const Block<T> solution = x.at(partition, s, 0).from(0, first);
+    const T* const limit = factors.values + factors.schedule.first_value[position + 1];
+    const auto sweep = [&](const auto& steps) {
+      Sweeps(factors, position, steps, scratch.data() + worker * each, slot)
+          .solve(b.at(partition, s, 0).from(0, first), solution);
+    };
+    if (factors.outcomes[s].status != Status::ok) {
+      fill_with_nan(solution, partition.unknowns(s), columns);
+    } else if (shared) {
+      sweep(SharedColumn<T>(limit, threads));
+    } else if (columns == 1) {
+      sweep(OneColumn<T>(limit));
+    } else {
+      sweep(ManyColumns<T>(columns));
+    }
+  };
+  if (shared) {
+    for (Index position = 0; position < factors.schedule.count; ++position) solve_chunk(position, 0);
+    return;
+  }
   const char* label = factors.family == Family::pivoting ? "trellis::pivoting::solve" : "trellis::panels::solve";
   for_each_task(threads, label, workers_for(threads, std::ssize(scratch), each), factors.schedule.count * chunks,
-                [&](Index task, int worker) {
-                  const Index position = task / chunks;
-                  const Index s = factors.schedule.system(position);
-                  if (!factors.answers(s) || partition.unknowns(s) == 0) return;
-                  const Index first = task % chunks * chunk_columns;
-                  const Index columns = std::min(chunk_columns, x.columns - first);
-                  const Block<const T> given = b.at(partition, s, 0).from(0, first);
-                  const Block<T> solution = x.at(partition, s, 0).from(0, first);
-                  T* const mine = scratch.data() + worker * each;
-                  if (factors.outcomes[s].status != Status::ok) {
-                    fill_with_nan(solution, partition.unknowns(s), columns);
-                  } else if (columns == 1) {
-                    Sweeps(factors, position, OneColumn<T>(factors.values + factors.schedule.first_value[position + 1]),
-                           mine, slot)
-                        .solve(given, solution);
-                  } else {
-                    Sweeps(factors, position, ManyColumns<T>(columns), mine, slot).solve(given, solution);
-                  }
-                });
+                solve_chunk);
 }
 
 template struct PanelsSolve<float>;
