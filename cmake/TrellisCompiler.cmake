@@ -26,6 +26,13 @@ function(trellis_configure_target target)
     target_compile_options(${target} PRIVATE -mcpu=native)
   endif()
 
+  # A parent project's fast-math would compile away the solver's tests for infinities and NaNs.
+  get_directory_property(inherited COMPILE_OPTIONS)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}} ${inherited}" MATCHES "-Ofast|-ffast-math|-ffinite-math-only")
+    target_compile_options(${target} PRIVATE -fno-fast-math -fno-finite-math-only)
+  endif()
+
   if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(${target} PRIVATE -Wall -Wextra)
     # With nvcc the host compiler sees generated code, which these warnings would blame on us.

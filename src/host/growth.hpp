@@ -35,12 +35,6 @@ TRELLIS_INLINE Vector<T> row_sums(Lines<const T> rows, Index first, Index length
   return row_sums(rows, first - skipped, length, [&](int) { return skipped; });
 }
 
-/// What exceeds 1 exactly when a multiplier does.
-template <class T>
-TRELLIS_INLINE Vector<T> multiplier_sizes(Vector<T> l) {
-  return is_complex<T> ? l * l + exchange_lanes<1>(l * l) : absolute(l);
-}
-
 /// Whether the first `count` pivots of an eliminated window pass screening. U is read with what lies under its
 /// diagonal, which can only raise a doubt.
 template <class T>
@@ -58,7 +52,7 @@ bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index siz
         for (int j = 0; j < Count; ++j) {
           V l = load(L[k + j] + r);
           if (masked) l = positions<T>(r - k) > static_cast<RealOf<T>>(j) ? l : V{};
-          tile_most = greater(tile_most, multiplier_sizes<T>(l));
+          tile_most = greater(tile_most, magnitudes<T>(l));
           tile_squares += load(U[k + j] + r) * load(U[k + j] + r);
         }
         most = greater(most, tile_most);
@@ -188,7 +182,7 @@ class Growth {
         if (masked) l = positions<T>(r - k) > static_cast<R>(j) ? l : V{};
         if constexpr (Diagonal) to_diagonal += magnitudes<T>(l) * magnitudes<T>(load(U[j] + r - first));
         to_sum += magnitudes<T>(l) * weights[j];
-        tile_most = greater(multiplier_sizes<T>(l), tile_most);
+        tile_most = greater(magnitudes<T>(l), tile_most);
       }
       if constexpr (Diagonal) store(diagonal + r, load(diagonal + r) + to_diagonal);
       if constexpr (Sums) store(sums + r, load(sums + r) + to_sum);

@@ -62,9 +62,9 @@ class LaneElimination {
 
   /// Needs the full test, or that screening passes.
   bool rejected(int lane) const {
-    return Verdict{(sound_[lane] != 0 ? 0 : Verdict::unsound) | (bounded_[lane] != 0 ? 0 : Verdict::grown) |
-                   (largest_multiplier_[lane] > 1 ? Verdict::large_multiplier : 0)}
-        .rejected();
+    Verdict verdict{(sound_[lane] != 0 ? 0 : Verdict::unsound) | (bounded_[lane] != 0 ? 0 : Verdict::grown)};
+    verdict.add_multiplier<T>(largest_multiplier_[lane]);
+    return verdict.rejected();
   }
 
  private:

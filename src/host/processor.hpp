@@ -20,7 +20,9 @@ namespace trellis::detail::host {
 
 using Index = std::int64_t;
 
-#if defined(__AVX512F__)
+#if defined(TRELLIS_VECTOR_BYTES)  // 16, 32 or 64, to test a width that this processor lacks
+inline constexpr int vector_bytes = TRELLIS_VECTOR_BYTES;
+#elif defined(__AVX512F__)
 inline constexpr int vector_bytes = 64;
 #elif defined(__AVX__)
 inline constexpr int vector_bytes = 32;

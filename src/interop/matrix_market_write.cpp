@@ -1,10 +1,12 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <charconv>
 #include <fstream>
+#include <iostream>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -66,6 +68,13 @@ class Replacement {
   int descriptor_;
 };
 
+bool is_open_as(const fs::path& path, int descriptor) {
+  struct stat named{};
+  struct stat opened{};
+  return stat(path.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 && named.st_dev == opened.st_dev &&
+         named.st_ino == opened.st_ino;
+}
+
 /// Follows links, also to a file that does not exist yet.
 fs::path link_target(fs::path path) {
   while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
@@ -87,6 +96,14 @@ void write_matrix_market(std::ostream& out, const DenseMatrix& A) {
 void write_matrix_market(const std::filesystem::path& path, const DenseMatrix& A) {
   try {
     const fs::file_status status = fs::status(path);  // Throws on a loop of links.
+    for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+      if (!is_open_as(path, descriptor)) continue;
+      // Replacing the file behind a redirected stream would lose what else is written there.
+      std::ostream& stream = descriptor == STDOUT_FILENO ? std::cout : std::cerr;
+      write_matrix_market(stream, A);
+      if (!stream.flush()) throw_last_error();
+      return;
+    }
     if (fs::exists(status) && !fs::is_regular_file(status)) {
       write_directly(path, A);  // A pipe or a terminal must not be replaced.
       return;

@@ -9,6 +9,10 @@
 
 #include <trellis/tridiagonal/access.hpp>
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "Trellis finds failed systems by their infinities and NaNs: build it without -ffast-math and -ffinite-math-only"
+#endif
+
 namespace trellis::detail {
 
 template <class R>
@@ -92,7 +96,7 @@ TRELLIS_INLINE T minus_product(T c, T a, T b) {
   }
 }
 
-/// a / b. The complex form scales b to unit size first, so that it holds wherever the quotient is in range.
+/// a / b. The complex form first scales both so that b has unit size, and so holds wherever the quotient is in range.
 template <class T>
 TRELLIS_INLINE T divide(T a, T b) {
   if constexpr (is_complex<T>) {
@@ -100,8 +104,7 @@ TRELLIS_INLINE T divide(T a, T b) {
     const R scale = std::fabs(b.re) > std::fabs(b.im) ? std::fabs(b.re) : std::fabs(b.im);
     const T unit{b.re / scale, b.im / scale};
     const R inverse_norm = 1 / (unit.re * unit.re + unit.im * unit.im);
-    const T turned = a * T{unit.re * inverse_norm, -unit.im * inverse_norm};
-    return {turned.re / scale, turned.im / scale};
+    return T{a.re / scale, a.im / scale} * T{unit.re * inverse_norm, -unit.im * inverse_norm};
   } else {
     return a / b;
   }

@@ -13,6 +13,12 @@ namespace trellis::detail {
 /// Dominant and well-scaled definite matrices stay under half of this; the backward error grows in proportion to it.
 inline constexpr int growth_limit = 32;
 
+/// The two bounds ignore underflow, whose absolute errors in a row are passed on times its multipliers. This limit
+/// keeps those harmless well below the range of ordinary data, and is beyond what scaling rows over 12 decades (90 in
+/// double precision) produces.
+template <class R>
+inline constexpr R multiplier_limit = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p45 : 0x1p300);
+
 /// What is known about one row once it is eliminated.
 template <class R>
 struct RowGrowth {
@@ -24,7 +30,7 @@ struct RowGrowth {
 
 /// The evidence on one system, gathered row by row. Each finding is a bit, so that threads merge theirs with OR.
 struct Verdict {
-  static constexpr unsigned unsound = 1;  ///< A factor is not finite, or a pivot has no safe reciprocal.
+  static constexpr unsigned unsound = 1;  ///< A factor is not finite, or a pivot or multiplier is out of range.
   static constexpr unsigned grown = 2;
   static constexpr unsigned large_multiplier = 4;
 
@@ -42,11 +48,8 @@ struct Verdict {
 
   template <class T>
   TRELLIS_INLINE void add_multiplier(T l) {
-    if constexpr (is_complex<T>) {
-      if (l.re * l.re + l.im * l.im > 1) findings |= large_multiplier;
-    } else {
-      if (magnitude(l) > 1) findings |= large_multiplier;
-    }
+    if (magnitude(l) > 1) findings |= large_multiplier;
+    if (magnitude(l) > multiplier_limit<RealOf<T>>) findings |= unsound;
   }
 
   /// Findings only accumulate, so a kernel may stop as soon as this holds.

@@ -89,6 +89,12 @@ void run(const Options& options, Summary& summary) {
   if (!is_finite(b)) throw Unsolvable(Verdict::not_finite, "the right-hand side is not finite");
   if (!is_finite(x)) throw Unsolvable(Verdict::not_finite, "the solution is not finite: it overflowed");
   summary.backward_error = backward_error(A, b, x);
+  // Rounding alone stays far below this. Partial pivoting can exceed it, on the rare matrices where its factors grow.
+  constexpr double largest_backward_error = 1e-10;
+  if (*summary.backward_error > largest_backward_error) {
+    throw Unsolvable(Verdict::inaccurate,
+                     "the backward error is over 1e-10: the factors grew, or the solution underflowed");
+  }
   if (options.output) write_matrix_market(*options.output, x);
 }
 

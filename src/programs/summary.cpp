@@ -98,7 +98,7 @@ void print_text(std::ostream& out, const Summary& summary) {
 }
 
 void print_json(std::ostream& out, const Summary& summary) {
-  constexpr std::array verdicts{"ok", "singular", "not_finite", "bad_input"};
+  constexpr std::array verdicts{"ok", "singular", "not_finite", "inaccurate", "bad_input"};
   const auto member = [&out](const char* key) -> std::ostream& { return out << ",\n  \"" << key << "\": "; };
 
   out << std::boolalpha << "{\n  \"status\": " << json_string(verdicts.at(static_cast<std::size_t>(summary.verdict)));

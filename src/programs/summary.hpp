@@ -10,7 +10,7 @@
 
 namespace trellis::program {
 
-enum class Verdict : std::uint8_t { ok, singular, not_finite, bad_input };
+enum class Verdict : std::uint8_t { ok, singular, not_finite, inaccurate, bad_input };
 
 /// What a run found out, as far as it got.
 struct Summary {

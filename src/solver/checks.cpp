@@ -16,30 +16,20 @@ bool same_strides(const VectorInfo& a, const VectorInfo& b) {
   return (a.rows == 1 || a.row_stride == b.row_stride) && (a.columns == 1 || a.column_stride == b.column_stride);
 }
 
-/// Whether the vector has an element `offset` values after its first.
-bool has_element_at(const VectorInfo& v, std::int64_t offset) {
-  if (offset < 0 || offset > reach(v)) return false;
-  for (std::int64_t c = 0; c < v.columns; ++c) {
-    const std::int64_t rest = offset - c * v.column_stride;
-    if (rest == 0 || (rest > 0 && v.row_stride > 0 && rest % v.row_stride == 0 && rest / v.row_stride < v.rows)) {
-      return true;
-    }
-  }
-  return false;
+/// The greatest number that divides the offset of every element, or zero if there is only one.
+std::int64_t spacing(const VectorInfo& v) {
+  return std::gcd(v.rows > 1 ? v.row_stride : 0, v.columns > 1 ? v.column_stride : 0);
 }
 
-/// Whether two vectors of equal extents share an element. Disjoint slices of one array do not, however they interleave.
-/// It tries the ends of each column, which is exact for equal row strides and for contiguous vectors.
+/// Whether two vectors of equal extents may share an element. For equal strides this is exact, so disjoint slices of
+/// one array pass however they interleave. Otherwise it errs on the side of caution.
 bool overlap(const VectorInfo& a, const VectorInfo& b) {
   const std::int64_t distance = static_cast<std::int64_t>(b.address - a.address) / a.value_bytes;
   if (distance > reach(a) || -distance > reach(b)) return false;
-  for (std::int64_t c = 0; c < a.columns; ++c) {
-    for (const std::int64_t r : {std::int64_t{0}, a.rows - 1}) {
-      if (has_element_at(a, distance + r * b.row_stride + c * b.column_stride) ||
-          has_element_at(b, -distance + r * a.row_stride + c * a.column_stride)) {
-        return true;
-      }
-    }
+  if (!same_strides(a, b)) return distance % std::gcd(spacing(a), spacing(b)) == 0;
+  for (std::int64_t columns = 1 - a.columns; columns < a.columns; ++columns) {
+    const std::int64_t rest = std::abs(distance - columns * a.column_stride);
+    if (rest == 0 || (a.rows > 1 && rest % a.row_stride == 0 && rest / a.row_stride < a.rows)) return true;
   }
   return false;
 }

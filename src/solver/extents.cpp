@@ -10,6 +10,9 @@ namespace {
 constexpr std::int64_t largest_extent = std::numeric_limits<int>::max();
 constexpr std::int64_t largest_total = std::numeric_limits<std::int64_t>::max();
 
+/// Even empty systems have an outcome each, whose total size in bytes must not overflow.
+constexpr std::int64_t most_systems = std::int64_t{1} << 56;
+
 /// Adds a b to `total`, and tells whether the result fits.
 bool add_product(std::int64_t& total, std::int64_t a, std::int64_t b) {
   std::int64_t product = 0;
@@ -57,6 +60,7 @@ void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t s
   };
   if (systems < 0 || rows < 0 || size < 0) refuse("none may be negative");
   if (rows > largest_extent || size > largest_extent) refuse("block rows and size must be at most ", largest_extent);
+  if (systems > most_systems) refuse("the number of systems must be at most ", most_systems);
   std::int64_t blocks = 0;
   std::int64_t entries = 0;
   if (!add_product(blocks, systems, std::max<std::int64_t>(3 * rows - 2, 0)) ||

@@ -123,6 +123,22 @@ TEST_F(Program, SingularOrNotFiniteIsStatusOne) {
                  {"right-hand side"});
 }
 
+TEST_F(Program, GrowthThatPivotingDoesNotStopIsStatusOne) {
+  constexpr int n = 80;  // The last column doubles with each row of this matrix.
+  std::string entries = "%%MatrixMarket matrix array real general\n80 80\n";
+  for (int c = 0; c < n; ++c) {
+    for (int r = 0; r < n; ++r) entries += r == c || c == n - 1 ? "1\n" : r > c ? "-1\n" : "0\n";
+  }
+  expect_failure({write("A.mtx", entries), "--block-size", "80"}, 1, "inaccurate", {"backward error"});
+}
+
+TEST_F(Program, OutputToARedirectedStreamKeepsTheSummary) {
+  const Finished result = run({matrix("1 1 1\n1 1 2\n"), "--output", path("out").c_str()});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_TRUE(result.out.starts_with("%%MatrixMarket")) << result.out;
+  EXPECT_NE(result.out.find("backward error"), std::string::npos) << result.out;
+}
+
 TEST_F(Program, BadInputIsStatusTwo) {
   const auto expect_refused = [&](const Arguments& arguments, std::initializer_list<std::string_view> message) {
     expect_failure(arguments, 2, "bad_input", message);

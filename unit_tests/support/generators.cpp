@@ -102,6 +102,15 @@ System model_system(int n, int rows) {
   return A;
 }
 
+System embedded(Scalar scalar, const System& core, const Sizes& sizes, int first) {
+  const auto in_core = [&](int k) { return k >= first && k < first + core.unknowns(); };
+  System A(sizes);
+  A.for_each([&](int r, int c, Number& a) {
+    a = in_core(r) && in_core(c) ? scalar.round(core(r - first, c - first)) : Number(r == c ? 1 : 0);
+  });
+  return A;
+}
+
 void scale(Scalar scalar, Batch& batch, const std::vector<double>& rows, const std::vector<double>& columns) {
   std::int64_t first = 0;
   for (System& A : batch) {

@@ -53,6 +53,9 @@ std::vector<Sizes> uniform_sizes(int systems, int rows, int n);
 /// Diagonal blocks 4 I with couplings -I.
 System model_system(int n, int rows);
 
+/// The identity with `core` on its diagonal from row `first` on.
+System embedded(Scalar scalar, const System& core, const Sizes& sizes, int first);
+
 /// Multiplies each entry by its row's and its column's factor, which are numbered through the batch.
 void scale(Scalar scalar, Batch& batch, const std::vector<double>& rows, const std::vector<double>& columns);
 

@@ -121,7 +121,7 @@ Growth growth_without_pivoting(const System& A) {
       for (int c = k + 1; c < A.end_column(k); ++c) row[c] -= l * U[k][c];
       sum += modulus(l) * u_sums[k];
       diagonal += modulus(l) * modulus(U[k][r]);
-      growth.multiplier = worse(growth.multiplier, modulus(l), 1);
+      growth.multiplier = worse(growth.multiplier, std::abs(l.real()) + std::abs(l.imag()), 1);
     }
     for (int c = r; c < A.end_column(r); ++c) u_sums[r] += modulus(row[c]);
     growth.row_sum = worse(growth.row_sum, sum + u_sums[r], row_sum(A, r));

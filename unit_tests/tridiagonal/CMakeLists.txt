@@ -10,3 +10,7 @@ trellis_add_test(
   trellis-tridiagonal-tests
   SOURCES interface_test.cpp interleaved_test.cpp misuse_test.cpp resources_test.cpp
   LIBRARIES trellis_numerical_tests trellis_test_support)
+
+# An odd number of threads shares large systems unevenly, and more than some batches have systems.
+add_test(NAME ThreeThreads COMMAND trellis-tridiagonal-tests --gtest_filter=*FewSystems*/double:KernelSizes*/double)
+set_tests_properties(ThreeThreads PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")

@@ -139,6 +139,45 @@ TEST_P(KernelFaults, ReportNamesTheZeroPivot) {
   }
 }
 
+/// Block sizes that reach each kernel for larger blocks, and rows at the edges of its panels and blocks.
+constexpr std::array tiled_sizes{20, 41, 130};
+std::vector<int> edge_rows(int n) { return {16, n - 1, n, 2 * n - 1}; }
+
+TEST_P(KernelFaults, FailureInALargerBlockIsReportedWhereItIs) {
+  for (const int n : tiled_sizes) {
+    const System sound = Generator(scalar).system(Kind::dominant, {n, n});
+    const std::vector<int> rows = edge_rows(n);
+    for (const Status status : {Status::singular, Status::not_finite}) {
+      Batch A(rows.size() + 1, sound);
+      for (std::size_t s = 0; s < rows.size(); ++s) {
+        if (status == Status::singular) A[s].for_each([&](int, int c, Number& a) { a = c == rows[s] ? 0 : a; });
+        if (status == Status::not_finite) A[s](rows[s], (rows[s] + 3) % (2 * n)) = s % 2 == 0 ? std::nan("") : HUGE_VAL;
+      }
+      std::vector<bool> failing(A.size(), true);
+      failing.back() = false;
+      const Vectors b(count_unknowns(A), status == Status::singular ? 1 : 5, 1);
+      const Solution solution = solve(scalar, A, b, {});
+      ASSERT_TRUE(solved_except(scalar, A, b, solution, failing, status)) << "blocks of " << n;
+      for (std::size_t s = 0; s < rows.size(); ++s) {
+        EXPECT_EQ(solution.outcomes[s].block_row * n + solution.outcomes[s].row, rows[s]) << "blocks of " << n;
+      }
+    }
+  }
+}
+
+TEST_P(KernelFaults, PivotWhoseReciprocalOverflowsInALargerBlockIsDividedBy) {
+  const double tiny = scalar.is_single ? 1e-39 : 1e-310;
+  for (const int n : tiled_sizes) {
+    Batch A;
+    for (const int row : edge_rows(n))
+      A.push_back(embedded(scalar, System({2}, {{tiny, 0}, {tiny / 2, 1}}), {n, n}, std::min(row, 2 * n - 2)));
+    for (const int columns : {1, 5}) {
+      const Vectors x(count_unknowns(A), columns, 1);
+      expect_solution(scalar, A, product(scalar, A, x), x, 4, {Path{}});
+    }
+  }
+}
+
 TEST_P(KernelFaults, NothingToDoSucceeds) {
   const std::vector<std::vector<Sizes>> batches{
       {}, {Sizes{}}, {Sizes{}, Sizes{}}, {Sizes{0}}, {Sizes{0, 0, 0}}, {{0, 3, 0, 2, 0}}, {{}, {3, 3}, {}}};

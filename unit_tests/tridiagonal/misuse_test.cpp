@@ -72,6 +72,16 @@ TEST_F(Misuse, VectorsThatOverlapInPart) {
   const Kokkos::View<double**, Kokkos::LayoutRight> interleaved("interleaved", 18, 2);
   EXPECT_NO_THROW(
       lu.solve(exec, Kokkos::subview(interleaved, Kokkos::ALL, 0), Kokkos::subview(interleaved, Kokkos::ALL, 1)));
+
+  const Kokkos::View<double*> wide("wide", 60);
+  const auto every = [&](std::size_t stride, int first) {
+    return Kokkos::View<double*, Kokkos::LayoutStride>(wide.data() + first, Kokkos::LayoutStride(18, stride));
+  };
+  EXPECT_TRUE(throws([&] { trellis::multiply(exec, A, every(2, 0), every(3, 1)); }, {"trellis::multiply", "overlap"}));
+}
+
+TEST_F(Misuse, MoreSystemsThanCanHaveAnOutcome) {
+  EXPECT_TRUE(throws([&] { make_uniform_structure(exec, std::int64_t{1} << 60, 0, 3); }, {"make_uniform_structure"}));
 }
 
 TEST_F(Misuse, MultiplyInPlace) {

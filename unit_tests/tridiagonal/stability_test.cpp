@@ -1,6 +1,7 @@
 // When the solver may do without pivoting, and how accurate it is either way.
 
 #include <algorithm>
+#include <numeric>
 
 #include "support/generators.hpp"
 #include "support/oracle.hpp"
@@ -15,25 +16,20 @@ TRELLIS_SCALAR_SUITE(Properties);
 
 constexpr double growth_limit = 32;
 
-/// The identity with `core` on its diagonal from row `first` on.
-System embedded(Scalar scalar, const System& core, const Sizes& sizes, int first) {
-  const auto in_core = [&](int k) { return k >= first && k < first + core.unknowns(); };
-  System A(sizes);
-  A.for_each([&](int r, int c, Number& a) {
-    a = in_core(r) && in_core(c) ? scalar.round(core(r - first, c - first)) : Number(r == c ? 1 : 0);
-  });
-  return A;
-}
-
 /// Puts a dense core of three rows in every place of a larger system, inside blocks and across them.
 void expect_pivots_wherever_it_is(Scalar scalar, const System& core, const std::vector<double>& core_x) {
-  for (const int n : {2, 3, 7, 16, 19}) {
+  for (const int n : {2, 3, 7, 16, 19, 41, 130}) {
+    const Sizes sizes(n < 40 ? 3 : 2, n);
+    const int unknowns = n * static_cast<int>(sizes.size());
+    std::vector<int> firsts(unknowns - 2);
+    std::iota(firsts.begin(), firsts.end(), 0);
+    if (n >= 40) firsts = {15, n - 3, n - 2, n - 1, unknowns - 3};  // large blocks: only at edges
+    const auto places = std::ssize(firsts);
     Batch A;
-    const int places = 3 * n - 2;
-    Vectors x(std::int64_t{places} * 3 * n, 1, 1);
-    for (int first = 0; first < places; ++first) {
-      A.push_back(embedded(scalar, core, Sizes(3, n), first));
-      for (int k = 0; k < 3; ++k) x(first * 3 * n + first + k, 0) = core_x[k];
+    Vectors x(places * unknowns, 1, 1);
+    for (const int first : firsts) {
+      for (int k = 0; k < 3; ++k) x(std::ssize(A) * unknowns + first + k, 0) = core_x[k];
+      A.push_back(embedded(scalar, core, sizes, first));
     }
     const Vectors b = product(scalar, A, x);
     for (const Path& path : main_paths()) {
@@ -61,10 +57,33 @@ TEST_P(KernelStability, GrowthOfADiagonalEntryAloneForcesPivoting) {
   expect_pivots_wherever_it_is(scalar, core, {1, 1, 1e-30});
 }
 
+TEST_P(KernelStability, ComplexMultipliersAreMeasuredAsPivotsAre) {
+  // A modulus under 1 would pass these, but partial pivoting exchanges rows here, and without that the factors explode.
+  const Number below = scalar.is_complex ? Number(-0.7, -0.7) : Number(-1.01);
+  System A(Sizes{40});
+  A.for_each([&](int r, int c, Number& a) { a = scalar.round(r == c || c == 39 ? 1 : r > c ? below : 0); });
+  const Vectors b = Generator(scalar).vectors(40);
+  for (const Path& path : main_paths()) {
+    const Solution solution = solve(scalar, {A}, b, path);
+    EXPECT_TRUE(solved(scalar, {A}, b, solution)) << path;
+    EXPECT_EQ(count_pivoted(solution.outcomes), 1) << path;
+  }
+}
+
+TEST_P(KernelStability, HugeMultiplierDoesNotAmplifyUnderflow) {
+  const double t = scalar.round(scalar.is_single ? 1e-25 : 1e-170).real();
+  const Vectors b = repeated({0, t}, 1);
+  for (const Sizes& sizes : {Sizes{2}, Sizes{1, 1}}) {
+    const Batch A{System(sizes, {{t, t}, {1, 2}})};
+    for (const Path& path : main_paths()) EXPECT_TRUE(solved(scalar, A, b, solve(scalar, A, b, path))) << path;
+  }
+}
+
 TEST_P(Stability, StiffRateMatricesStayUnpivotedThoughTheyGrow) {
   Generator generate(scalar);
   for (const auto& sizes : {uniform_sizes(100, 6, 2), uniform_sizes(100, 4, 5), uniform_sizes(20, 3, 16),
-                            generate.ragged_sizes(100, 5, 1, 6), generate.ragged_sizes(20, 4, 1, 40)}) {
+                            generate.ragged_sizes(100, 5, 1, 6), generate.ragged_sizes(20, 4, 1, 40),
+                            uniform_sizes(4, 2, 50), uniform_sizes(2, 2, 130)}) {
     const Batch A = generate.batch(Kind::stiff_rates, sizes);
     ASSERT_TRUE(std::ranges::any_of(A, [](const System& system) {
       return growth_without_pivoting(system).row_sum > 2 * growth_limit;
