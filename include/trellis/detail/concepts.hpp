@@ -31,7 +31,4 @@ inline constexpr bool reaches = Kokkos::SpaceAccessibility<From, Memory>::access
 template <class Memory>
 inline constexpr bool host_reaches = reaches<Kokkos::HostSpace, Memory>;
 
-template <class T, class Memory>
-concept InstanceReaching = ExecutionSpace<T> && reaches<T, Memory>;
-
 }  // namespace trellis::detail

@@ -90,7 +90,7 @@ using CopySpace = typename std::conditional_t<host_reaches<ToMemory>, FromMemory
 ///
 /// Equal layouts take one transfer and no fence. Changing the layout between two spaces, or copying between
 /// overlapping subviews, allocates a staging view and fences `exec`. Throws std::invalid_argument, with `to` unchanged,
-/// if the shapes differ.
+/// if the shapes differ. A LayoutIndirect view must not share memory with any view but its own copies and subviews.
 template <detail::ExecutionSpace Exec, AnyRaggedView To, AnyRaggedView From>
 void deep_copy(const Exec& exec, const To& to, const From& from) {
   static_assert(std::is_same_v<typename To::value_type, typename From::non_const_value_type>,
@@ -99,11 +99,11 @@ void deep_copy(const Exec& exec, const To& to, const From& from) {
                 "trellis::deep_copy: both views must have the same ranks and fixed extents");
   detail::require_same_shape("trellis::deep_copy", to, from);
   if (to.size() == 0) return;
-  if constexpr (std::is_same_v<typename To::memory_space, typename From::memory_space> && !detail::is_indirect<To> &&
-                !detail::is_indirect<From>) {
+  if constexpr (std::is_same_v<typename To::memory_space, typename From::memory_space> &&
+                detail::is_indirect<To> == detail::is_indirect<From>) {
     if (detail::overlap(to, from)) {
       if (detail::coincide(to, from)) return;
-      const auto staging = detail::staging_view<typename From::array_layout>(exec, from);
+      const auto staging = detail::staging_view<typename From::host_mirror_type::array_layout>(exec, from);
       detail::copy_apart(exec, staging, from);
       detail::copy_apart(exec, to, staging);
       exec.fence("trellis::deep_copy: release the staging view");

@@ -19,6 +19,10 @@ namespace detail {
 template <class T>
 concept MirrorTarget = Space<T> || ViewAllocResult<T> || std::same_as<T, WithoutInitializing>;
 
+/// An instance that can mirror data in `Source` in order with its other work: any but the host's for a device's data.
+template <class T, class Source>
+concept InstanceServing = ExecutionSpace<T> && (reaches<T, Source> || host_reaches<Source>);
+
 /// The memory space that `Target` names, or else `Default`.
 template <class Target, class Default>
 struct TargetMemory : std::type_identity<Default> {};
@@ -83,7 +87,8 @@ typename View::host_mirror_type create_mirror_view(const View& view) {
 }
 
 /// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc, the copy is queued there. Otherwise
-/// the values are ready on return: it fences a bare instance that reaches the source, and else everything.
+/// the values are ready on return: a bare instance makes the copy and is fenced. A memory space, or a host instance
+/// with a source on a device, fences everything.
 template <detail::MirrorTarget Target, AnyRaggedView View>
 detail::MirrorOf<Target, View> create_mirror_view_and_copy(const Target& target, const View& view) {
   using Mirror = detail::MirrorOf<Target, View>;
@@ -93,20 +98,20 @@ detail::MirrorOf<Target, View> create_mirror_view_and_copy(const Target& target,
       return view;
     } else {
       const std::string label = detail::label_of(detail::mirror_properties<Memory>(target, view.label()));
-      const Mirror mirror =
+      Mirror mirror =
           trellis::create_mirror(Kokkos::view_alloc(exec, Memory(), Kokkos::WithoutInitializing, label), view);
       trellis::deep_copy(exec, mirror, view);
       return mirror;
     }
   };
   const auto copy_and_wait = [&](const auto& exec) {
-    const Mirror mirror = copy_on(exec);
+    Mirror mirror = copy_on(exec);
     exec.fence("trellis::create_mirror_view_and_copy: after");
     return mirror;
   };
   if constexpr (detail::NamesInstance<Target>) {
     return copy_on(detail::instance_of<void>(target));
-  } else if constexpr (detail::InstanceReaching<Target, typename View::memory_space>) {
+  } else if constexpr (detail::InstanceServing<Target, typename View::memory_space>) {
     return copy_and_wait(target);
   } else {
     Kokkos::fence("trellis::create_mirror_view_and_copy: before");

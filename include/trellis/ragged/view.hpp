@@ -98,7 +98,7 @@ class RaggedView {
       : RaggedView(properties, detail::shape_for<shape_type>(properties, extents...)) {}
 
   /// Wraps packed values that exist already, with no copy, and shares their ownership. Throws std::invalid_argument if
-  /// `values` is too short, strided or null.
+  /// `values` is too short, null, or not empty and of a stride other than 1.
   template <detail::AnyView Values>
     requires(is_managed && detail::PackedLayout<array_layout>)
   RaggedView(const Values& values, const shape_type& shape)
@@ -172,7 +172,7 @@ class RaggedView {
     for (int k = 0; k < outer_rank; ++k) outer[k] = all[k];
     const std::int64_t number = number_of(outer);
     const auto found = storage_.placement.block(shape_.impl_map(), number);
-    std::int64_t position = 0;
+    [[maybe_unused]] std::int64_t position = 0;
     for (int r = 0; r < block_rank; ++r) {
       if constexpr (detail::checks_bounds) check("index", all[outer_rank + r], extent(number, r), r, number);
       position += all[outer_rank + r] * found.strides[r];
@@ -180,10 +180,18 @@ class RaggedView {
     if constexpr (detail::checks_bounds && !detail::host_reaches<memory_space>) {
       KOKKOS_IF_ON_HOST((Kokkos::abort(("trellis::RaggedView \"" + label() + "\": not host memory\n").c_str());))
     }
-    return found.start[position];
+    if constexpr (block_rank > 1 && !interleaved) {
+      KOKKOS_IF_ON_DEVICE((return found.start[position];))
+      KOKKOS_IF_ON_HOST((return detail::step_to<array_layout>(found, all + outer_rank);))
+    } else {
+      return found.start[position];
+    }
   }
 
   /// The storage, the interleaved layout's padding included. LayoutIndirect has none.
+  ///
+  /// For an interleaved subview it is whole groups, so it also holds the live elements of neighbouring blocks: writing
+  /// all of it changes them, and reducing it counts them. The algorithms of this library touch only the view's own.
   KOKKOS_FUNCTION value_type* data() const
     requires(!indirect)
   {

@@ -71,12 +71,23 @@ auto first_and_last_start(const View& view) {
   return std::pair(blocks[first].start, blocks[last].start);
 }
 
-/// Whether two views share storage. The blocks behind LayoutIndirect are taken to be apart.
+/// The host's copy of the address of each block behind LayoutIndirect.
+template <class View>
+typename View::const_value_type* const* pointer_table(const View& view) {
+  return view.impl_storage().placement.pointers.host;
+}
+
+/// Whether two views share storage. Blocks behind LayoutIndirect are taken to be apart from all others, except those
+/// behind the same entries of the same table.
 template <class A, class B>
 bool overlap([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
-  if constexpr (is_indirect<A> || is_indirect<B> ||
+  if constexpr (is_indirect<A> != is_indirect<B> ||
                 !std::is_same_v<typename A::const_value_type, typename B::const_value_type>) {
     return false;
+  } else if constexpr (is_indirect<A>) {
+    const std::less<typename A::const_value_type* const*> before;
+    return a.size() > 0 && b.size() > 0 && before(pointer_table(a), pointer_table(b) + b.num_blocks()) &&
+           before(pointer_table(b), pointer_table(a) + a.num_blocks());
   } else {
     const std::less<typename A::const_value_type*> before;
     if (a.size() == 0 || b.size() == 0) return false;
@@ -95,7 +106,11 @@ bool overlap([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
 /// Whether two overlapping views of equal shape have every element in common, at the same indices.
 template <class A, class B>
 bool coincide([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
-  if constexpr (same_order<A, B> && std::is_same_v<typename A::const_value_type, typename B::const_value_type>) {
+  if constexpr (!std::is_same_v<typename A::const_value_type, typename B::const_value_type>) {
+    return false;
+  } else if constexpr (is_indirect<A> && is_indirect<B>) {
+    return pointer_table(a) == pointer_table(b);
+  } else if constexpr (same_order<A, B>) {
     return first_and_last_start(a) == first_and_last_start(b);
   } else {
     return false;

@@ -32,6 +32,18 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int dimension_by_speed(int k) {
   return std::is_same_v<Layout, Kokkos::LayoutRight> ? Rank - 1 - k : k;
 }
 
+/// An element, for a user's loop on the host. Stepping from the slowest dimension leaves a pointer to each column, and
+/// the builtin keeps GCC from taking the block's start apart into terms that it would add again for every column.
+template <class Layout, class T, class Form>
+KOKKOS_FORCEINLINE_FUNCTION T& step_to(const StridedBlock<T, Form>& block, const std::int64_t* index) {
+  T* element = static_cast<T*>(__builtin_assume_aligned(block.start, alignof(T)));
+  for (int k = Form::rank - 1; k >= 0; --k) {
+    const int r = dimension_by_speed<Layout, Form::rank>(k);
+    element += index[r] * block.strides[r];
+  }
+  return *element;
+}
+
 template <class Layout, class Form>
 KOKKOS_FORCEINLINE_FUNCTION typename Form::Strides dense_strides(const typename Form::Indices& extents,
                                                                  std::int64_t first = 1) {

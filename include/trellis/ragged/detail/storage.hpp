@@ -86,14 +86,17 @@ struct Storage {
     if (std::cmp_less(values.size(), count)) {
       throw_invalid_argument(call, "the blocks hold ", count, " elements, but there are ", values.size(), " values");
     }
-    if (values.size() > 1 && values.stride(0) != 1) {
+    if (values.size() > 0 && values.stride(0) != 1) {
       throw_invalid_argument(call, "the values have stride ", values.stride(0), ", not 1");
     }
     if (count > 0 && values.data() == nullptr) {
       throw_invalid_argument(call, "the values are a null pointer, but the blocks hold ", count, " elements");
     }
     Storage storage;
-    storage.adopt(values);
+    // Kokkos aborts on converting a strided View, even an empty one.
+    if (values.size() > 0 || std::is_same_v<typename View::array_layout, typename Values::array_layout>) {
+      storage.adopt(values);
+    }
     return storage;
   }
 

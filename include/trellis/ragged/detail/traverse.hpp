@@ -1,4 +1,4 @@
-// Visits every element of a ragged view once, in parallel and in storage order.
+// Visits every element of a ragged view once, in parallel. A thread goes block by block; a team follows the storage.
 #pragma once
 
 #include <Kokkos_Core.hpp>
