@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <trellis/tridiagonal.hpp>
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const Kokkos::DefaultExecutionSpace exec;
 
@@ -28,4 +28,7 @@ int main(int argc, char** argv) {
   for (std::size_t k = 0; k < n; ++k) error += Kokkos::abs(answer(k) - 1);
   std::printf("%zu unknowns, error %.1e\n", n, error);
   return error < 1e-13 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -69,6 +69,19 @@ TRELLIS_DEVICE Verdict merge_verdicts(Verdict own, const Any& any) {
   return all;
 }
 
+template <int Value>
+struct Constant {};
+
+/// Calls body(Constant<k>) for k below both `count` and `Most`. Clang does not unroll a loop that ends early.
+template <int Most, int K = 0, class Body>
+TRELLIS_DEVICE void for_first(int count, const Body& body) {
+  if constexpr (K < Most) {
+    if (K >= count) return;
+    body(Constant<K>{});
+    for_first<Most, K + 1>(count, body);
+  }
+}
+
 TRELLIS_INLINE constexpr int smaller(int a, int b) { return a < b ? a : b; }
 TRELLIS_INLINE constexpr int larger(int a, int b) { return a > b ? a : b; }
 TRELLIS_INLINE constexpr int pieces(int count, int piece) { return (count + piece - 1) / piece; }

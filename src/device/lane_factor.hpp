@@ -23,7 +23,9 @@ TRELLIS_INLINE constexpr int fused_record(int n) { return backward_record(n) + s
 template <class T, int N, bool Fused>
 struct LaneFront {
   using Real = RealOf<T>;
-  using Rows = PivotRows<T, 2 * N + 1, systems_per_pack(N)>;
+  /// A pivot row is published as its entries of `upper`, of `pivots`, and of y.
+  static constexpr int y_column = 2 * N;
+  using Rows = PivotRows<T, y_column + 1, systems_per_pack(N)>;
 
   T pivots[N];  ///< Its diagonal entry becomes 1 / pivot.
   T upper[N];
@@ -54,10 +56,11 @@ struct LaneFront {
         for (int j = k; j < N; ++j) row[N + j] = pivots[j];
         TRELLIS_UNROLL
         for (int j = 0; j < N; ++j) row[j] = upper[j];
-        if constexpr (Fused) row[2 * N] = y;
+        if constexpr (Fused) row[y_column] = y;
       }
       sync_warp();
       apply_pivot_row(k, smaller(seat.row, N - 1), row);
+      finish_updates();
     }
     if constexpr (N % 2 == 1) sync_warp();
   }
@@ -85,9 +88,25 @@ struct LaneFront {
       next[j] = minus_product(next[j], lower[k], row[j]);
     }
     if constexpr (Fused) {
-      y = minus_product(y, below, row[2 * N]);
-      next_y = minus_product(next_y, lower[k], row[2 * N]);
+      y = minus_product(y, below, row[y_column]);
+      next_y = minus_product(next_y, lower[k], row[y_column]);
     }
+  }
+
+  TRELLIS_DEVICE void finish_updates() {
+    TRELLIS_UNROLL
+    for (int j = 0; j < N; ++j) {
+      finish_now(pivots[j]);
+      finish_now(upper[j]);
+      finish_now(lower[j]);
+      finish_now(next[j]);
+    }
+    finish_now(pivot);
+    finish_now(growth.a_sum);
+    finish_now(growth.lu_diagonal);
+    finish_now(next_growth.a_sum);
+    finish_now(next_growth.lu_diagonal);
+    if constexpr (Fused) finish_now(next_y);
   }
 
   /// Completes this row's sums, starts those of the next, and returns what they show.
@@ -182,7 +201,7 @@ struct LaneFactor {
   TRELLIS_DEVICE bool exists(std::int64_t pack) const { return pack * systems_per_pack(N) < factors.schedule.count; }
 
   /// Returns whether this lane's system was accepted.
-  TRELLIS_DEVICE bool factor_pack(const LaneSeat<N>& seat, T* forward, T* backward, typename Front::Rows& rows) const {
+  TRELLIS_DEVICE bool factor_pack(LaneSeat<N> seat, T* forward, T* backward, typename Front::Rows& rows) const {
     RowStream<T, N> lower(A.below, seat.system, seat.rows - 1);
     RowStream<T, N> diagonal(A.on, seat.system, seat.rows);
     RowStream<T, N> upper(A.above, seat.system, seat.rows - 1);
@@ -196,6 +215,9 @@ struct LaneFactor {
     Verdict verdict;
     bool rejected = false;
     for (int i = 0; i < seat.longest; ++i) {
+      // Or else the masks and offsets of every column would be computed once, and held in registers throughout.
+      finish_now(seat.row);
+      finish_now(seat.group);
       front.move_down();
       diagonal.advance();
       upper.read(seat.row, front.upper);

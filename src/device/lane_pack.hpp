@@ -83,7 +83,7 @@ class RowStream {
     const Block<const T> block = band_.strided(next_, N, N).from(row, 0);
     if (block.column_stride == N) {  // the default layout, whose offsets then fit in the instructions
       TRELLIS_UNROLL
-      for (int j = 0; j < N; ++j) values[j] = left_ > 0 ? block.data[j * N] : T{};
+      for (int j = 0; j < N; ++j) values[j] = left_ > 0 ? block.data[std::int64_t{j} * N] : T{};
     } else {
       const T* entry = block.data;
       TRELLIS_UNROLL

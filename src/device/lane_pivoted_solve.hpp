@@ -42,7 +42,7 @@ struct LanePivotedSolve {
   /// Reads this lane's entries in columns [first, end) of a block, and zeros elsewhere.
   static TRELLIS_DEVICE void read(const T* row, int first, int end, T (&values)[N]) {
     TRELLIS_UNROLL
-    for (int k = 0; k < N; ++k) values[k] = k >= first && k < end ? row[k * N] : T{};
+    for (int k = 0; k < N; ++k) values[k] = k >= first && k < end ? row[std::int64_t{k} * N] : T{};
   }
 
   /// Applies a step's exchanges, of which lane k knows the k-th, to the 2 N values that the lanes hold.
@@ -98,7 +98,7 @@ struct LanePivotedSolve {
       read(diagonal, seat.row + 1, left > 0 ? N : 0, triangle);
       read(diagonal + N * N, 0, left > 1 ? N : 0, upper);
       read(diagonal + 2 * N * N, 0, left > 2 ? N : 0, fill);
-      const Divisor<T, true> over_pivot(left > 0 ? diagonal[seat.row * N] : T{1});
+      const Divisor<T, true> over_pivot(left > 0 ? diagonal[std::int64_t{seat.row} * N] : T{1});
       T value = left > 0 ? solution[i] : T{};
       TRELLIS_UNROLL
       for (int k = 0; k < N; ++k) value -= upper[k] * seat.from_row(next, k) + fill[k] * seat.from_row(after_next, k);

@@ -125,7 +125,7 @@ struct LanePivoting {
     const int count = gave_pivot ? blocks : smaller(blocks - 1, 1);
     TRELLIS_UNROLL
     for (int j = 0; j < 3 * N; ++j) {
-      if (j / N < count) first[j * N] = row.values[j];
+      if (j / N < count) first[std::int64_t{j} * N] = row.values[j];
     }
     return stored + (blocks + 1) * N * N;
   }

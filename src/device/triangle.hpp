@@ -62,14 +62,12 @@ TRELLIS_DEVICE void substitute_in_registers(const Triangle<T>& t, int width, T* 
   T v[Width];
   TRELLIS_UNROLL
   for (int j = 0; j < Width; ++j) v[j] = vector[j];
-  TRELLIS_UNROLL
-  for (int k = 0; k < Width; ++k) {
-    if (k >= width) break;
+  for_first<Width>(width, [&]<int k>(Constant<k>) {
     v[k] = v[k] * t(k, k);
     vector[k] = v[k];
     TRELLIS_UNROLL
     for (int j = k + 1; j < Width; ++j) v[j] = minus_product(v[j], v[k], t(k, j));
-  }
+  });
 }
 
 /// Entries from `width` on may hold anything, in `t` and in `vector`: they never reach the others.
@@ -101,9 +99,7 @@ TRELLIS_DEVICE void factor_in_registers(RowPerLane<T> tile, int width, int lane,
   TRELLIS_UNROLL
   for (int j = 0; j < Width; ++j) v[j] = tile(lane % panel_width, j);
   T own_inverse{};
-  TRELLIS_UNROLL
-  for (int k = 0; k < Width; ++k) {
-    if (k >= width) break;
+  for_first<Width>(width, [&]<int k>(Constant<k>) {
     if (lane == k) {
       TRELLIS_UNROLL
       for (int j = k - k % 2; j < Width; ++j) u(k, j) = v[j];
@@ -116,7 +112,7 @@ TRELLIS_DEVICE void factor_in_registers(RowPerLane<T> tile, int width, int lane,
     if (lane < width) result(lane, k) = lane > k ? multiplier : v[k];
     TRELLIS_UNROLL
     for (int j = k + 1; j < Width; ++j) v[j] = minus_product(v[j], multiplier, u(k, j));
-  }
+  });
   sync_warp();
   if (lane < width) u(lane, lane) = own_inverse;
 }

@@ -101,6 +101,19 @@ TRELLIS_DEVICE unsigned warp_max(unsigned value, [[maybe_unused]] int lane) {
 #endif
 }
 
+/// Makes the compiler finish `value` here, and forget how it came about. Clang would put updates off until they are
+/// used, and spill the operands it keeps for them.
+template <class T>
+TRELLIS_DEVICE void finish_now([[maybe_unused]] T& value) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  if constexpr (is_complex<T>) {
+    asm volatile("" : "+v"(value.re), "+v"(value.im));
+  } else {
+    asm volatile("" : "+v"(value));
+  }
+#endif
+}
+
 /// Starts to bring a line into the L2 cache.
 template <class T>
 TRELLIS_DEVICE void prefetch([[maybe_unused]] const T* address) {

@@ -42,15 +42,15 @@ TRELLIS_DEVICE void subtract_slab(T (&tile)[2], const T* l, const T* u, int dept
       matrix_multiply_add(tile, inside ? -from_u : T{}, inside ? from_l : T{});
     }
   } else {
-    TRELLIS_UNROLL
-    for (int k = 0; k < slab; ++k) {
-      if (k >= depth) break;
+    for_first<slab>(depth, [&]<int k>(Constant<k>) {
       tile[0] = minus_product(tile[0], l[k * Stride + pair], u[k]);
       tile[1] = minus_product(tile[1], l[k * Stride + pair + 1], u[k]);
-    }
+    });
   }
 }
 
+// Offsets stay within one small front, and 64-bit ones would cost registers.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
 template <class T, int Max>
 class WarpFront {
  public:
@@ -164,15 +164,10 @@ class WarpFront {
   /// Visits the register tiles that a block of `size` reaches, with their first row and column.
   template <class Visit>
   TRELLIS_DEVICE void each_corner_tile(int size, const Visit& visit) {
-    TRELLIS_UNROLL
-    for (int b = 0; b < pieces(Max, slab_columns); ++b) {
-      if (b * slab_columns >= size) break;
-      TRELLIS_UNROLL
-      for (int a = 0; a < Max / slab; ++a) {
-        if (a * slab >= size) break;
-        visit(corner_[b][a], a * slab, b * slab_columns);
-      }
-    }
+    for_first<pieces(Max, slab_columns)>(pieces(size, slab_columns), [&]<int b>(Constant<b>) {
+      for_first<Max / slab>(pieces(size, slab),
+                            [&]<int a>(Constant<a>) { visit(corner_[b][a], a * slab, b * slab_columns); });
+    });
   }
 
   /// LU of the panel's columns, top to bottom. Lane k has the pivot row k, and every lane a few rows more.
@@ -190,9 +185,7 @@ class WarpFront {
       TRELLIS_UNROLL
       for (int j = 0; j < slab; ++j) v[t][j] = inside[t] ? rows[t][j * tall] : T{};
     }
-    TRELLIS_UNROLL
-    for (int k = 0; k < slab; ++k) {
-      if (k >= width) break;
+    for_first<slab>(width, [&]<int k>(Constant<k>) {
       const T inverse = fast_reciprocal(shuffle(v[0][k], k));
       T multipliers[sets];
       TRELLIS_UNROLL
@@ -207,7 +200,7 @@ class WarpFront {
         TRELLIS_UNROLL
         for (int t = 0; t < sets; ++t) v[t][j] = minus_product(v[t][j], multipliers[t], u);
       }
-    }
+    });
   }
 
   /// The panel's rows of U, to the right of its diagonal tile, a lane for each column.
@@ -264,6 +257,7 @@ class WarpFront {
   int bottom_ = 0;  // the row of `left` where lower_i+1 starts
   T corner_[pieces(Max, slab_columns)][Max / slab][2]{};
 };
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
 template <class T, int Max>
 struct WarpFactor {

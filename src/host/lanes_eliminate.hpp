@@ -29,9 +29,9 @@ class LaneElimination {
   using V = Vector<T>;
 
   // The factors of the latest block row.
-  Array<V, N * N> lower;
-  Array<V, N * N> diagonal;
-  Array<V, N * N> upper;
+  Array<V, Index{N} * N> lower;
+  Array<V, Index{N} * N> diagonal;
+  Array<V, Index{N} * N> upper;
   Array<V, N> inverse_pivots;
 
   explicit LaneElimination(Test test) : full_(test == Test::full) {}

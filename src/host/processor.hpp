@@ -44,6 +44,7 @@ enum class Cache { first, second };
 template <Cache Level = Cache::first>
 TRELLIS_INLINE void prefetch(const void* base, Index offset) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic past an array would be undefined
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
                      Level == Cache::first ? 3 : 2);  // NOLINT(performance-no-int-to-ptr)
 }

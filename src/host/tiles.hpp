@@ -32,7 +32,7 @@ inline constexpr int tile_lines = 4;
 template <class T>
 inline constexpr int tile_vectors = is_complex<T> ? 2 : 3;
 template <class T>
-inline constexpr Index tile_length = tile_vectors<T> * width<T>;
+inline constexpr Index tile_length = Index{tile_vectors<T>} * width<T>;
 
 /// Pivots are taken in groups of whole tiles and whole vectors.
 template <class T>

@@ -60,6 +60,8 @@ class ScalarTest : public testing::TestWithParam<Scalar> {
 
 }  // namespace trellis::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared, not evaluated
 #define TRELLIS_SCALAR_SUITE(name)        \
   using name = trellis::test::ScalarTest; \
   INSTANTIATE_TEST_SUITE_P(, name, testing::ValuesIn(trellis::test::all_scalars), testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)

@@ -24,13 +24,13 @@ static_assert(std::is_aggregate_v<FactorOptions> && std::is_aggregate_v<SolveOpt
 static_assert(std::is_base_of_v<std::runtime_error, SolveError>);
 
 KOKKOS_FUNCTION double known_x(std::int64_t s, std::int64_t i, int r) {
-  return static_cast<double>(1 + s + 2 * i + 3 * r);
+  return static_cast<double>(1 + s + 2 * i + 3 * std::int64_t{r});
 }
 
 /// Fills A with small whole numbers and b with A times known_x, which is exact.
 template <class Matrix, class Vector>
 void assemble_in_kernel(const Device& exec, const Matrix& A, const Vector& b) {
-  const Structure<> structure = A.structure();
+  const Structure<>& structure = A.structure();  // the kernel captures a copy
   Kokkos::parallel_for(
       Kokkos::RangePolicy(exec, 0, structure.num_systems()), KOKKOS_LAMBDA(std::int64_t s) {
         for (std::int64_t i = 0; i < structure.num_block_rows(s); ++i) {
