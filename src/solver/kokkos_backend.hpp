@@ -5,6 +5,7 @@
 #include <Kokkos_Core.hpp>
 #include <type_traits>
 
+#include "host/pages.hpp"
 #include "solver/kernel_backend.hpp"
 
 namespace trellis::detail {
@@ -21,6 +22,7 @@ class KokkosMemory final : public Memory {
     using Bytes = Kokkos::View<std::byte*, Space>;
     const auto owner =
         std::make_shared<Bytes>(Kokkos::view_alloc(exec_, Kokkos::WithoutInitializing, std::string(label)), bytes);
+    if constexpr (runs_on_host<Exec>) host::prefer_huge_pages({owner->data(), bytes});
     return {{owner, owner->data()}, bytes};
   }
   void upload(std::span<std::byte> to, std::span<const std::byte> from) const override {
