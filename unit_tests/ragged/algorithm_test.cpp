@@ -122,6 +122,39 @@ TEST(Reduce, TakesKokkosReducersAndAGridOfResults) {
             "trellis::reduce_blocks: \"out\" has (4, 1) entries for (2, 2) blocks");
 }
 
+// All values are negative, so a part that started from zero rather than the identity would win.
+TEST(Reduce, JoinsThePartsOfADividedBlockWithTheReducer) {
+  using Max = Kokkos::Max<double>;
+  Lists lists{{-5}, List(300000, -9), {}, List(200001, -8), List(250000, -7), {-6, -4}};
+  lists[1].front() = -1;
+  lists[3][100000] = -2;
+  lists[4].back() = -3;
+  const List expected{-5, -1, Kokkos::reduction_identity<double>::max(), -2, -3, -4};
+  const auto a = from_vectors<RaggedView<double*>>("a", lists);
+  auto blocks = a.impl_const_blocks();
+  ASSERT_TRUE(detail::make_spans<Worker::team>(Exec(), blocks.shape, 1).divides_blocks());
+  const auto largest = on_device(List(6)), by_teams = on_device(List(6));
+  reduce_blocks<Max>(Exec(), a, largest);
+  detail::reduce_each_block<Max, Exec, Worker::team>(
+      "teams", Exec(), blocks, detail::ElementsOf<decltype(blocks)>{blocks}, detail::per_block(by_teams));
+  EXPECT_EQ(on_host(largest), expected);
+  EXPECT_EQ(on_host(by_teams), expected);
+}
+
+static_assert(detail::narrows<double, int>() && detail::narrows<float, std::int64_t>() &&
+              detail::narrows<double, float>());
+static_assert(detail::narrows<int, unsigned>() && detail::narrows<unsigned, int>() && detail::narrows<int, float>());
+static_assert(detail::narrows<Kokkos::complex<double>, Kokkos::complex<float>>());
+static_assert(!detail::narrows<int, double>() && !detail::narrows<bool, unsigned>() &&
+              !detail::narrows<float, Kokkos::complex<double>>());
+
+TEST(Reduce, AccumulatesInTheTypeOfTheResults) {
+  const auto a = from_vectors<RaggedView<float*>>("a", {{0x1p24F, 1, 1, 1}});
+  const auto sums = on_device(List(1));
+  reduce_blocks(Exec(), a, sums);
+  EXPECT_EQ(on_host(sums), List{0x1p24 + 3});
+}
+
 TYPED_TEST(Algorithm, DotAndNorms) {
   for_each_case([](unsigned seed, int margin) {
     const Matrices x = random_matrices(seed);
@@ -139,6 +172,7 @@ TYPED_TEST(Algorithm, DotAndNorms) {
     EXPECT_EQ(norm1(Exec(), a.view), sum);
     EXPECT_EQ(norm2(Exec(), a.view), std::sqrt(squares));
     EXPECT_EQ(norm_inf(Exec(), a.view), largest);
+    EXPECT_EQ(sum_of_squares(Exec(), a.view), squares);
     EXPECT_EQ(sum_of_squares(Exec(), a.view, {1, 2}), interior);
     const WeightedByRow<decltype(a.view)> weigh{a.view};
     EXPECT_EQ((detail::reduce_all<Kokkos::Sum<double>, Exec, Worker::team>("teams", Exec(), a.view.impl_const_blocks(),
@@ -154,6 +188,30 @@ TEST(Norms, SurviveExtremeValuesAndShowNaN) {
   EXPECT_TRUE(std::isnan(norm2(Exec(), row({1, not_a_number, 2}))));
   EXPECT_TRUE(std::isnan(norm_inf(Exec(), row({1, not_a_number, 2}))));
   EXPECT_THROW((void)sum_of_squares(Exec(), row({1}), {0, -1}), std::invalid_argument);
+}
+
+/// In float, adding a one to 2^24 changes nothing.
+template <class T>
+void check_summed_in_double(T unit) {
+  const auto ones_after = [&](float first) {
+    std::vector<T> list(8194, unit);
+    list.front() *= first;
+    list.back() = 0;
+    return from_vectors<RaggedView<T*>>("a", {list});
+  };
+  const float sum = 0x1p24F + 8192;
+  EXPECT_EQ(norm1(Exec(), ones_after(0x1p24F)), sum);
+  const auto a = ones_after(0x1p12F);
+  EXPECT_EQ(dot(Exec(), a, a), T(sum));
+  EXPECT_EQ(norm2(Exec(), a), std::sqrt(sum));
+  EXPECT_EQ(sum_of_squares(Exec(), a), sum);
+  EXPECT_EQ(sum_of_squares(Exec(), a, {0}), sum);
+  EXPECT_EQ(norm2(Exec(), ones_after(0x1p100F)), 0x1p100F);
+}
+
+TEST(Norms, SumSinglePrecisionInDouble) {
+  check_summed_in_double(1.0F);
+  check_summed_in_double(Kokkos::complex<float>(0, 1));
 }
 
 TEST(Norms, ConjugateComplexElements) {
@@ -254,6 +312,27 @@ TEST(Operands, ThatDoNotMatchAreRefusedBeforeAnyWork) {
       inclusive_scan_blocks(Exec(), Sample<double*, Left>(Lists(1)).view, Sample<double*, Left>(Lists(2)).view),
       std::invalid_argument);
   EXPECT_EQ(y.contents(), before);
+}
+
+TYPED_TEST(Algorithm, RefusesOperandsThatOverlap) {
+  const Sample<double**, TypeParam> a({{{1}}, {{2}}, {{3}}}, 0, "a");
+  EXPECT_EQ(error_of([&] { axpy(Exec(), 1.0, subview(a.view, 0, 2), subview(a.view, 1, 3)); }),
+            "trellis::axpy: \"a\" and \"a\" overlap without being the same view");
+  const auto last = subview(a.view, 2, 3);
+  const Kokkos::View<double*> inside(last.block(0).data(), 1);
+  EXPECT_EQ(error_of([&] { scale_blocks(Exec(), last, inside); }),
+            "trellis::scale_blocks: the View \"\" overlaps the storage of \"a\"");
+  EXPECT_EQ(error_of([&] { reduce_blocks(Exec(), last, inside); }),
+            "trellis::reduce_blocks: the View \"\" overlaps the storage of \"a\"");
+  axpy(Exec(), 10.0, subview(a.view, 1, 2), last);
+  EXPECT_EQ(a.contents(), (Matrices{{{1}}, {{2}}, {{23}}}));
+}
+
+TEST(Operands, MayBeAdjacentInOneAllocation) {
+  const auto a = from_vectors<RaggedView<double*>>("a", {{0}, {2, 3}, {10}});
+  scale_blocks(Exec(), subview(a, 1, 2), a.block(2));
+  reduce_blocks(Exec(), subview(a, 1, 2), a.block(0));
+  EXPECT_EQ(to_vectors(a), (Lists{{50}, {20, 30}, {10}}));
 }
 
 TEST(Operands, MayBeNeighboursInAnInterleavedGroup) {

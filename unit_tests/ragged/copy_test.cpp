@@ -59,6 +59,17 @@ TYPED_TEST(Copy, ChangesLayoutAroundOneTransfer) {
   });
 }
 
+TYPED_TEST(Copy, BetweenOverlappingSubviewsShiftsTheBlocks) {
+  Matrices blocks;
+  std::mt19937 random(1);
+  for (int b = 0; b < 3000; ++b) blocks.push_back({random_list(random, 5), random_list(random, 5)});
+  const Sample<double**, TypeParam> a(blocks);
+  deep_copy(Exec(), a.view, a.view);
+  deep_copy(Exec(), subview(a.view, 1, 3000), subview(a.view, 0, 2999));
+  std::copy_backward(blocks.begin(), blocks.end() - 1, blocks.end());
+  EXPECT_TRUE(a.contents() == blocks);
+}
+
 TYPED_TEST(Copy, SetsEveryElement) {
   for_each_case([](unsigned seed, int margin) {
     const Matrices before = random_matrices(seed);
@@ -143,6 +154,44 @@ TEST(Transpose, ReversesFourDimensions) {
   EXPECT_TRUE(to_vectors(variable_major) == to_vectors(host));
 }
 
+template <int Words>
+struct Record {
+  int words[Words];
+  bool operator==(const Record&) const = default;
+};
+
+template <int Words>
+void check_records() {
+  using Element = Record<Words>;
+  const std::vector<int> rows{3, 0, 150, 1, 17}, columns{2, 4, 131, 9, 5};
+  const RaggedView<Element**, Right, Kokkos::HostSpace> host("host", rows, columns);
+  for (int i = 0; i < host.size(); ++i) {
+    for (int w = 0; w < Words; ++w) host.data()[i].words[w] = 1 + i * Words + w;
+  }
+  const auto expected = to_vectors(host);
+  const auto from = create_mirror_view_and_copy(Memory(), host);
+  const RaggedView<Element**, Left> to("to", from.shape()), by_teams("by_teams", from.shape());
+  const RaggedView<Element**, LayoutInterleaved> interleaved("interleaved", from.shape());
+  deep_copy(Exec(), to, from);
+  deep_copy(Exec(), interleaved, to);
+  detail::copy_blocks<Exec, detail::Worker::team>(Exec(), by_teams.impl_blocks(), from.impl_const_blocks());
+  EXPECT_TRUE(to_vectors(to) == expected);
+  EXPECT_TRUE(to_vectors(interleaved) == expected);
+  EXPECT_TRUE(to_vectors(by_teams) == expected);
+}
+
+// The kernels change above 16 bytes, and the host's tiles above a cache line.
+TEST(Transpose, MovesStructsWhole) {
+  check_records<3>();
+  check_records<18>();
+}
+
+TEST(Subview, OfAnInterleavedViewHasItsNeighboursAmongItsValues) {
+  const auto a = from_vectors<RaggedView<double*, LayoutInterleaved>>("a", {{1}, {2}, {3}});
+  const List values = on_host(subview(a, 1, 2).values());
+  EXPECT_EQ(List(values.begin(), values.begin() + 3), (List{1, 2, 3}));
+}
+
 TEST(Subview, TakesARangeOfAGridByBlockNumber) {
   const auto grid = from_vectors<RaggedView<double*, Outer<2>>>("grid", {{{1}, {2, 3}}, {{}, {4, 5, 6}}});
   const auto part = subview(grid, std::pair(1, 3));
@@ -162,17 +211,6 @@ TEST(FromVectors, RefusesWhatIsNotRectangular) {
 template <class Layout>
 class Reshape : public testing::Test {};
 TYPED_TEST_SUITE(Reshape, OwningLayouts);
-
-TYPED_TEST(Reshape, CopyingBetweenOverlappingSubviewsShiftsTheBlocks) {
-  Matrices blocks;
-  std::mt19937 random(1);
-  for (int b = 0; b < 3000; ++b) blocks.push_back({random_list(random, 5), random_list(random, 5)});
-  const Sample<double**, TypeParam> a(blocks);
-  deep_copy(Exec(), a.view, a.view);
-  deep_copy(Exec(), subview(a.view, 1, 3000), subview(a.view, 0, 2999));
-  std::copy_backward(blocks.begin(), blocks.end() - 1, blocks.end());
-  EXPECT_TRUE(a.contents() == blocks);
-}
 
 TYPED_TEST(Reshape, ResizeKeepsWhatBothShapesHold) {
   for_each_case([](unsigned seed, int margin) {

@@ -15,8 +15,12 @@ struct Far {
   static constexpr const char* name() { return "Far"; }
 };
 static_assert(!std::is_constructible_v<RaggedView<int*, Far>, RaggedView<int*, Near>>);
+using Narrow = short;
+using Address = double*;
 #else
 using Far = Near;
+using Narrow = double;
+using Address = int;
 #endif
 
 template <class Memory>
@@ -32,6 +36,23 @@ struct Incomplete {
   Kokkos::View<int*, Memory> forgotten;
 #endif
   static constexpr auto members() { return std::tuple(&Incomplete::listed); }
+};
+
+template <class Memory>
+struct Repeated {
+  int first;
+  int second;
+#ifdef TRELLIS_MISUSE
+  static constexpr auto members() { return std::tuple(&Repeated::first, &Repeated::first); }
+#else
+  static constexpr auto members() { return std::tuple(&Repeated::first, &Repeated::second); }
+#endif
+};
+
+template <class Memory>
+struct Table {
+  Kokkos::Array<Address, 2> entries;
+  static constexpr auto members() { return std::tuple(&Table::entries); }
 };
 
 struct Anything {
@@ -74,6 +95,22 @@ void misuse(RaggedView<int*, Far>& far, RaggedView<int*>& near, const Kokkos::Vi
   near = RaggedView<int*>(far_list, near.shape());   // error: wrapped values must be in the ragged view's memory
   trellis::deep_copy(exec, mixed, mixed);            // error: a struct's views must be in the struct's memory
   trellis::deep_copy(exec, incomplete, incomplete);  // error: must list every member of the struct
+}
+
+void lose_data(const RaggedView<int*>& a, const RaggedView<int**>& matrices, const Kokkos::View<Narrow*>& out,
+               Repeated<Near>& repeated, Table<Near>& table) {
+  const Kokkos::DefaultExecutionSpace exec;
+  using Sum = Kokkos::Sum<Narrow>;
+  reduce_blocks(exec, a, out);                                    // error: trellis::reduce_blocks: the results' type
+  transform_reduce_blocks("", exec, a, out, Anything());          // error: transform_reduce_blocks: the results' type
+  (void)trellis::transform_reduce<Sum>("", exec, a, Anything());  // error: transform_reduce: the reducer's type
+  trellis::deep_copy(exec, repeated, repeated);                   // error: must not list a member twice
+  trellis::deep_copy(exec, table, table);                         // error: nor an array of pointers
+#ifdef TRELLIS_MISUSE
+  (void)sum_of_squares(exec, matrices, {1});  // error: a ghost width for each dimension
+#else
+  (void)sum_of_squares(exec, matrices, {1, 1});
+#endif
 }
 
 }  // namespace trellis::misuse

@@ -78,6 +78,29 @@ TEST(Struct, IsLeftAsItWasIfALateMemberDiffers) {
   EXPECT_EQ(to.weights.table(0, 2), 0);
 }
 
+template <class Space>
+struct Gravity {
+  Kokkos::View<double[3], Space> direction;
+  static constexpr auto members() { return std::tuple(&Gravity::direction); }
+};
+
+TEST(Struct, RefusesAFixedSizeViewThatOnlyOneSideHas) {
+  Gravity<Memory> allocated{Kokkos::View<double[3], Memory>("down")}, unallocated;
+  EXPECT_EQ(error_of([&] { deep_copy(unallocated, allocated); }),
+            "trellis::deep_copy: only one of \"\" and \"down\" is allocated");
+  EXPECT_THROW(deep_copy(allocated, unallocated), std::invalid_argument);
+  auto mirror = create_mirror(unallocated);
+  deep_copy(mirror, unallocated);
+  EXPECT_EQ(mirror.direction.data(), nullptr);
+  Kokkos::deep_copy(allocated.direction, 7.0);
+  mirror = create_mirror(allocated);
+  deep_copy(mirror, allocated);
+  EXPECT_EQ(mirror.direction(2), 7);
+}
+
+static_assert(detail::holds_address<std::array<double*, 2>> && detail::holds_address<Kokkos::Array<int* [2], 2>>);
+static_assert(detail::holds_address<RaggedView<int*>::unmanaged_type[2]> && !detail::holds_address<std::array<int, 2>>);
+
 template <class Layout>
 class Buckets : public testing::Test {};
 TYPED_TEST_SUITE(Buckets, OwningLayouts);
@@ -123,6 +146,17 @@ TEST(Buckets, HoldItemsAndAreRebuiltInPlace) {
   EXPECT_EQ(to_vectors(buckets), (Lists{{20}, {21}}));
 }
 
+TEST(Buckets, MayBeRebuiltFromTheirOwnBlocks) {
+  using Numbers = std::vector<int>;
+  using Nested = std::vector<Numbers>;
+  auto buckets = from_vectors<RaggedView<int*>>("buckets", {{3, 2, 0, 1}});
+  fill_buckets(Exec(), buckets, {4}, on_device(Numbers{3, 2, 1, 0}), buckets.block(0));
+  EXPECT_EQ(to_vectors(buckets), (Nested{{1}, {0}, {2}, {3}}));
+  buckets = from_vectors<RaggedView<int*>>("buckets", {{1, 2, 3, 0}});
+  fill_buckets(Exec(), buckets, {4}, buckets.block(0));
+  EXPECT_EQ(to_vectors(buckets), (Nested{{3}, {0}, {1}, {2}}));
+}
+
 TEST(Buckets, CheckEachOuterIndex) {
   RaggedView<int*, Left, Outer<2>> buckets;
   const Kokkos::View<int**> cells("cells", 1, 2);
@@ -165,6 +199,17 @@ TEST(WrapOffsets, RefusesOffsetsThatDoNotFit) {
   EXPECT_EQ(wrap({0, 3, 6}), "trellis::wrap_offsets: block 1 ends at 6, past the 5 values of \"list\"");
   EXPECT_EQ(error_of([&] { RaggedView<double**>(values, Shape<2>::uniform(2, 1, 3)); }),
             "trellis::RaggedView(\"list\"): the blocks hold 6 elements, but there are 5 values");
+}
+
+TEST(WrapOffsets, RefusesStridedValuesUnlessThereAreNone) {
+  const auto column = [](int rows) {
+    return Kokkos::View<double*, Kokkos::LayoutStride>("column", Kokkos::LayoutStride(rows, 3));
+  };
+  for (const int rows : {1, 2}) {
+    EXPECT_EQ(error_of([&] { wrap_offsets(Exec(), column(rows), std::vector<int>{0, rows}); }),
+              "trellis::RaggedView(\"column\"): the values have stride 3, not 1");
+  }
+  EXPECT_EQ(to_vectors(wrap_offsets(Exec(), column(0), std::vector<int>{0, 0})), Lists(1));
 }
 
 TEST(ExportBatch, DescribesEachBlockForTheBlas) {

@@ -81,6 +81,14 @@ TEST(Tools, ACopyInOneLayoutIsOneTransfer) {
   EXPECT_EQ(seen.allocations, Names{});
 }
 
+TEST(Tools, MirroringHostDataOnAnInstanceFencesNothingElse) {
+  const Exec exec;
+  const auto host = from_vectors<RaggedView<double*, Kokkos::HostSpace>>("host", {{1, 2}, {3}});
+  RaggedView<double*> mirror;
+  EXPECT_FALSE(fences_everything(record([&] { mirror = create_mirror_view_and_copy(exec, host); })));
+  EXPECT_EQ(to_vectors(mirror), (Lists{{1, 2}, {3}}));
+}
+
 TEST(Tools, CallsOnAnInstanceLabelTheirKernelsAndFenceNothingElse) {
   const Exec exec;
   const auto extents = on_device(varied_extents());

@@ -9,6 +9,7 @@
 #include <string>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
+#include <trellis/ragged/detail/aliasing.hpp>
 #include <trellis/ragged/detail/traverse.hpp>
 #include <trellis/ragged/resize.hpp>
 #include <trellis/ragged/sort.hpp>
@@ -160,10 +161,18 @@ struct GatherItem {
   }
 };
 
-template <class Exec, class Buckets>
-void reallocate_buckets(const Exec& exec, Buckets& buckets, const typename Buckets::shape_type& shape) {
+/// Reallocates while `input` is still to be read. If that points into the old values, they are not reused, and the
+/// result keeps them alive.
+template <class Exec, class Buckets, class Input>
+[[nodiscard]] typename Buckets::values_type reallocate_buckets(const Exec& exec, Buckets& buckets,
+                                                               const typename Buckets::shape_type& shape,
+                                                               const Input& input) {
+  const auto& allocation = buckets.impl_storage().allocation;
+  typename Buckets::values_type old_values;
+  if (addresses_of(allocation).meets(addresses_of(input))) old_values = allocation;
   const std::string label = buckets.label().empty() ? "trellis::buckets" : buckets.label();
   reallocate(fill_buckets_call, Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label), buckets, shape);
+  return old_values;
 }
 
 }  // namespace detail
@@ -198,8 +207,8 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
   exec.fence("trellis::fill_buckets: check the cells");
   if (first_outside < list.count) detail::throw_cell_outside<typename Cells::memory_space>(exec, list, first_outside);
 
-  detail::reallocate_buckets(exec, buckets,
-                             detail::shape_from_counts<typename Buckets::shape_type>(exec, grid, counts.data()));
+  const auto shape = detail::shape_from_counts<typename Buckets::shape_type>(exec, grid, counts.data());
+  [[maybe_unused]] const auto old_values = detail::reallocate_buckets(exec, buckets, shape, cells);
   auto blocks = buckets.impl_blocks();
   Kokkos::parallel_for("trellis::fill_buckets::fill", particles,
                        detail::PlaceParticle<decltype(list), decltype(blocks)>{list, counts.data(), blocks});
@@ -208,6 +217,7 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
 }
 
 /// The same, but the buckets get items(particle) in place of the numbers. Also allocates a number for each particle.
+/// The items, like the cells, may be part of the old buckets.
 template <detail::ExecutionSpace Exec, detail::Resizable Buckets, detail::IntegerView Cells, detail::AnyView Items>
 void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int64_t, Buckets::outer_rank>& grid,
                   const Cells& cells, const Items& items) {
@@ -222,7 +232,7 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
   }
   RaggedView<std::int64_t*, typename Buckets::memory_space, Outer<Buckets::outer_rank>> numbers;
   trellis::fill_buckets(exec, numbers, grid, cells);
-  detail::reallocate_buckets(exec, buckets, numbers.shape());
+  [[maybe_unused]] const auto old_values = detail::reallocate_buckets(exec, buckets, numbers.shape(), items);
   auto to = buckets.impl_blocks();
   auto from = numbers.impl_const_blocks();
   detail::traverse(

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
+#include <trellis/ragged/detail/aliasing.hpp>
 #include <trellis/ragged/detail/checks.hpp>
 #include <trellis/ragged/detail/traverse.hpp>
 #include <trellis/ragged/detail/zip.hpp>
@@ -78,7 +79,8 @@ void scale(const Exec& exec, const View& view, const typename View::non_const_va
   detail::zip("trellis::scale", exec, view, view, detail::MultiplyBy<typename View::value_type>{factor});
 }
 
-/// Multiplies each block by its entry in `factors`, a View that is flat or shaped like the grid of blocks.
+/// Multiplies each block by its entry in `factors`, a View that is flat or shaped like the grid of blocks and
+/// does not overlap `view`.
 template <detail::ExecutionSpace Exec, AnyRaggedView View, detail::AnyView Factors>
 void scale_blocks(const Exec& exec, const View& view, const Factors& factors) {
   static_assert(detail::reaches_views<Exec, View, Factors>,
@@ -87,6 +89,7 @@ void scale_blocks(const Exec& exec, const View& view, const Factors& factors) {
   const auto list = detail::per_block(factors);
   detail::require_entry_per_block("trellis::scale_blocks", detail::quoted_label(factors), list.grid,
                                   view.shape().outer_extents());
+  detail::require_apart("trellis::scale_blocks", view, factors);
   auto blocks = view.impl_blocks();
   detail::traverse("trellis::scale_blocks", exec, blocks,
                    detail::ScaleBlock<decltype(blocks), detail::PerBlockOf<Factors>>{blocks, list});

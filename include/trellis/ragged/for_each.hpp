@@ -15,7 +15,8 @@
 namespace trellis {
 
 /// Calls function(indices...) once for each element, with the indices that view(indices...) takes: std::int64_t for
-/// the outer ones, int within the block. The work is spread evenly whatever the sizes, in the order of view's storage.
+/// the outer ones, int within the block. The work is spread evenly whatever the sizes. Within a block it follows the
+/// view's layout; only a GPU goes across the blocks of an interleaved group.
 template <detail::ExecutionSpace Exec, AnyRaggedView View, class Function>
 void for_each_element(const std::string& label, const Exec& exec, const View& view, const Function& function) {
   static_assert(detail::reaches_views<Exec, View>,

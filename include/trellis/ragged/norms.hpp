@@ -1,9 +1,10 @@
 // Dot products and norms of all elements of a ragged view, in any layouts. Each fences `exec` to return its result,
-// allocates nothing, and lets NaN through.
+// allocates nothing, and lets NaN through. Single precision is summed in double, and rounded once at the end.
 #pragma once
 
 #include <Kokkos_Core.hpp>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <trellis/detail/concepts.hpp>
@@ -12,17 +13,21 @@
 #include <trellis/ragged/detail/reduce_all.hpp>
 #include <trellis/ragged/detail/scalar.hpp>
 #include <trellis/ragged/view.hpp>
+#include <type_traits>
 
 namespace trellis {
 namespace detail {
 
+template <class View>
+using WideMagnitude = Wide<Magnitude<View>>;
+
 struct ConjugateProduct {
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& x, const T& y) const {
+  KOKKOS_FORCEINLINE_FUNCTION Wide<T> operator()(const T& x, const T& y) const {
     if constexpr (is_kokkos_complex<T>) {
-      return Kokkos::conj(x) * y;
+      return Kokkos::conj(Wide<T>(x)) * Wide<T>(y);
     } else {
-      return static_cast<T>(x * y);
+      return static_cast<Wide<T>>(Wide<T>(x) * Wide<T>(y));
     }
   }
 };
@@ -30,14 +35,14 @@ struct ConjugateProduct {
 struct MagnitudeOf {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION auto operator()(const T& x, const T&) const {
-    return absolute_value(x);
+    return absolute_value(Wide<T>(x));
   }
 };
 
 struct SquareOf {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION auto operator()(const T& x, const T&) const {
-    return squared_magnitude(x);
+    return squared_magnitude(Wide<T>(x));
   }
 };
 
@@ -46,7 +51,7 @@ struct SquareRelativeTo {
   Real unit;
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(const T& x, const T&) const {
-    return squared_magnitude(absolute_value(x) / unit);
+    return squared_magnitude(absolute_value(Wide<T>(x)) / unit);
   }
 };
 
@@ -72,7 +77,7 @@ struct InteriorSquare {
     for (int r = 0; r < Source::Form::rank; ++r) {
       if (index[r] < ghosts[r] || index[r] >= extents[r] - ghosts[r]) return 0;
     }
-    return squared_magnitude(blocks[block][index]);
+    return squared_magnitude(Wide<std::remove_const_t<typename Source::value_type>>(blocks[block][index]));
   }
 };
 
@@ -87,8 +92,9 @@ template <detail::ExecutionSpace Exec, AnyRaggedView X, AnyRaggedView Y>
       detail::same_dimensions<X, Y> && std::is_same_v<typename X::const_value_type, typename Y::const_value_type>,
       "trellis::dot: x and y must have the same element type, ranks and fixed extents");
   detail::require_same_shape("trellis::dot", x, y);
-  return detail::zip_reduce<Kokkos::Sum<typename X::non_const_value_type>>("trellis::dot", exec, x, y,
-                                                                           detail::ConjugateProduct());
+  using Value = typename X::non_const_value_type;
+  return static_cast<Value>(
+      detail::zip_reduce<Kokkos::Sum<detail::Wide<Value>>>("trellis::dot", exec, x, y, detail::ConjugateProduct()));
 }
 
 /// The sum of the magnitudes.
@@ -97,8 +103,8 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View>
 [[nodiscard]] detail::Magnitude<View> norm1(const Exec& exec, const View& view) {
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::norm1: the execution space must be able to access the view");
-  return detail::zip_reduce<Kokkos::Sum<detail::Magnitude<View>>>("trellis::norm1", exec, view, view,
-                                                                  detail::MagnitudeOf());
+  return static_cast<detail::Magnitude<View>>(detail::zip_reduce<Kokkos::Sum<detail::WideMagnitude<View>>>(
+      "trellis::norm1", exec, view, view, detail::MagnitudeOf()));
 }
 
 /// The largest magnitude, or zero if there are no elements.
@@ -107,8 +113,8 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View>
 [[nodiscard]] detail::Magnitude<View> norm_inf(const Exec& exec, const View& view) {
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::norm_inf: the execution space must be able to access the view");
-  return detail::zip_reduce<detail::LargestMagnitude<detail::Magnitude<View>>>("trellis::norm_inf", exec, view, view,
-                                                                               detail::MagnitudeOf());
+  return static_cast<detail::Magnitude<View>>(detail::zip_reduce<detail::LargestMagnitude<detail::WideMagnitude<View>>>(
+      "trellis::norm_inf", exec, view, view, detail::MagnitudeOf()));
 }
 
 /// The Euclidean norm. Where the squares overflow or underflow, it goes over the elements again, scaled.
@@ -117,35 +123,50 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View>
 [[nodiscard]] detail::Magnitude<View> norm2(const Exec& exec, const View& view) {
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::norm2: the execution space must be able to access the view");
-  using Real = detail::Magnitude<View>;
+  using Result = detail::Magnitude<View>;
+  using Real = detail::WideMagnitude<View>;
   using Sum = Kokkos::Sum<Real>;
   const Real squares = detail::zip_reduce<Sum>("trellis::norm2", exec, view, view, detail::SquareOf());
   // Each square that underflows is off by less than epsilon times the smallest normal number.
   if (std::isfinite(squares) && squares >= std::numeric_limits<Real>::min() * static_cast<Real>(view.size())) {
-    return std::sqrt(squares);
+    return static_cast<Result>(std::sqrt(squares));
   }
-  const Real largest = trellis::norm_inf(exec, view);
+  const Result largest = trellis::norm_inf(exec, view);
   if (largest == 0 || !std::isfinite(largest)) return largest;
-  return largest * std::sqrt(detail::zip_reduce<Sum>("trellis::norm2", exec, view, view,
-                                                     detail::SquareRelativeTo<Real>{largest}));
+  const Real relative =
+      detail::zip_reduce<Sum>("trellis::norm2", exec, view, view, detail::SquareRelativeTo<Real>{largest});
+  return largest * static_cast<Result>(std::sqrt(relative));
 }
 
-/// The sum of the squared magnitudes over the interior of each block: ghosts[r] layers at both ends of dimension r are
-/// left out, and never read. Throws std::invalid_argument if a width is negative.
+/// The sum of the squared magnitudes.
 template <detail::ExecutionSpace Exec, AnyRaggedView View>
   requires detail::Numeric<View>
-[[nodiscard]] detail::Magnitude<View> sum_of_squares(const Exec& exec, const View& view,
-                                                     const IndexArray<int, View::block_rank>& ghosts = {}) {
+[[nodiscard]] detail::Magnitude<View> sum_of_squares(const Exec& exec, const View& view) {
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::sum_of_squares: the execution space must be able to access the view");
-  using Real = detail::Magnitude<View>;
+  return static_cast<detail::Magnitude<View>>(detail::zip_reduce<Kokkos::Sum<detail::WideMagnitude<View>>>(
+      "trellis::sum_of_squares", exec, view, view, detail::SquareOf()));
+}
+
+/// The same over the interior of each block: ghosts[r] layers at both ends of dimension r are left out, and never read.
+/// There is a width for every dimension, fixed ones too. Throws std::invalid_argument if a width is negative.
+template <detail::ExecutionSpace Exec, AnyRaggedView View, std::size_t Widths>
+  requires detail::Numeric<View>
+[[nodiscard]] detail::Magnitude<View> sum_of_squares(const Exec& exec, const View& view, const int (&ghosts)[Widths]) {
+  static_assert(detail::reaches_views<Exec, View>,
+                "trellis::sum_of_squares: the execution space must be able to access the view");
+  static_assert(Widths == std::size_t{View::block_rank},
+                "trellis::sum_of_squares: give a ghost width for each dimension of a block");
+  using Real = detail::WideMagnitude<View>;
   const char* const call = "trellis::sum_of_squares";
-  for (const int width : ghosts.entries) {
-    if (width < 0) detail::throw_invalid_argument(call, "a ghost width is negative: ", detail::listed(ghosts));
+  IndexArray<int, View::block_rank> widths{};
+  for (int r = 0; r < View::block_rank; ++r) widths[r] = ghosts[r];
+  for (const int width : ghosts) {
+    if (width < 0) detail::throw_invalid_argument(call, "a ghost width is negative: ", detail::listed(widths));
   }
   auto blocks = view.impl_const_blocks();
-  return detail::reduce_all<Kokkos::Sum<Real>>(call, exec, blocks,
-                                               detail::InteriorSquare<decltype(blocks), Real>{blocks, ghosts});
+  return static_cast<detail::Magnitude<View>>(detail::reduce_all<Kokkos::Sum<Real>>(
+      call, exec, blocks, detail::InteriorSquare<decltype(blocks), Real>{blocks, widths}));
 }
 
 }  // namespace trellis

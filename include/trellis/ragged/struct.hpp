@@ -9,7 +9,10 @@
 //     static constexpr auto members() { return std::tuple(&Mesh::points, &Mesh::corners, &Mesh::time); }
 //   };
 //
-// A member is a View or a ragged view in that space, another such struct, or a trivially copyable value.
+// A member is a View or a ragged view in that space, another such struct, or a trivially copyable value. A struct
+// with a LayoutIndirect view can be copied but not mirrored, and a Shape cannot be a member.
+//
+// An execution space given to a mirror call only names its memory space: the work is done on a default instance.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -47,7 +50,8 @@ void check_member_fits(const To& to, const From& from) {
       throw_invalid_argument("trellis::deep_copy", "extent ", r, " is ", to.extent(r), " in ", quoted_label(to),
                              " but ", from.extent(r), " in ", quoted_label(from));
     }
-    if (To::rank() == 0 && (to.data() == nullptr) != (from.data() == nullptr)) {
+    // A View with no run-time extents has its extents even when it is not allocated.
+    if (To::rank_dynamic() == 0 && (to.data() == nullptr) != (from.data() == nullptr)) {
       throw_invalid_argument("trellis::deep_copy", "only one of ", quoted_label(to), " and ", quoted_label(from),
                              " is allocated");
     }
@@ -110,7 +114,8 @@ void mirror_member(const Exec& exec, To& to, const From& from) {
     } else {
       static_assert(!To::memory_traits::is_unmanaged && PackedLayout<typename To::array_layout>,
                     "trellis::create_mirror: a struct's Views must be managed, in LayoutLeft or LayoutRight");
-      if (To::rank() > 0 || from.data() != nullptr) mirror = allocate_like<Writable>(from.label() + "_mirror", from);
+      if (To::rank_dynamic() > 0 || from.data() != nullptr)
+        mirror = allocate_like<Writable>(from.label() + "_mirror", from);
     }
     if constexpr (Copies) copy_member(exec, mirror, from);
     to = mirror;
@@ -169,7 +174,8 @@ detail::StructIn<Struct, typename Space::memory_space> create_mirror_view_and_co
 }
 
 /// Copies every member, between any two spaces, on `exec`; it fences `exec` only where a layout changes between spaces.
-/// Throws std::invalid_argument, with all of `to` unchanged, if the extents of any member differ.
+/// Throws std::invalid_argument, with all of `to` unchanged, if the extents of any member differ, or if a View is
+/// allocated on one side only.
 template <detail::ExecutionSpace Exec, StructOfArrays To, StructOfArrays From>
 void deep_copy(const Exec& exec, To& to, const From& from) {
   static_assert(std::is_same_v<To, detail::StructIn<From, detail::MemoryOf<To>>>,
