@@ -8,6 +8,7 @@ trellis_configure_target(trellis_control)
 
 add_library(trellis solver/compiled.cpp $<TARGET_OBJECTS:trellis_control> $<TARGET_OBJECTS:trellis_host>)
 add_library(Trellis::trellis ALIAS trellis)
+target_sources(trellis PRIVATE solver/steady_state.cpp)
 target_include_directories(trellis PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(trellis PUBLIC trellis_ragged PRIVATE ${TRELLIS_HOST_LIBRARIES})
 trellis_configure_target(trellis)

@@ -9,4 +9,5 @@
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
 #include <trellis/tridiagonal/solve.hpp>
+#include <trellis/tridiagonal/steady_state.hpp>
 #include <trellis/tridiagonal/structure.hpp>

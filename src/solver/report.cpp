@@ -10,10 +10,18 @@ namespace {
 
 bool has_failed(const Outcome& outcome) { return outcome.status != Status::ok; }
 
+const char* complaint(Status status) {
+  if (status == Status::negative_rate) return " has a negative rate";
+  if (status == Status::not_unique) return " has no unique steady state: a second closed class ends";
+  return status == Status::singular ? " is singular" : " is not finite";
+}
+
 }  // namespace
 
 const char* to_string(Status status) {
   if (status == Status::ok) return "ok";
+  if (status == Status::negative_rate) return "negative_rate";
+  if (status == Status::not_unique) return "not_unique";
   return status == Status::singular ? "singular" : "not_finite";
 }
 
@@ -41,8 +49,8 @@ void Report::throw_if_failed() const {
   const auto first = std::find_if(outcomes_->begin(), outcomes_->end(), has_failed);
   std::ostringstream text;
   text << "trellis: " << num_failed_ << " of " << num_systems_ << " systems of \"" << label_ << "\" failed; system "
-       << first - outcomes_->begin() << (first->status == Status::singular ? " is singular" : " is not finite")
-       << " at block row " << first->block_row << ", row " << first->row;
+       << first - outcomes_->begin() << complaint(first->status) << " at block row " << first->block_row << ", row "
+       << first->row;
   throw SolveError(text.str());
 }
 

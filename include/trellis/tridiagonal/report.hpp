@@ -11,7 +11,7 @@
 
 namespace trellis {
 
-/// "ok", "singular" or "not_finite".
+/// The name of the value, such as "not_finite".
 const char* to_string(Status status);
 std::ostream& operator<<(std::ostream& out, Status status);
 
