@@ -11,3 +11,10 @@ trellis_add_solver_example(trellis-quick-start quick_start.cpp)
 trellis_add_solver_example(trellis-steady-populations steady_populations.cpp)
 
 add_subdirectory(ragged)
+
+if(TARGET Kokkos::kokkoskernels)
+  trellis_add_solver_example(trellis-line-preconditioner line_preconditioner.cpp)
+  target_link_libraries(trellis-line-preconditioner PRIVATE Kokkos::kokkoskernels)
+else()
+  trellis_skip_without_kernels(trellis-line-preconditioner)
+endif()
