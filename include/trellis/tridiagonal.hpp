@@ -4,6 +4,7 @@
 
 #include <trellis/tridiagonal/copy.hpp>
 #include <trellis/tridiagonal/factorization.hpp>
+#include <trellis/tridiagonal/in_kernel.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 #include <trellis/tridiagonal/multiply.hpp>
 #include <trellis/tridiagonal/options.hpp>

@@ -32,6 +32,36 @@ KOKKOS_INLINE_FUNCTION constexpr std::int64_t whole_groups(std::int64_t systems)
 
 }  // namespace detail
 
+/// One system of a batch, for the calls made inside a kernel. It shares the matrix's blocks. Its unknowns are counted
+/// from its own first.
+template <class Matrix>
+class StoredSystem {
+ public:
+  using value_type = typename Matrix::value_type;
+  using block_type = typename Matrix::block_type;
+
+  StoredSystem() = default;
+  KOKKOS_FUNCTION StoredSystem(const Matrix& A, std::int64_t s)
+      : A_(A), s_(s), block_rows_(A.structure().num_block_rows(s)) {}
+
+  KOKKOS_FUNCTION std::int64_t num_block_rows() const { return block_rows_; }
+  KOKKOS_FUNCTION std::int64_t num_unknowns() const { return block_rows_ > 0 ? unknowns(block_rows_ - 1).second : 0; }
+  KOKKOS_FUNCTION int block_size(std::int64_t i) const { return A_.structure().block_size(s_, i); }
+  KOKKOS_FUNCTION Kokkos::pair<std::int64_t, std::int64_t> unknowns(std::int64_t i) const {
+    const std::int64_t first = A_.structure().unknowns(s_, i).first - A_.structure().unknowns(s_).first;
+    return {first, first + block_size(i)};
+  }
+
+  KOKKOS_FUNCTION block_type lower(std::int64_t i) const { return A_.lower(s_, i); }
+  KOKKOS_FUNCTION block_type diagonal(std::int64_t i) const { return A_.diagonal(s_, i); }
+  KOKKOS_FUNCTION block_type upper(std::int64_t i) const { return A_.upper(s_, i); }
+
+ private:
+  Matrix A_;
+  std::int64_t s_ = 0;
+  std::int64_t block_rows_ = 0;
+};
+
 /// A batch of block-tridiagonal matrices, stored in three ragged views. Copies are shallow, and kernels capture it by
 /// value. LayoutInterleaved makes the same entry of neighbouring systems adjacent, and needs a uniform structure.
 template <SolverScalar Scalar, MatrixLayout Layout = Kokkos::LayoutLeft,
@@ -73,6 +103,9 @@ class BlockTridiagonal {
   KOKKOS_FUNCTION block_type upper(std::int64_t s, std::int64_t i) const {
     return has_lower(s, i + 1) ? upper_.block(coupling_index(s, i)) : end_block(s, i);
   }
+
+  /// System s alone, for team_solve and its kin, which overwrite its blocks.
+  KOKKOS_FUNCTION StoredSystem<BlockTridiagonal> system(std::int64_t s) const { return {*this, s}; }
 
   KOKKOS_FUNCTION const Structure<Space>& structure() const { return structure_; }
   std::string label() const { return diagonal_.label(); }
