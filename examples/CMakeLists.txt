@@ -9,6 +9,7 @@ endfunction()
 trellis_add_solver_example(trellis-demo level_populations.cpp)
 trellis_add_solver_example(trellis-quick-start quick_start.cpp)
 trellis_add_solver_example(trellis-steady-populations steady_populations.cpp)
+trellis_add_solver_example(trellis-adi-lines adi_lines.cpp)
 
 add_subdirectory(ragged)
 
