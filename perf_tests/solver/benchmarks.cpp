@@ -22,6 +22,10 @@ namespace {
 // A peer this many times slower than another cannot decide the ratio, so one timed run of it is enough.
 constexpr double out_of_contention = 1.5;
 
+// The in-kernel calls work in place, so they are run as a peer is. Only Kokkos Kernels can be called in the same way.
+constexpr Peer in_kernel_calls{"trellis", "Trellis", make_in_kernel};
+constexpr Peer in_kernel_peer{"kk", "Kokkos Kernels", make_kk_ragged};
+
 // From now on glibc keeps freed memory, which saves faulting in every case's gigabytes afresh. That would flatter a
 // one-shot solve, which allocates inside the timer, so whatever does so runs before the first call.
 void keep_freed_memory() {
@@ -116,9 +120,10 @@ class CaseRunner {
 
   void time(Run& run, const std::string& op, const Run::Action& action, const Run::Action& restore) {
     const auto best = best_peer_seconds_.find(op);
-    if (peer_ != nullptr && best != best_peer_seconds_.end()) run.repeat_only_below(out_of_contention * best->second);
+    const bool is_peer = peer_ != nullptr && peer_ != &in_kernel_calls;
+    if (is_peer && best != best_peer_seconds_.end()) run.repeat_only_below(out_of_contention * best->second);
     const double seconds = run.time(action, restore);
-    if (peer_ != nullptr && (best == best_peer_seconds_.end() || seconds < best->second)) {
+    if (is_peer && (best == best_peer_seconds_.end() || seconds < best->second)) {
       best_peer_seconds_[op] = seconds;
     }
   }
@@ -162,6 +167,11 @@ void add_solver_benchmarks(const Case& entry, double tolerance) {
     add("solve", peer, [=](CaseRunner& runner, Run& run) { runner.solve(run, peer); });
   };
 
+  if (entry.in_kernel) {
+    add_factor_and_solve(&in_kernel_calls);
+    if (entry.with_peers) add_factor_and_solve(&in_kernel_peer);
+    return;
+  }
   add_factor_and_solve(nullptr);
   if (entry.with_one_shot) add("oneshot", nullptr, [](CaseRunner& runner, Run& run) { runner.one_shot(run); });
   if (const Metering metering = entry.metering; metering != Metering::none) {

@@ -70,7 +70,9 @@ void add_cases_with_peers(CaseList& list) {
       list.add_like(model + "-" + facts(scalar).name, model).batch.scalar = scalar;
     }
   }
+  list.add_like("r96-in-kernel", "r96").in_kernel = true;
   for (Case& entry : list.all()) entry.with_peers = true;
+  list.add_like("pr96-in-kernel", "pr96").in_kernel = true;
 }
 
 void add_awkward_cases(CaseList& list) {

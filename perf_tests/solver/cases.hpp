@@ -48,6 +48,7 @@ struct Case {
   bool with_peers = false;
   bool with_one_shot = false;
   Metering metering = Metering::none;
+  bool in_kernel = false;  ///< Trellis is called from inside a kernel, and not for the whole batch.
 
   /// `batch`, or in quick mode a small one of the same kind.
   Batch batch_to_run() const;

@@ -60,4 +60,7 @@ class MeteredSolver : public Solver {
 
 std::unique_ptr<MeteredSolver> make_trellis(const Problem& problem);
 
+/// team_factor and team_substitute, called from a kernel with a team for each system. Double precision only.
+std::unique_ptr<Solver> make_in_kernel(const Problem& problem);
+
 }  // namespace trellis::bench
