@@ -7,6 +7,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdio>
+#include <exception>
 #include <numbers>
 #include <trellis/tridiagonal.hpp>
 
@@ -110,6 +111,11 @@ bool run() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const Kokkos::ScopeGuard kokkos(argc, argv);
-  return run() ? 0 : 1;
+  try {
+    const Kokkos::ScopeGuard kokkos(argc, argv);
+    return run() ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
 }

@@ -64,6 +64,7 @@ class InKernelSolver final : public InPlaceSolver<double, InKernelStorage> {
  public:
   explicit InKernelSolver(const Problem& problem) : InPlaceSolver(problem, problem.values()) {
     std::vector<int> bytes;
+    bytes.reserve(static_cast<std::size_t>(problem.systems()));
     for (std::int64_t s = 0; s < problem.systems(); ++s) {
       bytes.push_back(static_cast<int>(workspace_bytes<double>(storage().layout().A.system(s))));
     }

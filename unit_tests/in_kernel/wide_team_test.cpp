@@ -40,6 +40,7 @@ Solution solve_by_wide_team(const Batch& batch, const Vectors& b, Transpose tran
       "A", make_structure(Kokkos::DefaultHostExecutionSpace(), sizes_of(batch)));
   assign(A, batch);
   std::vector<T> x;
+  x.reserve(b.values.size());
   for (const Number value : b.values) x.push_back(from_number<T>(value));
   Solution solution{Outcomes(batch.size()), Vectors(b.rows, b.columns)};
 
