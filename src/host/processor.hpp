@@ -52,7 +52,9 @@ TRELLIS_INLINE void prefetch(const void* base, Index offset) {
 /// An aligned store that does not read the cache line first. Call `finish_streaming` before another thread reads it.
 template <class V>
 TRELLIS_INLINE void stream(V* to, V value) {
-#if defined(__clang__) && defined(__SSE2__)
+#if defined(TRELLIS_VECTOR_BYTES)
+  *to = value;
+#elif defined(__clang__) && defined(__SSE2__)
   __builtin_nontemporal_store(value, to);
 #elif defined(__AVX512F__)
   _mm512_stream_si512(reinterpret_cast<__m512i*>(to), reinterpret_cast<__m512i>(value));
