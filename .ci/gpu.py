@@ -61,9 +61,18 @@ def find_nvcc():
     return nvcc
 
 
+def find_toolkit():
+    """Asks nvcc where it is installed, since the one on the PATH may be a script that forwards to it."""
+    settings = run([find_nvcc(), "--dryrun", "-x", "cu", "-E", os.devnull])
+    top = re.search(r"^#\$ TOP=(.+)$", settings, re.MULTILINE)
+    if not top:
+        raise Failure(f"nvcc --dryrun does not name the toolkit's folder:\n{settings}")
+    return Path(top[1]).resolve()
+
+
 def clang_cuda_flags(build):
     """The flags with which Clang parses a file as the host half of a CUDA build."""
-    toolkit = Path(find_nvcc()).resolve().parent.parent
+    toolkit = find_toolkit()
     # Clang 19 includes this header, which CUDA 13 has dropped.
     stubs = build / "cuda/stubs"
     write(stubs / "texture_fetch_functions.h", "")

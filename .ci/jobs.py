@@ -69,9 +69,10 @@ def merged(flag_lists):
 
 def included_files(compile_command):
     """Every file that a compile command reads, system headers included."""
-    with tempfile.NamedTemporaryFile("r") as rule:
-        run([*compile_command, "-M", "-MF", rule.name])
-        prerequisites = rule.read().split(":", 1)[1].replace("\\\n", " ")
+    with tempfile.TemporaryDirectory() as folder:
+        rule = Path(folder) / "rule.d"
+        run([*compile_command, "-M", "-MF", rule])
+        prerequisites = rule.read_text().split(":", 1)[1].replace("\\\n", " ")
     return {(ROOT / name.replace("\\ ", " ")).resolve() for name in re.findall(r"(?:\\ |\S)+", prerequisites)}
 
 
