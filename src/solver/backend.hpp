@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "host/threads.hpp"
 #include "kernels/factors.hpp"
 #include "solver/plan.hpp"
 
@@ -29,6 +30,14 @@ class Memory {
   virtual void fence() const = 0;
 };
 
+struct GpuInstance;
+
+/// Where `for_each` runs. One of the two is set.
+struct Queue {
+  const host::Threads* threads = nullptr;
+  const GpuInstance* gpu = nullptr;
+};
+
 /// See host::Kernels for what each call does.
 template <class T>
 class Backend {
@@ -36,6 +45,7 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual const Memory& memory() const = 0;
+  virtual Queue queue() const = 0;
   virtual KernelLimits limits() const = 0;
 
   virtual std::int64_t factor_scratch(const Planner& planner, const Plan& plan) const = 0;

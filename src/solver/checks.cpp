@@ -66,6 +66,10 @@ void throw_other_structure(const char* call, const std::string& first_name, cons
     throw_invalid_argument(call, "the structures differ: ", what..., " is ", a, " in ", first_name, " and ", b, " in ",
                            second_name);
   };
+  if (first.periodic != second.periodic) {
+    throw_invalid_argument(call, "the structures differ: ", first.periodic ? first_name : second_name,
+                           " is periodic and ", first.periodic ? second_name : first_name, " is not");
+  }
   compare(first.num_systems, second.num_systems, "the number of systems");
   for (std::int64_t s = 0; s < first.num_systems; ++s) {
     compare(first.rows(s), second.rows(s), "the number of block rows of system ", s);

@@ -19,41 +19,51 @@ bool add_product(std::int64_t& total, std::int64_t a, std::int64_t b) {
   return !__builtin_mul_overflow(a, b, &product) && !__builtin_add_overflow(total, product, &total);
 }
 
+void add_block(BatchExtents::Band& band, std::int64_t rows, std::int64_t columns) {
+  band.rows.push_back(static_cast<int>(rows));
+  band.columns.push_back(static_cast<int>(columns));
+}
+
 }  // namespace
 
-BatchExtents batch_extents(const std::vector<std::int64_t>& rows, const std::vector<std::int64_t>& sizes) {
+BatchExtents batch_extents(const std::vector<std::int64_t>& rows, const std::vector<std::int64_t>& sizes,
+                           Boundary boundary) {
   constexpr const char* call = "trellis::make_structure";
+  const bool periodic = boundary == Boundary::periodic;
   BatchExtents extents;
+  extents.boundary = boundary;
   extents.sizes.reserve(sizes.size());
   std::int64_t entries = 0;
   auto size = sizes.begin();
-  for (std::size_t s = 0; s < rows.size(); ++s) {
-    if (rows[s] > largest_extent) {
-      throw_invalid_argument(call, "system ", s, " has ", rows[s], " block rows; the most is ", largest_extent);
+  for (std::size_t s = 0; s < rows.size(); size += rows[s++]) {
+    const std::int64_t count = rows[s];
+    if (count > largest_extent) {
+      throw_invalid_argument(call, "system ", s, " has ", count, " block rows; the most is ", largest_extent);
     }
-    extents.rows.push_back(static_cast<int>(rows[s]));
-    extents.couplings.push_back(std::max(extents.rows.back() - 1, 0));
-    for (std::int64_t i = 0; i < rows[s]; ++i, ++size) {
-      if (*size < 0 || *size > largest_extent) {
-        throw_invalid_argument(call, "block row ", i, " of system ", s, " has size ", *size, "; sizes run from 0 to ",
+    extents.rows.push_back(static_cast<int>(count));
+    extents.couplings.push_back(std::max(extents.rows.back() - (periodic ? 0 : 1), 0));
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (size[i] < 0 || size[i] > largest_extent) {
+        throw_invalid_argument(call, "block row ", i, " of system ", s, " has size ", size[i], "; sizes run from 0 to ",
                                largest_extent);
       }
-      const std::int64_t previous = i > 0 ? extents.sizes.back() : 0;
-      if (!add_product(entries, *size, *size + 2 * previous)) {
-        throw_invalid_argument(call, "with block row ", i, " of system ", s, ", of size ", *size,
+      extents.sizes.push_back(static_cast<int>(size[i]));
+    }
+    for (std::int64_t i = 0; i < count; ++i) {
+      const bool has_lower = periodic || i > 0;
+      const std::int64_t previous = has_lower ? size[(i > 0 ? i : count) - 1] : 0;
+      if (!add_product(entries, size[i], size[i] + 2 * previous)) {
+        throw_invalid_argument(call, "with block row ", i, " of system ", s, ", of size ", size[i],
                                ", the number of entries does not fit 64 bits; the most is ", largest_total);
       }
-      if (i > 0) {
-        extents.before.push_back(static_cast<int>(previous));
-        extents.after.push_back(static_cast<int>(*size));
-      }
-      extents.sizes.push_back(static_cast<int>(*size));
+      if (has_lower) add_block(extents.lower, size[i], previous);
+      if (periodic || i + 1 < count) add_block(extents.upper, size[i], size[i + 1 < count ? i + 1 : 0]);
     }
   }
   return extents;
 }
 
-void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t size) {
+void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t size, Boundary boundary) {
   const auto refuse = [&](const auto&... why) {
     throw_invalid_argument("trellis::make_uniform_structure", systems, " systems of ", rows, " block rows of size ",
                            size, ": ", why...);
@@ -63,7 +73,7 @@ void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t s
   if (systems > most_systems) refuse("the number of systems must be at most ", most_systems);
   std::int64_t blocks = 0;
   std::int64_t entries = 0;
-  if (!add_product(blocks, systems, std::max<std::int64_t>(3 * rows - 2, 0)) ||
+  if (!add_product(blocks, systems, std::max<std::int64_t>(3 * rows - (boundary == Boundary::periodic ? 0 : 2), 0)) ||
       !add_product(entries, blocks, size * size)) {
     refuse("the number of entries does not fit 64 bits; the most is ", largest_total);
   }

@@ -39,6 +39,7 @@ class HostBackend final : public KernelBackend<T, host::Kernels<T>, Threads, Its
  public:
   using KernelBackend<T, Kernels, Threads, ItsMemory>::KernelBackend;
 
+  Queue queue() const override { return {.threads = &this->context()}; }
   KernelLimits limits() const override {
     return {is_complex<T> ? 0 : largest_lane_block, Kernels::pack_width, Kernels::pack_values};
   }
@@ -69,13 +70,15 @@ class HostBackend final : public KernelBackend<T, host::Kernels<T>, Threads, Its
   }
 };
 
-template <class T, class Exec, class ItsMemory>
+/// `ItsQueue` is made from the instance, and converts to a Queue.
+template <class T, class Exec, class ItsMemory, class ItsQueue>
 class DeviceBackend final : public KernelBackend<T, device::Kernels<T, Exec>, Exec, ItsMemory> {
   using Kernels = device::Kernels<T, Exec>;
 
  public:
-  using KernelBackend<T, Kernels, Exec, ItsMemory>::KernelBackend;
+  explicit DeviceBackend(const Exec& exec) : KernelBackend<T, Kernels, Exec, ItsMemory>(exec), queue_{exec} {}
 
+  Queue queue() const override { return static_cast<Queue>(queue_); }
   KernelLimits limits() const override {
     return {device::largest_lane_size<T>, Kernels::pack_width, Kernels::pack_values, Kernels::tier};
   }
@@ -97,6 +100,9 @@ class DeviceBackend final : public KernelBackend<T, device::Kernels<T, Exec>, Ex
                    const VectorAccess<T>& x, std::span<T> /*scratch*/) const override {
     Kernels::solve_fused(this->context(), A, factors, b, x);
   }
+
+ private:
+  ItsQueue queue_;
 };
 
 }  // namespace trellis::detail

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "host/pages.hpp"
+#include "solver/for_each.hpp"
 #include "solver/kernel_backend.hpp"
 
 namespace trellis::detail {
@@ -70,6 +71,6 @@ class KokkosThreads final : public host::Threads {
 
 template <class T, class Exec>
 using KokkosBackend = std::conditional_t<runs_on_host<Exec>, HostBackend<T, KokkosThreads<Exec>, KokkosMemory<Exec>>,
-                                         DeviceBackend<T, Exec, KokkosMemory<Exec>>>;
+                                         DeviceBackend<T, Exec, KokkosMemory<Exec>, GpuInstance>>;
 
 }  // namespace trellis::detail

@@ -5,20 +5,10 @@
 
 #include <cstdint>
 
+#include "kernels/locate.hpp"
 #include "kernels/scalar.hpp"
 
 namespace trellis::detail {
-
-/// The last index below `count` whose offset is at most `value`.
-TRELLIS_INLINE std::int64_t index_of(const Offsets& offsets, std::int64_t count, std::int64_t value) {
-  if (offsets.table == nullptr) return value / offsets.step;
-  std::int64_t low = 0;
-  while (count - low > 1) {
-    const std::int64_t middle = low + (count - low) / 2;
-    (offsets.table[middle] <= value ? low : count) = middle;
-  }
-  return low;
-}
 
 template <class T, int Span>
 struct Multiply {
@@ -53,10 +43,11 @@ struct Multiply {
     const Partition& partition = A.partition;
     T sums[static_cast<std::size_t>(Span)];
     for (int r = 0; r < Span && r < rows; ++r) sums[r] = T{};
-    for (std::int64_t j = i - 1; j <= i + 1; ++j) {
+    for (int side = -1; side <= 1; ++side) {
+      const std::int64_t j = partition.neighbour(s, i, side);
       const int width = partition.size(s, j);
       if (width == 0) continue;
-      const Block<const T> block = A.block(s, i, j).from(first, 0);
+      const Block<const T> block = A.beside(s, i, side).from(first, 0);
       const Block<const T> input = x.at(partition, s, j);
       for (int c = 0; c < width; ++c) {
         const T negated = -input(c, column);

@@ -117,7 +117,7 @@ void expect_failures(Scalar scalar, Batch A, Status status) {
   A.push_back(model_system(2, 3));
   failing.push_back(false);
   const Vectors b = Generator(scalar).vectors(count_unknowns(A), 2);
-  const Outcomes expected = upload(scalar, A)->factor(/*always_pivot=*/true);
+  const Outcomes expected = upload(scalar, A)->factor({Pivoting::always});
   for (const Launch& launch : {by_thread, by_team}) {
     const Solution solution = solve_copies(scalar, A, b, launch);
     EXPECT_TRUE(solved_except(scalar, A, b, solution, failing, status));

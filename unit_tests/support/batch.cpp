@@ -25,12 +25,13 @@ std::ostream& operator<<(std::ostream& out, Scalar scalar) {
   return out << (scalar.is_complex ? "complex_" : "") << (scalar.is_single ? "float" : "double");
 }
 
-System::System(Sizes sizes) : sizes_(std::move(sizes)) {
+System::System(Sizes sizes, Boundary boundary) : sizes_(std::move(sizes)), boundary_(boundary) {
+  const bool periodic = boundary == Boundary::periodic;
   rows_.reserve(std::accumulate(sizes_.begin(), sizes_.end(), 0));
   std::int64_t stored = 0;
   for (std::size_t i = 0; i < sizes_.size(); ++i) {
-    const int first = unknowns() - (i > 0 ? sizes_[i - 1] : 0);
-    const int end = unknowns() + sizes_[i] + (i + 1 < sizes_.size() ? sizes_[i + 1] : 0);
+    const int first = unknowns() - (i > 0 ? sizes_[i - 1] : periodic ? sizes_.back() : 0);
+    const int end = unknowns() + sizes_[i] + (i + 1 < sizes_.size() ? sizes_[i + 1] : periodic ? sizes_[0] : 0);
     for (int r = 0; r < sizes_[i]; ++r) {
       rows_.push_back({stored - first, first, end});
       stored += end - first;
@@ -61,6 +62,8 @@ std::vector<Sizes> sizes_of(const Batch& batch) {
   for (const System& system : batch) sizes.push_back(system.sizes());
   return sizes;
 }
+
+Boundary boundary_of(const Batch& batch) { return batch.empty() ? Boundary::open : batch[0].boundary(); }
 
 Vectors Vectors::column(std::int64_t c) const {
   Vectors result(rows, 1);

@@ -11,6 +11,8 @@
 #include <span>
 #include <vector>
 
+#include <trellis/tridiagonal/extents.hpp>
+
 namespace trellis::test {
 
 using Number = std::complex<double>;
@@ -33,15 +35,18 @@ inline constexpr std::array<Scalar, 4> all_scalars{{{true, false}, {false, false
 std::ostream& operator<<(std::ostream& out, Scalar scalar);
 
 /// One block-tridiagonal matrix, indexed by scalar row and column. Each row stores the columns of its three blocks.
+/// Those of a periodic system's corners run below zero and past the last unknown, and stand for `wrapped(c)`.
 class System {
  public:
   /// All entries are zero.
-  explicit System(Sizes sizes);
+  explicit System(Sizes sizes, Boundary boundary = Boundary::open);
   /// From the rows of the dense matrix.
   System(Sizes sizes, std::initializer_list<std::initializer_list<double>> rows);
 
   const Sizes& sizes() const { return sizes_; }
   int unknowns() const { return static_cast<int>(rows_.size()); }
+  Boundary boundary() const { return boundary_; }
+  int wrapped(int c) const { return c < 0 ? c + unknowns() : c >= unknowns() ? c - unknowns() : c; }
 
   /// Row r stores the columns from first_column(r) up to, and without, end_column(r).
   int first_column(int r) const { return rows_[r].first_column; }
@@ -71,6 +76,7 @@ class System {
   };
 
   Sizes sizes_;
+  Boundary boundary_;
   std::vector<Row> rows_;
   std::vector<Number> values_;
 };
@@ -79,6 +85,7 @@ using Batch = std::vector<System>;
 
 std::int64_t count_unknowns(const Batch& batch);
 std::vector<Sizes> sizes_of(const Batch& batch);
+Boundary boundary_of(const Batch& batch);
 
 /// Right-hand sides or solutions, column after column.
 struct Vectors {

@@ -107,19 +107,15 @@ Outcomes checked_outcomes(const Report& report) {
   return outcomes;
 }
 
-FactorOptions options_for(bool always_pivot) {
-  return always_pivot ? FactorOptions{Pivoting::always} : FactorOptions{};
-}
-
 Structure<> structure_of(const Batch& batch) {
   const std::vector<Sizes> sizes = sizes_of(batch);
   if (!sizes.empty() && !sizes[0].empty()) {
     const Sizes line(sizes[0].size(), sizes[0][0]);
     if (std::count(sizes.begin(), sizes.end(), line) == std::ssize(sizes)) {
-      return make_uniform_structure(Exec(), std::ssize(sizes), std::ssize(line), line[0]);
+      return make_uniform_structure(Exec(), std::ssize(sizes), std::ssize(line), line[0], boundary_of(batch));
     }
   }
-  return make_structure(Exec(), sizes);
+  return make_structure(Exec(), sizes, boundary_of(batch));
 }
 
 template <class T, class Layout>
@@ -139,21 +135,22 @@ class TypedBatch final : public DeviceBatch {
     return same;
   }
 
-  Solution solve_once(const Vectors& b, const VectorForm& form, bool always_pivot) const override {
-    const FactorOptions options = options_for(always_pivot);
+  Solution solve_once(const Vectors& b, const VectorForm& form, const FactorOptions& options) const override {
     Report report;
     Vectors x = apply<T>(
         b, form, [&](const auto& in, const auto& out) { report = trellis::solve(exec_, A_, in, out, options); });
     return {checked_outcomes(report), std::move(x)};
   }
 
-  Outcomes factor(bool always_pivot) override {
-    lu_ = trellis::factor(exec_, A_, options_for(always_pivot));
+  Outcomes factor(const FactorOptions& options) override {
+    lu_ = trellis::factor(exec_, A_, options);
     workspace_columns_ = -1;
     return checked_outcomes(lu_.report());
   }
 
   Outcomes refactor() override { return checked_outcomes(lu_.refactor(exec_, A_)); }
+
+  bool is_partitioned() const override { return lu_.is_partitioned(); }
 
   Vectors solve(const Vectors& b, const VectorForm& form) override {
     if (form.with_workspace && workspace_columns_ != b.columns) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
 #include "support/batch.hpp"
@@ -43,9 +44,10 @@ class DeviceBatch {
   virtual void assign(const Batch& batch) = 0;
   virtual bool holds(const Batch& batch) const = 0;
 
-  virtual Solution solve_once(const Vectors& b, const VectorForm& form, bool always_pivot) const = 0;
-  virtual Outcomes factor(bool always_pivot) = 0;
+  virtual Solution solve_once(const Vectors& b, const VectorForm& form, const FactorOptions& options = {}) const = 0;
+  virtual Outcomes factor(const FactorOptions& options = {}) = 0;
   virtual Outcomes refactor() = 0;
+  virtual bool is_partitioned() const = 0;
   virtual Vectors solve(const Vectors& b, const VectorForm& form) = 0;
   virtual Vectors multiply(const Vectors& x, const VectorForm& form) const = 0;
 };

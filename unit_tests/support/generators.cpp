@@ -49,9 +49,9 @@ System Generator::rate_matrix(const Sizes& sizes) {
   return A;
 }
 
-System Generator::system(Kind kind, const Sizes& sizes) {
+System Generator::system(Kind kind, const Sizes& sizes, Boundary boundary) {
   if (kind == Kind::stiff_rates) return rate_matrix(sizes);
-  System A(sizes);
+  System A(sizes, boundary);
   if (A.unknowns() == 0) return A;
 
   for (Number& a : A.values()) a = Number{uniform(-1, 1), scalar_.is_complex ? uniform(-1, 1) : 0};
@@ -65,10 +65,10 @@ System Generator::system(Kind kind, const Sizes& sizes) {
   return A;
 }
 
-Batch Generator::batch(Kind kind, const std::vector<Sizes>& sizes) {
+Batch Generator::batch(Kind kind, const std::vector<Sizes>& sizes, Boundary boundary) {
   Batch result;
   result.reserve(sizes.size());
-  for (const Sizes& one : sizes) result.push_back(system(kind, one));
+  for (const Sizes& one : sizes) result.push_back(system(kind, one, boundary));
   return result;
 }
 
@@ -114,7 +114,8 @@ System embedded(Scalar scalar, const System& core, const Sizes& sizes, int first
 void scale(Scalar scalar, Batch& batch, const std::vector<double>& rows, const std::vector<double>& columns) {
   std::int64_t first = 0;
   for (System& A : batch) {
-    A.for_each([&](int r, int c, Number& a) { a = scalar.round(a * (rows[first + r] * columns[first + c])); });
+    A.for_each(
+        [&](int r, int c, Number& a) { a = scalar.round(a * (rows[first + r] * columns[first + A.wrapped(c)])); });
     first += A.unknowns();
   }
 }

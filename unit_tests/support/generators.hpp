@@ -13,7 +13,7 @@ enum class Kind : std::uint8_t {
   random,            ///< Dense blocks with entries in (-1, 1).
   tiny_first_entry,  ///< Random, with the first diagonal entry times 1e-8 (float: 1e-5).
   zero_first_entry,  ///< Random, with zero on the diagonal of the first coupled row, so that it must pivot.
-  stiff_rates,       ///< An implicit step I - R of rate equations whose rates span many decades.
+  stiff_rates,       ///< An implicit step I - R of rate equations whose rates span many decades. Never periodic.
 };
 
 std::ostream& operator<<(std::ostream& out, Kind kind);
@@ -32,8 +32,8 @@ class Generator {
   /// Systems of 0 to `longest` block rows, all of size n.
   std::vector<Sizes> lines(int systems, int longest, int n);
 
-  System system(Kind kind, const Sizes& sizes);
-  Batch batch(Kind kind, const std::vector<Sizes>& sizes);
+  System system(Kind kind, const Sizes& sizes, Boundary boundary = Boundary::open);
+  Batch batch(Kind kind, const std::vector<Sizes>& sizes, Boundary boundary = Boundary::open);
 
   /// Magnitudes lie in [0.5, 1].
   Vectors vectors(std::int64_t rows, std::int64_t columns = 1);

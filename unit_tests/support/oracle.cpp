@@ -18,10 +18,11 @@ Wide row_times(const System& A, int r, const Number* x) {
   Real imaginary = 0;
   for (int c = A.first_column(r); c < A.end_column(r); ++c) {
     const Number& a = A(r, c);
-    real += Real{a.real()} * x[c].real();
-    if (a.imag() == 0 && x[c].imag() == 0) continue;
-    real -= Real{a.imag()} * x[c].imag();
-    imaginary += Real{a.real()} * x[c].imag() + Real{a.imag()} * x[c].real();
+    const Number& v = x[A.wrapped(c)];
+    real += Real{a.real()} * v.real();
+    if (a.imag() == 0 && v.imag() == 0) continue;
+    real -= Real{a.imag()} * v.imag();
+    imaginary += Real{a.real()} * v.imag() + Real{a.imag()} * v.real();
   }
   return {real, imaginary};
 }
@@ -63,7 +64,8 @@ double componentwise_error(const System& A, const Vectors& x, const Vectors& b, 
   for (std::int64_t j = 0; j < x.columns; ++j) {
     for (int r = 0; r < A.unknowns(); ++r) {
       Real scale = modulus(b(first + r, j));
-      for (int c = A.first_column(r); c < A.end_column(r); ++c) scale += modulus(A(r, c)) * modulus(x(first + c, j));
+      for (int c = A.first_column(r); c < A.end_column(r); ++c)
+        scale += modulus(A(r, c)) * modulus(x(first + A.wrapped(c), j));
       worst = worse(worst, modulus(Wide(b(first + r, j)) - row_times(A, r, &x(first, j))), scale);
     }
   }

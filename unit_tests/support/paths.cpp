@@ -14,9 +14,9 @@ Solution solve_as_given(Scalar scalar, const Batch& A, const Vectors& b, const P
   const auto device = upload(scalar, A, path.layout);
   Solution solution;
   if (path.call == Call::one_shot || path.call == Call::one_shot_always_pivoting) {
-    solution = device->solve_once(b, form, path.always_pivots());
+    solution = device->solve_once(b, form, path.options());
   } else {
-    solution.outcomes = device->factor(path.always_pivots());
+    solution.outcomes = device->factor(path.options());
     solution.x = device->solve(b, form);
   }
   EXPECT_TRUE(device->holds(A)) << "the matrix was changed";
@@ -71,7 +71,9 @@ std::vector<Path> main_calls() {
 }
 
 Batch with_mixed_sizes(Batch batch) {
-  batch.push_back(System({1, 2}, {{4, 1, 0}, {1, 4, 1}, {0, 1, 4}}));
+  System extra({1, 2}, boundary_of(batch));
+  extra.for_each([](int r, int c, Number& a) { a = r == c ? 4 : std::abs(r - c) == 1 ? 1 : 0; });
+  batch.push_back(extra);
   return batch;
 }
 

@@ -19,8 +19,12 @@ struct Path {
   /// Adds a system with blocks of two sizes, which takes the whole batch off the kernels for one block size.
   bool mixed_sizes = false;
   BlockLayout layout = BlockLayout::left;
+  Partitioning partitioning = Partitioning::automatic;
 
   bool always_pivots() const { return call == Call::factor_always_pivoting || call == Call::one_shot_always_pivoting; }
+  FactorOptions options() const {
+    return {.pivoting = always_pivots() ? Pivoting::always : Pivoting::when_needed, .partitioning = partitioning};
+  }
 };
 
 std::ostream& operator<<(std::ostream& out, const Path& path);

@@ -41,7 +41,7 @@ void for_each_pair(const HostMatrix& A, const Batch& batch, Visit visit) {
           for (int c = 0; c < block.extent_int(1); ++c) visit(block(r, c), batch[s](first + r, first_column + c));
         }
       };
-      visit_block(A.lower(s, i), i > 0 ? first - sizes[i - 1] : 0);
+      visit_block(A.lower(s, i), first - A.lower(s, i).extent_int(1));
       visit_block(A.diagonal(s, i), first);
       visit_block(A.upper(s, i), first + sizes[i]);
       first += sizes[i];

@@ -239,8 +239,8 @@ TEST_P(KernelFaults, StaleMemoryDoesNotReachTheResult) {
       const Vectors not_numbers(b.rows, columns, std::numeric_limits<double>::quiet_NaN());
       const VectorForm form{.with_workspace = true};
       const auto device = upload(scalar, first);
-      EXPECT_TRUE(solved(scalar, first, b, device->solve_once(b, {}, false)));
-      EXPECT_GT(count_pivoted(device->factor(false)), 0);
+      EXPECT_TRUE(solved(scalar, first, b, device->solve_once(b, {})));
+      EXPECT_GT(count_pivoted(device->factor()), 0);
 
       for (const Kind kind : {Kind::dominant, Kind::zero_first_entry, Kind::random, Kind::dominant}) {
         const Batch A = generate.batch(kind, sizes);

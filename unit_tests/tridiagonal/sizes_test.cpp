@@ -37,11 +37,11 @@ void check_kind(Scalar scalar, Kind kind, const std::vector<Sizes>& sizes, const
   const auto device = upload(scalar, A, layout);
 
   const Vectors column = generate.vectors(count_unknowns(A));
-  const Solution one_shot = device->solve_once(column, {}, false);
+  const Solution one_shot = device->solve_once(column, {});
   EXPECT_TRUE(solved(scalar, A, column, one_shot)) << "one-shot solve";
   EXPECT_EQ(count_pivoted(one_shot.outcomes), must_pivot) << "one-shot solve";
 
-  const Outcomes outcomes = device->factor(false);
+  const Outcomes outcomes = device->factor();
   EXPECT_EQ(count_pivoted(outcomes), must_pivot);
   for (const int columns : column_counts) {
     const Vectors b = generate.vectors(column.rows, columns);
@@ -50,7 +50,7 @@ void check_kind(Scalar scalar, Kind kind, const std::vector<Sizes>& sizes, const
   }
 
   if (kind != Kind::dominant) {
-    const Outcomes pivoted = device->factor(true);
+    const Outcomes pivoted = device->factor({Pivoting::always});
     EXPECT_TRUE(solved(scalar, A, column, {pivoted, device->solve(column, {.in_place = true})})) << "Pivoting::always";
   }
   EXPECT_TRUE(device->holds(A));

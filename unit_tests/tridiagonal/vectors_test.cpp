@@ -46,12 +46,12 @@ TEST_P(VectorForms, AnyRankAndLayoutIsSolvedInPlaceOrNot) {
   const std::vector<VectorForm> forms = all_forms();
   for (const Batch& A : sample_batches(generate)) {
     const auto device = upload(scalar, A);
-    const Outcomes outcomes = device->factor(false);
+    const Outcomes outcomes = device->factor();
     for (const int columns : {1, 5}) {
       const Vectors b = generate.vectors(count_unknowns(A), columns);
       for (std::size_t f = 0; f < forms.size(); ++f) {
         SCOPED_TRACE(testing::Message() << columns << " columns, form " << f);
-        EXPECT_TRUE(solved(scalar, A, b, device->solve_once(b, forms[f], false)));
+        EXPECT_TRUE(solved(scalar, A, b, device->solve_once(b, forms[f])));
         EXPECT_TRUE(solved(scalar, A, b, {outcomes, device->solve(b, forms[f])}));
       }
     }
@@ -130,7 +130,7 @@ TEST_P(VectorForms, RefactorKeepsTheOptionsAndGivesTheBitsOfFactor) {
     for (const Call call : {Call::factor, Call::factor_always_pivoting}) {
       const Path path{call};
       const auto device = upload(scalar, generate.batch(Kind::random, sizes_of(A)));
-      device->factor(path.always_pivots());
+      device->factor(path.options());
       device->assign(A);
       const Solution fresh = solve(scalar, A, b, path);
       EXPECT_EQ(count_pivoted(device->refactor()), count_pivoted(fresh.outcomes)) << path;

@@ -27,6 +27,7 @@ struct Partition {
   std::int64_t num_systems = 0;
   Offsets first_row;      ///< By system. Block rows are numbered through the whole batch.
   Offsets first_unknown;  ///< By block row of the batch. It has no table when all blocks have one size.
+  bool periodic = false;  ///< Only `neighbour` heeds it: the batch kernels see a ring without its corners.
 
   TRELLIS_INLINE std::int64_t rows(std::int64_t s) const { return first_row.length(s); }
 
@@ -34,11 +35,30 @@ struct Partition {
   TRELLIS_INLINE int size(std::int64_t s, std::int64_t i) const {
     return i >= 0 && i < rows(s) ? static_cast<int>(first_unknown.length(first_row[s] + i)) : 0;
   }
+
+  /// The block row that block row i couples to on `side`, which is -1, 0 or 1. Where there is none, its size is zero.
+  TRELLIS_INLINE std::int64_t neighbour(std::int64_t s, std::int64_t i, int side) const {
+    const std::int64_t j = i + side;
+    return !periodic ? j : j < 0 ? rows(s) - 1 : j == rows(s) ? 0 : j;
+  }
+
   TRELLIS_INLINE std::int64_t unknowns(std::int64_t s) const {
     return first_unknown[first_row[s + 1]] - first_unknown[first_row[s]];
   }
   TRELLIS_INLINE bool has_common_size() const { return first_unknown.table == nullptr; }
   TRELLIS_INLINE int common_size() const { return static_cast<int>(first_unknown.step); }
+};
+
+/// A batch's partition twice: with its tables where the kernels run, and on the host.
+struct Partitions {
+  Partition here;
+  Partition on_host;
+};
+
+/// What a solve needs besides the factors. Factorizations with equal needs can use the same workspace.
+struct WorkspaceNeeds {
+  int largest_block = 0;  ///< Decides the kernels' scratch.
+  std::int64_t rows = 0;  ///< Of intermediate vectors, for each right-hand side.
 };
 
 /// A dense block with any strides.
@@ -71,12 +91,27 @@ struct Band {
   // Storage that is not system after system adds a displacement: groups of 2^group_bits adjacent systems.
   int group_bits = 0;
   std::int64_t group_stride = 0;
+  const std::int64_t* start = nullptr;  ///< By system. If there is one, this table holds the displacements.
+
+  TRELLIS_INLINE std::int64_t displacement(std::int64_t s) const {
+    const std::int64_t group = s >> group_bits;
+    return start != nullptr ? start[s] : group * group_stride + (s - (group << group_bits));
+  }
 
   /// The j-th block that system s stores in this band.
   TRELLIS_INLINE Block<const T> block(std::int64_t s, std::int64_t j, int rows, int columns) const {
-    const std::int64_t group = s >> group_bits;
-    return strided(data + offset[first_block[s] + j] + group * group_stride + (s - (group << group_bits)), rows,
-                   columns);
+    return strided(data + offset[first_block[s] + j] + displacement(s), rows, columns);
+  }
+
+  /// The same storage, with the first block of each system numbered -1.
+  TRELLIS_INLINE Band from_second_block() const {
+    Band rest = *this;
+    if (offset.table != nullptr) {
+      ++rest.offset.table;
+    } else {
+      rest.data += offset.step;
+    }
+    return rest;
   }
 
   /// The block of this band that starts at `first`.
@@ -90,7 +125,8 @@ struct Band {
   }
 };
 
-/// The blocks of a batch. `lower` needs i > 0 and `upper` a following block row: the end blocks are not stored.
+/// The blocks of a batch. `lower` needs i > 0 and `upper` a following block row. A periodic system's corners are block
+/// -1 of `below` and the last block of `above`, which only `beside` reaches.
 template <class T>
 struct MatrixAccess {
   Partition partition;
@@ -111,17 +147,32 @@ struct MatrixAccess {
   TRELLIS_INLINE Block<const T> block(std::int64_t s, std::int64_t i, std::int64_t j) const {
     return j < i ? lower(s, i) : j == i ? diagonal(s, i) : upper(s, i);
   }
+  /// The block that couples block row i to its neighbour on `side`, which must exist.
+  TRELLIS_INLINE Block<const T> beside(std::int64_t s, std::int64_t i, int side) const {
+    const int rows = partition.size(s, i);
+    const int columns = partition.size(s, partition.neighbour(s, i, side));
+    return side < 0 ? below.block(s, i - 1, rows, columns) : (side == 0 ? on : above).block(s, i, rows, columns);
+  }
 };
 
-/// Right-hand sides or solutions: a row per unknown, system after system.
+/// Right-hand sides or solutions: a row per unknown, system after system. The gaps, which may be negative, are added
+/// for each block row of a system and for each system, and give the user's own order.
 template <class T>
 struct VectorAccess {
   Block<T> values;
   std::int64_t columns = 0;
+  std::int64_t block_row_gap = 0;
+  std::int64_t system_gap = 0;
 
-  /// The rows of system s from its block row i on.
+  /// Block row i of system s. Without a gap between block rows, the rest of the system follows.
   TRELLIS_INLINE Block<T> at(const Partition& partition, std::int64_t s, std::int64_t i) const {
-    return values.from(partition.first_unknown[partition.first_row[s] + i], 0);
+    const std::int64_t row = partition.first_unknown[partition.first_row[s] + i];
+    return {values.data + (row * values.row_stride + i * block_row_gap + s * system_gap), values.row_stride,
+            values.column_stride};
+  }
+
+  TRELLIS_INLINE VectorAccess<const T> as_const() const {
+    return {{values.data, values.row_stride, values.column_stride}, columns, block_row_gap, system_gap};
   }
 };
 

@@ -26,15 +26,10 @@ inline constexpr bool is_compiled_for =
 #endif
     std::same_as<Exec, Kokkos::DefaultHostExecutionSpace>;
 
-/// A batch's partition twice: with its tables where the kernels run, and on the host.
-struct Partitions {
-  Partition here;
-  Partition on_host;
-};
-
 /// The factors, and the plan by which they are computed. Only the compiled library knows what is in it.
 class FactorStore;
-int largest_block(const FactorStore& store);
+WorkspaceNeeds workspace_needs(const FactorStore& store);
+bool is_partitioned(const FactorStore& store);
 
 template <class Scalar, class Exec>
 struct Compiled {

@@ -5,19 +5,36 @@
 #include <cstdint>
 #include <vector>
 
-namespace trellis::detail {
+namespace trellis {
+
+/// How the systems of a batch end.
+enum class Boundary : std::uint8_t {
+  open,      ///< The first block row has no lower block, and the last no upper one.
+  periodic,  ///< Those two blocks couple the first and last block rows to each other.
+};
+
+namespace detail {
 
 struct BatchExtents {
+  /// The rows and columns of each block of a band.
+  struct Band {
+    std::vector<int> rows;
+    std::vector<int> columns;
+  };
+
   std::vector<int> rows;       ///< By system.
   std::vector<int> couplings;  ///< By system: the number of pairs of neighbouring block rows.
   std::vector<int> sizes;      ///< By block row.
-  std::vector<int> before;     ///< By coupling: the size of its first block row.
-  std::vector<int> after;      ///< By coupling: the size of its second.
+  Band lower;
+  Band upper;
+  Boundary boundary = Boundary::open;
 };
 
 /// `sizes` holds rows[0] sizes for the first system, then rows[1] for the second, and so on.
-BatchExtents batch_extents(const std::vector<std::int64_t>& rows, const std::vector<std::int64_t>& sizes);
+BatchExtents batch_extents(const std::vector<std::int64_t>& rows, const std::vector<std::int64_t>& sizes,
+                           Boundary boundary);
 
-void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t size);
+void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t size, Boundary boundary);
 
-}  // namespace trellis::detail
+}  // namespace detail
+}  // namespace trellis

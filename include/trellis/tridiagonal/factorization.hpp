@@ -33,7 +33,7 @@ class Workspace {
 
   Kokkos::View<Scalar*, Space> values_;
   std::int64_t columns_ = 0;
-  int largest_block_ = 0;
+  detail::WorkspaceNeeds needs_;
 };
 
 /// The LU factors of a batch, from trellis::factor. It owns all it needs, so the matrix may be changed or freed.
@@ -85,6 +85,11 @@ class Factorization {
 
   Structure<Space> structure() const { return state_ ? state_->structure : Structure<Space>(); }
 
+  /// Whether the last factor or refactor cut the systems into segments. See Partitioning.
+  bool is_partitioned() const {
+    return state_ && detail::is_partitioned(*factored("trellis::Factorization::is_partitioned").store);
+  }
+
   /// Factors new values of the same structure, with the same options. Fences the instance. Allocates only if the
   /// systems that need pivots take more bytes than it holds for them; should that throw, so does every use of the
   /// factors until a refactor succeeds.
@@ -118,7 +123,7 @@ class Factorization {
     }
     workspace_type work;
     work.columns_ = columns;
-    work.largest_block_ = detail::largest_block(*state.store);
+    work.needs_ = detail::workspace_needs(*state.store);
     if (const std::int64_t size = detail::Solver<Scalar, Exec>::workspace_size(exec, *state.store, columns); size > 0) {
       work.values_ = Kokkos::View<Scalar*, Space>(
           Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "trellis::Workspace"), static_cast<std::size_t>(size));
@@ -142,10 +147,15 @@ class Factorization {
       detail::throw_invalid_argument(solve_call, "b \"", b.label(), "\" has ", input.columns,
                                      " columns, but the workspace was made for ", work.columns_);
     }
-    if (input.columns > 0 && work.largest_block_ != detail::largest_block(*state.store)) {
+    const detail::WorkspaceNeeds needs = detail::workspace_needs(*state.store);
+    if (input.columns > 0 && work.needs_.largest_block != needs.largest_block) {
       detail::throw_invalid_argument(solve_call, "the largest block of \"", state.label, "\" has size ",
-                                     detail::largest_block(*state.store), ", but the workspace was made for ",
-                                     work.largest_block_);
+                                     needs.largest_block, ", but the workspace was made for ",
+                                     work.needs_.largest_block);
+    }
+    if (input.columns > 0 && work.needs_.rows < needs.rows) {
+      detail::throw_invalid_argument(solve_call, "\"", state.label, "\" needs ", needs.rows,
+                                     " values for each column, but the workspace was made for ", work.needs_.rows);
     }
     detail::Solver<Scalar, Exec>::solve(exec, *state.store, input, detail::vector_access<Scalar>(x),
                                         {work.values_.data(), work.values_.size()});

@@ -89,18 +89,21 @@ class BlockTridiagonal {
         upper_(detail::with_label(properties, detail::label_of(properties) + "::upper"),
                stored(structure_.shapes().upper)) {}
 
-  /// The block that couples block row i of system s to block row i - 1. For i = 0 it has no columns.
+  /// The block that couples block row i of system s to block row i - 1. For i = 0 it has no columns, or is the corner
+  /// block of a periodic system.
   KOKKOS_FUNCTION block_type lower(std::int64_t s, std::int64_t i) const {
+    if (periodic()) return lower_.block(block_row_index(s, i));
     return has_lower(s, i) ? lower_.block(coupling_index(s, i - 1)) : end_block(s, i);
   }
 
   KOKKOS_FUNCTION block_type diagonal(std::int64_t s, std::int64_t i) const {
-    const std::int64_t packed = structure_.block_row_index(s, i);
-    return diagonal_.block(interleaved ? i * padded_systems() + s : packed);
+    return diagonal_.block(block_row_index(s, i));
   }
 
-  /// The block that couples block row i of system s to block row i + 1. For the last block row it has no columns.
+  /// The block that couples block row i of system s to block row i + 1. For the last block row it has no columns, or is
+  /// the corner block of a periodic system.
   KOKKOS_FUNCTION block_type upper(std::int64_t s, std::int64_t i) const {
+    if (periodic()) return upper_.block(block_row_index(s, i));
     return has_lower(s, i + 1) ? upper_.block(coupling_index(s, i)) : end_block(s, i);
   }
 
@@ -137,6 +140,11 @@ class BlockTridiagonal {
                                     packed.extent(0, 0), packed.extent(0, 1));
   }
 
+  KOKKOS_FUNCTION bool periodic() const { return structure_.boundary() == Boundary::periodic; }
+  KOKKOS_FUNCTION std::int64_t block_row_index(std::int64_t s, std::int64_t i) const {
+    const std::int64_t packed = structure_.block_row_index(s, i);
+    return interleaved ? i * padded_systems() + s : packed;
+  }
   KOKKOS_FUNCTION bool has_lower(std::int64_t s, std::int64_t i) const {
     return i > 0 && i < structure_.num_block_rows(s);
   }
@@ -180,8 +188,9 @@ MatrixAccess<Scalar> access_to(const BlockTridiagonal<Scalar, Layout, Space>& A)
     return result;
   };
   const BatchShapes<Space>& shapes = A.structure().shapes();
-  return {partition_of(A.structure()), band(A.lower_blocks(), shapes.couplings), band(A.diagonal_blocks(), shapes.rows),
-          band(A.upper_blocks(), shapes.couplings)};
+  const Band<Scalar> below = band(A.lower_blocks(), shapes.couplings);
+  return {partition_of(A.structure()), shapes.boundary == Boundary::periodic ? below.from_second_block() : below,
+          band(A.diagonal_blocks(), shapes.rows), band(A.upper_blocks(), shapes.couplings)};
 }
 
 }  // namespace detail

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include <trellis/tridiagonal/transpose.hpp>
+
 namespace trellis {
 
 enum class Pivoting : std::uint8_t {
@@ -11,11 +13,22 @@ enum class Pivoting : std::uint8_t {
   always,       ///< Skip the first attempt. Saves time and memory when most systems are known to need pivots.
 };
 
-struct FactorOptions {
-  Pivoting pivoting = Pivoting::when_needed;
+/// Whether to cut long systems into segments that are eliminated in parallel.
+enum class Partitioning : std::uint8_t {
+  automatic,  ///< When the systems are long, and too few to fill the machine.
+  always,     ///< Whatever the machine. Pivoting::always overrides this.
+  never,
 };
 
-/// Options of a solve from existing factors. It has none at present.
-struct SolveOptions {};
+struct FactorOptions {
+  Pivoting pivoting = Pivoting::when_needed;
+  bool equilibrate = false;  ///< Scale rows and columns by powers of two before factoring.
+  Partitioning partitioning = Partitioning::automatic;
+};
+
+/// Options of a solve from existing factors.
+struct SolveOptions {
+  Transpose transpose = Transpose::none;
+};
 
 }  // namespace trellis

@@ -24,6 +24,7 @@ struct BatchShapes {
   Shape<2, Space> lower;      ///< A block per coupling.
   Shape<2, Space> diagonal;   ///< A block per block row.
   Shape<2, Space> upper;      ///< A block per coupling.
+  Boundary boundary = Boundary::open;
 };
 
 template <class AnyShape>
@@ -46,14 +47,20 @@ class Structure {
   /// The same sizes in this memory space. Allocates and fences if the sizes differ among themselves.
   template <detail::MemorySpace Other>
   explicit Structure(const Structure<Other>& other)
-      : shapes_{Shape<1, Space>(other.shapes().rows),     Shape<1, Space>(other.shapes().couplings),
-                Shape<1, Space>(other.shapes().unknowns), Shape<2, Space>(other.shapes().lower),
-                Shape<2, Space>(other.shapes().diagonal), Shape<2, Space>(other.shapes().upper)} {}
+      : shapes_{Shape<1, Space>(other.shapes().rows),
+                Shape<1, Space>(other.shapes().couplings),
+                Shape<1, Space>(other.shapes().unknowns),
+                Shape<2, Space>(other.shapes().lower),
+                Shape<2, Space>(other.shapes().diagonal),
+                Shape<2, Space>(other.shapes().upper),
+                other.boundary()} {}
 
   explicit Structure(const detail::BatchShapes<Space>& shapes) : shapes_(shapes) {}
 
   KOKKOS_FUNCTION std::int64_t num_systems() const { return shapes_.rows.num_blocks(); }
   KOKKOS_FUNCTION std::int64_t num_unknowns() const { return shapes_.unknowns.size(); }
+
+  KOKKOS_FUNCTION Boundary boundary() const { return shapes_.boundary; }
 
   /// The number of matrix entries that a BlockTridiagonal of this structure has.
   KOKKOS_FUNCTION std::int64_t num_entries() const {
@@ -92,7 +99,8 @@ class Structure {
 
   template <detail::MemorySpace Other>
   bool operator==(const Structure<Other>& other) const {
-    return shapes_.rows == other.shapes().rows && shapes_.unknowns == other.shapes().unknowns;
+    return boundary() == other.boundary() && shapes_.rows == other.shapes().rows &&
+           shapes_.unknowns == other.shapes().unknowns;
   }
 
   /// For the library's own use.
@@ -113,16 +121,17 @@ namespace detail {
 
 template <class Space>
 Partition partition_of(const Structure<Space>& structure) {
-  return {structure.num_systems(), offsets_of(structure.shapes().rows), offsets_of(structure.shapes().unknowns)};
+  return {structure.num_systems(), offsets_of(structure.shapes().rows), offsets_of(structure.shapes().unknowns),
+          structure.boundary() == Boundary::periodic};
 }
 
 template <class Exec>
 Structure<typename Exec::memory_space> structure_from(const Exec& exec, const BatchExtents& e) {
   using Space = typename Exec::memory_space;
-  return Structure<Space>(BatchShapes<Space>{Shape<1, Space>(exec, e.rows), Shape<1, Space>(exec, e.couplings),
-                                             Shape<1, Space>(exec, e.sizes), Shape<2, Space>(exec, e.after, e.before),
-                                             Shape<2, Space>(exec, e.sizes, e.sizes),
-                                             Shape<2, Space>(exec, e.before, e.after)});
+  return Structure<Space>(BatchShapes<Space>{
+      Shape<1, Space>(exec, e.rows), Shape<1, Space>(exec, e.couplings), Shape<1, Space>(exec, e.sizes),
+      Shape<2, Space>(exec, e.lower.rows, e.lower.columns), Shape<2, Space>(exec, e.sizes, e.sizes),
+      Shape<2, Space>(exec, e.upper.rows, e.upper.columns), e.boundary});
 }
 
 }  // namespace detail
@@ -130,28 +139,30 @@ Structure<typename Exec::memory_space> structure_from(const Exec& exec, const Ba
 /// A batch in which system s has the block sizes `sizes[s]`, in the memory space of `exec`. Allocates and may fence
 /// the instance. Throws std::invalid_argument for a negative size, or totals that do not fit 64 bits.
 template <detail::ExecutionSpace Exec, detail::Integer Integer = int>
-Structure<typename Exec::memory_space> make_structure(const Exec& exec,
-                                                      const std::vector<std::vector<Integer>>& sizes) {
+Structure<typename Exec::memory_space> make_structure(const Exec& exec, const std::vector<std::vector<Integer>>& sizes,
+                                                      Boundary boundary = Boundary::open) {
   std::vector<std::int64_t> rows;
   std::vector<std::int64_t> flat;
   for (const std::vector<Integer>& system : sizes) {
     rows.push_back(static_cast<std::int64_t>(system.size()));
     flat.insert(flat.end(), system.begin(), system.end());
   }
-  return detail::structure_from(exec, detail::batch_extents(rows, flat));
+  return detail::structure_from(exec, detail::batch_extents(rows, flat, boundary));
 }
 
 /// One system with the given block sizes.
 template <detail::ExecutionSpace Exec, detail::Integer Integer = int>
-Structure<typename Exec::memory_space> make_structure(const Exec& exec, const std::vector<Integer>& sizes) {
+Structure<typename Exec::memory_space> make_structure(const Exec& exec, const std::vector<Integer>& sizes,
+                                                      Boundary boundary = Boundary::open) {
   return detail::structure_from(
-      exec, detail::batch_extents({static_cast<std::int64_t>(sizes.size())}, {sizes.begin(), sizes.end()}));
+      exec, detail::batch_extents({static_cast<std::int64_t>(sizes.size())}, {sizes.begin(), sizes.end()}, boundary));
 }
 
 /// A system for each block of `sizes`, which earlier work on `exec` may still be filling. Fences the instance.
 template <detail::ExecutionSpace Exec, AnyRaggedView Sizes>
   requires std::integral<typename Sizes::value_type> && (Sizes::block_type::rank() == 1)
-Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Sizes& sizes) {
+Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Sizes& sizes,
+                                                      Boundary boundary = Boundary::open) {
   const auto on_host = trellis::create_mirror(Kokkos::WithoutInitializing, sizes);
   trellis::deep_copy(exec, on_host, sizes);
   exec.fence("trellis::make_structure: read the sizes");
@@ -162,40 +173,42 @@ Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Si
     rows.push_back(system.extent_int(0));
     for (int i = 0; i < system.extent_int(0); ++i) flat.push_back(static_cast<std::int64_t>(system(i)));
   }
-  return detail::structure_from(exec, detail::batch_extents(rows, flat));
+  return detail::structure_from(exec, detail::batch_extents(rows, flat, boundary));
 }
 
 /// `systems` systems of `block_rows` blocks of one size. Neither allocates nor fences. Throws std::invalid_argument
 /// for a negative argument, or totals that do not fit 64 bits.
 template <detail::ExecutionSpace Exec>
 Structure<typename Exec::memory_space> make_uniform_structure(const Exec& /*exec*/, std::int64_t systems,
-                                                              std::int64_t block_rows, std::int64_t block_size) {
+                                                              std::int64_t block_rows, std::int64_t block_size,
+                                                              Boundary boundary = Boundary::open) {
   using Space = typename Exec::memory_space;
-  detail::check_uniform_batch(systems, block_rows, block_size);
+  detail::check_uniform_batch(systems, block_rows, block_size, boundary);
   const int rows = static_cast<int>(block_rows);
-  const int couplings = std::max(rows - 1, 0);
+  const int couplings = boundary == Boundary::periodic ? rows : std::max(rows - 1, 0);
   const int n = static_cast<int>(block_size);
   const auto off_diagonal = Shape<2, Space>::uniform(systems * couplings, n, n);
-  return Structure<Space>(detail::BatchShapes<Space>{Shape<1, Space>::uniform(systems, rows),
-                                                     Shape<1, Space>::uniform(systems, couplings),
-                                                     Shape<1, Space>::uniform(systems * rows, n), off_diagonal,
-                                                     Shape<2, Space>::uniform(systems * rows, n, n), off_diagonal});
+  return Structure<Space>(
+      detail::BatchShapes<Space>{Shape<1, Space>::uniform(systems, rows), Shape<1, Space>::uniform(systems, couplings),
+                                 Shape<1, Space>::uniform(systems * rows, n), off_diagonal,
+                                 Shape<2, Space>::uniform(systems * rows, n, n), off_diagonal, boundary});
 }
 
 /// As above, on the default execution space. Fences.
 template <class Sizes>
   requires requires(const Sizes& sizes) { make_structure(Kokkos::DefaultExecutionSpace(), sizes); }
-Structure<> make_structure(const Sizes& sizes) {
+Structure<> make_structure(const Sizes& sizes, Boundary boundary = Boundary::open) {
   Kokkos::fence("trellis::make_structure: before");
-  Structure<> structure = make_structure(Kokkos::DefaultExecutionSpace(), sizes);
+  Structure<> structure = make_structure(Kokkos::DefaultExecutionSpace(), sizes, boundary);
   Kokkos::fence("trellis::make_structure: after");
   return structure;
 }
 
 template <detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
 Structure<typename Exec::memory_space> make_uniform_structure(std::int64_t systems, std::int64_t block_rows,
-                                                              std::int64_t block_size) {
-  return make_uniform_structure(Exec(), systems, block_rows, block_size);
+                                                              std::int64_t block_size,
+                                                              Boundary boundary = Boundary::open) {
+  return make_uniform_structure(Exec(), systems, block_rows, block_size, boundary);
 }
 
 }  // namespace trellis

@@ -1,48 +1,42 @@
 #pragma once
 
-// The solver's control flow: make the first attempt, find the systems it rejected, and factor those with pivots.
+// The batch kernels in natural order: make the first attempt, find the systems it rejected, and factor those with
+// pivots.
 
 #include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
 
-#include <trellis/tridiagonal/options.hpp>
-#include <trellis/tridiagonal/report.hpp>
-
-#include "solver/backend.hpp"
+#include "solver/method.hpp"
 #include "solver/plan.hpp"
 
 namespace trellis::detail {
 
-/// The part of a factorization that does not depend on the scalar.
-class FactorStore {
- public:
-  const Planner& planner() const { return planner_; }
-
- protected:
-  FactorStore(const Partition& on_host, const KernelLimits& limits) : planner_(on_host, limits) {}
-
- private:
-  Planner planner_;
+enum class Use : std::uint8_t {
+  many_solves,
+  one_column_once,
+  attempt_only,  ///< A rejected system is only reported, as `pivoted`, and `solve` leaves its part of x alone.
 };
 
 template <class T>
-class FactorStoreOf : public FactorStore {
+class Direct final : public Method<T> {
  public:
-  enum class Use : std::uint8_t { many_solves, one_column_once };
-
   /// Allocates all that the first attempt needs, and the outcomes too if `outcomes` is null.
-  FactorStoreOf(const Backend<T>& backend, const Partition& partition, const Partition& on_host, Outcome* outcomes,
-                const FactorOptions& options, Use use);
+  Direct(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes, Pivoting pivoting,
+         Use use = Use::many_solves);
 
-  /// Both fence the instance.
-  Report factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label);
+  WorkspaceNeeds needs() const override { return {planner_.largest_block(), 0}; }
+  const Outcome* outcomes() const { return outcomes_; }
+
+  Report factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label) override;
+  void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+             std::span<T> scratch) const override;
+  void determinants(const Backend<T>& backend, Determinant<T>* by_system) const override;
+
+  /// `factor` and `solve`, in one pass where the constructor found a kernel for that. Fences the instance.
   Report solve_once(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label,
                     const VectorAccess<const T>& b, const VectorAccess<T>& x);
-
-  void solve(const Backend<T>& backend, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const;
 
  private:
   /// A plan, and one allocation that holds its factors, tables and scratch.
@@ -58,8 +52,10 @@ class FactorStoreOf : public FactorStore {
                  const std::function<void()>& first_attempt);
   std::vector<Outcome> read_outcomes(const Memory& memory) const;
 
+  Planner planner_;
   Partition partition_;
   Outcome* outcomes_;
+  Use use_;
   bool fused_ = false;
   bool flag_is_clear_ = false;
   Stage first_;
