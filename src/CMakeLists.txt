@@ -28,3 +28,4 @@ endif()
 
 add_subdirectory(interop)
 add_subdirectory(programs)
+add_subdirectory(distributed)

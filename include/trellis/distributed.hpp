@@ -1,0 +1,9 @@
+#pragma once
+
+// Block-tridiagonal systems that span MPI ranks. Link Trellis::distributed.
+
+#include <trellis/distributed/copy.hpp>
+#include <trellis/distributed/matrix.hpp>
+#include <trellis/distributed/options.hpp>
+#include <trellis/distributed/structure.hpp>
+#include <trellis/tridiagonal.hpp>

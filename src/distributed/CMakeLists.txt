@@ -1,0 +1,25 @@
+trellis_part_option(TRELLIS_BUILD_DISTRIBUTED "Build Trellis::distributed, for systems that span MPI ranks")
+if(NOT TRELLIS_BUILD_DISTRIBUTED)
+  return()
+endif()
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3.0 QUIET COMPONENTS CXX GLOBAL)
+if(NOT MPI_CXX_FOUND)
+  # FindMPI defines its target even when it fails, so this asks for one that is not there.
+  trellis_resolve_part(TRELLIS_BUILD_DISTRIBUTED "Install MPI (Debian: libopenmpi-dev and openmpi-bin)." MPI)
+  return()
+endif()
+
+# The messages need no Kokkos, so the host compiler builds them under every back end.
+add_library(trellis_messages OBJECT communicator.cpp ranges.cpp)
+target_include_directories(trellis_messages PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(trellis_messages PRIVATE MPI::MPI_CXX)
+trellis_configure_target(trellis_messages)
+
+add_library(trellis_distributed $<TARGET_OBJECTS:trellis_messages>)
+add_library(Trellis::distributed ALIAS trellis_distributed)
+target_include_directories(trellis_distributed PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(trellis_distributed PUBLIC trellis MPI::MPI_CXX)
+trellis_configure_target(trellis_distributed)
+set_target_properties(trellis_distributed trellis_messages PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(trellis_distributed PROPERTIES EXPORT_NAME distributed)

@@ -1,0 +1,234 @@
+#include "distributed/communicator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <trellis/detail/error.hpp>
+#include <utility>
+
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
+namespace trellis::detail::ranks {
+namespace {
+
+/// Messages between two ranks arrive in order, and no one else has the communicator, so one tag serves all.
+constexpr int message_tag = 0;
+
+/// Every agreement reduces an array of one length, so that ranks in different calls still meet.
+constexpr std::size_t most_common_values = 6;
+
+/// MPI returns an error only if the caller's communicator was set to.
+void check_mpi(int code, const char* function) {
+  if (code == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  throw std::runtime_error(concatenate("trellis::distributed: ", function, " failed: ", text.data()));
+}
+
+bool mpi_is_running() {
+  int initialized = 0;
+  int finalized = 0;
+  MPI_Initialized(&initialized);
+  MPI_Finalized(&finalized);
+  return initialized != 0 && finalized == 0;
+}
+
+void require_mpi(const char* call) {
+  if (!mpi_is_running()) throw_invalid_argument(call, "it must come after MPI_Init and before MPI_Finalize");
+}
+
+bool mpi_reaches(Residence residence) {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+  if (residence == Residence::cuda) return MPIX_Query_cuda_support() != 0;
+#endif
+#if defined(MPIX_ROCM_AWARE_SUPPORT) && MPIX_ROCM_AWARE_SUPPORT
+  if (residence == Residence::hip) return MPIX_Query_rocm_support() != 0;
+#endif
+#if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)  // MPICH
+  if (residence != Residence::host) {
+    int supported = 0;
+    MPIX_GPU_query_support(residence == Residence::cuda ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &supported);
+    return supported != 0;
+  }
+#endif
+  return residence == Residence::host;
+}
+
+std::int64_t fingerprint(std::string_view text) {
+  std::uint32_t hash = 0;
+  for (const char c : text) hash = 31 * hash + static_cast<unsigned char>(c);
+  return hash;
+}
+
+/// An exception in a form that can be broadcast without allocating.
+struct Complaint {
+  bool is_misuse = false;
+  std::array<char, 1023> text{};
+
+  void describe(const std::exception_ptr& error) {
+    const auto set = [&](std::string_view what) { what.copy(text.data(), text.size() - 1); };
+    try {
+      std::rethrow_exception(error);
+    } catch (const std::exception& exception) {
+      is_misuse = dynamic_cast<const std::invalid_argument*>(&exception) != nullptr;
+      set(exception.what());
+    } catch (...) {
+      set("an exception of unknown type");
+    }
+  }
+};
+
+}  // namespace
+
+Communicator::Communicator(const char* call, MPI_Comm callers, const distributed::MessageOptions& options)
+    : options_(options) {
+  require_mpi(call);
+  if (callers == MPI_COMM_NULL) throw_invalid_argument(call, "the communicator is MPI_COMM_NULL");
+  int joins_two_groups = 0;
+  check_mpi(MPI_Comm_test_inter(callers, &joins_two_groups), "MPI_Comm_test_inter");
+  if (joins_two_groups != 0) throw_invalid_argument(call, "the communicator is an intercommunicator");
+  check_mpi(MPI_Comm_rank(callers, &rank_), "MPI_Comm_rank");
+  check_mpi(MPI_Comm_size(callers, &size_), "MPI_Comm_size");
+  check_mpi(MPI_Comm_dup(callers, &comm_), "MPI_Comm_dup");
+}
+
+Communicator::Communicator(Communicator&& other) noexcept
+    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)),
+      rank_(other.rank_),
+      size_(other.size_),
+      options_(other.options_),
+      counts_(other.counts_),
+      staging_(std::move(other.staging_)),
+      requests_(std::move(other.requests_)) {}
+
+Communicator::~Communicator() {
+  if (comm_ != MPI_COMM_NULL && mpi_is_running()) MPI_Comm_free(&comm_);
+}
+
+bool Communicator::has_the_ranks_of(const Communicator& other) const {
+  require_mpi("trellis::distributed");
+  int relation = MPI_UNEQUAL;
+  check_mpi(MPI_Comm_compare(comm_, other.comm_, &relation), "MPI_Comm_compare");
+  return relation == MPI_IDENT || relation == MPI_CONGRUENT;
+}
+
+bool Communicator::agree(const char* call, const Trouble& trouble, std::initializer_list<Common> values, bool flag) {
+  require_mpi(call);
+  // The least of the complements gives the greatest value in the same reduction.
+  enum : std::size_t { first_in_trouble, no_flag, the_call, the_values = the_call + 2 };
+  std::array<std::int64_t, the_values + 2 * most_common_values> least{};
+  const auto offer = [&](std::size_t place, std::int64_t value) {
+    least.at(place) = value;
+    least.at(place + 1) = ~value;
+  };
+  least[first_in_trouble] = trouble.error() ? rank_ : size_;
+  least[no_flag] = flag ? 0 : 1;
+  offer(the_call, fingerprint(call));
+  for (std::size_t k = 0; k < values.size(); ++k) offer(the_values + 2 * k, values.begin()[k].value);
+
+  ++counts_.collectives;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, least.data(), static_cast<int>(least.size()), MPI_INT64_T, MPI_MIN, comm_),
+            "MPI_Allreduce");
+
+  if (least[the_call] != ~least[the_call + 1]) {
+    throw_invalid_argument(call, "another rank is in a different call; all must make the same calls in one order");
+  }
+  if (least[first_in_trouble] < size_) throw_trouble_of(static_cast<int>(least[first_in_trouble]), call, trouble);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const std::int64_t low = least[the_values + 2 * k];
+    const std::int64_t high = ~least[the_values + 2 * k + 1];
+    if (low != high) {
+      throw_invalid_argument(call, values.begin()[k].name, " is ", low, " on one rank and ", high, " on another");
+    }
+  }
+  return least[no_flag] == 0;
+}
+
+void Communicator::throw_trouble_of(int rank, const char* call, const Trouble& trouble) {
+  Complaint complaint;
+  if (rank == rank_) complaint.describe(trouble.error());
+  ++counts_.collectives;
+  check_mpi(MPI_Bcast(&complaint, sizeof complaint, MPI_BYTE, rank, comm_), "MPI_Bcast");
+
+  std::string_view text = complaint.text.data();
+  if (const std::string prefix = concatenate(call, ": "); text.starts_with(prefix)) text.remove_prefix(prefix.size());
+  const std::string message = concatenate(call, ": on rank ", rank, ": ", text);
+  if (complaint.is_misuse) throw std::invalid_argument(message);
+  throw std::runtime_error(message);
+}
+
+void Communicator::minimize(std::span<std::int64_t> values) {
+  const std::size_t most = std::max<std::size_t>(static_cast<std::size_t>(options_.largest_message) / 8, 1);
+  for (std::size_t first = 0; first < values.size(); first += most) {
+    const auto count = static_cast<int>(std::min(most, values.size() - first));
+    ++counts_.collectives;
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, &values[first], count, MPI_INT64_T, MPI_MIN, comm_), "MPI_Allreduce");
+  }
+}
+
+bool Communicator::stages(Residence residence) const {
+  using distributed::Staging;
+  return options_.staging == Staging::always || (options_.staging == Staging::when_needed && !mpi_reaches(residence));
+}
+
+void Communicator::reserve(Residence residence, std::size_t bytes, std::size_t transfers) {
+  if (stages(residence) && bytes > staging_.size()) staging_.resize(bytes);
+  requests_.reserve(bytes / static_cast<std::size_t>(options_.largest_message) + transfers);
+}
+
+void Communicator::start(Direction direction, int rank, std::span<std::byte> data) {
+  const auto most = static_cast<std::size_t>(options_.largest_message);
+  for (std::size_t first = 0; first < data.size(); first += most) {
+    const auto count = static_cast<int>(std::min(most, data.size() - first));
+    MPI_Request& request = requests_.emplace_back();
+    if (direction == Direction::in) {
+      check_mpi(MPI_Irecv(&data[first], count, MPI_BYTE, rank, message_tag, comm_, &request), "MPI_Irecv");
+    } else {
+      check_mpi(MPI_Isend(&data[first], count, MPI_BYTE, rank, message_tag, comm_, &request), "MPI_Isend");
+      ++counts_.messages;
+      counts_.bytes += count;
+    }
+  }
+}
+
+void Communicator::exchange(const Source& source, std::span<const Transfer> sends, std::span<const Transfer> receives) {
+  const auto bytes_in = [](std::span<const Transfer> transfers) {
+    std::size_t bytes = 0;
+    for (const Transfer& transfer : transfers) bytes += transfer.data.size();
+    return bytes;
+  };
+  const std::size_t sent = bytes_in(sends);
+  const std::size_t received = bytes_in(receives);
+  if (sent + received == 0) return;
+  const bool staged = source.memory != nullptr && stages(source.residence);
+  if (staged && sent + received > staging_.size()) staging_.resize(sent + received);
+
+  // Calls visit(transfer, the buffer that MPI sees). The staging buffer holds the sends and then the receives.
+  const auto for_each_buffer = [&](std::span<const Transfer> transfers, std::size_t offset, const auto& visit) {
+    for (const Transfer& transfer : transfers) {
+      if (transfer.data.empty()) continue;
+      visit(transfer, staged ? std::span(staging_).subspan(offset, transfer.data.size()) : transfer.data);
+      offset += transfer.data.size();
+    }
+  };
+  using Buffer = std::span<std::byte>;
+  if (staged) for_each_buffer(sends, 0, [&](const Transfer& t, Buffer b) { source.memory->download(b, t.data); });
+  if (source.memory != nullptr) source.memory->fence();
+
+  requests_.clear();
+  for_each_buffer(receives, sent, [&](const Transfer& t, Buffer b) { start(Direction::in, t.rank, b); });
+  for_each_buffer(sends, 0, [&](const Transfer& t, Buffer b) { start(Direction::out, t.rank, b); });
+  for (MPI_Request& request : requests_) check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
+
+  if (staged && received > 0) {
+    for_each_buffer(receives, sent, [&](const Transfer& t, Buffer b) { source.memory->upload(t.data, b); });
+    source.memory->fence();
+  }
+}
+
+}  // namespace trellis::detail::ranks

@@ -1,0 +1,123 @@
+#pragma once
+
+// All of the library's use of MPI: a private communicator, agreement among its ranks, and messages between two of them.
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <initializer_list>
+#include <span>
+#include <trellis/distributed/options.hpp>
+#include <vector>
+
+#include "solver/backend.hpp"
+
+namespace trellis::detail::ranks {
+
+/// What went wrong on this rank since the ranks last agreed. A rank that has failed does no more work, but goes on
+/// sending and receiving, so that the others reach the next agreement.
+class Trouble {
+ public:
+  template <class Work>
+  void attempt(const Work& work) noexcept {
+    if (error_) return;
+    try {
+      work();
+    } catch (...) {
+      error_ = std::current_exception();
+    }
+  }
+
+  const std::exception_ptr& error() const { return error_; }
+
+ private:
+  std::exception_ptr error_;
+};
+
+/// A value that must be the same on all ranks.
+struct Common {
+  const char* name;
+  std::int64_t value;
+};
+
+enum class Residence : std::uint8_t { host, cuda, hip };
+
+/// Where the data of a message lie. Without `memory`, they are on the host and no kernel touches them.
+struct Source {
+  const Memory* memory = nullptr;
+  Residence residence = Residence::host;
+};
+
+struct Transfer {
+  int rank;
+  std::span<std::byte> data;
+};
+
+class Communicator {
+ public:
+  /// Collective. It allocates nothing, so it cannot fail on one rank alone.
+  Communicator(const char* call, MPI_Comm callers, const distributed::MessageOptions& options);
+  Communicator(Communicator&& other) noexcept;
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  Communicator& operator=(Communicator&&) = delete;
+  ~Communicator();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool has_the_ranks_of(const Communicator& other) const;
+
+  distributed::Counts& counts() { return counts_; }
+  const distributed::Counts& counts() const { return counts_; }
+
+  /// Collective. Throws on every rank if one is in trouble or in another call, or has other values. Returns whether
+  /// `flag` is set on any rank.
+  bool agree(const char* call, const Trouble& trouble, std::initializer_list<Common> values = {}, bool flag = false);
+
+  /// Runs `work`, which must not communicate, and then agrees.
+  template <class Work>
+  void together(const char* call, std::initializer_list<Common> values, const Work& work) {
+    Trouble trouble;
+    trouble.attempt(work);
+    agree(call, trouble, values);
+  }
+
+  /// Collective. Replaces each value by the least over the ranks.
+  void minimize(std::span<std::int64_t> values);
+
+  /// After this, an exchange of up to so many bytes in so many transfers allocates nothing.
+  void reserve(Residence residence, std::size_t bytes, std::size_t transfers = 1);
+
+  /// Waits for the kernels that were launched, and returns when all buffers are free. Empty transfers send nothing.
+  void exchange(const Source& source, std::span<const Transfer> sends, std::span<const Transfer> receives);
+
+  template <class Value>
+  void send(const Source& source, int to, std::span<Value> values) {
+    const Transfer transfer{to, std::as_writable_bytes(values)};
+    exchange(source, {&transfer, 1}, {});
+  }
+  template <class Value>
+  void receive(const Source& source, int from, std::span<Value> values) {
+    const Transfer transfer{from, std::as_writable_bytes(values)};
+    exchange(source, {}, {&transfer, 1});
+  }
+
+ private:
+  enum class Direction : std::uint8_t { out, in };
+
+  bool stages(Residence residence) const;
+  void start(Direction direction, int rank, std::span<std::byte> data);
+  [[noreturn]] void throw_trouble_of(int rank, const char* call, const Trouble& trouble);
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  distributed::MessageOptions options_;
+  distributed::Counts counts_;
+  std::vector<std::byte> staging_;
+  std::vector<MPI_Request> requests_;
+};
+
+}  // namespace trellis::detail::ranks

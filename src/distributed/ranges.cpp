@@ -1,0 +1,124 @@
+// Finds where each rank's range lies: the lengths and end blocks go up the tree, and the places come down.
+
+#include "distributed/ranges.hpp"
+
+#include <limits>
+#include <span>
+#include <trellis/detail/error.hpp>
+
+namespace trellis::detail::ranks {
+namespace {
+
+constexpr const char* structure_call = "trellis::distributed::make_structure";
+constexpr std::int64_t largest_int = std::numeric_limits<int>::max();
+
+void lay_out_tree(Ranges& ranges, const Partition& local) {
+  const int rank = ranges.communicator.rank();
+  const auto systems = static_cast<std::size_t>(local.num_systems);
+  ranges.own.reserve(systems);
+  for (std::int64_t s = 0; s < local.num_systems; ++s) {
+    Stretch& own = ranges.own.emplace_back();
+    own.rows = local.rows(s);
+    if (own.rows == 0) continue;
+    own.first = {local.size(s, 0), rank};
+    own.last = {local.size(s, own.rows - 1), rank};
+  }
+  for (std::int64_t stride = 1; stride < ranges.communicator.size(); stride *= 2) {
+    if (rank % (2 * stride) != 0) {
+      ranges.parent = static_cast<int>(rank - stride);
+      break;
+    }
+    if (rank + stride < ranges.communicator.size()) {
+      ranges.joins.push_back({static_cast<int>(rank + stride), Node(systems), Node(systems)});
+    }
+  }
+  ranges.communicator.reserve(Residence::host, systems * sizeof(Stretch));
+}
+
+void unite(Stretch& both, const Stretch& left, const Stretch& right) {
+  both.rows = left.rows + right.rows;
+  both.first = left.rows > 0 ? left.first : right.first;
+  both.last = right.rows > 0 ? right.last : left.last;
+}
+
+void place_halves(const Stretch& both, Stretch& left, Stretch& right) {
+  left.global_rows = right.global_rows = both.global_rows;
+  left.first_row = both.first_row;
+  left.before = both.before;
+  left.after = right.rows > 0 ? right.first : both.after;
+  right.first_row = both.first_row + left.rows;
+  right.before = left.rows > 0 ? left.last : both.before;
+  right.after = both.after;
+}
+
+void survey(Ranges& ranges) {
+  Communicator& communicator = ranges.communicator;
+  for (std::size_t k = 0; k < ranges.joins.size(); ++k) {
+    Join& join = ranges.joins[k];
+    communicator.receive({}, join.partner, std::span(join.theirs));
+    for (std::size_t s = 0; s < join.both.size(); ++s) unite(join.both[s], ranges.node(k)[s], join.theirs[s]);
+  }
+  Node& top = ranges.node(ranges.joins.size());
+  if (ranges.parent >= 0) {
+    communicator.send({}, ranges.parent, std::span(top));
+    communicator.receive({}, ranges.parent, std::span(top));
+  } else {
+    for (Stretch& whole : top) whole.global_rows = whole.rows;
+  }
+  for (std::size_t k = ranges.joins.size(); k-- > 0;) {
+    Join& join = ranges.joins[k];
+    for (std::size_t s = 0; s < join.both.size(); ++s) place_halves(join.both[s], ranges.node(k)[s], join.theirs[s]);
+    communicator.send({}, join.partner, std::span(join.theirs));
+  }
+}
+
+Placement placement_of(const Node& own) {
+  Placement place;
+  for (const Stretch& stretch : own) {
+    if (stretch.global_rows > largest_int) {
+      throw_invalid_argument(structure_call, "system ", place.first_row.size(), " has ", stretch.global_rows,
+                             " block rows over all ranks; the most is ", largest_int);
+    }
+    place.first_row.push_back(static_cast<int>(stretch.first_row));
+    place.global_rows.push_back(static_cast<int>(stretch.global_rows));
+    place.size_before.push_back(stretch.before.size);
+    place.first_size.push_back(stretch.first.size);
+    place.last_size.push_back(stretch.last.size);
+    place.size_after.push_back(stretch.after.size);
+  }
+  return place;
+}
+
+}  // namespace
+
+void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
+             const std::function<Partition()>& describe,
+             const std::function<void(const std::shared_ptr<Ranges>&, const Placement&)>& keep) {
+  Communicator duplicate(structure_call, communicator, options);
+  std::shared_ptr<Ranges> ranges;
+  Trouble trouble;
+  Partition local;
+  trouble.attempt([&] {
+    if (options.largest_message < 1 || options.largest_message > largest_int) {
+      throw_invalid_argument(structure_call, "largest_message is ", options.largest_message, "; it runs from 1 to ",
+                             largest_int);
+    }
+    local = describe();
+    ranges = std::make_shared<Ranges>(std::move(duplicate));
+    lay_out_tree(*ranges, local);
+  });
+  // NOLINTNEXTLINE(bugprone-use-after-move): it has been moved only if there are ranges.
+  Communicator& ours = ranges ? ranges->communicator : duplicate;
+  ours.agree(structure_call, trouble,
+             {{"the number of systems", local.num_systems}, {"largest_message", options.largest_message}});
+  survey(*ranges);
+  ours.together(structure_call, {}, [&] { keep(ranges, placement_of(ranges->own)); });
+}
+
+distributed::Counts counts_of(const Ranges& ranges) { return ranges.communicator.counts(); }
+
+bool same_placement(const Ranges& a, const Ranges& b) {
+  return &a == &b || (a.own == b.own && a.communicator.has_the_ranks_of(b.communicator));
+}
+
+}  // namespace trellis::detail::ranks

@@ -1,0 +1,61 @@
+#pragma once
+
+// The ranks form a binary tree. In round k a rank whose number is an odd multiple of 2^k hands what it has gathered to
+// the rank 2^k below, so every node stands for consecutive ranks, and rank 0 ends with all.
+
+#include <cstdint>
+#include <trellis/distributed/ranges.hpp>
+#include <utility>
+#include <vector>
+
+#include "distributed/communicator.hpp"
+
+namespace trellis::detail::ranks {
+
+/// A block row, as other ranks need to know it.
+struct Edge {
+  int size = 0;
+  int rank = -1;  ///< -1 if there is no such block row.
+
+  bool exists() const { return rank >= 0; }
+  bool operator==(const Edge&) const = default;
+};
+
+/// The block rows that the ranks of one node hold of one system.
+struct Stretch {
+  std::int64_t rows = 0;
+  Edge first;
+  Edge last;
+  std::int64_t first_row = 0;
+  std::int64_t global_rows = 0;
+  Edge before;
+  Edge after;
+
+  bool operator==(const Stretch&) const = default;
+};
+
+/// By system.
+using Node = std::vector<Stretch>;
+
+/// A round in which this rank receives.
+struct Join {
+  int partner = 0;
+  Node theirs;
+  Node both;
+};
+
+class Ranges {
+ public:
+  explicit Ranges(Communicator&& its_communicator) : communicator(std::move(its_communicator)) {}
+
+  Communicator communicator;
+  Node own;
+  std::vector<Join> joins;
+  int parent = -1;  ///< The rank that this one hands its last node to; -1 on rank 0.
+
+  /// What this rank stands for after so many of its joins.
+  const Node& node(std::size_t num_joins) const { return num_joins == 0 ? own : joins[num_joins - 1].both; }
+  Node& node(std::size_t num_joins) { return num_joins == 0 ? own : joins[num_joins - 1].both; }
+};
+
+}  // namespace trellis::detail::ranks
