@@ -1,20 +1,30 @@
 # The CMake package of Debian's Kokkos in a private prefix. Debian's own files work only under /usr.
 include(CMakeFindDependencyMacro)
-find_dependency(OpenMP COMPONENTS CXX)
+get_filename_component(_kokkos_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 
-set(Kokkos_DEVICES OPENMP)
-set(Kokkos_ENABLE_OPENMP ON)
+file(STRINGS "${_kokkos_prefix}/include/KokkosCore_config.h" Kokkos_DEVICES
+     REGEX "^#define KOKKOS_ENABLE_(OPENMP|SERIAL)$")
+string(REPLACE "#define KOKKOS_ENABLE_" "" Kokkos_DEVICES "${Kokkos_DEVICES}")
+foreach(_kokkos_device IN LISTS Kokkos_DEVICES)
+  set(Kokkos_ENABLE_${_kokkos_device} ON)
+endforeach()
+if(Kokkos_ENABLE_OPENMP)
+  find_dependency(OpenMP COMPONENTS CXX)
+endif()
 if(TARGET Kokkos::kokkos)
+  unset(_kokkos_prefix)
   return()
 endif()
 
-get_filename_component(_kokkos_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 add_library(Kokkos::kokkos INTERFACE IMPORTED)
 target_compile_features(Kokkos::kokkos INTERFACE cxx_std_20)
 target_include_directories(Kokkos::kokkos INTERFACE "${_kokkos_prefix}/include")
 target_link_libraries(
   Kokkos::kokkos INTERFACE "${_kokkos_prefix}/lib/libkokkoscontainers.so" "${_kokkos_prefix}/lib/libkokkoscore.so"
-                           OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+                           ${CMAKE_DL_LIBS})
+if(Kokkos_ENABLE_OPENMP)
+  target_link_libraries(Kokkos::kokkos INTERFACE OpenMP::OpenMP_CXX)
+endif()
 # The old kind of search path (DT_RPATH) also serves the libraries that a program loads indirectly.
 target_link_options(Kokkos::kokkos INTERFACE "LINKER:--disable-new-dtags" "LINKER:-rpath,${_kokkos_prefix}/lib")
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Unpacks Debian's binary packages of a dependency into a private prefix, and prints that prefix.
 #
-#   unpack.sh [--offline] kokkos | kokkos-kernels | hip
+#   unpack.sh [--offline] kokkos | kokkos-kernels | trilinos | hip
 #
 # It needs no privileges and leaves the system's apt set-up alone. A prefix is assembled under another name and
 # renamed when complete, so one that exists is whole. With --offline, a missing prefix is a silent failure.
@@ -108,16 +108,20 @@ can_load_kokkos() {
   report=$("$@" "$staged/lib/libkokkoscore.so" 2>&1) && [[ $report != *"not found"* ]]
 }
 
-unpack_kokkos() {
-  local headers runtime
-  read_suites sid
-  headers=$(newest libkokkos-dev)
-  runtime=$(apt-cache -c "$work/apt.conf" depends "$headers" | awk '$1 == "Depends:" && $2 ~ /^libkokkos/ { print $2 }')
-  extract "$headers" "$runtime=${headers#*=}"
-  mv "$tree/usr/include/kokkos" "$staged/include"
-  mv "$tree"/usr/lib/*/libkokkos*.so* "$staged/lib"
+# extract_with_library PACKAGE STEM: the newest PACKAGE, and the library named STEM... that it depends on.
+extract_with_library() {
+  local headers library
+  headers=$(newest "$1")
+  library=$(apt-cache -c "$work/apt.conf" depends "$headers" |
+    awk -v stem="^$2" '$1 == "Depends:" && $2 ~ stem && $2 !~ /-dev$/ { print $2 }')
+  extract "$headers" "$library=${headers#*=}"
+}
 
+# Completes a prefix from the extracted Kokkos.
+stage_kokkos() {
   local suite
+  mv "$tree/usr/include/kokkos" "$staged/include"
+  mv "$tree"/usr/lib/*/lib*kokkos*.so* "$staged/lib"
   if ! can_load_kokkos ldd; then
     say "This Kokkos needs a newer C and C++ runtime than the system's; it gets a private one"
     for suite in trixie sid; do
@@ -128,10 +132,26 @@ unpack_kokkos() {
       mv "$tree"/usr/lib/*-linux-*/*.so* "$staged/runtime"
       ln -sr "$staged"/runtime/ld*.so.* "$staged/runtime/loader"
       if can_load_kokkos "$staged/runtime/loader" --library-path "$staged/runtime" --list; then break; fi
-      [[ $suite != sid ]] || fail "no runtime in Debian loads $runtime"
+      [[ $suite != sid ]] || fail "no runtime in Debian loads this Kokkos"
     done
   fi
   write_cmake_package Kokkos KOKKOS KokkosCore_config.h
+}
+
+unpack_kokkos() {
+  read_suites sid
+  extract_with_library libkokkos-dev libkokkos
+  stage_kokkos
+}
+
+# The older Kokkos and Kokkos Kernels that come with Trilinos: Serial, and both compiled. Kernels needs a LAPACK.
+unpack_trilinos() {
+  read_suites sid
+  extract_with_library libtrilinos-kokkos-dev libtrilinos-kokkos
+  extract_with_library libtrilinos-kokkos-kernels-dev libtrilinos-kokkos-kernels
+  stage_kokkos
+  cp -r "$tree/usr/include/trilinos/." "$staged/include"
+  write_cmake_package KokkosKernels KOKKOSKERNELS KokkosKernels_config.h
 }
 
 # Debian compiles Kokkos Kernels for another Kokkos. Without the declarations of those instances, and of the
@@ -160,7 +180,8 @@ if [[ ${1:-} == --offline ]]; then
   offline=true
   shift
 fi
-[[ $# == 1 && $1 =~ ^(kokkos|kokkos-kernels|hip)$ ]] || fail "usage: $0 [--offline] kokkos | kokkos-kernels | hip"
+[[ $# == 1 && $1 =~ ^(kokkos|kokkos-kernels|trilinos|hip)$ ]] ||
+  fail "usage: $0 [--offline] kokkos | kokkos-kernels | trilinos | hip"
 
 cache=$(realpath -m "${TRELLIS_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/trellis}")
 prefix=$cache/$1-$layout_version
