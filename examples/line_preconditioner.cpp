@@ -89,7 +89,7 @@ class Preconditioner {
       : map_(trellis::make_sparse_map(exec, M, lines, {.outside = trellis::Outside::drop})),
         P_("P", map_.structure()),
         in_lines_("in lines", unknowns) {
-    trellis::copy_from_sparse(exec, map_, M, P_);
+    trellis::copy_from_sparse(exec, P_, M, map_);
     lu_ = trellis::factor(exec, P_);
     lu_.report().throw_if_failed();
     work_ = lu_.make_workspace(exec);
@@ -97,7 +97,7 @@ class Preconditioner {
 
   /// For new values in the same pattern.
   void refresh(const Exec& exec, const Bsr& M) {
-    trellis::copy_from_sparse(exec, map_, M, P_);
+    trellis::copy_from_sparse(exec, P_, M, map_);
     lu_.refactor(exec, P_).throw_if_failed();
   }
 

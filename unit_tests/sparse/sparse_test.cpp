@@ -43,7 +43,7 @@ TYPED_TEST(SparseExchange, ACrsMatrixInAnyOrderGoesThereAndBackAndIsSolved) {
   const SparseMap<> map = make_sparse_map(exec, M, make_structure(exec, sizes_of(batch)), rows);
   const BlockTridiagonal<T> A("A", map.structure());
   trellis::deep_copy(exec, A, T(9));
-  copy_from_sparse(exec, map, M, A);
+  copy_from_sparse(exec, A, M, map);
   EXPECT_TRUE(holds(A, batch));
   EXPECT_EQ(map.num_dropped(), 0);
   EXPECT_EQ(entries_of(to_sparse<Crs<T>>(exec, A, map)), entries_of(batch, rows));
@@ -91,7 +91,7 @@ TYPED_TEST(SparseExchange, LinesOfABsrMatrixAreRefreshedThroughTheMap) {
       map = make_sparse_map(exec, M, lines, drop);
       A = BlockTridiagonal<T>("A", map.structure());
     }
-    copy_from_sparse(exec, map, M, A);
+    copy_from_sparse(exec, A, M, map);
     EXPECT_TRUE(holds(A, batch));
     EXPECT_EQ(map.num_dropped(), 3 * dim * dim);
     const auto back = to_sparse<Bsr<T>>(exec, A, map);
@@ -109,7 +109,7 @@ TEST_F(SparseCalls, BlockSizesNeedNotBeThoseOfTheBsrMatrix) {
   for (const int dim : {1, 2, 3, 12}) {
     const auto M = sparse_from<Bsr<double>>(entries, 12, dim);
     trellis::deep_copy(A, 9.0);
-    copy_from_sparse(make_sparse_map(M, A.structure(), drop), M, A);
+    copy_from_sparse(A, M, make_sparse_map(M, A.structure(), drop));
     EXPECT_TRUE(holds(A, batch)) << dim;
     EXPECT_EQ(entries_of(to_sparse<Bsr<double>>(A, dim), dim), entries) << dim;
   }
@@ -122,7 +122,7 @@ TEST_F(SparseCalls, FillsAnInterleavedMatrixFromConstValues) {
   const Batch batch = thinned(uniform_sizes(37, 3, 2));
   const Crs<double>::const_type M(sparse_from<Crs<double>>(entries_of(batch, in_order(222)), 222));
   const BlockTridiagonal<double, LayoutInterleaved> A("A", make_uniform_structure(exec, 37, 3, 2));
-  copy_from_sparse(exec, make_sparse_map(M, A.structure(), in_order(222)), M, A);
+  copy_from_sparse(exec, A, M, make_sparse_map(M, A.structure(), in_order(222)));
   EXPECT_TRUE(holds(A, batch));
 }
 
@@ -131,7 +131,7 @@ TEST_F(SparseCalls, AddsRepeatedEntriesAndDropsGhostColumns) {
   EXPECT_TRUE(throws([&] { (void)make_sparse_map(M, Lines{{1, 0}}); }, {"entry (0, 2)", "column in no system"}));
   const SparseMap<> map = make_sparse_map(M, Lines{{1, 0}}, drop);
   const BlockTridiagonal<double> A("A", map.structure());
-  copy_from_sparse(map, M, A);
+  copy_from_sparse(A, M, map);
   EXPECT_TRUE(holds(A, {System({1, 1}, {{16, 0}, {4, 9}})}));
 }
 
@@ -139,7 +139,7 @@ TEST_F(SparseCalls, TakesAMatrixWithNoRows) {
   const Crs<double> M;
   const SparseMap<> map = make_sparse_map(exec, M, Lines{{}, {}});
   const BlockTridiagonal<double> A("A", map.structure());
-  copy_from_sparse(exec, map, M, A);
+  copy_from_sparse(exec, A, M, map);
   gather(exec, map, Kokkos::View<double*>(), Kokkos::View<double*>());
   EXPECT_EQ(map.structure().num_systems(), 2);
   EXPECT_EQ(to_sparse<Crs<double>>(A, map).numRows(), 0);
@@ -183,10 +183,10 @@ TEST_F(SparseCalls, RefusesAChangedPatternAndKeepsTheOldValues) {
   const auto M = raw_sparse<Bsr<double>>(2, 2, 1, {0, 2, 3}, {0, 1, 1}, {1, 2, 3});
   const SparseMap<> map = make_sparse_map(M, Lines{{0, 1}});
   const BlockTridiagonal<double> A("A", map.structure());
-  copy_from_sparse(map, M, A);
+  copy_from_sparse(A, M, map);
   const auto copying = [&](int rows, int dim, const Sizes& offsets, const Sizes& columns, int values) {
     const auto other = raw_sparse<Bsr<double>>(rows, 2, dim, offsets, columns, std::vector<double>(values, 7));
-    return [&, other] { copy_from_sparse(map, other, A); };
+    return [&, other] { copy_from_sparse(A, other, map); };
   };
   EXPECT_TRUE(throws(copying(2, 2, {0, 2, 3}, {0, 1, 1}, 12), {"block size is 2 in the matrix and 1 in the map"}));
   EXPECT_TRUE(throws(copying(3, 1, {0, 2, 3, 3}, {0, 1, 1}, 3), {"number of rows is 3"}));
@@ -194,11 +194,11 @@ TEST_F(SparseCalls, RefusesAChangedPatternAndKeepsTheOldValues) {
   EXPECT_TRUE(throws(copying(2, 1, {0, 1, 3}, {0, 1, 1}, 3), {"graph.row_map(1) is 1 in the matrix and 2"}));
   EXPECT_TRUE(throws(copying(2, 1, {0, 2, 3}, {0, 1, 1}, 2), {"2 values", "needs 3"}));
   Kokkos::deep_copy(Kokkos::subview(M.graph.entries, 2), 0);
-  EXPECT_TRUE(throws([&] { copy_from_sparse(map, M, A); }, {"\"M\"", "graph.entries(2) is 0 in the matrix and 1"}));
+  EXPECT_TRUE(throws([&] { copy_from_sparse(A, M, map); }, {"\"M\"", "graph.entries(2) is 0 in the matrix and 1"}));
   EXPECT_TRUE(holds(A, {System({1, 1}, {{1, 2}, {0, 3}})}));
 
   const BlockTridiagonal<double> B("B", make_structure(exec, Sizes{2}));
-  EXPECT_TRUE(throws([&] { copy_from_sparse(map, M, B); }, {"structures differ", "\"B\"", "the map"}));
+  EXPECT_TRUE(throws([&] { copy_from_sparse(B, M, map); }, {"structures differ", "\"B\"", "the map"}));
   EXPECT_TRUE(throws([&] { (void)to_sparse<Crs<double>>(B, map); }, {"structures differ", "\"B\"", "the map"}));
 }
 

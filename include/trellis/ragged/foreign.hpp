@@ -68,10 +68,12 @@ struct BatchArrays {
   Index max_rows = 0;
   Index max_columns = 0;
   bool uniform = true;
-  detail::Bytes<Memory> pointer_storage;
 
   /// The address of each block.
-  T** pointers() const { return reinterpret_cast<T**>(pointer_storage.data()); }
+  T** pointers() const { return reinterpret_cast<T**>(impl_pointers.data()); }
+
+  // Names that begin with impl_ are for the library's own use.
+  detail::Bytes<Memory> impl_pointers;
 };
 
 namespace detail {
@@ -115,8 +117,8 @@ BatchArrays<typename View::value_type, typename View::memory_space, Index> expor
   batch.rows = list("trellis::export_batch::rows");
   batch.columns = list("trellis::export_batch::columns");
   batch.leading_dimensions = list("trellis::export_batch::leading_dimensions");
-  batch.pointer_storage = detail::allocate_bytes<Memory>(exec, "trellis::export_batch::pointers",
-                                                         count * sizeof(typename View::value_type*));
+  batch.impl_pointers = detail::allocate_bytes<Memory>(exec, "trellis::export_batch::pointers",
+                                                       count * sizeof(typename View::value_type*));
   batch.count = view.num_blocks();
 
   auto blocks = view.impl_blocks();

@@ -44,23 +44,23 @@ void fill_blocks(const Exec& exec, const Numbering<Space>& numbering, const Patt
 /// of A is not the map's.
 template <detail::ExecutionSpace Exec, class MapSpace, KernelsMatrix Sparse, class Scalar, class Layout, class Space>
   requires std::same_as<typename Sparse::non_const_value_type, Scalar>
-void copy_from_sparse(const Exec& exec, const SparseMap<MapSpace>& map, const Sparse& M,
-                      const BlockTridiagonal<Scalar, Layout, Space>& A) {
+void copy_from_sparse(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const Sparse& M,
+                      const SparseMap<MapSpace>& map) {
   static_assert(detail::reaches_all<Exec, SparseMap<MapSpace>, Sparse, Structure<Space>>,
-                "trellis::copy_from_sparse: the execution space must reach the memory of the map, M and A");
+                "trellis::copy_from_sparse: the execution space must reach the memory of A, M and the map");
   constexpr const char* call = "trellis::copy_from_sparse";
   detail::check_same_structure(call, "matrix \"" + A.label() + '"', A.structure(), "the map", map.structure());
-  detail::check_same_pattern(exec, call, map.pattern(), M);
-  detail::fill_blocks(exec, map.numbering(), map.pattern(), M.values, A);
+  detail::check_same_pattern(exec, call, map.impl_pattern(), M);
+  detail::fill_blocks(exec, map.impl_numbering(), map.impl_pattern(), M.values, A);
 }
 
 /// As above, between global fences.
 template <class MapSpace, KernelsMatrix Sparse, class Scalar, class Layout, class Space>
   requires std::same_as<typename Sparse::non_const_value_type, Scalar>
-void copy_from_sparse(const SparseMap<MapSpace>& map, const Sparse& M,
-                      const BlockTridiagonal<Scalar, Layout, Space>& A) {
+void copy_from_sparse(const BlockTridiagonal<Scalar, Layout, Space>& A, const Sparse& M,
+                      const SparseMap<MapSpace>& map) {
   detail::between_fences<MapSpace>("trellis::copy_from_sparse",
-                                   [&](const auto& exec) { copy_from_sparse(exec, map, M, A); });
+                                   [&](const auto& exec) { copy_from_sparse(exec, A, M, map); });
 }
 
 }  // namespace trellis

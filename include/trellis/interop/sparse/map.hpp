@@ -46,8 +46,8 @@ class SparseMap {
   /// For the library's own use.
   SparseMap(detail::Numbering<Space> numbering, detail::Pattern<Space> pattern, std::int64_t num_dropped)
       : numbering_(std::move(numbering)), pattern_(std::move(pattern)), num_dropped_(num_dropped) {}
-  const detail::Numbering<Space>& numbering() const { return numbering_; }
-  const detail::Pattern<Space>& pattern() const { return pattern_; }
+  const detail::Numbering<Space>& impl_numbering() const { return numbering_; }
+  const detail::Pattern<Space>& impl_pattern() const { return pattern_; }
 
  private:
   detail::Numbering<Space> numbering_;

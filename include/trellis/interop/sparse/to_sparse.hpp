@@ -149,8 +149,8 @@ template <KernelsMatrix Sparse, detail::ExecutionSpace Exec, class Scalar, class
                                const SparseMap<MapSpace>& map) {
   detail::check_same_structure(detail::to_sparse_call, "matrix \"" + A.label() + '"', A.structure(), "the map",
                                map.structure());
-  return detail::build_sparse<Sparse>(exec, A, detail::fetched<Kokkos::HostSpace>(exec, map.numbering()),
-                                      KernelsBsrMatrix<Sparse> ? map.pattern().block_dim : 1);
+  return detail::build_sparse<Sparse>(exec, A, detail::fetched<Kokkos::HostSpace>(exec, map.impl_numbering()),
+                                      KernelsBsrMatrix<Sparse> ? map.impl_pattern().block_dim : 1);
 }
 
 /// Any of the above, between global fences.

@@ -10,14 +10,13 @@
 #include <trellis/tridiagonal/arguments.hpp>
 
 namespace trellis {
+namespace detail {
 
 /// Two Views of one of the solver's scalars, of rank 1 or 2 and in any layouts, of which the second can be written.
 template <class From, class To>
 concept VectorPair =
-    detail::AnyView<From> && SolverScalar<typename From::non_const_value_type> &&
+    AnyView<From> && SolverScalar<typename From::non_const_value_type> &&
     InputVector<From, typename From::non_const_value_type> && OutputVector<To, typename From::non_const_value_type>;
-
-namespace detail {
 
 enum class Direction : std::uint8_t { gather, scatter };
 
@@ -68,7 +67,7 @@ void move_rows(const Exec& exec, const char* label, Direction direction, const I
 /// Copies `from`, in the order of the sparse matrix, into `to`, in that of the batch. It is ordered on `exec`, and
 /// neither allocates nor fences. Throws std::invalid_argument if the extents do not match or the vectors overlap.
 template <detail::ExecutionSpace Exec, class Space, class From, class To>
-  requires VectorPair<From, To>
+  requires detail::VectorPair<From, To>
 void gather(const Exec& exec, const SparseMap<Space>& map, const From& from, const To& to) {
   static_assert(detail::reaches_all<Exec, SparseMap<Space>, From, To>,
                 "trellis::gather: the execution space must reach the memory of the map and both vectors");
@@ -82,7 +81,7 @@ void gather(const Exec& exec, const SparseMap<Space>& map, const From& from, con
 
 /// The reverse of gather. Rows of `to` that are in no system keep their values.
 template <detail::ExecutionSpace Exec, class Space, class From, class To>
-  requires VectorPair<From, To>
+  requires detail::VectorPair<From, To>
 void scatter(const Exec& exec, const SparseMap<Space>& map, const From& from, const To& to) {
   static_assert(detail::reaches_all<Exec, SparseMap<Space>, From, To>,
                 "trellis::scatter: the execution space must reach the memory of the map and both vectors");
@@ -96,13 +95,13 @@ void scatter(const Exec& exec, const SparseMap<Space>& map, const From& from, co
 
 /// As above, between global fences.
 template <class Space, class From, class To>
-  requires VectorPair<From, To>
+  requires detail::VectorPair<From, To>
 void gather(const SparseMap<Space>& map, const From& from, const To& to) {
   detail::between_fences<Space>("trellis::gather", [&](const auto& exec) { trellis::gather(exec, map, from, to); });
 }
 
 template <class Space, class From, class To>
-  requires VectorPair<From, To>
+  requires detail::VectorPair<From, To>
 void scatter(const SparseMap<Space>& map, const From& from, const To& to) {
   detail::between_fences<Space>("trellis::scatter", [&](const auto& exec) { trellis::scatter(exec, map, from, to); });
 }
