@@ -26,6 +26,11 @@ function(trellis_configure_target target)
     target_compile_options(${target} PRIVATE -mcpu=native)
   endif()
 
+  # The kernels' complex type is aligned as Kokkos's is, though most of their files do not see Kokkos.
+  if(NOT Kokkos_ENABLE_COMPLEX_ALIGN AND (DEFINED Kokkos_ENABLE_COMPLEX_ALIGN OR DEFINED Kokkos_OPTIONS))
+    target_compile_definitions(${target} PRIVATE TRELLIS_COMPLEX_ALIGNED_PARTS=1)
+  endif()
+
   # A parent project's fast-math would compile away the solver's tests for infinities and NaNs.
   get_directory_property(inherited COMPILE_OPTIONS)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)

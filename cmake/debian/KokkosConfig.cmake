@@ -2,12 +2,15 @@
 include(CMakeFindDependencyMacro)
 get_filename_component(_kokkos_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 
-file(STRINGS "${_kokkos_prefix}/include/KokkosCore_config.h" Kokkos_DEVICES
-     REGEX "^#define KOKKOS_ENABLE_(OPENMP|SERIAL)$")
-string(REPLACE "#define KOKKOS_ENABLE_" "" Kokkos_DEVICES "${Kokkos_DEVICES}")
-foreach(_kokkos_device IN LISTS Kokkos_DEVICES)
-  set(Kokkos_ENABLE_${_kokkos_device} ON)
+file(STRINGS "${_kokkos_prefix}/include/KokkosCore_config.h" Kokkos_OPTIONS
+     REGEX "^#define KOKKOS_ENABLE_(OPENMP|SERIAL|COMPLEX_ALIGN)$")
+string(REPLACE "#define KOKKOS_ENABLE_" "" Kokkos_OPTIONS "${Kokkos_OPTIONS}")
+foreach(_kokkos_option IN LISTS Kokkos_OPTIONS)
+  set(Kokkos_ENABLE_${_kokkos_option} ON)
 endforeach()
+set(Kokkos_DEVICES ${Kokkos_OPTIONS})
+list(FILTER Kokkos_DEVICES INCLUDE REGEX "OPENMP|SERIAL")
+list(FILTER Kokkos_OPTIONS EXCLUDE REGEX "OPENMP|SERIAL")
 if(Kokkos_ENABLE_OPENMP)
   find_dependency(OpenMP COMPONENTS CXX)
 endif()

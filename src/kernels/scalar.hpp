@@ -15,8 +15,13 @@
 
 namespace trellis::detail {
 
+// The build defines this for a Kokkos without Kokkos_ENABLE_COMPLEX_ALIGN, such as the one in Trilinos.
+#ifndef TRELLIS_COMPLEX_ALIGNED_PARTS
+#define TRELLIS_COMPLEX_ALIGNED_PARTS 2
+#endif
+
 template <class R>
-struct alignas(2 * sizeof(R)) Complex {
+struct alignas(TRELLIS_COMPLEX_ALIGNED_PARTS * sizeof(R)) Complex {
   R re;
   R im;
 
