@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
-#include <string_view>
 
 #include "harness.hpp"
 #include "peers/peers.hpp"
@@ -59,8 +58,6 @@ double measure_copy_bandwidth() {
 }  // namespace
 
 bool runs_on_gpu() { return on_gpu; }
-
-bool runs_on_openmp() { return std::string_view(Exec::name()) == "OpenMP"; }
 
 void fence() { Kokkos::fence("bench::fence"); }
 

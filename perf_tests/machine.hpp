@@ -20,7 +20,6 @@ struct Machine {
 };
 
 bool runs_on_gpu();
-bool runs_on_openmp();
 
 /// A global fence.
 void fence();

@@ -22,13 +22,6 @@ struct Range {
   bool is_single() const { return least == most; }
 };
 
-/// How Trellis finds the matrix and the vectors. All but the first need a uniform batch in double precision.
-enum class Order : std::uint8_t {
-  standard,     ///< The default layout, and plain Views.
-  interleaved,  ///< LayoutInterleaved, and vectors in which the system is the fastest index.
-  hypar,        ///< Wrapped arrays in the order [block row][system][r][c], with NaN in the unused end blocks.
-};
-
 /// A batch. Its entries are uniform in (-1, 1).
 struct Batch {
   int systems = 0;
@@ -39,10 +32,6 @@ struct Batch {
   bool dominant = true;  ///< 3n + 1 is added on the diagonal, n being the largest block size.
   int heavy_rows = 0;    ///< Unless this is zero, one more system follows, with blocks of `heavy_size`.
   int heavy_size = 0;
-  Order order = Order::standard;
-  bool periodic = false;
-  bool transposed = false;  ///< Trellis factors the transpose of the matrix, and solves with Transpose::transpose.
-  bool one_thread = false;  ///< Trellis gets an OpenMP instance of one thread.
 
   int largest_size() const;
   bool has_one_size() const { return size.is_single() && heavy_rows == 0; }
@@ -60,13 +49,12 @@ struct Case {
   bool with_one_shot = false;
   Metering metering = Metering::none;
   bool in_kernel = false;  ///< Trellis is called from inside a kernel, and not for the whole batch.
-  bool only_one_shot = false;  ///< Beside the peers for scalar systems.
 
   /// `batch`, or in quick mode a small one of the same kind.
   Batch batch_to_run() const;
 };
 
-std::vector<Case> standard_cases(bool gpu, bool openmp);
+std::vector<Case> standard_cases(bool gpu);
 
 Case custom_case(const Batch& batch);
 
@@ -92,7 +80,6 @@ struct Comparison {
   std::string subject;
   std::vector<std::string> baselines;
   Measure measure = Measure::time;
-  bool against_best = false;  ///< The baseline is the least of those that ran, and not their sum.
 };
 
 std::vector<Comparison> standard_comparisons();
