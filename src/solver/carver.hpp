@@ -23,8 +23,9 @@ class Carver {
     return {reinterpret_cast<Value*>(memory_ + start), static_cast<std::size_t>(count)};
   }
 
-  const std::int64_t* upload(const Memory& memory, const std::vector<std::int64_t>& table) {
-    const std::span<std::int64_t> place = take<std::int64_t>(std::ssize(table));
+  template <class Value>
+  const Value* upload(const Memory& memory, const std::vector<Value>& table) {
+    const std::span<Value> place = take<Value>(std::ssize(table));
     if (!place.empty()) memory.upload(std::as_writable_bytes(place), std::as_bytes(std::span(table)));
     return place.data();
   }

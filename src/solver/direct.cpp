@@ -12,9 +12,27 @@ namespace trellis::detail {
 template <class T>
 Direct<T>::Direct(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes, Pivoting pivoting,
                   Use use)
-    : planner_(partitions.on_host, backend.limits()), partition_(partitions.here), outcomes_(outcomes), use_(use) {
-  Plan plan = pivoting == Pivoting::always ? planner_.pivoting({}) : planner_.first_attempt();
-  std::int64_t scratch = use == Use::one_column_once ? backend.fused_scratch(planner_, plan) : -1;
+    : planner_(partitions.on_host, backend.limits()),
+      partition_(partitions.here),
+      outcomes_(outcomes),
+      use_(use),
+      pivoting_(pivoting) {
+  set_up_first(backend);
+}
+
+template <class T>
+void Direct<T>::replan(const Backend<T>& backend, const Partitions& partitions) {
+  planner_ = Planner(partitions.on_host, backend.limits());
+  partition_ = partitions.here;
+  outcomes_ = nullptr;
+  flag_is_clear_ = false;
+  set_up_first(backend);
+}
+
+template <class T>
+void Direct<T>::set_up_first(const Backend<T>& backend) {
+  Plan plan = pivoting_ == Pivoting::always ? planner_.pivoting({}) : planner_.first_attempt();
+  std::int64_t scratch = use_ == Use::one_column_once ? backend.fused_scratch(planner_, plan) : -1;
   fused_ = scratch >= 0;
   if (fused_) {
     plan.num_values = 0;

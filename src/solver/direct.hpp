@@ -26,6 +26,9 @@ class Direct final : public Method<T> {
   Direct(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes, Pivoting pivoting,
          Use use = Use::many_solves);
 
+  /// Turns to another batch, with outcomes of its own. Allocates only if that takes more bytes than it holds.
+  void replan(const Backend<T>& backend, const Partitions& partitions);
+
   WorkspaceNeeds needs() const override { return {planner_.largest_block(), 0}; }
   const Outcome* outcomes() const { return outcomes_; }
 
@@ -47,6 +50,7 @@ class Direct final : public Method<T> {
     std::span<T> scratch;
   };
 
+  void set_up_first(const Backend<T>& backend);
   void set_up(const Backend<T>& backend, const char* label, Stage& stage, Plan plan, std::int64_t scratch);
   Report attempt(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label,
                  const std::function<void()>& first_attempt);
@@ -56,6 +60,7 @@ class Direct final : public Method<T> {
   Partition partition_;
   Outcome* outcomes_;
   Use use_;
+  Pivoting pivoting_;
   bool fused_ = false;
   bool flag_is_clear_ = false;
   Stage first_;
