@@ -6,15 +6,18 @@
 #include <utility>
 
 #include "device/column_strips.hpp"
+#include "device/determinants.hpp"
 #include "device/diagnose.hpp"
 #include "device/kernels.hpp"
 #include "device/lane_factor.hpp"
 #include "device/lane_pivoted_solve.hpp"
 #include "device/lane_pivoting.hpp"
 #include "device/lane_solve.hpp"
+#include "device/lane_transposed.hpp"
 #include "device/stepped_factor.hpp"
 #include "device/team_factor.hpp"
 #include "device/tile_strips.hpp"
+#include "device/transposed_solve.hpp"
 #include "device/warp_factor.hpp"
 
 namespace trellis::detail::device {
@@ -177,6 +180,34 @@ void Kernels<T, Exec>::solve(const Exec& exec, const Factors<T>& factors, const 
     };
     if (!for_pivoting_lanes<T>(factors.partition, in_registers)) solve_block_rows<true>(exec, factors, b, x);
   }
+}
+
+template <class T, class Exec>
+void Kernels<T, Exec>::solve_transposed(const Exec& exec, const Factors<T>& factors, const VectorAccess<const T>& b,
+                                        const VectorAccess<T>& x) {
+  const std::int64_t count = factors.schedule.count;
+  if (factors.family != Family::lanes) {
+    const Assignment assignment{0, factors.tiers.num_large + factors.tiers.num_medium, count};
+    Launcher<Exec>::run(exec, "trellis::solve::transposed", assignment.teams(TransposedSolve<T>::warps) * b.columns,
+                        TransposedSolve<T>{factors, b, x, assignment});
+    return;
+  }
+  // The smallest blocks get a kernel of their own, whose loops are short.
+  constexpr int small = 5;
+  constexpr const char* label = "trellis::solve::transposed_lanes";
+  const int n = factors.partition.common_size();
+  const std::int64_t items = count_packs(count, n) * b.columns;
+  if (n <= small) {
+    launch_warps(exec, label, items, LaneTransposedSolve<T, small>{factors, b, x});
+  } else {
+    launch_warps(exec, label, items, LaneTransposedSolve<T, largest_lane_size<T>>{factors, b, x});
+  }
+}
+
+template <class T, class Exec>
+void Kernels<T, Exec>::determinants(const Exec& exec, const Factors<T>& factors, Determinant<T>* by_system) {
+  launch_warps(exec, "trellis::determinants", count_packs(factors.schedule.count, 1),
+               Determinants<T>{factors, by_system});
 }
 
 /// The warps that share the fused solve: as many as are resident and fit the scratch, or fewer if all then take equally

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "kernels/determinant.hpp"
 #include "kernels/factors.hpp"
 #include "kernels/scalar.hpp"
 
@@ -25,6 +26,9 @@ struct Kernels {
 
   static void solve(const Exec& exec, const Factors<T>& factors, const VectorAccess<const T>& b,
                     const VectorAccess<T>& x);
+  static void solve_transposed(const Exec& exec, const Factors<T>& factors, const VectorAccess<const T>& b,
+                               const VectorAccess<T>& x);
+  static void determinants(const Exec& exec, const Factors<T>& factors, Determinant<T>* by_system);
 
   /// The fused kernel takes its memory from Kokkos's scratch pool.
   static bool can_fuse(const Exec& exec, int n, std::int64_t longest, std::int64_t systems);

@@ -1,4 +1,5 @@
 add_library(trellis_host OBJECT kernels.cpp lanes_factor.cpp lanes_solve.cpp panels_factor.cpp panels_solve.cpp tiles.cpp)
+target_sources(trellis_host PRIVATE lanes_transposed.cpp panels_transposed.cpp)
 target_include_directories(trellis_host PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 trellis_configure_target(trellis_host)
 

@@ -26,6 +26,12 @@ struct LanesSolve {
                     const VectorAccess<T>& x);
 };
 
+template <class T>
+struct LanesTransposed {
+  static void solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
+                    const VectorAccess<T>& x);
+};
+
 /// For `panels` and `pivoting`. A share is one thread's scratch, in values.
 template <class T>
 struct PanelsFactor {
@@ -36,6 +42,13 @@ struct PanelsFactor {
 template <class T>
 struct PanelsSolve {
   static Index share(int largest_block, Index columns);
+  static void solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
+                    const VectorAccess<T>& x, std::span<T> scratch);
+};
+
+/// It takes the shares of PanelsSolve.
+template <class T>
+struct PanelsTransposed {
   static void solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
                     const VectorAccess<T>& x, std::span<T> scratch);
 };

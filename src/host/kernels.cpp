@@ -2,9 +2,28 @@
 
 #include "host/families.hpp"
 #include "host/lanes_pack.hpp"
+#include "host/tasks.hpp"
+#include "kernels/pivot_product.hpp"
 #include "kernels/scalar.hpp"
 
 namespace trellis::detail::host {
+namespace {
+
+template <class T>
+Determinant<T> determinant_of_lane(const Factors<T>& factors, Index position) {
+  const Partition& partition = factors.partition;
+  const Index pack = position / width<T>;
+  const PackLayout layout{partition.common_size(), Pack<T>(factors, pack).longest()};
+  const T* const lane = factors.values + factors.schedule.first_value[pack] + position % width<T>;
+  PivotProduct<T> product;
+  for (Index i = 0; i < partition.rows(factors.schedule.system(position)); ++i) {
+    Index pivot = layout.u_diagonal(i);
+    for (Index height = layout.n; height > 0; pivot += height--) product.multiply(lane[pivot * width<T>]);
+  }
+  return product.inverse();
+}
+
+}  // namespace
 
 template <class T>
 int Kernels<T>::pack_width(int /*n*/) {
@@ -52,6 +71,26 @@ void Kernels<T>::solve(const Threads& threads, const Factors<T>& factors, const 
     if (factors.family == Family::lanes) return LanesSolve<T>::solve(threads, factors, b, x);
   }
   PanelsSolve<T>::solve(threads, factors, b, x, scratch);
+}
+
+template <class T>
+void Kernels<T>::solve_transposed(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
+                                  const VectorAccess<T>& x, std::span<T> scratch) {
+  if (x.columns == 0) return;
+  if constexpr (!is_complex<T>) {
+    if (factors.family == Family::lanes) return LanesTransposed<T>::solve(threads, factors, b, x);
+  }
+  PanelsTransposed<T>::solve(threads, factors, b, x, scratch);
+}
+
+template <class T>
+void Kernels<T>::determinants(const Threads& threads, const Factors<T>& factors, Determinant<T>* by_system) {
+  for_each_task(threads, "trellis::determinants", threads.count(), factors.schedule.count, [&](Index position, int) {
+    const Index s = factors.schedule.system(position);
+    if (!factors.answers(s)) return;
+    by_system[s] = factors.family == Family::lanes ? determinant_of_lane(factors, position)
+                                                   : determinant_of_rows(factors, position);
+  });
 }
 
 template <class T>

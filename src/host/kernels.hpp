@@ -4,6 +4,7 @@
 #include <span>
 
 #include "host/threads.hpp"
+#include "kernels/determinant.hpp"
 #include "kernels/factors.hpp"
 
 namespace trellis::detail::host {
@@ -29,6 +30,13 @@ struct Kernels {
   /// b.
   static void solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
                     const VectorAccess<T>& x, std::span<T> scratch);
+
+  /// The same with the transpose, not conjugated.
+  static void solve_transposed(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
+                               const VectorAccess<T>& x, std::span<T> scratch);
+
+  /// Writes the entries of the systems that `factors` answers for. That of a failed system means nothing.
+  static void determinants(const Threads& threads, const Factors<T>& factors, Determinant<T>* by_system);
 
   /// `factor` and `solve` for `lanes` and one column in one pass, with no `factors.values`: what back substitution
   /// needs stays in scratch. A rejected system's part of x is left alone.

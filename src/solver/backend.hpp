@@ -8,6 +8,7 @@
 #include <span>
 
 #include "host/threads.hpp"
+#include "kernels/determinant.hpp"
 #include "kernels/factors.hpp"
 #include "solver/plan.hpp"
 
@@ -56,6 +57,9 @@ class Backend {
   virtual void factor(const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch) const = 0;
   virtual void solve(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                      std::span<T> scratch) const = 0;
+  virtual void solve_transposed(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                                std::span<T> scratch) const = 0;
+  virtual void determinants(const Factors<T>& factors, Determinant<T>* by_system) const = 0;
   virtual void solve_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const VectorAccess<const T>& b,
                            const VectorAccess<T>& x, std::span<T> scratch) const = 0;
 };

@@ -1,7 +1,6 @@
 #include "solver/direct.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 #include "kernels/scalar.hpp"
@@ -129,15 +128,16 @@ std::vector<Outcome> Direct<T>::read_outcomes(const Memory& memory) const {
 template <class T>
 void Direct<T>::solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
                       const VectorAccess<T>& x, std::span<T> scratch) const {
-  if (transposed) throw std::logic_error("trellis: no transposed solve");
   if (b.columns == 0) return;
-  if (!fused_ && first_.plan.count > fallback_.plan.count) backend.solve(first_.factors, b, x, scratch);
-  if (fallback_.plan.count > 0) backend.solve(fallback_.factors, b, x, scratch);
+  const auto substitute = transposed ? &Backend<T>::solve_transposed : &Backend<T>::solve;
+  if (!fused_ && first_.plan.count > fallback_.plan.count) (backend.*substitute)(first_.factors, b, x, scratch);
+  if (fallback_.plan.count > 0) (backend.*substitute)(fallback_.factors, b, x, scratch);
 }
 
 template <class T>
-void Direct<T>::determinants(const Backend<T>& /*backend*/, Determinant<T>* /*by_system*/) const {
-  throw std::logic_error("trellis: no determinant");
+void Direct<T>::determinants(const Backend<T>& backend, Determinant<T>* by_system) const {
+  if (first_.plan.count > fallback_.plan.count) backend.determinants(first_.factors, by_system);
+  if (fallback_.plan.count > 0) backend.determinants(fallback_.factors, by_system);
 }
 
 template class Direct<float>;

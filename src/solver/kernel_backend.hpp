@@ -23,6 +23,9 @@ class KernelBackend : public Backend<T> {
   void factor(const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch) const final {
     Kernels::factor(context_, A, factors, scratch);
   }
+  void determinants(const Factors<T>& factors, Determinant<T>* by_system) const final {
+    Kernels::determinants(context_, factors, by_system);
+  }
 
  protected:
   const Context& context() const { return context_; }
@@ -64,6 +67,10 @@ class HostBackend final : public KernelBackend<T, host::Kernels<T>, Threads, Its
              std::span<T> scratch) const override {
     Kernels::solve(this->context(), factors, b, x, scratch);
   }
+  void solve_transposed(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                        std::span<T> scratch) const override {
+    Kernels::solve_transposed(this->context(), factors, b, x, scratch);
+  }
   void solve_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const VectorAccess<const T>& b,
                    const VectorAccess<T>& x, std::span<T> scratch) const override {
     Kernels::solve_fused(this->context(), A, factors, b, x, scratch);
@@ -95,6 +102,10 @@ class DeviceBackend final : public KernelBackend<T, device::Kernels<T, Exec>, Ex
   void solve(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> /*scratch*/) const override {
     Kernels::solve(this->context(), factors, b, x);
+  }
+  void solve_transposed(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                        std::span<T> /*scratch*/) const override {
+    Kernels::solve_transposed(this->context(), factors, b, x);
   }
   void solve_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const VectorAccess<const T>& b,
                    const VectorAccess<T>& x, std::span<T> /*scratch*/) const override {

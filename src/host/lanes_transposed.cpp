@@ -1,0 +1,123 @@
+// Solves with the transposed factors of `lanes`, which read the stream of PackLayout from its end to its start:
+//   z_i = U_ii^-T (b_i - U_i-1,i^T z_i-1);   x_i = L_ii^-T (z_i - L_i+1,i^T x_i+1).
+
+#include "host/families.hpp"
+#include "host/lanes_substitute.hpp"
+#include "host/tasks.hpp"
+
+namespace trellis::detail::host {
+namespace {
+
+/// Columns that share one pass over the factors. Their neighbouring block rows must fit the L1 cache beside a block.
+constexpr Index transposed_columns = 16;
+
+/// Hands out vectors in descending order, and prefetches well ahead of them.
+template <class V>
+class ReverseReader {
+ public:
+  explicit ReverseReader(const V* end) : end_(end) {}
+
+  TRELLIS_INLINE const V* take(int count) {
+    constexpr Index bytes_ahead = 4096;
+    for (int byte = 0; byte < count * vector_bytes; byte += cache_line_bytes) prefetch(end_, -bytes_ahead - byte);
+    return end_ -= count;
+  }
+
+ private:
+  const V* end_;
+};
+
+/// x -= block^T neighbour, from the block's last column to its first.
+template <int N, class V>
+TRELLIS_INLINE void subtract_transposed(ReverseReader<V>& block, const V* neighbour, V* x) {
+  TRELLIS_NO_UNROLL
+  for (int c = N - 1; c >= 0; --c) {
+    const V* column = block.take(N);
+    V sum = x[c];
+    TRELLIS_UNROLL
+    for (int r = 0; r < N; ++r) sum -= column[r] * neighbour[r];
+    x[c] = sum;
+  }
+}
+
+/// Replaces z_i-1 in `z` by z_i, and spoils `b`. U_i-1,i follows U_ii in memory.
+template <int N, class V>
+__attribute__((noinline)) void solve_u_transposed(const V* u_diagonal, bool first, V* b, V* z) {
+  ReverseReader<V> factors(u_diagonal + PackLayout{N, 0}.u_triangle() + (first ? 0 : N * N));
+  if (!first) subtract_transposed<N>(factors, z, b);
+  TRELLIS_UNROLL
+  for (int c = 0; c < N; ++c) {
+    const V* column = factors.take(c + 1);
+    V sum = b[c];
+    TRELLIS_UNROLL
+    for (int r = 0; r < c; ++r) sum -= column[c - r] * z[r];
+    z[c] = sum * column[0];
+  }
+}
+
+/// Replaces x_i+1 in `x` by x_i, and spoils `z`. L_i+1,i follows L_ii in memory.
+template <int N, class V>
+__attribute__((noinline)) void solve_l_transposed(const V* l_diagonal, bool last, V* z, V* x) {
+  ReverseReader<V> factors(l_diagonal + PackLayout{N, 0}.l_triangle() + (last ? 0 : N * N));
+  if (!last) subtract_transposed<N>(factors, x, z);
+  TRELLIS_UNROLL
+  for (int c = N - 1; c >= 0; --c) {
+    const V* column = factors.take(N - 1 - c);
+    V sum = z[c];
+    TRELLIS_UNROLL
+    for (int r = N - 1; r > c; --r) sum -= column[r - c - 1] * x[r];
+    x[c] = sum;
+  }
+}
+
+template <class T, int N>
+void sweep_transposed(const Vector<T>* factors, PackLayout layout, Index rows, const PackVectors<T>& vectors,
+                      const PackVectors<T>& next, Index first_column, Index columns) {
+  Array<Array<Vector<T>, N>, transposed_columns> neighbour;
+  Array<Vector<T>, N> given;
+  for (Index i = 0; i < rows; ++i) {
+    vectors.template prefetch_after<N>(i, next);
+    for (Index c = 0; c < columns; ++c) {
+      vectors.b.template gather_column<N>(i, first_column + c, given);
+      solve_u_transposed<N>(factors + layout.u_diagonal(i), i == 0, given, neighbour[c]);
+      vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
+    }
+  }
+  for (Index i = rows - 1; i >= 0; --i) {
+    for (Index c = 0; c < columns; ++c) {
+      vectors.x.template gather_column<N>(i, first_column + c, given);
+      solve_l_transposed<N>(factors + layout.l_diagonal(i), i == rows - 1, given, neighbour[c]);
+      vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
+    }
+  }
+}
+
+}  // namespace
+
+template <class T>
+void LanesTransposed<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
+                               const VectorAccess<T>& x) {
+  const int n = factors.partition.common_size();
+  auto sweep = sweep_transposed<T, 1>;
+  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { sweep = sweep_transposed<T, N>; });
+
+  const Index sweeps = divide_up(x.columns, transposed_columns);
+  const auto solve_pack = [&](Index task, int /*worker*/) {
+    const Index index = task / sweeps;
+    const Index first_column = task % sweeps * transposed_columns;
+    Pack<T> pack(factors, index);
+    const PackLayout layout{n, pack.longest()};
+    pack.keep_accepted(factors);
+    if (pack.longest() == 0) return;
+    sweep(reinterpret_cast<const Vector<T>*>(factors.values + factors.schedule.first_value[index]), layout,
+          pack.longest(), {pack, factors.partition, b, x}, {Pack<T>(factors, index + 1), factors.partition, b, x},
+          first_column, std::min(transposed_columns, x.columns - first_column));
+  };
+  for_each_task(threads, "trellis::lanes::solve_transposed", threads.count(), pack_count<T>(factors.schedule) * sweeps,
+                solve_pack);
+}
+
+template struct LanesTransposed<float>;
+template struct LanesTransposed<double>;
+
+}  // namespace trellis::detail::host
