@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <istream>
 #include <utility>
 
@@ -24,6 +23,28 @@ std::errc parse_whole(std::string_view text, Value& value) {
   const char* const last = std::to_address(text.end());
   const auto [end, error] = std::from_chars(first, last, value);
   return end == last ? error : std::errc::invalid_argument;
+}
+
+/// Fortran writes exponents with a D, and drops the letter before three digits, as in 0.25-100.
+std::string without_fortran_exponent(std::string text) {
+  std::ranges::replace_if(text, [](char c) { return c == 'd' || c == 'D' || c == 'E'; }, 'e');
+  const std::size_t sign = text.find_last_of("+-");
+  const bool lacks_letter = text.find('e') == std::string::npos && sign != std::string::npos && text.find('.') < sign;
+  if (lacks_letter && sign + 4 == text.size()) text.insert(sign, 1, 'e');
+  return text;
+}
+
+/// Whether a number that no double holds is too small for one, rather than too large.
+bool is_tiny(std::string_view number) {
+  const std::size_t letter = std::min(number.find('e'), number.size());
+  const std::string_view digits = number.substr(0, letter);
+  const auto point = static_cast<std::int64_t>(std::min(digits.find('.'), digits.size()));
+  const auto first_digit = static_cast<std::int64_t>(digits.find_first_of("123456789"));
+  std::int64_t exponent = 0;
+  if (letter < number.size() && parse_whole(number.substr(letter + 1), exponent) != std::errc()) {
+    return number[letter + 1] == '-';
+  }
+  return exponent < first_digit - point;
 }
 
 }  // namespace
@@ -100,8 +121,7 @@ double LineReader::real(std::size_t field) const {
   double value = 0;
   if (parse_whole(fields_[field], value) == std::errc()) return value;
 
-  std::string text(fields_[field]);
-  std::ranges::replace_if(text, [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  const std::string text = without_fortran_exponent(std::string(fields_[field]));
   const std::errc error = parse_whole(text, value);
   if (error == std::errc()) return value;
   if (error != std::errc::result_out_of_range) {
@@ -109,8 +129,7 @@ double LineReader::real(std::size_t field) const {
     fail("the value " + quote(fields_[field]) + " is not a number" +
          (has_comma ? "; numbers take a decimal point and no commas" : ""));
   }
-  long double tiny = 0;
-  if (parse_whole(text, tiny) == std::errc() && std::abs(tiny) < 1) return static_cast<double>(tiny);
+  if (is_tiny(text)) return text.starts_with('-') ? -0.0 : 0.0;
   fail("the value " + quote(fields_[field]) + " is out of the range of double precision");
 }
 

@@ -25,7 +25,7 @@ class LineReader {
 
   /// `what` names the field in a message.
   std::int64_t integer(std::size_t field, std::string_view what) const;
-  /// Also takes a leading '+', and Fortran's exponents as in 1.0D+00.
+  /// Also takes a leading '+', and Fortran's exponents as in 1.0D+00 and 1.0-100.
   double real(std::size_t field) const;
 
   /// Unknown for a pipe.

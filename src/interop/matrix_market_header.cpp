@@ -42,7 +42,11 @@ void read_banner(LineReader& reader, MatrixMarketHeader& header) {
     reader.fail("a Matrix Market file starts with a banner such as " + example + ", not with " +
                 quote(reader.fields()[0]));
   }
-  if (reader.fields().size() != 5) reader.fail("the banner must have five words, as in " + example);
+  if (reader.fields().size() != 5) {
+    reader.fail("the banner must have five words, as in " + example + ", but " +
+                (reader.fields().size() > 5 ? "it goes on with " + quote(reader.fields()[5])
+                                            : "it ends with " + quote(reader.fields().back())));
+  }
   if (lower_case(reader.fields()[3]) == "pattern") reader.fail("this is a pattern file, which holds no values");
 
   choose(reader, 1, "object", {"matrix"});

@@ -17,10 +17,17 @@ std::int64_t sum_of(const std::vector<int>& sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0});
 }
 
-void check_blocks_fit(const BlockOrdering& ordering, std::size_t scalar_bytes) {
+void check_values_fit(double values, int largest_block, std::size_t scalar_bytes) {
+  if (const auto shortfall =
+          detail::memory_shortfall(copies_of_the_blocks * values * static_cast<double>(scalar_bytes))) {
+    throw InputError("blocks of up to " + std::to_string(largest_block) + " rows and their factors need " + *shortfall);
+  }
+}
+
+void check_blocks_fit(const std::vector<std::vector<int>>& systems, std::size_t scalar_bytes) {
   double values = 0;
   int largest_block = 0;
-  for (const std::vector<int>& sizes : ordering.sizes) {
+  for (const std::vector<int>& sizes : systems) {
     double previous = 0;
     for (const int n : sizes) {
       values += n * (n + 2 * previous);
@@ -28,32 +35,40 @@ void check_blocks_fit(const BlockOrdering& ordering, std::size_t scalar_bytes) {
       largest_block = std::max(largest_block, n);
     }
   }
-  if (const auto shortfall =
-          detail::memory_shortfall(copies_of_the_blocks * values * static_cast<double>(scalar_bytes))) {
-    throw InputError("blocks of up to " + std::to_string(largest_block) + " rows and their factors need " + *shortfall);
+  check_values_fit(values, largest_block, scalar_bytes);
+}
+
+/// An ordering serves any precision, so it is refused only if single precision would not fit.
+std::size_t least_scalar_bytes(const SparseMatrix& A) { return (A.is_complex ? 2 : 1) * sizeof(float); }
+
+[[noreturn]] void refuse_ordering() {
+  throw std::invalid_argument(
+      "trellis::make_block_tridiagonal: the ordering's sizes and indices must name each unknown once");
+}
+
+void check_sizes(const BlockOrdering& ordering) {
+  std::int64_t unknowns = 0;
+  for (const std::vector<int>& sizes : ordering.sizes) {
+    if (std::ranges::any_of(sizes, [](int n) { return n < 0; })) refuse_ordering();
+    unknowns += sum_of(sizes);
   }
+  if (unknowns != std::ssize(ordering.original)) refuse_ordering();
 }
 
 std::vector<detail::Place> places_of(const BlockOrdering& ordering) {
-  const auto refuse = [] {
-    throw std::invalid_argument(
-        "trellis::make_block_tridiagonal: the ordering's sizes and indices must name each unknown once");
-  };
   std::vector<detail::Place> places(ordering.original.size());
   auto next = ordering.original.begin();
   for (std::size_t s = 0; s < ordering.sizes.size(); ++s) {
     std::int64_t block_row = 0;
     for (const int n : ordering.sizes[s]) {
-      if (n < 0 || n > ordering.original.end() - next) refuse();
       for (int row = 0; row < n; ++row) {
         const auto unknown = static_cast<std::size_t>(*next++);
-        if (unknown >= places.size() || places[unknown].system >= 0) refuse();
+        if (unknown >= places.size() || places[unknown].system >= 0) refuse_ordering();
         places[unknown] = {static_cast<std::int64_t>(s), block_row, row};
       }
       ++block_row;
     }
   }
-  if (next != ordering.original.end()) refuse();
   return places;
 }
 
@@ -93,7 +108,9 @@ BlockOrdering order_by_blocks(const SparseMatrix& A, const std::vector<int>& siz
     throw InputError("the block sizes add up to " + std::to_string(sum_of(sizes)) + ", but the matrix has " +
                      std::to_string(A.rows) + " rows");
   }
-  BlockOrdering ordering{{sizes}, std::vector<std::int64_t>(static_cast<std::size_t>(A.rows))};
+  BlockOrdering ordering{{sizes}, {}};
+  check_blocks_fit(ordering.sizes, least_scalar_bytes(A));
+  ordering.original.resize(static_cast<std::size_t>(A.rows));
   std::iota(ordering.original.begin(), ordering.original.end(), std::int64_t{0});
   return ordering;
 }
@@ -104,6 +121,7 @@ BlockOrdering order_by_block_size(const SparseMatrix& A, int size) {
     throw InputError("the block size " + std::to_string(size) + " does not divide the matrix's " +
                      std::to_string(A.rows) + " rows");
   }
+  check_values_fit(size * (3 * static_cast<double>(A.rows) - 2.0 * size), size, least_scalar_bytes(A));
   return order_by_blocks(A, std::vector<int>(static_cast<std::size_t>(A.rows / size), size));
 }
 
@@ -112,9 +130,10 @@ std::vector<detail::Place> detail::place_unknowns(const SparseMatrix& A, const B
   for (const std::int64_t extent : {A.rows, A.columns}) {
     check_vectors("make_block_tridiagonal", ordering, extent, A.is_complex && !complex_scalar);
   }
+  check_sizes(ordering);
+  check_blocks_fit(ordering.sizes, scalar_bytes);
   std::vector<Place> places = places_of(ordering);
   check_entries_fit(A, places);
-  check_blocks_fit(ordering, scalar_bytes);
   return places;
 }
 

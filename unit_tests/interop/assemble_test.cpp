@@ -46,7 +46,8 @@ TEST(Assemble, WhatDoesNotFitIsRefused) {
                      {"to_block_order", "5", "4"}));
 
   const SparseMatrix large{2'000'000, 2'000'000, false, {}};
-  EXPECT_TRUE(throws<InputError>(assemble(large, order_by_block_size(large, 2'000'000)), {"2000000", "memory"}));
+  const BlockOrdering one_block{{{2'000'000}}, order_by_block_size(large, 1).original};
+  EXPECT_TRUE(throws<InputError>(assemble(large, one_block), {"2000000", "memory"}));
 }
 
 }  // namespace

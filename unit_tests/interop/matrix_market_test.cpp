@@ -69,6 +69,23 @@ TEST(MatrixMarket, UntidyFilesReadAsCleanOnes) {
   }
 }
 
+TEST(MatrixMarket, ExtremeExponentsAreRead) {
+  const auto value_of = [](const std::string& text) {
+    return values_of(banner("array real general") + "1 1\n" + text);
+  };
+  EXPECT_EQ(value_of("0.25-100"), Values{0.25e-100});
+  EXPECT_EQ(value_of("-1.5+200"), Values{-1.5e200});
+  EXPECT_EQ(value_of("1D-320"), Values{1e-320});
+  const std::string zeros(400, '0');
+  for (const std::string& tiny :
+       {std::string("-1E-5000"), std::string("1e-99999999999999999999"), "0." + zeros + "1", "0." + zeros + "1e+20"}) {
+    EXPECT_EQ(value_of(tiny), Values{0}) << tiny;
+  }
+  for (const std::string& huge : {std::string("1e99999999999999999999"), "1" + zeros, "1" + zeros + "e-20"}) {
+    EXPECT_TRUE(refused(general + "1 1 1\n1 1 " + huge, 3, "range of double")) << huge;
+  }
+}
+
 TEST(MatrixMarket, ValuesThatAreNotFiniteAreRead) {
   const Values values = values_of(banner("array real general") + "2 1\nNaN\n-Inf\n");
   EXPECT_TRUE(std::isnan(values[0].real()));
@@ -81,6 +98,8 @@ TEST(MatrixMarket, WrongHeadersAreRefused) {
   EXPECT_TRUE(refused("\x1F\x8B\x08", 1, "compressed"));
   EXPECT_TRUE(refused("\xFF\xFE%", 1, "UTF-16"));
   EXPECT_TRUE(refused(banner("coordinate real"), 1, "five words"));
+  EXPECT_TRUE(refused(banner("coordinate real general copy"), 1, "goes on with 'copy'"));
+  EXPECT_TRUE(refused("%%MatrixMarket\xC2\xA0matrix array real general\n", 1, "\\xc2\\xa0"));
   EXPECT_TRUE(refused(banner("coordinate pattern general") + "1 1 1\n1 1\n", 1, "pattern"));
   EXPECT_TRUE(refused(banner("sparse real general"), 1, "'sparse'; it can be coordinate, array"));
   EXPECT_TRUE(refused(general + "% nothing more\n", 2, "truncated"));
@@ -102,7 +121,7 @@ TEST(MatrixMarket, WrongEntriesAreRefused) {
   EXPECT_TRUE(refused(general + "2 2 1\n99999999999999999999 1 1\n", 3, "out of range"));
   EXPECT_TRUE(refused(general + "2 2 1\n1 1 1,5\n", 3, "decimal point"));
   EXPECT_TRUE(refused(general + "2 2 1\n1 1 1e999\n", 3, "range of double"));
-  for (const char* value : {"1.5x", "+-1", "1e", "0x10", "+", "1.2.3"}) {
+  for (const char* value : {"1.5x", "+-1", "1e", "0x10", "+", "1.2.3", "1-100", "1.5-10"}) {
     EXPECT_TRUE(refused(general + "2 2 1\n1 1 " + value + "\n", 3, "not a number")) << value;
   }
   EXPECT_TRUE(refused(banner("array real general") + "2 2\n1 2\n3 4\n", 3, "expected 1 field"));

@@ -99,5 +99,13 @@ TEST(BackwardError, IsThatOfTheWorstColumn) {
   EXPECT_TRUE(throws([&] { backward_error(A, b, make_dense(3, 2)); }, {"backward_error", "2 x 2", "3 x 2"}));
 }
 
+TEST(Ordering, BlocksThatCannotFitAreRefusedBeforeAllocating) {
+  // Even a list of so many unknowns cannot be allocated.
+  const int size = 2'000'000'000;
+  const SparseMatrix A{std::int64_t{1000} * size, std::int64_t{1000} * size, false, {}};
+  EXPECT_TRUE(throws<InputError>([&] { order_by_blocks(A, std::vector<int>(1000, size)); }, {"2000000000", "memory"}));
+  EXPECT_TRUE(throws<InputError>([&] { order_by_block_size(A, 1); }, {"memory"}));
+}
+
 }  // namespace
 }  // namespace trellis::test

@@ -22,7 +22,8 @@ struct BlockOrdering {
 /// a breadth-first search from a pseudo-peripheral unknown. Throws std::invalid_argument unless A is square.
 BlockOrdering order_by_level_sets(const SparseMatrix& A);
 
-/// One system in the order of A. Throws InputError if a size is negative or they do not add up to the rows of A.
+/// One system in the order of A. Throws InputError if a size is negative or they do not add up to the rows of A,
+/// and, before allocating, if such blocks would not fit in the host's memory even in single precision.
 BlockOrdering order_by_blocks(const SparseMatrix& A, const std::vector<int>& sizes);
 
 /// The same with blocks of one size. Throws InputError unless that is positive and divides the rows of A.
