@@ -1,0 +1,248 @@
+// Every kind of call under the same questions: how it is labelled, where it runs, what it fences, and what is left when
+// memory runs out. Then the solver over a long run, and from two threads.
+
+#include <array>
+#include <numeric>
+#include <thread>
+
+#include <trellis/ragged/buckets.hpp>
+#include <trellis/ragged/resize.hpp>
+#include <trellis/ragged/vectors.hpp>
+
+#include "stress/shortage.hpp"
+#include "support/events.hpp"
+#include "support/generators.hpp"
+#include "support/paths.hpp"
+#include "support/transfer.hpp"
+
+namespace trellis::test {
+namespace {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+/// Between them they reach every family of kernels.
+enum class Shapes : std::uint8_t { uniform, ragged, large, long_systems };
+
+std::string name_of(const testing::TestParamInfo<Shapes>& shapes) {
+  return std::array{"uniform", "ragged", "large", "long"}.at(static_cast<std::size_t>(shapes.param));
+}
+
+std::vector<Sizes> sizes_for(Shapes shapes) {
+  switch (shapes) {
+    case Shapes::uniform:
+      return uniform_sizes(70, 4, 3);
+    case Shapes::ragged:
+      return Generator(Scalar{}).ragged_sizes(70, 4, 2, 6);
+    case Shapes::large:
+      return {{40, 140}, {20, 9, 3}};
+    default:
+      return uniform_sizes(2, 1500, 2);
+  }
+}
+
+/// Every third system needs pivots if `some_pivot`.
+Batch batch_for(const std::vector<Sizes>& sizes, bool some_pivot) {
+  Generator generate{Scalar{}};
+  Batch batch;
+  for (const Sizes& one : sizes) {
+    batch.push_back(
+        generate.system(some_pivot && batch.size() % 3 == 1 ? Kind::zero_first_entry : Kind::dominant, one));
+  }
+  return batch;
+}
+
+BlockTridiagonal<double> users_matrix(const Batch& batch) {
+  const BlockTridiagonal<double> A("user::A", make_structure(Exec(), sizes_of(batch)));
+  assign(A, batch);
+  return A;
+}
+
+bool matrix_holds(const BlockTridiagonal<double>& A, const Batch& batch) {
+  bool same = true;
+  for_each_pair(trellis::create_mirror_view_and_copy(Kokkos::HostSpace(), A), batch,
+                [&](double element, Number a) { same = same && element == a.real(); });
+  return same;
+}
+
+/// An instance other than the default, where the back end has such.
+std::vector<Exec> instances(int count) {
+  if (Exec().concurrency() < count) return std::vector<Exec>(count);
+  return Kokkos::Experimental::partition_space(Exec(), std::vector<int>(count, 1));
+}
+
+/// What a user holds. Everything of theirs has a label that starts with "user::".
+struct Holdings {
+  explicit Holdings(Shapes shapes) : sizes(sizes_for(shapes)) {
+    trellis::deep_copy(rates, 1.0);
+    Kokkos::deep_copy(cells, 1);
+  }
+
+  /// Undoes what a call that succeeds may do, so that the next one has all its work ahead of it.
+  void reset() {
+    lu = factor(exec, easy);
+    Kokkos::deep_copy(x, b);
+    lists = from_vectors<RaggedView<int*>>("user::lists", sizes);
+  }
+
+  bool is_intact() const {
+    return matrix_holds(A, batch) && to_vectors(b).values == values.values && trellis::to_vectors(lists) == sizes;
+  }
+
+  bool solves() {
+    const Report report = lu.refactor(exec, A);
+    lu.solve(exec, b, x);
+    return solved(Scalar{}, batch, values, {to_outcomes(report), to_vectors(x)});
+  }
+
+  const Exec exec = instances(1)[0];
+  const std::vector<Sizes> sizes;
+  const Batch batch = batch_for(sizes, true);
+  const Vectors values = Generator(Scalar{}).vectors(count_unknowns(batch));
+  const BlockTridiagonal<double> A = users_matrix(batch);
+  const BlockTridiagonal<double> easy = users_matrix(batch_for(sizes, false));
+  const BlockTridiagonal<double> rates{"user::rates", A.structure()};
+  const Kokkos::View<double*> b = to_view<double>("user::b", values);
+  const Kokkos::View<double*> x = to_view<double>("user::x", values);
+  const Kokkos::View<int*> cells{"user::cells", 100};
+  RaggedView<int*> lists;
+  Factorization<double> lu;
+};
+
+struct NamedCall {
+  const char* name;
+  void (*run)(Holdings&);
+  bool reads_x = false;
+};
+
+const std::array calls{
+    NamedCall{"make_structure", [](Holdings& h) { make_structure(h.exec, h.lists); }},
+    NamedCall{"a new matrix",
+              [](Holdings& h) {
+                const BlockTridiagonal<double> B(Kokkos::view_alloc(h.exec, "user::B"), h.A.structure());
+                trellis::deep_copy(h.exec, B, h.A);
+                trellis::multiply(h.exec, B, h.b, h.x);
+                h.exec.fence("user::fence");
+              }},
+    NamedCall{"solve", [](Holdings& h) { trellis::solve(h.exec, h.A, h.b, h.x).throw_if_failed(); }},
+    NamedCall{"solve in place", [](Holdings& h) { trellis::solve(h.exec, h.A, h.x, h.x).throw_if_failed(); }},
+    NamedCall{"factor and solve", [](Holdings& h) { factor(h.exec, h.A).solve(h.exec, h.x, h.x); }, true},
+    NamedCall{"factor with pivots", [](Holdings& h) { h.lu = factor(h.exec, h.A, {.pivoting = Pivoting::always}); }},
+    NamedCall{"refactor", [](Holdings& h) { h.lu.refactor(h.exec, h.A).throw_if_failed(); }},
+    NamedCall{"steady_state", [](Holdings& h) { steady_state(h.exec, h.rates, h.x).throw_if_failed(); }},
+    NamedCall{"resize", [](Holdings& h) { trellis::resize(h.exec, h.lists, std::vector{5000, 0, 2}); }},
+    NamedCall{"realloc", [](Holdings& h) { trellis::realloc(h.exec, h.lists, std::vector{5000, 0, 2}); }},
+    NamedCall{"fill_buckets", [](Holdings& h) { fill_buckets(h.exec, h.lists, {3}, h.cells, h.cells); }},
+};
+
+/// Kokkos names a kernel that has no label after the type of its functor.
+bool is_a_label(const std::string& name) {
+  return (name.starts_with("trellis::") && !name.starts_with("trellis::detail")) || name.starts_with("user::");
+}
+
+using Stress = testing::TestWithParam<Shapes>;
+INSTANTIATE_TEST_SUITE_P(, Stress,
+                         testing::Values(Shapes::uniform, Shapes::ragged, Shapes::large, Shapes::long_systems),
+                         name_of);
+
+TEST_P(Stress, CallsLabelTheirWorkAndKeepToTheirInstance) {
+  Holdings holdings(GetParam());
+  for (const NamedCall& call : calls) {
+    SCOPED_TRACE(call.name);
+    holdings.reset();
+    const Events events = events_of([&] { call.run(holdings); });
+    EXPECT_GT(events.kernels.size() + events.allocations.size(), 0U);
+    for (const std::string& label : events.allocations) EXPECT_PRED1(is_a_label, label);
+    for (std::size_t k = 0; k < events.kernels.size(); ++k) {
+      if (is_kokkos_own(events.kernels[k])) continue;
+      EXPECT_PRED1(is_a_label, events.kernels[k]);
+      // Only a GPU's instances have numbers of their own.
+      EXPECT_EQ(events.kernel_instances[k], Kokkos::Tools::Experimental::device_id(holdings.exec)) << events.kernels[k];
+    }
+    EXPECT_EQ(events.global_fences, Names());
+  }
+}
+
+/// Refuses each allocation of the call in turn, and returns how many there were.
+int refuse_each(Allocator allocator, const NamedCall& call, Holdings& holdings, const Shortage& shortage) {
+  for (int count = 0;; ++count) {
+    holdings.reset();
+    const std::int64_t held = shortage.bytes_held();
+    const auto [refused, threw] = shortage.refuse_after(allocator, count, [&] { call.run(holdings); });
+    if (!refused) return count;
+    EXPECT_TRUE(threw) << count;
+    EXPECT_TRUE(holdings.is_intact()) << count;
+    EXPECT_TRUE(!call.reads_x || to_vectors(holdings.x).values == holdings.values.values) << count;
+    EXPECT_TRUE(holdings.solves()) << count;
+    holdings.reset();
+    EXPECT_EQ(shortage.bytes_held(), held) << count;
+    if (testing::Test::HasFailure()) return count;
+  }
+}
+
+TEST_P(Stress, AFailedAllocationThrowsLeaksNothingAndLosesNothing) {
+  const Shortage shortage;
+  Holdings holdings(GetParam());
+  int heap_refusals = 0;
+  for (const NamedCall& call : calls) {
+    SCOPED_TRACE(call.name);
+    // The first run lets Kokkos grow its pools.
+    holdings.reset();
+    call.run(holdings);
+    EXPECT_GT(refuse_each(Allocator::kokkos, call, holdings, shortage), 0);
+    heap_refusals += refuse_each(Allocator::heap, call, holdings, shortage);
+    if (HasFailure()) return;
+  }
+  EXPECT_GT(heap_refusals, 0);
+}
+
+TEST_P(Stress, TwoThreadsSolveFromOneFactorization) {
+  const Holdings holdings(GetParam());
+  const Factorization<double> lu = factor(Exec(), holdings.A);
+  const std::vector<Exec> own = instances(2);
+  Generator generate(Scalar{}, 2);
+  const std::array values{generate.vectors(holdings.values.rows), generate.vectors(holdings.values.rows)};
+  constexpr int repeats = 20;
+  const auto solutions = [&] { return Kokkos::View<double**, Kokkos::LayoutLeft>("x", holdings.values.rows, repeats); };
+  const std::array b{to_view<double>("b", values[0]), to_view<double>("b", values[1])};
+  const std::array x{solutions(), solutions()};
+  const auto keep_solving = [&](int k) {
+    const auto work = lu.make_workspace(own[k], 1);
+    for (int r = 0; r < repeats; ++r) lu.solve(own[k], b[k], Kokkos::subview(x[k], Kokkos::ALL, r), work);
+    own[k].fence();
+  };
+  std::thread other(keep_solving, 1);
+  keep_solving(0);
+  other.join();
+  for (int k = 0; k < 2; ++k) {
+    const auto solution = [&](int r) { return to_vectors(Kokkos::subview(x[k], Kokkos::ALL, r)); };
+    EXPECT_TRUE(solved(Scalar{}, holdings.batch, values[k], {to_outcomes(lu.report()), solution(0)}));
+    for (int r = 1; r < repeats; ++r) EXPECT_TRUE(solution(r).values == solution(0).values) << r;
+  }
+}
+
+TEST(Endurance, TenThousandCyclesDoNotGrowMemory) {
+  const Exec exec;
+  for (const std::vector<Sizes>& sizes : {uniform_sizes(5, 3, 2), std::vector<Sizes>{{3, 1}, {2, 4}, {1}}}) {
+    const Shortage shortage;
+    const Batch batch = batch_for(sizes, true);
+    const std::array matrices{users_matrix(batch_for(sizes, false)), users_matrix(batch)};
+    const Vectors values = Generator(Scalar{}).vectors(count_unknowns(batch));
+    const auto b = to_view<double>("b", values), x = to_view<double>("x", values);
+    Factorization<double> lu = factor(exec, matrices[0]);
+    const auto cycle = [&](int count) {
+      for (int k = 0; k < count; ++k) {
+        lu.refactor(exec, matrices[k % 2]).throw_if_failed();
+        lu.solve(exec, b, x);
+      }
+    };
+    cycle(4);
+    const std::int64_t held = shortage.bytes_held();
+    cycle(10'000);
+    EXPECT_EQ(shortage.bytes_held(), held);
+    EXPECT_GT(lu.report().num_pivoted(), 0);
+    EXPECT_TRUE(solved(Scalar{}, batch, values, {to_outcomes(lu.report()), to_vectors(x)}));
+  }
+}
+
+}  // namespace
+}  // namespace trellis::test
