@@ -57,6 +57,10 @@ if(TRELLIS_BUILD_BENCHMARKS)
 endif()
 
 add_subdirectory(src)
+# A parent project builds the library that it links, and trellis-solve only to install it.
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT TRELLIS_INSTALL)
+  set_property(DIRECTORY src/programs PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
 if(TRELLIS_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -3,7 +3,7 @@
 #   make demo                 build and run a computation with a known answer
 #   make test                 build and run the tests; ARGS go to ctest
 #   make bench                build and run trellis-bench; ARGS go to it
-#   make install PREFIX=dir   install the library, its CMake package and trellis-solve
+#   make install PREFIX=dir   install the libraries, their CMake package and trellis-solve
 #   make configure            prepare the build folder for every target, and build none
 #   make clean                delete build/
 #
@@ -24,7 +24,8 @@ prefix = $(call absolute,$(PREFIX))
 require = @bash cmake/debian/require.sh g++ cmake ninja-build $(1)
 configure = @bash cmake/configure.sh "$(BUILD_DIR)" "$(kokkos_root)" $(1) $(CMAKE_ARGS)
 build = @echo "-- Building $(1)" && cmake --build "$(BUILD_DIR)" --parallel $(JOBS) --target $(1)
-test_packages = libcli11-dev libgtest-dev
+mpi_packages = libopenmpi-dev openmpi-bin
+test_packages = libcli11-dev libgtest-dev --optional $(mpi_packages)
 bench_packages = libcli11-dev libbenchmark-dev --optional libopenblas-dev
 
 .PHONY: demo test bench install configure clean
@@ -49,7 +50,7 @@ bench:
 	"$(BUILD_DIR)/bin/trellis-bench" $(ARGS)
 
 configure:
-	$(call require,libgtest-dev $(bench_packages))
+	$(call require,libgtest-dev $(bench_packages) $(mpi_packages))
 	$(call configure,-DTRELLIS_BUILD_TESTS=ON -DTRELLIS_BUILD_BENCHMARKS=ON)
 
 # An installation must outlive the per-user cache, so if it needs Debian's Kokkos, that is unpacked inside it.

@@ -1,17 +1,21 @@
-"""Runs clang-tidy and the GPU compile checks of a configured build, several jobs at a time."""
+"""Runs clang-tidy, the GPU compile checks and the header checks of a configured build, several jobs at a time."""
 
 import argparse
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 import gpu
+import headers
 import tidy
 from jobs import Failure
 
 # The longest jobs come first, so that no core is left with one at the end.
-STAGES = {"cuda": gpu.cuda_jobs, "hip": gpu.hip_jobs, "tidy": tidy.jobs}
+STAGES = {"cuda-other-scalars": partial(gpu.cuda_jobs, other_scalars=True), "cuda": gpu.cuda_jobs,
+          "hip-other-scalars": partial(gpu.hip_jobs, other_scalars=True), "hip": gpu.hip_jobs,
+          "tidy": tidy.jobs, "headers": headers.jobs}
 
 
 def main():

@@ -1,4 +1,4 @@
-"""Compiles the double-precision library for CUDA and HIP on a machine with no GPU. Nothing is linked or run.
+"""Compiles the libraries for CUDA and HIP on a machine with no GPU. Nothing is linked or run.
 
 Debian's Kokkos headers hold every back end, so a few configuration headers placed in front of them enable one.
 """
@@ -12,6 +12,8 @@ from jobs import ROOT, Failure, Job, compile_flags, debian_prefix, included_file
 
 # Kernels with this in their name keep whole blocks in registers; a spill would cost them their speed.
 REGISTER_RESIDENT = "Lane"
+# The folders of src that hold device code.
+FOLDERS = ["device", "solver", "distributed"]
 
 
 def is_for_another_scalar(file):
@@ -19,10 +21,12 @@ def is_for_another_scalar(file):
     return file.is_relative_to(ROOT / "src") and file.name.endswith(("_float.cpp", "_complex_double.cpp"))
 
 
-def library_sources():
-    files = [file for file in project_files("src/device/*.cpp", "src/solver/*.cpp") if not is_for_another_scalar(file)]
+def library_sources(other_scalars):
+    """The files that is_for_another_scalar names, or all the rest."""
+    files = project_files(*(f"src/{folder}/*.cpp" for folder in FOLDERS))
+    files = [file for file in files if is_for_another_scalar(file) == other_scalars]
     if not files:
-        raise Failure("src/solver and src/device hold nothing to compile")
+        raise Failure(f"There is nothing to compile in these folders of src: {', '.join(FOLDERS)}")
     return files
 
 
@@ -53,6 +57,19 @@ def library_flags(build):
     return ["-std=c++20", "-O3", *(flag for flag in merged(solver) if flag.startswith(("-I", "-D")))]
 
 
+def mpi_flags(build, file):
+    """What a file of src/distributed needs beyond the solver's flags."""
+    if file.parent.name != "distributed":
+        return []
+    flags = compile_flags(build)
+    if file not in flags:
+        raise Failure(f"{build} does not compile src/distributed: install MPI and configure it again")
+    solver = merged(own for other, own in flags.items() if other.parent == ROOT / "src/solver")
+    extra = [flag for flag in flags[file] if flag not in solver and flag.startswith(("-I", "-isystem", "-D"))]
+    # nvcc takes the folder of -isystem only as a word of its own.
+    return [word for flag in extra for word in re.split(r"(?<=^-isystem)", flag)]
+
+
 def find_nvcc():
     toolkit = os.environ.get("CUDA_HOME", "/usr/local/cuda")
     nvcc = shutil.which("nvcc") or shutil.which("nvcc", path=f"{toolkit}/bin")
@@ -80,19 +97,21 @@ def clang_cuda_flags(build):
             "-Wno-unknown-cuda-version", f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl", *enable_cuda(build)]
 
 
-def cuda_jobs(build):
+def cuda_jobs(build, other_scalars=False):
     # Kokkos does not ask for --expt-relaxed-constexpr by default, so the library must compile without it.
     compiler = [find_nvcc(), "-x", "cu", "-arch=sm_90", "--extended-lambda", "--Werror=all-warnings",
                 "-Xcompiler=-fopenmp", *library_flags(build), *enable_cuda(build)]
 
-    def compile_file(file):
-        return run([*compiler, "-c", file, "-o", build / "cuda" / f"{file.parent.name}_{file.stem}.o"])
+    def compile_file(command, file):
+        return run([*command, "-c", "-o", build / "cuda" / f"{file.parent.name}_{file.stem}.o"])
 
-    for file in library_sources():
-        inputs = included_files([*compiler, file])
+    for file in library_sources(other_scalars):
+        command = [*compiler, *mpi_flags(build, file), file]
+        inputs = included_files(command)
         # A CUDA build leaves the files that do not use Kokkos to the host compiler.
         if any(path.name == "Kokkos_Macros.hpp" for path in inputs):
-            yield Job(f"cuda {file.relative_to(ROOT)}", [*compiler, file], inputs, lambda file=file: compile_file(file))
+            yield Job(f"cuda {file.relative_to(ROOT)}", command, inputs,
+                      lambda command=command, file=file: compile_file(command, file))
 
 
 def kernel_resources(assembly):
@@ -116,14 +135,21 @@ def abbreviate(kernel):
     return name
 
 
-def check_registers(assembly, expect_resident):
-    kernels = [(abbreviate(name), fields) for name, fields in kernel_resources(assembly)]
+def kernels_in(assembly):
+    return [(abbreviate(name), fields) for name, fields in kernel_resources(assembly)]
+
+
+def register_table(kernels):
     columns = {"vgpr_count": "vector", "sgpr_count": "scalar", "vgpr_spill_count": "v-spill",
                "sgpr_spill_count": "s-spill", "private_segment_fixed_size": "stack"}
     rows = ["".join(f"{title:>8}" for title in columns.values()) + "  kernel"] if kernels else []
     rows += ["".join(f"{fields[column]:>8}" for column in columns) + f"  {name[:78]}" for name, fields in kernels]
-    table = "\n".join(dict.fromkeys(rows))
+    return "\n".join(dict.fromkeys(rows))
 
+
+def check_registers(assembly, expect_resident):
+    kernels = kernels_in(assembly)
+    table = register_table(kernels)
     resident = [(name, fields) for name, fields in kernels if REGISTER_RESIDENT in name]
     if expect_resident and not resident:
         raise Failure(f"{table}\nNo kernel has '{REGISTER_RESIDENT}' in its name, so none was checked for spills")
@@ -134,7 +160,7 @@ def check_registers(assembly, expect_resident):
     return table
 
 
-def hip_jobs(build):
+def hip_jobs(build, other_scalars=False):
     wrappers = run(["clang++-19", "-print-resource-dir"]).strip() + "/include/cuda_wrappers"
     # Clang 19 reports deprecated calls inside libstdc++ 12 itself, as in std::stable_sort.
     warnings = ["-Wall", "-Wextra", "-Werror", "-Wno-deprecated-declarations"]
@@ -143,14 +169,17 @@ def hip_jobs(build):
                 "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h", *library_flags(build),
                 *enable_backend(build, "HIP", "HIP", ["ARCH_AMD_GPU", "ARCH_AMD_GFX90A"])]
 
-    def compile_file(file, inputs):
+    def compile_file(command, file, inputs):
         assembly = build / "hip" / f"{file.parent.name}_{file.stem}.s"
-        run([*compiler, "-S", file, "-o", assembly])
+        run([*command, "-S", "-o", assembly])
+        if other_scalars:
+            return register_table(kernels_in(assembly.read_text()))
         expect_resident = file.parent.name == "device" and any(
             path.parent == file.parent and "lane" in path.name for path in inputs)
         return check_registers(assembly.read_text(), expect_resident)
 
-    for file in library_sources():
-        inputs = included_files([*compiler, file])
-        yield Job(f"hip {file.relative_to(ROOT)}", [*compiler, file], inputs,
-                  lambda file=file, inputs=inputs: compile_file(file, inputs))
+    for file in library_sources(other_scalars):
+        command = [*compiler, *mpi_flags(build, file), file]
+        inputs = included_files(command)
+        yield Job(f"hip {file.relative_to(ROOT)}", command, inputs,
+                  lambda command=command, file=file, inputs=inputs: compile_file(command, file, inputs))

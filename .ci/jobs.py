@@ -98,7 +98,7 @@ class Job:
     action: Callable[[], str]  # Returns a report, or raises Failure.
 
     def key(self):
-        scripts = Path(__file__).resolve().parent.glob("*.py")
+        scripts = {Path(__file__).resolve(), Path(self.action.__code__.co_filename).resolve()}
         files = sorted(f"{portable(path)} {digest(path)}" for path in {*self.inputs, *scripts})
         text = "\n".join([version(self.command[0]), *map(portable, self.command), *files])
         return hashlib.sha256(text.encode()).hexdigest()

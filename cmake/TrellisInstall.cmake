@@ -1,4 +1,4 @@
-# Installs the headers, the library, trellis-solve and the CMake package, with one export set per component.
+# Installs the headers, the libraries, trellis-solve and the CMake package, with one export set per component.
 include(CMakePackageConfigHelpers)
 
 set(trellis_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Trellis)
@@ -9,11 +9,19 @@ install(FILES LICENSE TYPE DOC)
 install(TARGETS trellis_ragged EXPORT TrellisRaggedTargets)
 install(EXPORT TrellisRaggedTargets NAMESPACE Trellis:: DESTINATION ${trellis_package_dir})
 
-set_target_properties(
-  trellis PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-                     INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS trellis EXPORT TrellisTridiagonalTargets)
-install(EXPORT TrellisTridiagonalTargets NAMESPACE Trellis:: DESTINATION ${trellis_package_dir})
+function(trellis_install_library target name export_set)
+  set_target_properties(
+    ${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+  install(TARGETS ${target} EXPORT ${export_set})
+  install(EXPORT ${export_set} NAMESPACE Trellis:: DESTINATION ${trellis_package_dir})
+endfunction()
+
+trellis_install_library(trellis trellis TrellisTridiagonalTargets)
+if(TARGET trellis_distributed)
+  trellis_install_library(trellis_distributed distributed TrellisDistributedTargets)
+endif()
 
 if(TARGET trellis-solve)
   file(RELATIVE_PATH trellis_bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
@@ -26,12 +34,24 @@ endif()
 set(TRELLIS_SOLVER_PACKAGES "")
 get_target_property(trellis_links trellis INTERFACE_LINK_LIBRARIES)
 foreach(link IN LISTS trellis_links)
-  if(link MATCHES "^(\\$<LINK_ONLY:)?(BLAS|LAPACK|OpenMP)::")
+  if(link MATCHES "^(\\$<LINK_ONLY:)?(BLAS|LAPACK|OpenMP|Threads)::")
     list(APPEND TRELLIS_SOLVER_PACKAGES ${CMAKE_MATCH_2})
   endif()
 endforeach()
 
 configure_file(cmake/TrellisConfig.cmake.in TrellisConfig.cmake @ONLY)
-write_basic_package_version_file(TrellisConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A program written against one release works with every later one.
+write_basic_package_version_file(TrellisConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TrellisConfig.cmake ${PROJECT_BINARY_DIR}/TrellisConfigVersion.cmake
         DESTINATION ${trellis_package_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME trellis-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_SOURCE_GENERATOR TGZ)
+  set(CPACK_SOURCE_PACKAGE_FILE_NAME trellis-${PROJECT_VERSION})
+  set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "^${PROJECT_SOURCE_DIR}/build/" "^${PROJECT_BINARY_DIR}/")
+  set(CPACK_VERBATIM_VARIABLES ON)
+  include(CPack)
+endif()

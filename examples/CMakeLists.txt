@@ -1,3 +1,22 @@
+# The examples are part of Trellis's own build, and also a project by themselves that uses an installed Trellis:
+#
+#   cmake -S examples -B build/examples -DCMAKE_PREFIX_PATH=dir
+#   cmake --build build/examples && ctest --test-dir build/examples
+cmake_minimum_required(VERSION 3.25)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build")
+  project(TrellisExamples LANGUAGES CXX)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  enable_testing()
+
+  find_package(Trellis 0.1 REQUIRED COMPONENTS ragged tridiagonal OPTIONAL_COMPONENTS distributed)
+  find_package(KokkosKernels CONFIG QUIET HINTS ${Kokkos_DIR}/../../..)
+
+  # Trellis's own build adds its warnings through this function. A project that uses Trellis needs nothing of the kind.
+  function(trellis_configure_target target)
+  endfunction()
+endif()
+
 # Each example checks its own result, and exits with a non-zero status if that is wrong.
 function(trellis_add_solver_example name source)
   add_executable(${name} ${source})
@@ -16,6 +35,8 @@ add_subdirectory(ragged)
 if(TARGET Kokkos::kokkoskernels)
   trellis_add_solver_example(trellis-line-preconditioner line_preconditioner.cpp)
   target_link_libraries(trellis-line-preconditioner PRIVATE Kokkos::kokkoskernels)
-else()
+elseif(COMMAND trellis_skip_without_kernels)
   trellis_skip_without_kernels(trellis-line-preconditioner)
+else()
+  message(STATUS "trellis-line-preconditioner is left out. For it, set KokkosKernels_ROOT.")
 endif()

@@ -8,16 +8,20 @@
 set -euo pipefail
 
 declare -A program=([g++]=${CXX:-c++} [cmake]=cmake [ninja-build]=ninja [ccache]=ccache [git]=git [python3]=python3
-  [clang-19]=clang++-19 [clang-format-19]=clang-format-19 [clang-tidy-19]=clang-tidy-19 [shellcheck]=shellcheck)
+  [clang-19]=clang++-19 [clang-format-19]=clang-format-19 [clang-tidy-19]=clang-tidy-19 [shellcheck]=shellcheck
+  [openmpi-bin]=mpiexec)
 declare -A header=([libcli11-dev]=CLI/CLI.hpp [libgtest-dev]=gtest/gtest.h
-  [libbenchmark-dev]=benchmark/benchmark.h)
+  [libbenchmark-dev]=benchmark/benchmark.h [libopenmpi-dev]=mpi.h)
+# Any MPI will do, and only its own compiler knows where its header is.
+declare -A compiler=([libopenmpi-dev]=mpicxx)
 
 is_present() {
   if [[ -v program[$1] ]]; then
     command -v "${program[$1]%% *}" >/dev/null
   elif [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) != installed ]]; then
     [[ -v header[$1] ]] &&
-      printf '#if !__has_include(<%s>)\n#error\n#endif\n' "${header[$1]}" | ${CXX:-c++} -E -x c++ - &>/dev/null
+      printf '#if !__has_include(<%s>)\n#error\n#endif\n' "${header[$1]}" |
+      ${compiler[$1]:-${CXX:-c++}} -E -x c++ - &>/dev/null
   fi
 }
 
