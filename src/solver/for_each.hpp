@@ -47,4 +47,35 @@ void for_each(const Queue& queue, const char* label, std::int64_t count, const K
   queue.threads->run(label, workers, std::ref(work));
 }
 
+template <class Value>
+struct Fill {
+  Value* values;
+  Value value;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const { values[item] = value; }
+};
+
+template <class Value>
+void fill(const Queue& queue, const char* label, Value* values, std::int64_t count, const Value& value) {
+  for_each(queue, label, count, Fill<Value>{values, value});
+}
+
+/// Sets a flag that other items may be setting too.
+TRELLIS_INLINE void set_flag(int* flag) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  *flag = 1;
+#else
+  if (__atomic_load_n(flag, __ATOMIC_RELAXED) == 0) __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+/// The host's threads, or the GPU's multiprocessors.
+inline int count_units(const Queue& queue) {
+#if defined(__CUDACC__) || defined(__HIPCC__)
+  constexpr int threads_per_multiprocessor = 2048;
+  if (queue.gpu != nullptr) return std::max(queue.gpu->exec.concurrency() / threads_per_multiprocessor, 1);
+#endif
+  return queue.threads->count();
+}
+
 }  // namespace trellis::detail

@@ -1,12 +1,31 @@
 #include "solver/method.hpp"
 
 #include "solver/direct.hpp"
+#include "solver/levels.hpp"
+#include "solver/order.hpp"
+#include "solver/partitioned.hpp"
+#include "solver/periodic.hpp"
 
 namespace trellis::detail {
+namespace {
+
+/// Null if the batch kernels take the batch as it is.
+template <class T>
+std::unique_ptr<Method<T>> reordering(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes,
+                                      const FactorOptions& options) {
+  const Order order = choose_order(partitions.on_host, options, backend.limits(), count_units(backend.queue()));
+  if (partitions.on_host.periodic)
+    return std::make_unique<Periodic<T>>(backend, partitions, outcomes, order, options.pivoting);
+  if (order != Order::segments) return nullptr;
+  return std::make_unique<Partitioned<T>>(partitions, outcomes, std::make_unique<Levels<T>>(backend, partitions, true));
+}
+
+}  // namespace
 
 template <class T>
 std::unique_ptr<Method<T>> make_method(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes,
                                        const FactorOptions& options) {
+  if (auto method = reordering(backend, partitions, outcomes, options)) return method;
   return std::make_unique<Direct<T>>(backend, partitions, outcomes, options.pivoting);
 }
 
@@ -14,6 +33,16 @@ template <class T>
 Report solve_once(const Backend<T>& backend, const Partitions& partitions, const MatrixAccess<T>& A,
                   const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                   const FactorOptions& options) {
+  if (const auto method = reordering(backend, partitions, nullptr, options)) {
+    Allocation allocation;
+    std::span<T> scratch;
+    carve(backend.memory(), "trellis::Workspace", allocation,
+          [&](Carver& carver) { scratch = carver.take<T>(workspace_values(backend, method->needs(), b.columns)); });
+    Report report = method->factor(backend, A, label);
+    method->solve(backend, false, b, x, scratch);
+    backend.memory().fence();
+    return report;
+  }
   Direct<T> direct(backend, partitions, nullptr, options.pivoting,
                    b.columns == 1 ? Use::one_column_once : Use::many_solves);
   return direct.solve_once(backend, A, label, b, x);

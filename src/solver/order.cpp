@@ -1,0 +1,114 @@
+#include "solver/order.hpp"
+
+#include <algorithm>
+
+#include "kernels/locate.hpp"
+#include "solver/segments.hpp"
+
+namespace trellis::detail {
+namespace {
+
+/// The spikes have the columns of the widest separator in every row. Beyond this multiple of the matrix, which only a
+/// batch of very unlike systems reaches, they cost more than they gain.
+constexpr double most_spike_values = 4;
+
+/// A level of reduction launches a dozen kernels and fences once. A GPU eliminates this many block rows in that time.
+constexpr std::int64_t fewest_gpu_rows = 256;
+
+/// Below this many multiply-adds in a system, about 100 microseconds, waking other host threads does not pay.
+constexpr double least_host_work = 0x1p19;
+
+/// Segments take about four times the arithmetic of natural order. They fill SIMD lanes where one system cannot, so
+/// blocks that have `lanes` kernels gain from fewer threads.
+constexpr int fewest_threads_for_lane_segments = 4;
+constexpr int fewest_threads_for_segments = 8;
+
+/// From this size on, host threads share the work on each block, which serves any number of them.
+constexpr int smallest_shared_block = 256;
+
+double diagonal_values(const Partition& partition) {
+  const std::int64_t rows = count_block_rows(partition);
+  const std::int64_t distinct = partition.has_common_size() ? std::min<std::int64_t>(rows, 1) : rows;
+  double values = 0;
+  for (std::int64_t i = 0; i < distinct; ++i) {
+    const auto n = static_cast<double>(partition.first_unknown.length(i));
+    values += n * n;
+  }
+  return partition.has_common_size() ? values * static_cast<double>(rows) : values;
+}
+
+bool has_affordable_spikes(const Partition& partition, const Separators& separators, int sides) {
+  int widest = 0;
+  for (std::int64_t s = 0; s < partition.num_systems; ++s) {
+    const auto system = static_cast<std::size_t>(s);
+    for (std::int64_t j = separators.first[system]; j < separators.first[system + 1]; ++j) {
+      widest = std::max(widest, partition.size(s, separators.rows[static_cast<std::size_t>(j)]));
+    }
+  }
+  return static_cast<double>(count_unknowns(partition)) * widest * sides <=
+         most_spike_values * 3 * diagonal_values(partition);
+}
+
+bool has_lanes(const Partition& partition, const KernelLimits& limits) {
+  return partition.has_common_size() && partition.common_size() <= limits.largest_lane_block;
+}
+
+/// Segments pay while natural order would leave about three quarters of the device idle.
+Order gpu_order(const Partition& partition, std::int64_t longest, const KernelLimits& limits, int multiprocessors) {
+  if (longest < fewest_gpu_rows) return Order::natural;
+  const int n = largest_block_of(partition);
+  std::int64_t too_few = multiprocessors / (limits.tier(n) == Tier::large    ? 32
+                                            : limits.tier(n) == Tier::medium ? 4
+                                                                             : 1);
+  if (has_lanes(partition, limits)) too_few *= limits.pack_width(n);
+  // Short systems that have most of the block rows keep the device busy as well.
+  return count_block_rows(partition) <= too_few * longest ? Order::segments : Order::natural;
+}
+
+Order host_order(const Partition& partition, std::int64_t longest, const KernelLimits& limits, int threads) {
+  const std::int64_t rows = count_block_rows(partition);
+  if (longest < segment_length || 2 * rows > threads * longest) return Order::natural;
+  const int n = largest_block_of(partition);
+  const double work = (diagonal_values(partition) * n * 7 / 3 + 256 * static_cast<double>(rows)) *
+                      static_cast<double>(longest) / static_cast<double>(rows);
+  if (work < least_host_work || n >= smallest_shared_block) return Order::natural;
+  const int fewest = has_lanes(partition, limits) ? fewest_threads_for_lane_segments : fewest_threads_for_segments;
+  if (fewest * rows <= threads * longest && longest >= fewest * segment_length) return Order::segments;
+  return partition.periodic ? Order::natural : Order::both_ends;
+}
+
+}  // namespace
+
+Order choose_order(const Partition& on_host, const FactorOptions& options, const KernelLimits& limits, int units) {
+  const Order unreordered = on_host.periodic ? Order::folded : Order::natural;
+  if (options.pivoting == Pivoting::always || count_unknowns(on_host) == 0) return unreordered;
+
+  const std::int64_t longest = longest_of(on_host);
+  if (options.partitioning == Partitioning::always && longest > segment_length) return Order::segments;
+  if (options.partitioning == Partitioning::automatic) {
+    const Order order = (limits.tier != nullptr ? gpu_order : host_order)(on_host, longest, limits, units);
+    if (order == Order::both_ends) return order;
+    if (order == Order::segments &&
+        (on_host.has_common_size() || has_affordable_spikes(on_host, evenly_spaced(on_host), 2)))
+      return order;
+  }
+  return on_host.periodic && !has_affordable_spikes(on_host, last_block_rows(on_host), 1) ? Order::folded
+                                                                                          : Order::natural;
+}
+
+int largest_block_of(const Partition& on_host) {
+  const std::int64_t rows = count_block_rows(on_host);
+  if (on_host.has_common_size()) return rows > 0 ? on_host.common_size() : 0;
+  std::int64_t largest = 0;
+  for (std::int64_t i = 0; i < rows; ++i) largest = std::max(largest, on_host.first_unknown.length(i));
+  return static_cast<int>(largest);
+}
+
+std::int64_t longest_of(const Partition& on_host) {
+  if (on_host.first_row.table == nullptr) return on_host.num_systems > 0 ? on_host.first_row.step : 0;
+  std::int64_t longest = 0;
+  for (std::int64_t s = 0; s < on_host.num_systems; ++s) longest = std::max(longest, on_host.rows(s));
+  return longest;
+}
+
+}  // namespace trellis::detail

@@ -1,0 +1,127 @@
+#include "solver/reduction.hpp"
+
+#include "solver/order.hpp"
+#include "solver/reduction_factor.hpp"
+#include "solver/reduction_growth.hpp"
+#include "solver/reduction_solve.hpp"
+
+namespace trellis::detail {
+
+template <class T>
+Reduction<T>::Reduction(const Backend<T>& backend, const Partitions& partitions, const Separators& separators)
+    : tables_(partitions.on_host, separators), bands_(tables_.on_host().reduced) {
+  const Memory& memory = backend.memory();
+  const Cuts& sizes = tables_.on_host();
+  const std::int64_t columns = sizes.spike_columns();
+  carve(memory, "trellis::Factorization::spikes", allocation_, [&](Carver& carver) {
+    spikes_.cuts = tables_.upload(memory, carver, partitions.here);
+    T* const V = carver.take<T>(sizes.interior_unknowns * columns).data();
+    // A GPU's threads take neighbouring rows, while a host thread walks along one.
+    spikes_.V = backend.queue().gpu != nullptr ? Block<T>{V, 1, sizes.interior_unknowns} : Block<T>{V, columns, 1};
+    spikes_.B = {carver.take<T>(sizes.reduced_unknowns * 2 * sizes.largest_end).data(), 1, sizes.reduced_unknowns};
+    complement_ = bands_.carve<T>(memory, carver, spikes_.cuts.reduced);
+    references_ = carver.take<Reference>(sizes.reduced_unknowns).data();
+    weights_ = carver.take<RealOf<T>>(sizes.interior_unknowns).data();
+    any_heavy_ = carver.take<int>(1).data();
+    addresses_ = carver.take<std::int64_t>(LocateSegments<T>::tables * sizes.interiors.num_systems).data();
+    scratch_ = carver.take<T>(backend.solve_scratch(largest_block_of(sizes.interiors), columns));
+  });
+  interiors_ = std::make_unique<Direct<T>>(backend, Partitions{spikes_.cuts.interiors, sizes.interiors}, nullptr,
+                                           Pivoting::when_needed, Use::attempt_only);
+}
+
+template <class T>
+void Reduction<T>::reduce(const Backend<T>& backend, const MatrixAccess<T>& A, const Reference* rows, int* rejected) {
+  const Queue queue = backend.queue();
+  const Cuts& cuts = spikes_.cuts;
+  if (interiors_->factor(backend, locate_interiors(queue, A), "").num_pivoted() > 0) {
+    for_each(queue, "trellis::reduce::reject", cuts.interiors.num_systems,
+             PassOnRejections{interiors_->outcomes(), cuts.segments, rejected});
+  }
+  compute_spikes(backend, A);
+  for_each(queue, "trellis::reduce::keep_couplings", cuts.reduced_unknowns, KeepCouplings<T>{spikes_, A});
+  for_each(queue, "trellis::reduce::complement", cuts.reduced_unknowns * cuts.largest_separator,
+           FormComplement<T>{spikes_, A, complement_});
+
+  const GrowthTest<T> test{A, rows, weights_, rejected};
+  fill(queue, "trellis::reduce::clear", any_heavy_, 1, 0);
+  for_each_interior_run(queue, "trellis::reduce::weigh", cuts, WeighSpikes<T>{spikes_.V, weights_, any_heavy_});
+  for_each_interior_run(queue, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, any_heavy_});
+  for_each(queue, "trellis::reduce::judge_separators", cuts.reduced_unknowns,
+           JudgeSeparators<T>{spikes_, test, references_});
+}
+
+template <class T>
+MatrixAccess<T> Reduction<T>::locate_interiors(const Queue& queue, const MatrixAccess<T>& A) const {
+  const LocateSegments<T> kernel{spikes_.cuts, A, addresses_};
+  for_each(queue, "trellis::reduce::locate", spikes_.cuts.interiors.num_systems, kernel);
+  return kernel.interiors();
+}
+
+template <class T>
+void Reduction<T>::compute_spikes(const Backend<T>& backend, const MatrixAccess<T>& A) const {
+  const Queue queue = backend.queue();
+  const Cuts& cuts = spikes_.cuts;
+  const VectorAccess<T> V{spikes_.V, cuts.spike_columns()};
+  fill(queue, "trellis::reduce::clear", V.values.data, cuts.interior_unknowns * V.columns, T{});
+  for_each(queue, "trellis::reduce::load_couplings", cuts.interiors.num_systems * cuts.largest_end,
+           LoadCouplings<T>{spikes_, A});
+  interiors_->solve(backend, false, V.as_const(), V, scratch_);
+}
+
+template <class T>
+WorkspaceNeeds Reduction<T>::needs() const {
+  const Cuts& cuts = spikes_.cuts;
+  return {std::max(interiors_->needs().largest_block, cuts.largest_separator),
+          padded_rows(cuts.interior_unknowns) + padded_rows(cuts.reduced_unknowns)};
+}
+
+template <class T>
+SplitVectors<T> Reduction<T>::forward(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+                                      std::span<T>& scratch) const {
+  const Queue queue = backend.queue();
+  const Cuts& cuts = spikes_.cuts;
+  const SplitVectors<T> split{take_vectors(scratch, cuts.interior_unknowns, b.columns),
+                              take_vectors(scratch, cuts.reduced_unknowns, b.columns)};
+  for_each_interior_run(queue, "trellis::solve::gather_interiors", cuts, GatherInteriors<T>{b, split.interiors.values});
+  if (!transposed) interiors_->solve(backend, false, split.interiors.as_const(), split.interiors, scratch);
+  for_each(queue, "trellis::solve::reduce", cuts.reduced_unknowns * b.columns,
+           ReduceVectors<T>{spikes_, transposed, b, split});
+  return split;
+}
+
+template <class T>
+void Reduction<T>::backward(const Backend<T>& backend, bool transposed, const SplitVectors<T>& split,
+                            const VectorAccess<T>& x, std::span<T> scratch) const {
+  const Queue queue = backend.queue();
+  const Cuts& cuts = spikes_.cuts;
+  if (transposed) {
+    for_each(queue, "trellis::solve::subtract_couplings", cuts.interiors.num_systems * cuts.largest_end,
+             SubtractTransposedCouplings<T>{spikes_, split});
+    interiors_->solve(backend, true, split.interiors.as_const(), split.interiors, scratch);
+  }
+  for_each_interior_run(queue, "trellis::solve::scatter_interiors", cuts,
+                        ScatterInteriors<T>{spikes_.V, !transposed, split, x});
+  for_each(queue, "trellis::solve::scatter_separators", cuts.reduced_unknowns,
+           ScatterSeparators<T>{cuts, split.separators.values, x});
+}
+
+template <class T>
+void Reduction<T>::multiply_determinants(const Backend<T>& backend, Determinant<T>* by_system) const {
+  const std::int64_t segments = spikes_.cuts.interiors.num_systems;
+  Allocation allocation;
+  Determinant<T>* by_segment = nullptr;
+  carve(backend.memory(), "trellis::determinant::segments", allocation,
+        [&](Carver& carver) { by_segment = carver.take<Determinant<T>>(segments).data(); });
+  interiors_->determinants(backend, by_segment);
+  for_each(backend.queue(), "trellis::determinant::segments", segments,
+           MultiplySegments<T>{spikes_.cuts, by_segment, by_system});
+  backend.memory().fence();
+}
+
+template class Reduction<float>;
+template class Reduction<double>;
+template class Reduction<Complex<float>>;
+template class Reduction<Complex<double>>;
+
+}  // namespace trellis::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+// The kernels that form V and S of a Reduction.
+
+#include "solver/reduction.hpp"
+#include "solver/reduction_runs.hpp"
+
+namespace trellis::detail {
+
+/// Fills the tables by which the batch kernels find each segment's blocks in A: two for each band.
+template <class T>
+struct LocateSegments {
+  static constexpr int tables = 6;
+
+  Cuts cuts;
+  MatrixAccess<T> A;
+  std::int64_t* addresses;
+
+  TRELLIS_INLINE void operator()(std::int64_t g) const {
+    locate(A.below, 0, g, 1);
+    locate(A.on, 1, g, 0);
+    locate(A.above, 2, g, 1);
+  }
+
+  MatrixAccess<T> interiors() const { return {cuts.interiors, part(A.below, 0), part(A.on, 1), part(A.above, 2)}; }
+
+ private:
+  TRELLIS_INLINE std::int64_t* table(int index) const { return addresses + index * cuts.interiors.num_systems; }
+
+  /// A segment has `missing` fewer blocks in the band than it has block rows.
+  TRELLIS_INLINE void locate(const Band<T>& band, int index, std::int64_t g, int missing) const {
+    const Segment segment = cuts.segments[g];
+    const bool has_blocks = cuts.interiors.rows(g) > missing;
+    table(2 * index)[g] = has_blocks ? band.first_block[segment.system] + segment.first_row : 0;
+    table(2 * index + 1)[g] = has_blocks ? band.displacement(segment.system) : 0;
+  }
+
+  Band<T> part(Band<T> band, int index) const {
+    band.first_block = {table(2 * index), 0};
+    band.start = table(2 * index + 1);
+    return band;
+  }
+};
+
+/// Adds C to V, which is zero. An item is one row of both ends of a segment, since those may be the same block row.
+template <class T>
+struct LoadCouplings {
+  Spikes<T> spikes;
+  MatrixAccess<T> A;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const Cuts& cuts = spikes.cuts;
+    const std::int64_t g = item / cuts.largest_end;
+    const std::int64_t r = item % cuts.largest_end;
+    const Segment segment = cuts.segments[g];
+    for (int side = -1; side <= 1; side += 2) {
+      const Unknowns end = cuts.end_unknowns(g, side);
+      const int columns = cuts.separator_unknowns(segment.separator(side)).count;
+      if (r >= end.count || columns == 0) continue;
+      const Block<const T> C =
+          A.beside(segment.system, segment.first_row + (side < 0 ? 0 : cuts.interiors.rows(g) - 1), side);
+      const Block<T> V = spikes.V.from(end.first, cuts.spike_column(side));
+      for (int c = 0; c < columns; ++c) V(r, c) = V(r, c) + C(r, c);
+    }
+  }
+};
+
+/// An item is entry (r, c) of the three blocks in a block row of S. Where a segment is empty, the separators on its two
+/// sides keep their own coupling.
+template <class T>
+struct FormComplement {
+  Spikes<T> spikes;
+  MatrixAccess<T> A;
+  MatrixAccess<T> S;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const Cuts& cuts = spikes.cuts;
+    const SeparatorRow row(cuts, item % cuts.reduced_unknowns);
+    const auto c = static_cast<int>(item / cuts.reduced_unknowns);
+    const Separator separator = cuts.separators[row.j];
+    const std::int64_t s = separator.system;
+    const std::int64_t i = row.j - cuts.reduced.first_row[s];
+    const bool in_diagonal = c < cuts.separator_unknowns(row.j).count;
+
+    T diagonal = in_diagonal ? A.diagonal(s, separator.row)(row.r, c) : T{};
+    for (int side = -1; side <= 1; side += 2) {
+      const std::int64_t g = separator.segment(side);
+      const Unknowns end = cuts.end_unknowns(g, -side);
+      if (in_diagonal) diagonal = minus_spike(diagonal, separator, side, row.r, end, cuts.spike_column(-side) + c);
+      if (c >= cuts.separator_unknowns(cuts.segments[g].separator(side)).count) continue;
+      const T direct = cuts.interiors.rows(g) == 0 ? A.beside(s, separator.row, side)(row.r, c) : T{};
+      if (cuts.closes_rings) {
+        diagonal = diagonal + direct;
+      } else {
+        writable(S.beside(s, i, side))(row.r, c) =
+            minus_spike(direct, separator, side, row.r, end, cuts.spike_column(side) + c);
+      }
+    }
+    if (in_diagonal) writable(S.diagonal(s, i))(row.r, c) = diagonal;
+  }
+
+ private:
+  /// value - (B V)(r, column), over the block row `end` on `side` of the separator.
+  TRELLIS_INLINE T minus_spike(T value, const Separator& separator, int side, int r, const Unknowns& end,
+                               int column) const {
+    if (end.count == 0) return value;
+    const Block<const T> B = A.beside(separator.system, separator.row, side);
+    for (int k = 0; k < end.count; ++k) value = minus_product(value, B(r, k), spikes.V(end.first + k, column));
+    return value;
+  }
+};
+
+/// Copies B. An item is a separator unknown.
+template <class T>
+struct KeepCouplings {
+  Spikes<T> spikes;
+  MatrixAccess<T> A;
+
+  TRELLIS_INLINE void operator()(std::int64_t unknown) const {
+    const SeparatorRow row(spikes.cuts, unknown);
+    const Separator separator = spikes.cuts.separators[row.j];
+    for (int side = -1; side <= 1; side += 2) {
+      const int columns = spikes.cuts.end_unknowns(separator.segment(side), -side).count;
+      if (columns == 0) continue;
+      const Block<const T> B = A.beside(separator.system, separator.row, side);
+      for (int c = 0; c < columns; ++c) spikes.B(unknown, spikes.coupling_column(side) + c) = B(row.r, c);
+    }
+  }
+};
+
+/// An item is a segment, and the first of each system does the work.
+template <class T>
+struct MultiplySegments {
+  Cuts cuts;
+  const Determinant<T>* by_segment;
+  Determinant<T>* by_system;
+
+  TRELLIS_INLINE void operator()(std::int64_t g) const {
+    const std::int64_t s = cuts.segments[g].system;
+    if (g > 0 && cuts.segments[g - 1].system == s) return;
+    Determinant<T> product = by_system[s];
+    for (; g < cuts.interiors.num_systems && cuts.segments[g].system == s; ++g) product *= by_segment[g];
+    by_system[s] = product;
+  }
+};
+
+}  // namespace trellis::detail

@@ -1,0 +1,133 @@
+#pragma once
+
+// The stability test of a Reduction: the two conditions of kernels/stability.hpp, for its block factors
+//   L = [ A_II 0; B I ],   U = [ I V; 0 S ].
+// The weight of an unknown is the sum of its row of |[ I V ]|, and 1 for a separator, so that
+//   1. the sum of row k of |L||U| is the sum over j of |a_kj| weight_j;
+//   2. entry (k, k) of |L||U| is |a_kk| + (|B||V|)_kk for a separator, and |a_kk| for any other row.
+// Both are measured against the user's own row, so the limit holds for all levels together. The batch kernels test
+// their factors of A_II themselves.
+
+#include "kernels/stability.hpp"
+#include "solver/reduction.hpp"
+#include "solver/reduction_runs.hpp"
+
+namespace trellis::detail {
+
+template <class T>
+struct WeighSpikes {
+  using R = RealOf<T>;
+
+  Block<T> V;
+  R* weights;
+  int* any_heavy;  ///< While it stays zero, no row of the user's matrix can fail condition 1.
+
+  TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t /*g*/, std::int64_t first, std::int64_t end) const {
+    bool light = true;
+    for (std::int64_t u = first; u < end; ++u) {
+      R weight = 1;
+      for (int c = 0; c < cuts.spike_columns(); ++c) weight += magnitude(V(u, c));
+      weights[u] = weight;
+      light &= 2 * weight <= growth_limit;
+    }
+    if (!light) set_flag(any_heavy);
+  }
+};
+
+/// What both kinds of row are judged by.
+template <class T>
+struct GrowthTest {
+  using R = RealOf<T>;
+
+  MatrixAccess<T> A;
+  const RowReference<R>* rows;
+  const R* weights;
+  int* rejected;
+
+  /// Adds row r of the block on `side` to the sums of |A| and of |L||U|. `weight` is null for a separator's columns.
+  TRELLIS_INLINE void add(RowGrowth<R>& growth, const Place& row, int side, const R* weight) const {
+    const int columns = A.partition.size(row.s, A.partition.neighbour(row.s, row.i, side));
+    if (columns == 0) return;
+    const Block<const T> block = A.beside(row.s, row.i, side);
+    for (int c = 0; c < columns; ++c) {
+      growth.a_sum += magnitude(block(row.r, c));
+      growth.lu_sum += magnitude(block(row.r, c)) * (weight != nullptr ? weight[c] : R{1});
+    }
+  }
+
+  /// Returns the reference that it judged by.
+  TRELLIS_INLINE RowReference<R> judge(const RowGrowth<R>& growth, const Place& row) const {
+    const Partition& whole = A.partition;
+    const RowReference<R> given = rows != nullptr ? rows[whole.first_unknown[whole.first_row[row.s] + row.i] + row.r]
+                                                  : RowReference<R>{growth.a_sum, growth.a_diagonal};
+    if (!(growth.lu_sum <= largest<R> && growth.lu_sum <= growth_limit * given.sum &&
+          growth.lu_diagonal <= growth_limit * given.diagonal)) {
+      set_flag(rejected + row.s);
+    }
+    return given;
+  }
+};
+
+template <class T>
+struct JudgeInteriors {
+  GrowthTest<T> test;
+  const int* any_heavy;
+
+  TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
+    if (test.rows == nullptr && *any_heavy == 0) return;
+    const Segment segment = cuts.segments[g];
+    const Offsets& first_unknown = cuts.interiors.first_unknown;
+    const std::int64_t first_row = cuts.interiors.first_row[g];
+    std::int64_t i = place_of_unknown(cuts.interiors, first).i;
+    for (std::int64_t u = first; u < end; ++u) {
+      while (first_unknown[first_row + i + 1] <= u) ++i;
+      const Place row{segment.system, segment.first_row + i, static_cast<int>(u - first_unknown[first_row + i])};
+      RowGrowth<RealOf<T>> growth{};
+      for (int side = -1; side <= 1; ++side) {
+        const bool inside = i + side >= 0 && i + side < cuts.interiors.rows(g);
+        test.add(growth, row, side, inside ? test.weights + first_unknown[first_row + i + side] : nullptr);
+      }
+      test.judge(growth, row);
+    }
+  }
+};
+
+/// An item is a separator unknown.
+template <class T>
+struct JudgeSeparators {
+  Spikes<T> spikes;
+  GrowthTest<T> test;
+  RowReference<RealOf<T>>* references;
+
+  TRELLIS_INLINE void operator()(std::int64_t unknown) const {
+    const Cuts& cuts = spikes.cuts;
+    const SeparatorRow at(cuts, unknown);
+    const Separator separator = cuts.separators[at.j];
+    const Place row{separator.system, separator.row, at.r};
+    RowGrowth<RealOf<T>> growth{};
+    growth.lu_diagonal = growth.a_diagonal = magnitude(test.A.diagonal(row.s, row.i)(row.r, row.r));
+    test.add(growth, row, 0, nullptr);
+    for (int side = -1; side <= 1; side += 2) {
+      const Unknowns end = cuts.end_unknowns(separator.segment(side), -side);
+      test.add(growth, row, side, end.count > 0 ? test.weights + end.first : nullptr);
+      for (int k = 0; k < end.count; ++k) {
+        growth.lu_diagonal += magnitude(spikes.B(unknown, spikes.coupling_column(side) + k)) *
+                              magnitude(spikes.V(end.first + k, cuts.spike_column(-side) + row.r));
+      }
+    }
+    references[unknown] = test.judge(growth, row);
+  }
+};
+
+/// Passes the batch kernels' verdicts on to the systems. An item is one of their outcomes.
+struct PassOnRejections {
+  const Outcome* outcomes;
+  const Segment* segments;  ///< Null if the outcomes are by system already.
+  int* rejected;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    if (outcomes[item].pivoted) set_flag(rejected + (segments != nullptr ? segments[item].system : item));
+  }
+};
+
+}  // namespace trellis::detail
