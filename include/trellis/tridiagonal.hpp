@@ -2,6 +2,7 @@
 
 // The block-tridiagonal solver: structures, matrices, factorizations and reports.
 
+#include <trellis/tridiagonal/block_vector.hpp>
 #include <trellis/tridiagonal/copy.hpp>
 #include <trellis/tridiagonal/factorization.hpp>
 #include <trellis/tridiagonal/in_kernel.hpp>
@@ -12,3 +13,4 @@
 #include <trellis/tridiagonal/solve.hpp>
 #include <trellis/tridiagonal/steady_state.hpp>
 #include <trellis/tridiagonal/structure.hpp>
+#include <trellis/tridiagonal/wrap.hpp>

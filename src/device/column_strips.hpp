@@ -27,8 +27,8 @@ struct ColumnStrips {
 
   static TRELLIS_DEVICE int count() { return 1; }
 
-  template <Side S, class Input>
-  TRELLIS_DEVICE void solve(Columns<T> lu, const Strip& strip, const Input& input, const Block<T>& x) const {
+  template <Side S, class Input, class Output>
+  TRELLIS_DEVICE void solve(Columns<T> lu, const Strip& strip, const Input& input, const Output& x) const {
     const bool has_row = crew.lane < strip.rows;
     const Columns<T> row = lu.from(strip.first + crew.lane, 0);
     T value = has_row && crew.warp == 0 ? input(strip.first + crew.lane, 0) : T{};
@@ -47,7 +47,8 @@ struct ColumnStrips {
     crew.sync();
   }
 
-  TRELLIS_DEVICE T subtract_known(T value, Columns<T> row, bool has_row, const Strip& strip, const Block<T>& x) const {
+  template <class Output>
+  TRELLIS_DEVICE T subtract_known(T value, Columns<T> row, bool has_row, const Strip& strip, const Output& x) const {
     TRELLIS_NO_UNROLL
     for (int first = strip.from + crew.warp * batch; first < strip.to; first += crew.warps * batch) {
       const int left = strip.to - first;

@@ -128,7 +128,7 @@ struct LaneVector {
 template <class T, int N>
 TRELLIS_DEVICE LaneVector<T> lane_vector(const VectorAccess<T>& v, const Partition& partition, const LaneSeat<N>& seat,
                                          std::int64_t column) {
-  return {seat.rows > 0 ? &v.at(partition, seat.system, 0)(seat.row, column) : nullptr, N * v.values.row_stride};
+  return {seat.rows > 0 ? &v.at(partition, seat.system, 0)(seat.row, column) : nullptr, v.step(N)};
 }
 
 }  // namespace trellis::detail::device

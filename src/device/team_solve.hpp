@@ -21,6 +21,24 @@ struct Strip {
   int to;
 };
 
+/// A block row of vectors that have a gap after each block row, indexed as if its neighbours followed without one: the
+/// block row before it and the two after it can be reached.
+template <class T>
+struct GappedRows {
+  Block<T> rows;
+  std::int64_t gap;
+  int size;        ///< Of this block row.
+  int both_sizes;  ///< With that of the next.
+  int origin = 0;
+
+  TRELLIS_DEVICE T& operator()(int r, int c) const {
+    const int row = origin + r;
+    const std::int64_t gaps = row < 0 ? -gap : row < size ? 0 : row < both_sizes ? gap : 2 * gap;
+    return rows.data[row * rows.row_stride + c * rows.column_stride + gaps];
+  }
+  TRELLIS_DEVICE GappedRows from(int r, int c) const { return {rows.from(0, c), gap, size, both_sizes, origin + r}; }
+};
+
 template <class T, bool Pivoted, class Strips>
 struct TeamSolve {
   static constexpr int warps = Strips::warps;
@@ -43,6 +61,10 @@ struct TeamSolve {
     const Crew crew = assignment.crew(position, thread, warps);
     const std::int64_t column = thread.team % groups() * Strips::columns;
     const auto columns = static_cast<int>(b.columns - column < Strips::columns ? b.columns - column : Strips::columns);
+    if (b.block_row_gap != 0 || x.block_row_gap != 0) {
+      solve_with_gaps(position, s, Strips{crew, columns, shared, thread.warp}, column);
+      return;
+    }
     Block<const T> input = b.at(factors.partition, s, 0).from(0, column);
     const Block<T> output = x.at(factors.partition, s, 0).from(0, column);
 
@@ -58,9 +80,31 @@ struct TeamSolve {
       crew.sync();
       input = {output.data, output.row_stride, output.column_stride};
     }
-    solve_system(position, s, Strips{crew, columns, shared, thread.warp}, input, output);
+    solve_system<false>(position, s, Strips{crew, columns, shared, thread.warp}, input, output);
   }
 
+  /// Here b always moves first, so that only x has gaps.
+  TRELLIS_DEVICE void solve_with_gaps(std::int64_t position, std::int64_t s, const Strips& strips,
+                                      std::int64_t column) const {
+    const Partition& partition = factors.partition;
+    const bool failed = Pivoted && factors.outcomes[s].status != Status::ok;
+    const bool moves = failed || b.values.data != x.values.data;
+    for (std::int64_t i = 0; moves && i < partition.rows(s); ++i) {
+      const Block<const T> from = b.at(partition, s, i).from(0, column);
+      const Block<T> to = x.at(partition, s, i).from(0, column);
+      const int n = partition.size(s, i);
+      for (int c = 0; c < strips.count(); ++c) {
+        for (int r = strips.crew.thread(); r < n; r += strips.crew.threads()) {
+          to(r, c) = failed ? not_a_number<T>() : from(r, c);
+        }
+      }
+    }
+    if (failed) return;
+    strips.crew.sync();
+    solve_system<true>(position, s, strips, {}, x.at(partition, s, 0).from(0, column));
+  }
+
+  template <bool Gapped>
   TRELLIS_DEVICE void solve_system(std::int64_t position, std::int64_t s, const Strips& strips, Block<const T> input,
                                    Block<T> output) const {
     const SystemSizes sizes(factors.partition, s);
@@ -70,22 +114,37 @@ struct TeamSolve {
     for (int i = 0; i < sizes.rows; ++i) {
       const int m = sizes[i + 1];
       front = {front.bottom().data, front.n, front.m, m, Pivoted ? m + sizes[std::int64_t{i} + 2] : m};
-      forward(front, pivots, strips, input, output);
-      input = input.from(front.n, 0);
-      output = output.from(front.n, 0);
+      if constexpr (Gapped) {
+        forward(front, pivots, strips, output, with_gaps(front, output));
+        output.data += x.step(front.n);
+      } else {
+        forward(front, pivots, strips, input, output);
+        input = input.from(front.n, 0);
+        output = output.from(front.n, 0);
+      }
       if constexpr (Pivoted) pivots += front.n;
     }
     for (int i = sizes.rows - 1; i >= 0; --i) {
       const int before_previous = sizes[i - 2];
-      output = output.from(-front.n, 0);
-      backward(front, strips, output);
+      if constexpr (Gapped) {
+        output.data -= x.step(front.n);
+        backward(front, strips, with_gaps(front, output));
+      } else {
+        output = output.from(-front.n, 0);
+        backward(front, strips, output);
+      }
       front = {front.block_row, before_previous, front.previous, front.n, Pivoted ? front.n + front.m : front.n};
       front.block_row -= front.stored_values();
     }
   }
 
+  TRELLIS_DEVICE GappedRows<T> with_gaps(const Front<T>& front, const Block<T>& rows) const {
+    return {rows, x.block_row_gap, front.n, front.n + front.m};
+  }
+
+  template <class Input, class Output>
   static TRELLIS_DEVICE void forward(const Front<T>& front, [[maybe_unused]] const int* pivots, const Strips& strips,
-                                     const Block<const T>& input, const Block<T>& y) {
+                                     const Input& input, const Output& y) {
     if constexpr (Pivoted) {
       for (int first = 0; first < front.n && front.previous > 0; first += Strips::height) {
         const Strip strip{first, smaller(Strips::height, front.n - first), -front.previous, 0};
@@ -102,7 +161,8 @@ struct TeamSolve {
     }
   }
 
-  static TRELLIS_DEVICE void backward(const Front<T>& front, const Strips& strips, const Block<T>& x) {
+  template <class Output>
+  static TRELLIS_DEVICE void backward(const Front<T>& front, const Strips& strips, const Output& x) {
     for (int first = (pieces(front.n, Strips::height) - 1) * Strips::height; first >= 0; first -= Strips::height) {
       const int rows = smaller(Strips::height, front.n - first);
       strips.template solve<Side::upper>(front.top(), {first, rows, first + rows, front.n + front.right}, x, x);

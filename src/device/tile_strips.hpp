@@ -25,8 +25,8 @@ struct TileStrips {
 
   TRELLIS_DEVICE int count() const { return live_columns; }
 
-  template <Side S, class Input>
-  TRELLIS_DEVICE void solve(Columns<T> lu, const Strip& strip, const Input& input, const Block<T>& x) const {
+  template <Side S, class Input, class Output>
+  TRELLIS_DEVICE void solve(Columns<T> lu, const Strip& strip, const Input& input, const Output& x) const {
     // Back substitution is forward substitution on the rows in reverse.
     constexpr int direction = S == Side::upper ? -1 : 1;
     const int origin = S == Side::upper ? strip.rows - 1 : 0;

@@ -74,7 +74,7 @@ class LaneBlocks {
 
   /// The block rows of vectors.
   LaneBlocks(const Pack<Value>& pack, const Partition& partition, const VectorAccess<T>& vectors)
-      : step_(partition.common_size() * vectors.values.row_stride) {
+      : step_(vectors.step(partition.common_size())) {
     locate(pack, 0, [&](Index s) { return vectors.at(partition, s, 0); });
   }
 

@@ -17,6 +17,18 @@ Index slot_values(int largest_block, Index columns) {
   return padded_stride<T>(largest_block * stride + width<T>);
 }
 
+/// The block rows of one system's vectors.
+template <class T>
+struct VectorRows {
+  Block<T> first;
+  Index gap;
+
+  /// Block row i, which starts at this unknown of the system.
+  Block<T> at(Index i, Index unknown) const {
+    return {first.data + (unknown * first.row_stride + i * gap), first.row_stride, first.column_stride};
+  }
+};
+
 /// One system's two sweeps. `Steps` is OneColumn, SharedColumn or ManyColumns.
 template <class T, class Steps>
 class Sweeps {
@@ -32,7 +44,8 @@ class Sweeps {
         current_(scratch + slot),
         next_(scratch + 2 * slot) {}
 
-  void solve(const Block<const T>& b, const Block<T>& x) {
+  /// `b` and `x` start at the system's first block row.
+  void solve(const VectorRows<const T>& b, const VectorRows<T>& x) {
     forward(b, x);
     backward(x);
   }
@@ -44,8 +57,8 @@ class Sweeps {
     steps_.prefetcher.start(first, count <= Steps::most_prefetched ? count : 0);
   }
 
-  void forward(const Block<const T>& b, const Block<T>& x) {
-    steps_.load_rows(b, current_, size(0));
+  void forward(const VectorRows<const T>& b, const VectorRows<T>& x) {
+    steps_.load_rows(b.first, current_, size(0));
     for (Index i = 0; i < partition_.rows(s_); ++i) {
       const Index before = size(i - 1);
       const Index n = size(i);
@@ -53,12 +66,12 @@ class Sweeps {
       const Lines<const T> row{row_, n};
       row_ = row[before + n + after + (pivoting_ ? size(i + 2) : 0)];
       prefetch_row(row_, after * (n + after));
-      if (after > 0) steps_.load_rows(b.from(unknown_ + n, 0), next_, after);
+      if (after > 0) steps_.load_rows(b.at(i + 1, unknown_ + n), next_, after);
       if (n > 0) {
         steps_.subtract(current_, n, row, previous_, before);
         if (pivoting_) exchange_rows(n);
         steps_.solve_lower(current_, n, row.from(before, 0));
-        steps_.store_rows(current_, x.from(unknown_, 0), n);
+        steps_.store_rows(current_, x.at(i, unknown_), n);
       }
       unknown_ += n;
       previous_ = std::exchange(current_, std::exchange(next_, previous_));
@@ -74,7 +87,7 @@ class Sweeps {
   }
 
   /// `previous_` holds x_i+1 here, and `next_` holds x_i+2 until it is overwritten by the next step.
-  void backward(const Block<T>& x) {
+  void backward(const VectorRows<T>& x) {
     for (Index i = partition_.rows(s_) - 1; i >= 0; --i) {
       const Index before = size(i - 1);
       const Index n = size(i);
@@ -86,7 +99,7 @@ class Sweeps {
       prefetch_row(row_ - upcoming, upcoming);
       if (n > 0) {
         const Lines<const T> U{row_ + n * before, n};
-        const Block<T> home = x.from(unknown_, 0);
+        const Block<T> home = x.at(i, unknown_);
         steps_.load_rows({home.data, home.row_stride, home.column_stride}, current_, n);
         if (fill > 0) steps_.subtract(current_, n, U.from(n + after, 0), next_, fill);
         steps_.subtract(current_, n, U.from(n, 0), previous_, after);
@@ -138,14 +151,16 @@ void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, co
     if (!factors.answers(s) || partition.unknowns(s) == 0) return;
     const Index first = task % chunks * chunk_columns;
     const Index columns = std::min(chunk_columns, x.columns - first);
-    const Block<T> solution = x.at(partition, s, 0).from(0, first);
+    const VectorRows<T> solution{x.at(partition, s, 0).from(0, first), x.block_row_gap};
     const T* const limit = factors.values + factors.schedule.first_value[position + 1];
     const auto sweep = [&](const auto& steps) {
       Sweeps(factors, position, steps, scratch.data() + worker * each, slot)
-          .solve(b.at(partition, s, 0).from(0, first), solution);
+          .solve({b.at(partition, s, 0).from(0, first), b.block_row_gap}, solution);
     };
     if (factors.outcomes[s].status != Status::ok) {
-      fill_with_nan(solution, partition.unknowns(s), columns);
+      for (Index i = 0; i < partition.rows(s); ++i) {
+        fill_with_nan(x.at(partition, s, i).from(0, first), partition.size(s, i), columns);
+      }
     } else if (shared) {
       sweep(SharedColumn<T>(limit, threads));
     } else if (columns == 1) {

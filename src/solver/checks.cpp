@@ -1,40 +1,71 @@
-#include <cstdlib>
-#include <numeric>
+#include <algorithm>
 
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/checks.hpp>
+
+#include "solver/overlap.hpp"
 
 namespace trellis::detail {
 namespace {
 
 std::string quoted(const VectorInfo& v) { return std::string(v.name) + " \"" + v.label + '"'; }
 
-/// The distance, in values, from a vector's first element to its last.
-std::int64_t reach(const VectorInfo& v) { return (v.rows - 1) * v.row_stride + (v.columns - 1) * v.column_stride; }
-
-bool same_strides(const VectorInfo& a, const VectorInfo& b) {
-  return (a.rows == 1 || a.row_stride == b.row_stride) && (a.columns == 1 || a.column_stride == b.column_stride);
-}
-
-/// The greatest number that divides the offset of every element, or zero if there is only one.
-std::int64_t spacing(const VectorInfo& v) {
-  return std::gcd(v.rows > 1 ? v.row_stride : 0, v.columns > 1 ? v.column_stride : 0);
-}
-
-/// Whether two vectors of equal extents may share an element. For equal strides this is exact, so disjoint slices of
-/// one array pass however they interleave. Otherwise it errs on the side of caution.
-bool overlap(const VectorInfo& a, const VectorInfo& b) {
-  const std::int64_t distance = static_cast<std::int64_t>(b.address - a.address) / a.value_bytes;
-  if (distance > reach(a) || -distance > reach(b)) return false;
-  if (!same_strides(a, b)) return distance % std::gcd(spacing(a), spacing(b)) == 0;
-  for (std::int64_t columns = 1 - a.columns; columns < a.columns; ++columns) {
-    const std::int64_t rest = std::abs(distance - columns * a.column_stride);
-    if (rest == 0 || (a.rows > 1 && rest % a.row_stride == 0 && rest / a.row_stride < a.rows)) return true;
+/// The same elements in the same order, with the rows on as few axes as can be, so that equal vectors compare equal.
+Axes merged(const Axes& axes) {
+  Axes result;
+  if (axes[3].extent > 1) result[3] = axes[3];
+  std::size_t used = 0;
+  for (const Axis& axis : {axes[2], axes[1], axes[0]}) {
+    if (axis.extent == 1) continue;
+    if (used > 0 && axis.stride == result[used - 1].extent * result[used - 1].stride) {
+      result[used - 1].extent *= axis.extent;
+    } else {
+      result[used++] = axis;
+    }
   }
-  return false;
+  return result;
+}
+
+bool is_same_vector(const VectorInfo& a, const VectorInfo& b) {
+  return a.address == b.address && std::ranges::equal(merged(a.axes), merged(b.axes), [](Axis p, Axis q) {
+           return p.extent == q.extent && p.stride == q.stride;
+         });
 }
 
 }  // namespace
+
+void check_block_extents(const char* call, const std::string& owner, const VectorShape& shape, const VectorInfo& v) {
+  if (!v.is_block_vector || (v.rows == 0 && shape.unknowns == 0)) return;
+  if (!shape.is_uniform) {
+    throw_invalid_argument(call, quoted(v), " is a block_vector, but ", owner,
+                           " has systems or blocks of different sizes; pass a View with a row for each unknown");
+  }
+  constexpr std::array<const char*, 3> names{" systems", " block rows", " rows in a block"};
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (v.axes[k].extent == shape.extents[k]) continue;
+    throw_invalid_argument(call, quoted(v), " has ", v.axes[k].extent, names[k], ", but ", owner, " has ",
+                           shape.extents[k]);
+  }
+}
+
+void check_apart(const char* call, const VectorInfo& input, const VectorInfo& output, InPlace in_place) {
+  if (input.columns != output.columns) {
+    throw_invalid_argument(call, quoted(input), " has ", input.columns, " columns, but ", quoted(output), " has ",
+                           output.columns);
+  }
+  if (input.rows == 0 || output.rows == 0 || input.columns == 0) return;
+  if (std::ranges::any_of(output.axes, [](Axis axis) { return axis.extent > 1 && axis.stride == 0; })) {
+    throw_invalid_argument(call, quoted(output), " has a stride of 0, so its elements cannot differ");
+  }
+  if (may_repeat(output.axes)) {
+    throw_invalid_argument(call, quoted(output), " has strides that make its own elements overlap");
+  }
+  const std::int64_t distance = static_cast<std::int64_t>(output.address - input.address) / input.value_bytes;
+  if (is_same_vector(input, output) ? in_place == InPlace::forbidden : may_overlap(input.axes, output.axes, distance)) {
+    throw_invalid_argument(call, quoted(input), " and ", quoted(output), " overlap; they must be ",
+                           in_place == InPlace::allowed ? "the same vector or " : "", "separate");
+  }
+}
 
 void check_vectors(const char* call, const std::string& matrix, std::int64_t unknowns, const VectorInfo& input,
                    const VectorInfo& output, InPlace in_place) {
@@ -44,19 +75,7 @@ void check_vectors(const char* call, const std::string& matrix, std::int64_t unk
                              " unknowns");
     }
   }
-  if (input.columns != output.columns) {
-    throw_invalid_argument(call, quoted(input), " has ", input.columns, " columns, but ", quoted(output), " has ",
-                           output.columns);
-  }
-  if (unknowns == 0 || input.columns == 0) return;
-  if ((output.rows > 1 && output.row_stride == 0) || (output.columns > 1 && output.column_stride == 0)) {
-    throw_invalid_argument(call, quoted(output), " has a stride of 0, so its elements cannot differ");
-  }
-  const bool same = input.address == output.address && same_strides(input, output);
-  if (same ? in_place == InPlace::forbidden : overlap(input, output)) {
-    throw_invalid_argument(call, quoted(input), " and ", quoted(output), " overlap; they must be ",
-                           in_place == InPlace::allowed ? "the same vector or " : "", "separate");
-  }
+  check_apart(call, input, output, in_place);
 }
 
 void throw_other_structure(const char* call, const std::string& first_name, const Partition& first,

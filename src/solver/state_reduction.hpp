@@ -50,12 +50,14 @@ class StateReduction {
                                  Number* workspace)
       : team_(team), R_(R), transposed_(transposed), chain_(chain), workspace_(workspace) {}
 
-  KOKKOS_FUNCTION ChainOutcome run(const Block<Scalar>& n) {
+  KOKKOS_FUNCTION ChainOutcome run(const VectorAccess<Scalar>& populations) {
     const bool solved = check_rates() && reduce() && substitute();
     const Number* const weights = workspace_ + chain_.weights;
+    const Block<Scalar> n = populations.at(R_.partition, chain_.system, 0);
+    const std::int64_t gap = populations.block_row_gap;  // Only blocks of one size have one.
     Kokkos::parallel_for(Kokkos::TeamVectorRange(team_, R_.partition.unknowns(chain_.system)), [&](std::int64_t k) {
-      n(k, 0) = static_cast<Scalar>(solved ? static_cast<double>(weights[k] / total_)
-                                           : Kokkos::Experimental::quiet_NaN_v<double>);
+      n.data[k * n.row_stride + (gap != 0 ? k / size(0) * gap : 0)] = static_cast<Scalar>(
+          solved ? static_cast<double>(weights[k] / total_) : Kokkos::Experimental::quiet_NaN_v<double>);
     });
     return result_;
   }

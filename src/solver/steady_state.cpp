@@ -58,7 +58,7 @@ struct ReduceChains {
   KOKKOS_FUNCTION void operator()(const Member& team) const {
     const Chain chain = chains[team.league_rank()];
     StateReduction<Scalar, Number, Member> reduction(team, R, transposed, chain, workspace);
-    const ChainOutcome result = reduction.run(n.at(R.partition, chain.system, 0));
+    const ChainOutcome result = reduction.run(n);
     Kokkos::single(Kokkos::PerTeam(team), [&] { results[team.league_rank()] = result; });
   }
 };

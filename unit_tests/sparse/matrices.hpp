@@ -94,7 +94,7 @@ inline Entries entries_of(Batch batch, const std::vector<int>& rows) {
   int first = 0;
   for (System& A : batch) {
     A.for_each([&](int r, int c, Number& a) {
-      if (a != 0.0) entries[{rows[first + r], rows[first + c]}] = a;
+      if (a != 0.0) entries[{rows[first + r], rows[first + A.wrapped(c)]}] += a;
     });
     first += A.unknowns();
   }

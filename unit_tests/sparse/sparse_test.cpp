@@ -63,6 +63,51 @@ TYPED_TEST(SparseExchange, ACrsMatrixInAnyOrderGoesThereAndBackAndIsSolved) {
   for (const double error : normwise_errors(batch, x, b)) EXPECT_LE(error, 32 * this->scalar.epsilon());
 }
 
+TEST(SparsePeriodic, CornersGoThereAndBack) {
+  Generator random(Scalar{});
+  const std::vector<Sizes> sizes{{2, 3, 1, 2}, {3}, {2, 1}, {}, {1, 0, 2}, {0, 2, 2}};
+  const Batch batch = random.batch(Kind::dominant, sizes, Boundary::periodic);
+  const auto size = static_cast<int>(count_unknowns(batch));
+  const BlockTridiagonal<double> A("A", make_structure(sizes, Boundary::periodic));
+  assign(A, batch);
+  const auto M = to_sparse<Crs<double>>(A);
+  EXPECT_EQ(entries_of(M), entries_of(batch, in_order(size)));
+
+  const BlockTridiagonal<double> back("back", A.structure());
+  trellis::deep_copy(back, 9.0);
+  copy_from_sparse(back, M, make_sparse_map(M, A.structure()));
+  EXPECT_EQ(entries_of(to_sparse<Crs<double>>(back)), entries_of(M));
+  const auto host = trellis::create_mirror_view_and_copy(Kokkos::HostSpace(), back);
+  EXPECT_EQ(host.lower(0, 0)(1, 0), batch[0](1, -2).real());
+  for (const int s : {1, 2}) EXPECT_EQ(host.lower(s, 0)(0, 0), 0.0) << "a corner that coincides with another block";
+  EXPECT_TRUE(throws([&] { (void)make_sparse_map(M, make_structure(sizes)); }, {"outside"}));
+}
+
+TEST(SparseWrapped, FillsTheUsersArraysAndMovesBlockVectors) {
+  Generator random(Scalar{});
+  const Batch batch = random.batch(Kind::dominant, uniform_sizes(3, 4, 2));
+  const std::vector<int> rows = shuffled(random, 24);
+  const auto M = sparse_from<Crs<double>>(entries_of(batch, rows), 24);
+  using Blocks = Kokkos::View<double****, Kokkos::LayoutRight>;
+  const auto A = wrap_matrix(Blocks("a", 4, 3, 2, 2), Blocks("b", 4, 3, 2, 2), Blocks("c", 4, 3, 2, 2),
+                             {.order = IndexOrder::block_row_first});
+  const SparseMap<> map = make_sparse_map(M, A.structure(), rows);
+  copy_from_sparse(A, M, map);
+  EXPECT_TRUE(holds(A, batch));
+  EXPECT_EQ(entries_of(to_sparse<Crs<double>>(A, map)), entries_of(batch, rows));
+
+  const Vectors given = random.vectors(24);
+  const Kokkos::View<double***, Kokkos::LayoutLeft> inner("inner", 3, 4, 2);
+  gather(map, to_view<double>("outer", given), block_vector(inner));
+  const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), inner);
+  for (int k = 0; k < 24; ++k) EXPECT_EQ(host(k / 8, k / 2 % 4, k % 2), given(rows[k], 0).real());
+  const Kokkos::View<double*> back("back", 24);
+  scatter(map, block_vector(inner), back);
+  EXPECT_EQ(to_vectors(back).values, given.values);
+  EXPECT_TRUE(throws([&] { gather(map, back, block_vector(inner, IndexOrder::block_row_first)); },
+                     {"gather", "inner", "4 systems", "3"}));
+}
+
 TYPED_TEST(SparseExchange, LinesOfABsrMatrixAreRefreshedThroughTheMap) {
   using T = TypeParam;
   const Exec& exec = this->exec;

@@ -77,8 +77,8 @@ struct Block {
   }
 };
 
-/// One of the three block diagonals. When all blocks have one size, `offset` has no table, so a system's blocks are
-/// `offset.step` apart.
+/// One of the three block diagonals. When all blocks have one size, those of a system are `offset.step` apart,
+/// even if `offset` has a table to find the first.
 template <class T>
 struct Band {
   static constexpr std::int64_t packed = -1;  ///< A stride that equals the block's other extent.
@@ -170,6 +170,9 @@ struct VectorAccess {
     return {values.data + (row * values.row_stride + i * block_row_gap + s * system_gap), values.row_stride,
             values.column_stride};
   }
+
+  /// The distance from a block row of `size` unknowns to the next.
+  TRELLIS_INLINE std::int64_t step(int size) const { return size * values.row_stride + block_row_gap; }
 
   TRELLIS_INLINE VectorAccess<const T> as_const() const {
     return {{values.data, values.row_stride, values.column_stride}, columns, block_row_gap, system_gap};

@@ -7,16 +7,19 @@
 #include <cstdint>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/block_vector.hpp>
 #include <trellis/tridiagonal/checks.hpp>
 #include <trellis/tridiagonal/structure.hpp>
 
 namespace trellis {
 
-/// A Kokkos::View of Scalar with a row per unknown: rank 1, or rank 2 for several columns, in any layout.
+/// A Kokkos::View of Scalar with a row per unknown (rank 1, or rank 2 for several columns, in any layout), or the
+/// result of block_vector.
 template <class V, class Scalar>
-concept InputVector = Kokkos::is_view_v<V> && (V::rank() == 1 || V::rank() == 2) &&
+concept InputVector = ((Kokkos::is_view_v<V> && (V::rank() == 1 || V::rank() == 2)) || detail::is_block_vector<V>) &&
                       std::same_as<typename V::non_const_value_type, Scalar>;
 
 template <class V, class Scalar>
@@ -27,27 +30,81 @@ namespace detail {
 template <class Exec, class... Data>
 inline constexpr bool reaches_all = (reaches<Exec, typename Data::memory_space> && ...);
 
+/// Whether the type of a vector has an index for the column.
+template <class V>
+inline constexpr bool has_columns = V::rank() == 2;
+template <class View>
+inline constexpr bool has_columns<BlockVector<View>> = View::rank() == 4;
+
+/// The dimensions of `view`, from axis `first` on.
+template <AnyView View>
+Axes axes_of(const View& view, std::size_t first, IndexOrder order) {
+  Axes axes;
+  for (unsigned r = 0; r < View::rank(); ++r) {
+    axes[first + r] = {static_cast<std::int64_t>(view.extent(r)), static_cast<std::int64_t>(view.stride(r))};
+  }
+  if (first == 0 && order == IndexOrder::block_row_first) std::swap(axes[0], axes[1]);
+  return axes;
+}
+
+template <AnyView View>
+Axes vector_axes(const View& v) {
+  return axes_of(v, 2, IndexOrder::system_first);
+}
+template <class View>
+Axes vector_axes(const BlockVector<View>& v) {
+  return axes_of(v.view(), View::rank() == 2 ? 1 : 0, v.order());
+}
+
+template <AnyView View>
+typename View::value_type* vector_data(const View& v) {
+  return v.data();
+}
+template <class View>
+typename View::value_type* vector_data(const BlockVector<View>& v) {
+  return v.view().data();
+}
+
 template <class Value, class V>
 VectorAccess<Value> vector_access(const V& v) {
-  const auto row_stride = static_cast<std::int64_t>(v.stride(0));
-  if constexpr (V::rank() == 1) {
-    return {{v.data(), row_stride, 0}, 1};
-  } else {
-    return {{v.data(), row_stride, static_cast<std::int64_t>(v.stride(1))}, static_cast<std::int64_t>(v.extent(1))};
-  }
+  const auto [systems, block_rows, rows, columns] = vector_axes(v);
+  // An axis of one element may have any stride. Choosing it so that no gap arises keeps the faster kernels.
+  const std::int64_t row_stride = rows.extent == 1 && block_rows.extent > 1 ? block_rows.stride : rows.stride;
+  return {{vector_data(v), row_stride, columns.stride},
+          columns.extent,
+          block_rows.extent > 1 ? block_rows.stride - rows.extent * row_stride : 0,
+          systems.extent > 1 ? systems.stride - block_rows.extent * rows.extent * row_stride : 0};
 }
 
 template <class V>
 VectorInfo vector_info(const char* name, const V& v) {
-  const auto access = vector_access<typename V::const_value_type>(v);
+  const Axes axes = vector_axes(v);
   return {name,
           v.label(),
-          reinterpret_cast<std::uintptr_t>(v.data()),
+          reinterpret_cast<std::uintptr_t>(vector_data(v)),
           sizeof(typename V::value_type),
-          static_cast<std::int64_t>(v.extent(0)),
-          access.columns,
-          access.values.row_stride,
-          access.values.column_stride};
+          axes[0].extent * axes[1].extent * axes[2].extent,
+          axes[3].extent,
+          axes,
+          is_block_vector<V>};
+}
+
+template <class Space>
+VectorShape vector_shape(const Structure<Space>& structure) {
+  const Partition partition = partition_of(structure);
+  return {structure.num_unknowns(),
+          structure.is_uniform(),
+          {partition.num_systems, partition.first_row.step, partition.first_unknown.step}};
+}
+
+/// Both vectors fit the structure, and pass check_apart.
+template <class Space>
+void check_vectors(const char* call, const std::string& matrix, const Structure<Space>& structure,
+                   const VectorInfo& input, const VectorInfo& output, InPlace in_place) {
+  for (const VectorInfo* v : {&input, &output}) {
+    if (v->is_block_vector) check_block_extents(call, "matrix \"" + matrix + '"', vector_shape(structure), *v);
+  }
+  check_vectors(call, matrix, structure.num_unknowns(), input, output, in_place);
 }
 
 template <class FirstSpace, class SecondSpace>

@@ -10,14 +10,18 @@
 #include <trellis/ragged/deep_copy.hpp>
 #include <trellis/ragged/mirror.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
+#include <trellis/tridiagonal/copy_wrapped.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis {
 namespace detail {
 
+template <class Layout>
+using MirrorLayout = std::conditional_t<WrappedLayout<Layout>, Kokkos::LayoutLeft, Layout>;
+
 template <class Target, class Scalar, class Layout, class Memory>
-using MatrixMirror =
-    BlockTridiagonal<Scalar, Layout, typename MirrorOf<Target, RaggedView<Scalar**, Layout, Memory>>::memory_space>;
+using MatrixMirror = BlockTridiagonal<Scalar, MirrorLayout<Layout>,
+                                      typename MirrorOf<Target, RaggedView<Scalar**, Memory>>::memory_space>;
 
 /// Interleaved and packed matrices number their blocks differently, so this copies by system and block row.
 template <class To, class From>
@@ -62,17 +66,50 @@ void copy_entries(const Exec& exec, const To& to, const From& from) {
   }
 }
 
+/// At least one side is wrapped. That side is packed or unpacked where it lies, unless one kernel can do all.
+template <class Exec, class To, class From>
+void copy_with_wrapped(const Exec& exec, const To& to, const From& from) {
+  using ToSpace = typename To::memory_space;
+  using FromSpace = typename From::memory_space;
+  constexpr bool one_kernel = std::same_as<ToSpace, FromSpace> || reaches_all<Exec, To, From>;
+  if constexpr (one_kernel) {
+    if (!share_storage(to, from)) return set_blocks(exec, to, EntriesOf<From>{from});
+  }
+  const auto properties = Kokkos::view_alloc(Kokkos::WithoutInitializing, "trellis::deep_copy::staging");
+  if constexpr (one_kernel || WrappedLayout<typename From::array_layout>) {
+    const BlockTridiagonal<typename To::value_type, Kokkos::LayoutLeft, FromSpace> staged(properties, from.structure());
+    set_blocks(exec, staged, EntriesOf<From>{from});
+    if constexpr (one_kernel) {
+      set_blocks(exec, to, EntriesOf<std::remove_const_t<decltype(staged)>>{staged});
+    } else if constexpr (WrappedLayout<typename To::array_layout>) {
+      copy_with_wrapped(exec, to, staged);
+    } else {
+      copy_entries(exec, to, staged);
+    }
+    exec.fence("trellis::deep_copy: free the staging matrix");
+  } else {
+    const BlockTridiagonal<typename To::value_type, Kokkos::LayoutLeft, ToSpace> staged(properties, to.structure());
+    copy_entries(exec, staged, from);
+    set_blocks(exec, to, EntriesOf<std::remove_const_t<decltype(staged)>>{staged});
+    exec.fence("trellis::deep_copy: free the staging matrix");
+  }
+}
+
 }  // namespace detail
 
 /// Copies the entries between any two spaces and layouts, ordered on `exec`. Throws std::invalid_argument, before any
-/// is written, if the structures differ. Between an interleaved and a packed matrix in different spaces it allocates
-/// and fences the instance.
+/// is written, if the structures differ. It allocates and fences the instance if the spaces differ and one side is
+/// wrapped or only one is interleaved, or if a wrapped side lies within the range of the other's addresses.
 template <detail::ExecutionSpace Exec, class Scalar, class ToLayout, class ToSpace, class FromLayout, class FromSpace>
 void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
                const BlockTridiagonal<Scalar, FromLayout, FromSpace>& from) {
   detail::check_same_structure("trellis::deep_copy", "destination \"" + to.label() + '"', to.structure(),
                                "source \"" + from.label() + '"', from.structure());
-  detail::copy_entries(exec, to, from);
+  if constexpr (detail::WrappedLayout<ToLayout> || detail::WrappedLayout<FromLayout>) {
+    detail::copy_with_wrapped(exec, to, from);
+  } else {
+    detail::copy_entries(exec, to, from);
+  }
 }
 
 /// As above, between global fences.
@@ -87,9 +124,13 @@ void deep_copy(const BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
 template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
 void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& to,
                const std::type_identity_t<Scalar>& value) {
-  trellis::deep_copy(exec, to.lower_blocks(), value);
-  trellis::deep_copy(exec, to.diagonal_blocks(), value);
-  trellis::deep_copy(exec, to.upper_blocks(), value);
+  if constexpr (detail::WrappedLayout<Layout>) {
+    detail::set_blocks(exec, to, detail::OneValue<Scalar>{value});
+  } else {
+    trellis::deep_copy(exec, to.lower_blocks(), value);
+    trellis::deep_copy(exec, to.diagonal_blocks(), value);
+    trellis::deep_copy(exec, to.upper_blocks(), value);
+  }
 }
 
 /// As above, between global fences.
@@ -98,8 +139,8 @@ void deep_copy(const BlockTridiagonal<Scalar, Layout, Space>& to, const std::typ
   detail::between_fences<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, value); });
 }
 
-/// A new matrix of the same structure and layout. `target` is a memory or execution space, Kokkos::WithoutInitializing
-/// or the result of Kokkos::view_alloc; the default is the host.
+/// A new matrix of the same structure and layout; that of a wrapped matrix has LayoutLeft. `target` is a memory or
+/// execution space, Kokkos::WithoutInitializing or the result of Kokkos::view_alloc; the default is the host.
 template <detail::MirrorTarget Target, class Scalar, class Layout, class Space>
 detail::MatrixMirror<Target, Scalar, Layout, Space> create_mirror(const Target& target,
                                                                   const BlockTridiagonal<Scalar, Layout, Space>& A) {
@@ -107,11 +148,12 @@ detail::MatrixMirror<Target, Scalar, Layout, Space> create_mirror(const Target& 
   return Mirror(detail::mirror_properties<typename Mirror::memory_space>(target, A.label()), A.structure());
 }
 
-/// `A` itself if it is in the target's memory already, and otherwise a new mirror.
+/// `A` itself if it is in the target's memory already and not wrapped, and otherwise a new mirror.
 template <detail::MirrorTarget Target, class Scalar, class Layout, class Space>
 detail::MatrixMirror<Target, Scalar, Layout, Space> create_mirror_view(
     [[maybe_unused]] const Target& target, const BlockTridiagonal<Scalar, Layout, Space>& A) {
-  if constexpr (std::same_as<typename detail::MatrixMirror<Target, Scalar, Layout, Space>::memory_space, Space>) {
+  if constexpr (std::same_as<detail::MatrixMirror<Target, Scalar, Layout, Space>,
+                             BlockTridiagonal<Scalar, Layout, Space>>) {
     return A;
   } else {
     return trellis::create_mirror(target, A);

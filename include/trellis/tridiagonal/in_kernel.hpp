@@ -12,6 +12,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <trellis/tridiagonal/in_kernel/factor.hpp>
 #include <trellis/tridiagonal/in_kernel/substitute.hpp>
@@ -24,6 +25,7 @@ namespace trellis {
 /// What make_system and BlockTridiagonal::system return.
 template <class T>
 concept OneSystem = SolverScalar<typename T::value_type> && requires(const T& system, std::int64_t i) {
+  { system.boundary() } -> std::same_as<Boundary>;
   { system.num_block_rows() } -> std::same_as<std::int64_t>;
   { system.block_size(i) } -> std::same_as<int>;
   { system.lower(i) } -> detail::AnyView;
@@ -55,7 +57,15 @@ class Call {
 
   template <class Memory>
   KOKKOS_FUNCTION Call(const char* name, const System& system, const Memory& memory)
-      : name_(name), totals_(totals_of(name, system)), work_(Workspace<T>::in(name, memory, totals_)) {}
+      : name_(name), totals_(totals_of(name, system)), work_(Workspace<T>::in(name, memory, totals_)) {
+    static_assert(!std::is_const_v<typename decltype(system.diagonal(0))::value_type>,
+                  "trellis: the calls inside a kernel overwrite the blocks, so they cannot take a const matrix");
+    if (system.boundary() == Boundary::periodic) {
+      KOKKOS_IF_ON_HOST(
+          (throw_invalid_argument(name, "the system is periodic; use trellis::factor or trellis::solve");))
+      KOKKOS_IF_ON_DEVICE((Kokkos::abort("trellis: the calls inside a kernel do not take a periodic system");))
+    }
+  }
 
   KOKKOS_FUNCTION const Workspace<T>& work() const { return work_; }
 

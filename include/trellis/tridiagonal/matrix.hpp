@@ -18,11 +18,30 @@ template <class T>
 concept SolverScalar = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, Kokkos::complex<float>> ||
                        std::same_as<T, Kokkos::complex<double>>;
 
-template <class T>
-concept MatrixLayout =
-    std::same_as<T, Kokkos::LayoutLeft> || std::same_as<T, Kokkos::LayoutRight> || std::same_as<T, LayoutInterleaved>;
+/// The layouts of what wrap_matrix returns: blocks in the user's own arrays, which may or may not be written.
+struct LayoutWrapped {};
+struct LayoutWrappedConst {};
 
 namespace detail {
+template <class T>
+concept WrappedLayout = std::same_as<T, LayoutWrapped> || std::same_as<T, LayoutWrappedConst>;
+}  // namespace detail
+
+template <class T>
+concept MatrixLayout = std::same_as<T, Kokkos::LayoutLeft> || std::same_as<T, Kokkos::LayoutRight> ||
+                       std::same_as<T, LayoutInterleaved> || detail::WrappedLayout<T>;
+
+namespace detail {
+
+/// The block row that block row i couples to on `side`, which is -1, 0 or 1; or -1 if there is none.
+template <class Space>
+KOKKOS_INLINE_FUNCTION std::int64_t neighbour_of(const Structure<Space>& structure, std::int64_t s, std::int64_t i,
+                                                 int side) {
+  const std::int64_t rows = structure.num_block_rows(s);
+  const std::int64_t j = i + side;
+  if (j >= 0 && j < rows) return j;
+  return structure.boundary() != Boundary::periodic ? -1 : j < 0 ? rows - 1 : 0;
+}
 
 /// Interleaved storage rounds the number of systems up, so that every block row starts a group.
 KOKKOS_INLINE_FUNCTION constexpr std::int64_t whole_groups(std::int64_t systems) {
@@ -44,6 +63,7 @@ class StoredSystem {
   KOKKOS_FUNCTION StoredSystem(const Matrix& A, std::int64_t s)
       : A_(A), s_(s), block_rows_(A.structure().num_block_rows(s)) {}
 
+  KOKKOS_FUNCTION Boundary boundary() const { return A_.structure().boundary(); }
   KOKKOS_FUNCTION std::int64_t num_block_rows() const { return block_rows_; }
   KOKKOS_FUNCTION std::int64_t num_unknowns() const { return block_rows_ > 0 ? unknowns(block_rows_ - 1).second : 0; }
   KOKKOS_FUNCTION int block_size(std::int64_t i) const { return A_.structure().block_size(s_, i); }
@@ -169,7 +189,7 @@ class BlockTridiagonal {
 namespace detail {
 
 template <class Scalar, class Layout, class Space>
-MatrixAccess<Scalar> access_to(const BlockTridiagonal<Scalar, Layout, Space>& A) {
+MatrixAccess<Scalar> access_to_owned(const BlockTridiagonal<Scalar, Layout, Space>& A) {
   const auto band = [&](const auto& blocks, const Shape<1, Space>& blocks_by_system) {
     Band<Scalar> result{blocks.data(), offsets_of(blocks_by_system), offsets_of(blocks.shape())};
     if constexpr (std::same_as<Layout, Kokkos::LayoutRight>) {
@@ -191,6 +211,15 @@ MatrixAccess<Scalar> access_to(const BlockTridiagonal<Scalar, Layout, Space>& A)
   const Band<Scalar> below = band(A.lower_blocks(), shapes.couplings);
   return {partition_of(A.structure()), shapes.boundary == Boundary::periodic ? below.from_second_block() : below,
           band(A.diagonal_blocks(), shapes.rows), band(A.upper_blocks(), shapes.couplings)};
+}
+
+template <class Scalar, class Layout, class Space>
+MatrixAccess<Scalar> access_to(const BlockTridiagonal<Scalar, Layout, Space>& A) {
+  if constexpr (WrappedLayout<Layout>) {
+    return {partition_of(A.structure()), A.impl_band(-1).here, A.impl_band(0).here, A.impl_band(1).here};
+  } else {
+    return access_to_owned(A);
+  }
 }
 
 }  // namespace detail

@@ -18,7 +18,7 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
                            const FactorOptions& options = {}) {
   static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
                 "trellis::solve: the execution space must reach the memory of A, b and x");
-  detail::check_vectors("trellis::solve", A.label(), A.structure().num_unknowns(), detail::vector_info("b", b),
+  detail::check_vectors("trellis::solve", A.label(), A.structure(), detail::vector_info("b", b),
                         detail::vector_info("x", x), detail::InPlace::allowed);
   const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
   return detail::Solver<Scalar, Exec>::solve_once(

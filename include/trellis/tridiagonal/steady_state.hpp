@@ -6,6 +6,7 @@
 #include <string>
 
 #include <trellis/detail/concepts.hpp>
+#include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/compiled.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
@@ -23,9 +24,9 @@ struct SteadyStateOptions {
   Rates rates = Rates::column_to_row;
 };
 
-/// A rank-1 Kokkos::View of Scalar that can be written, in any layout.
+/// A rank-1 Kokkos::View of Scalar in any layout, or a block_vector without columns, that can be written.
 template <class V, class Scalar>
-concept PopulationVector = OutputVector<V, Scalar> && (V::rank() == 1);
+concept PopulationVector = OutputVector<V, Scalar> && !detail::has_columns<V>;
 
 namespace detail {
 
@@ -40,7 +41,8 @@ Report compute_steady_state(const Exec& exec, const Partition& on_host, const Ma
 /// each has a small relative error, however small it is. Only the entries of `R` off its main diagonal are read.
 ///
 /// A system with a negative or non-finite rate, or with more than one closed class of states, is reported and gets NaN.
-/// Allocates, and fences the instance. Throws std::invalid_argument, before any work, if the extents do not match.
+/// Allocates, and fences the instance. Throws std::invalid_argument, before any work, if the extents do not match
+/// or the structure is periodic.
 template <detail::ExecutionSpace Exec, std::floating_point Scalar, class Layout, class Space,
           PopulationVector<Scalar> N>
 [[nodiscard]] Report steady_state(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& R, const N& n,
@@ -50,8 +52,13 @@ template <detail::ExecutionSpace Exec, std::floating_point Scalar, class Layout,
   static_assert(detail::is_compiled_for<Exec>,
                 "trellis::steady_state: it runs on Kokkos::Cuda, Kokkos::HIP, Kokkos::Serial and the default host "
                 "execution space");
+  if (R.structure().boundary() == Boundary::periodic) {
+    detail::throw_invalid_argument("trellis::steady_state", "matrix \"", R.label(),
+                                   "\" is periodic; fold the ring into one chain whose block row i holds rows i and "
+                                   "n - 1 - i");
+  }
   const detail::VectorInfo populations = detail::vector_info("n", n);
-  detail::check_vectors("trellis::steady_state", R.label(), R.structure().num_unknowns(), populations, populations,
+  detail::check_vectors("trellis::steady_state", R.label(), R.structure(), populations, populations,
                         detail::InPlace::allowed);
   const auto& on_host = Structure<Kokkos::HostSpace>(R.structure());
   return detail::compute_steady_state(exec, detail::partition_of(on_host), detail::access_to(R), R.label(),

@@ -15,12 +15,11 @@ namespace detail {
 template <class Exec, class Space, class Values, class Matrix>
 void fill_blocks(const Exec& exec, const Numbering<Space>& numbering, const Pattern<Space>& pattern,
                  const Values& values, const Matrix& A) {
-  using Scalar = typename Matrix::value_type;
   Kokkos::parallel_for(
       "trellis::copy_from_sparse", IndexRange<Exec>(exec, 0, numbering.structure.num_unknowns()),
       KOKKOS_LAMBDA(std::int64_t unknown) {
         const RowOfBlocks<Matrix> target(A, numbering.places(unknown), unknown);
-        for (std::int64_t other = target.span().lower; other < target.span().end; ++other) target[other] = Scalar(0);
+        target.clear();
 
         const std::int64_t dim = pattern.block_dim;
         const std::int64_t row = numbering.rows(unknown);
@@ -30,7 +29,7 @@ void fill_blocks(const Exec& exec, const Numbering<Space>& numbering, const Patt
           const std::int64_t first = first_value(e, row, dim);
           for (std::int64_t c = 0; c < dim; ++c) {
             const std::int64_t other = numbering.unknown_of(first_column + c);
-            if (target.span().holds(other)) target[other] += values(first + c);
+            if (target.span().holds(other)) target.add(other, values(first + c));
           }
         }
       });
@@ -48,6 +47,7 @@ void copy_from_sparse(const Exec& exec, const BlockTridiagonal<Scalar, Layout, S
                       const SparseMap<MapSpace>& map) {
   static_assert(detail::reaches_all<Exec, SparseMap<MapSpace>, Sparse, Structure<Space>>,
                 "trellis::copy_from_sparse: the execution space must reach the memory of A, M and the map");
+  static_assert(!std::same_as<Layout, LayoutWrappedConst>, "trellis::copy_from_sparse: A wraps const arrays");
   constexpr const char* call = "trellis::copy_from_sparse";
   detail::check_same_structure(call, "matrix \"" + A.label() + '"', A.structure(), "the map", map.structure());
   detail::check_same_pattern(exec, call, map.impl_pattern(), M);

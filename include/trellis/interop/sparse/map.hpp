@@ -80,16 +80,12 @@ inline std::int64_t count_outside(const std::string& matrix, const Numbering<Kok
   const std::int64_t dim = pattern.block_dim;
   std::int64_t count = 0;
   for (std::int64_t row = 0; row < numbering.num_rows(); ++row) {
-    std::int64_t first = 0;
-    std::int64_t end = 0;
-    if (const std::int64_t unknown = numbering.unknowns(row); unknown != no_unknown) {
-      const CoupledUnknowns span(numbering.structure, numbering.places(unknown));
-      first = span.lower;
-      end = span.end;
-    }
+    const std::int64_t unknown = numbering.unknowns(row);
+    const CoupledUnknowns span =
+        unknown != no_unknown ? CoupledUnknowns(numbering.structure, numbering.places(unknown)) : CoupledUnknowns();
     for (std::int64_t e = pattern.offsets(row / dim); e < pattern.offsets(row / dim + 1); ++e) {
       for (std::int64_t column = pattern.columns(e) * dim; column < (pattern.columns(e) + 1) * dim; ++column) {
-        if (const std::int64_t other = numbering.unknown_of(column); other >= first && other < end) continue;
+        if (span.holds(numbering.unknown_of(column))) continue;
         if (outside == Outside::error) throw_outside(matrix, numbering, dim, row, column);
         ++count;
       }

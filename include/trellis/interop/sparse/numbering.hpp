@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <trellis/detail/error.hpp>
-#include <trellis/tridiagonal/structure.hpp>
+#include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis::detail {
 
@@ -28,43 +28,79 @@ struct BlockRowPlace {
   std::int64_t block_row;
 };
 
-/// The unknowns that a block row is coupled to, in order: those of its lower, diagonal and upper block.
-struct CoupledUnknowns {
-  std::int64_t lower;
-  std::int64_t diagonal;
-  std::int64_t upper;
-  std::int64_t end;
+struct UnknownRange {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
 
+  KOKKOS_FUNCTION bool holds(std::int64_t unknown) const { return unknown >= first && unknown < end; }
+};
+
+/// The unknowns that a block row is coupled to. In a periodic system of one or two block rows, some ranges coincide.
+struct CoupledUnknowns {
+  UnknownRange lower;
+  UnknownRange diagonal;
+  UnknownRange upper;
+
+  CoupledUnknowns() = default;
   template <class Space>
-  KOKKOS_FUNCTION CoupledUnknowns(const Structure<Space>& structure, BlockRowPlace place) {
-    const std::int64_t s = place.system;
-    const std::int64_t i = place.block_row;
-    diagonal = structure.unknowns(s, i).first;
-    upper = diagonal + structure.block_size(s, i);
-    lower = diagonal - (i > 0 ? structure.block_size(s, i - 1) : 0);
-    end = upper + (i + 1 < structure.num_block_rows(s) ? structure.block_size(s, i + 1) : 0);
+  KOKKOS_FUNCTION CoupledUnknowns(const Structure<Space>& structure, BlockRowPlace place)
+      : lower(beside(structure, place, -1)),
+        diagonal(beside(structure, place, 0)),
+        upper(beside(structure, place, 1)) {}
+
+  KOKKOS_FUNCTION bool holds(std::int64_t unknown) const {
+    return lower.holds(unknown) || diagonal.holds(unknown) || upper.holds(unknown);
   }
 
-  KOKKOS_FUNCTION bool holds(std::int64_t unknown) const { return unknown >= lower && unknown < end; }
+ private:
+  template <class Space>
+  KOKKOS_FUNCTION static UnknownRange beside(const Structure<Space>& structure, BlockRowPlace place, int side) {
+    const std::int64_t j = neighbour_of(structure, place.system, place.block_row, side);
+    if (j < 0) return {};
+    const auto range = structure.unknowns(place.system, j);
+    return {range.first, range.second};
+  }
 };
 
 /// The row of a BlockTridiagonal that belongs to one unknown, indexed by unknown.
 template <class Matrix>
 class RowOfBlocks {
  public:
+  using Scalar = typename Matrix::value_type;
+
   KOKKOS_FUNCTION RowOfBlocks(const Matrix& A, BlockRowPlace place, std::int64_t unknown)
       : span_(A.structure(), place),
-        row_(unknown - span_.diagonal),
+        row_(unknown - span_.diagonal.first),
         lower_(A.lower(place.system, place.block_row)),
         diagonal_(A.diagonal(place.system, place.block_row)),
         upper_(A.upper(place.system, place.block_row)) {}
 
   KOKKOS_FUNCTION const CoupledUnknowns& span() const { return span_; }
 
-  KOKKOS_FUNCTION typename Matrix::value_type& operator[](std::int64_t unknown) const {
-    if (unknown < span_.diagonal) return lower_(row_, unknown - span_.lower);
-    if (unknown < span_.upper) return diagonal_(row_, unknown - span_.diagonal);
-    return upper_(row_, unknown - span_.upper);
+  /// The sum of the blocks' entries, where blocks coincide.
+  KOKKOS_FUNCTION Scalar operator[](std::int64_t unknown) const {
+    Scalar sum(0);
+    if (span_.lower.holds(unknown)) sum += lower_(row_, unknown - span_.lower.first);
+    if (span_.diagonal.holds(unknown)) sum += diagonal_(row_, unknown - span_.diagonal.first);
+    if (span_.upper.holds(unknown)) sum += upper_(row_, unknown - span_.upper.first);
+    return sum;
+  }
+
+  KOKKOS_FUNCTION void clear() const {
+    for (int c = 0; c < lower_.extent_int(1); ++c) lower_(row_, c) = Scalar(0);
+    for (int c = 0; c < diagonal_.extent_int(1); ++c) diagonal_(row_, c) = Scalar(0);
+    for (int c = 0; c < upper_.extent_int(1); ++c) upper_(row_, c) = Scalar(0);
+  }
+
+  /// Where blocks coincide, the one that is not a corner takes the value.
+  KOKKOS_FUNCTION void add(std::int64_t unknown, Scalar value) const {
+    if (span_.diagonal.holds(unknown)) {
+      diagonal_(row_, unknown - span_.diagonal.first) += value;
+    } else if (span_.lower.holds(unknown) && (unknown < span_.diagonal.first || !span_.upper.holds(unknown))) {
+      lower_(row_, unknown - span_.lower.first) += value;
+    } else {
+      upper_(row_, unknown - span_.upper.first) += value;
+    }
   }
 
  private:

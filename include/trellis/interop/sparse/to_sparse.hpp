@@ -33,8 +33,11 @@ inline HostGraph graph_of_batch(const Numbering<Kokkos::HostSpace>& numbering, s
     for (std::int64_t row = first_row; row < first_row + dim; ++row) {
       if (numbering.unknowns(row) == no_unknown) continue;
       const CoupledUnknowns span(numbering.structure, numbering.places(numbering.unknowns(row)));
-      if (std::exchange(last_diagonal, span.diagonal) == span.diagonal) continue;
-      for (std::int64_t other = span.lower; other < span.end; ++other) columns.push_back(numbering.rows(other) / dim);
+      if (std::exchange(last_diagonal, span.diagonal.first) == span.diagonal.first) continue;
+      for (const UnknownRange& range : {span.lower, span.diagonal, span.upper}) {
+        for (std::int64_t other = range.first; other < range.end; ++other)
+          columns.push_back(numbering.rows(other) / dim);
+      }
     }
     std::sort(columns.begin(), columns.end());
     graph.columns.insert(graph.columns.end(), columns.begin(), std::unique(columns.begin(), columns.end()));

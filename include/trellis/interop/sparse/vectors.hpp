@@ -3,7 +3,6 @@
 // Moves vectors between the order of a sparse matrix and that of a batch.
 
 #include <Kokkos_Core.hpp>
-#include <algorithm>
 #include <cstdint>
 
 #include <trellis/interop/sparse/map.hpp>
@@ -12,53 +11,51 @@
 namespace trellis {
 namespace detail {
 
-/// Two Views of one of the solver's scalars, of rank 1 or 2 and in any layouts, of which the second can be written.
+/// Two vectors of one of the solver's scalars, of which the second can be written.
 template <class From, class To>
 concept VectorPair =
-    AnyView<From> && SolverScalar<typename From::non_const_value_type> &&
-    InputVector<From, typename From::non_const_value_type> && OutputVector<To, typename From::non_const_value_type>;
+    SolverScalar<typename From::non_const_value_type> && InputVector<From, typename From::non_const_value_type> &&
+    OutputVector<To, typename From::non_const_value_type>;
 
 enum class Direction : std::uint8_t { gather, scatter };
 
-inline std::uintptr_t address_of(const VectorInfo& v, std::int64_t row, std::int64_t column) {
-  return v.address + static_cast<std::uintptr_t>((row * v.row_stride + column * v.column_stride) * v.value_bytes);
-}
-
-/// `sparse` has `rows` rows and `batch` has `unknowns`, both have equally many columns, and they share no element.
-inline void check_mapped_vectors(const char* call, Direction direction, const VectorInfo& sparse, std::int64_t rows,
-                                 const VectorInfo& batch, std::int64_t unknowns) {
-  if (sparse.rows != rows) {
+/// `sparse` has the rows of the map's matrix and `batch` fits its structure, and they pass check_apart.
+template <class Space>
+void check_mapped_vectors(const char* call, Direction direction, const SparseMap<Space>& map, const VectorInfo& sparse,
+                          const VectorInfo& batch) {
+  if (sparse.rows != map.num_rows()) {
     throw_invalid_argument(call, sparse.name, " \"", sparse.label, "\" has ", sparse.rows,
-                           " rows, but the map's sparse matrix has ", rows);
+                           " rows, but the map's sparse matrix has ", map.num_rows());
   }
-  if (batch.rows != unknowns) {
+  check_block_extents(call, "the map", vector_shape(map.structure()), batch);
+  if (batch.rows != map.structure().num_unknowns()) {
     throw_invalid_argument(call, batch.name, " \"", batch.label, "\" has ", batch.rows, " rows, but the map has ",
-                           unknowns, " unknowns");
+                           map.structure().num_unknowns(), " unknowns");
   }
-  // check_vectors compares vectors of one length, so it gets the longer one in pieces, if the two are near at all.
-  const bool apart = unknowns == 0 || batch.columns == 0 ||
-                     address_of(sparse, rows - 1, sparse.columns - 1) < batch.address ||
-                     address_of(batch, unknowns - 1, batch.columns - 1) < sparse.address;
-  VectorInfo piece = sparse;
-  piece.rows = unknowns;
   const bool gathers = direction == Direction::gather;
-  std::int64_t first = 0;
-  do {
-    piece.address = address_of(sparse, std::min(first, rows - unknowns), 0);
-    check_vectors(call, "", unknowns, gathers ? piece : batch, gathers ? batch : piece, InPlace::forbidden);
-    first += unknowns;
-  } while (!apart && first < rows);
+  check_apart(call, gathers ? sparse : batch, gathers ? batch : sparse, InPlace::forbidden);
 }
 
 template <class Exec, class Space, class Scalar>
-void move_rows(const Exec& exec, const char* label, Direction direction, const Indices<Space>& rows,
+void move_rows(const Exec& exec, const char* label, Direction direction, const SparseMap<Space>& map,
                const VectorAccess<const Scalar>& from, const VectorAccess<Scalar>& to) {
   const bool gathers = direction == Direction::gather;
+  const Indices<Space> rows = map.rows();
+  const Kokkos::View<const BlockRowPlace*, Space> places = map.impl_numbering().places;
+  const std::int64_t block_row_gap = gathers ? to.block_row_gap : from.block_row_gap;
+  const std::int64_t system_gap = gathers ? to.system_gap : from.system_gap;
   Kokkos::parallel_for(
       label, IndexRange<Exec>(exec, 0, static_cast<std::int64_t>(rows.extent(0))), KOKKOS_LAMBDA(std::int64_t unknown) {
-        const std::int64_t source = gathers ? rows(unknown) : unknown;
-        const std::int64_t target = gathers ? unknown : rows(unknown);
-        for (std::int64_t c = 0; c < from.columns; ++c) to.values(target, c) = from.values(source, c);
+        const BlockRowPlace place = block_row_gap != 0 || system_gap != 0 ? places(unknown) : BlockRowPlace{0, 0};
+        const std::int64_t gaps = place.block_row * block_row_gap + place.system * system_gap;
+        const std::int64_t source =
+            gathers ? rows(unknown) * from.values.row_stride : unknown * from.values.row_stride + gaps;
+        const std::int64_t target =
+            gathers ? unknown * to.values.row_stride + gaps : rows(unknown) * to.values.row_stride;
+        for (std::int64_t c = 0; c < from.columns; ++c) {
+          to.values.data[target + c * to.values.column_stride] =
+              from.values.data[source + c * from.values.column_stride];
+        }
       });
 }
 
@@ -71,11 +68,12 @@ template <detail::ExecutionSpace Exec, class Space, class From, class To>
 void gather(const Exec& exec, const SparseMap<Space>& map, const From& from, const To& to) {
   static_assert(detail::reaches_all<Exec, SparseMap<Space>, From, To>,
                 "trellis::gather: the execution space must reach the memory of the map and both vectors");
+  static_assert(detail::AnyView<From>, "trellis::gather: only the vector in the batch's order may be a block_vector");
   using Scalar = typename To::value_type;
   constexpr const char* call = "trellis::gather";
-  detail::check_mapped_vectors(call, detail::Direction::gather, detail::vector_info("from", from), map.num_rows(),
-                               detail::vector_info("to", to), map.structure().num_unknowns());
-  detail::move_rows(exec, call, detail::Direction::gather, map.rows(), detail::vector_access<const Scalar>(from),
+  detail::check_mapped_vectors(call, detail::Direction::gather, map, detail::vector_info("from", from),
+                               detail::vector_info("to", to));
+  detail::move_rows(exec, call, detail::Direction::gather, map, detail::vector_access<const Scalar>(from),
                     detail::vector_access<Scalar>(to));
 }
 
@@ -85,11 +83,12 @@ template <detail::ExecutionSpace Exec, class Space, class From, class To>
 void scatter(const Exec& exec, const SparseMap<Space>& map, const From& from, const To& to) {
   static_assert(detail::reaches_all<Exec, SparseMap<Space>, From, To>,
                 "trellis::scatter: the execution space must reach the memory of the map and both vectors");
+  static_assert(detail::AnyView<To>, "trellis::scatter: only the vector in the batch's order may be a block_vector");
   using Scalar = typename To::value_type;
   constexpr const char* call = "trellis::scatter";
-  detail::check_mapped_vectors(call, detail::Direction::scatter, detail::vector_info("to", to), map.num_rows(),
-                               detail::vector_info("from", from), map.structure().num_unknowns());
-  detail::move_rows(exec, call, detail::Direction::scatter, map.rows(), detail::vector_access<const Scalar>(from),
+  detail::check_mapped_vectors(call, detail::Direction::scatter, map, detail::vector_info("to", to),
+                               detail::vector_info("from", from));
+  detail::move_rows(exec, call, detail::Direction::scatter, map, detail::vector_access<const Scalar>(from),
                     detail::vector_access<Scalar>(to));
 }
 

@@ -1,0 +1,34 @@
+#pragma once
+
+// The run-time checks of wrap_matrix. Each takes a partition whose tables are on the host, and throws
+// std::invalid_argument, naming labels and both values.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/checks.hpp>
+
+namespace trellis::detail {
+
+/// A View of blocks.
+struct BlockArray {
+  std::string label;
+  Axes axes;
+};
+
+void check_block_arrays(const Partition& partition, const BlockArray& lower, const BlockArray& diagonal,
+                        const BlockArray& upper);
+
+/// A ragged view of blocks.
+struct RaggedBlocks {
+  std::string label;
+  std::int64_t count;
+  std::function<int(std::int64_t block, int dimension)> extent;
+};
+
+void check_ragged_blocks(const Partition& partition, const RaggedBlocks& lower, const RaggedBlocks& diagonal,
+                         const RaggedBlocks& upper);
+
+}  // namespace trellis::detail

@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include <trellis/detail/error.hpp>
+#include <trellis/tridiagonal/wrap_checks.hpp>
+
+namespace trellis::detail {
+namespace {
+
+constexpr const char* wrap_call = "trellis::wrap_matrix";
+
+std::string band_name(int side, const std::string& label) {
+  return concatenate(side < 0 ? "lower" : side == 0 ? "diagonal" : "upper", " \"", label, '"');
+}
+
+std::int64_t longest_step(const Offsets& offsets, std::int64_t count) {
+  if (offsets.table == nullptr) return offsets.step;
+  std::int64_t longest = 0;
+  for (std::int64_t k = 0; k < count; ++k) longest = std::max(longest, offsets.length(k));
+  return longest;
+}
+
+void check_off_diagonal(int side, const BlockArray& array, const BlockArray& diagonal, bool periodic) {
+  constexpr std::array<const char*, 4> names{" systems", " block rows", " rows in a block", " columns in a block"};
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    const std::int64_t given = array.axes[k].extent;
+    const std::int64_t wanted = diagonal.axes[k].extent;
+    if (given == wanted || (k == 1 && !periodic && given == wanted - 1)) continue;
+    const char* const rule = periodic ? "; a periodic system needs as many" : "; it needs as many or one fewer";
+    throw_invalid_argument(wrap_call, band_name(side, array.label), " has ", given, names[k], ", but ",
+                           band_name(0, diagonal.label), " has ", wanted, k == 1 ? rule : "");
+  }
+}
+
+void check_ragged_band(const Partition& partition, int side, const RaggedBlocks& blocks) {
+  const std::int64_t block_rows = partition.first_row[partition.num_systems];
+  const bool has_ends = blocks.count == block_rows;
+  std::int64_t inner = block_rows;
+  for (std::int64_t s = 0; s < partition.num_systems && side != 0 && !partition.periodic; ++s) {
+    inner -= partition.rows(s) > 0 ? 1 : 0;
+  }
+  if (!has_ends && blocks.count != inner) {
+    throw_invalid_argument(wrap_call, band_name(side, blocks.label), " has ", blocks.count, " blocks, but the ",
+                           partition.periodic ? "periodic " : "", "structure needs ", block_rows,
+                           inner != block_rows ? concatenate(", or ", inner, " without the end blocks") : "");
+  }
+  std::int64_t block = 0;
+  for (std::int64_t s = 0; s < partition.num_systems; ++s) {
+    for (std::int64_t i = 0; i < partition.rows(s); ++i) {
+      const std::int64_t j = partition.neighbour(s, i, side);
+      const bool used = j >= 0 && j < partition.rows(s);
+      if (used &&
+          (blocks.extent(block, 0) != partition.size(s, i) || blocks.extent(block, 1) != partition.size(s, j))) {
+        throw_invalid_argument(wrap_call, "block ", block, " of ", band_name(side, blocks.label), " is ",
+                               blocks.extent(block, 0), " x ", blocks.extent(block, 1), ", but block row ", i,
+                               " of system ", s, " needs ", partition.size(s, i), " x ", partition.size(s, j));
+      }
+      if (used || has_ends) ++block;
+    }
+  }
+}
+
+}  // namespace
+
+void check_block_arrays(const Partition& partition, const BlockArray& lower, const BlockArray& diagonal,
+                        const BlockArray& upper) {
+  const auto& [systems, block_rows, rows, columns] = diagonal.axes;
+  const auto compare = [&](std::int64_t given, const char* what, const char* other, std::int64_t wanted) {
+    if (given == wanted) return;
+    throw_invalid_argument(wrap_call, band_name(0, diagonal.label), " has ", given, what, ", but ", other, wanted);
+  };
+  compare(columns.extent, " columns in a block", "must have as many as rows, ", rows.extent);
+  compare(systems.extent, " systems", "the structure has ", partition.num_systems);
+  if (const std::int64_t total = partition.first_row[partition.num_systems]; total > 0) {
+    compare(block_rows.extent, " block rows", "the structure's longest system has ",
+            longest_step(partition.first_row, partition.num_systems));
+    compare(rows.extent, " rows in a block", "the structure's largest block has ",
+            longest_step(partition.first_unknown, total));
+  }
+  check_off_diagonal(-1, lower, diagonal, partition.periodic);
+  check_off_diagonal(1, upper, diagonal, partition.periodic);
+}
+
+void check_ragged_blocks(const Partition& partition, const RaggedBlocks& lower, const RaggedBlocks& diagonal,
+                         const RaggedBlocks& upper) {
+  check_ragged_band(partition, 0, diagonal);
+  check_ragged_band(partition, -1, lower);
+  check_ragged_band(partition, 1, upper);
+}
+
+}  // namespace trellis::detail
