@@ -46,10 +46,15 @@ if(TRELLIS_BUILD_TESTS)
   enable_testing()
 endif()
 
+# Only the benchmarks cannot do without Kokkos Kernels.
+if(TRELLIS_BUILD_BENCHMARKS AND NOT TRELLIS_BUILD_BENCHMARKS STREQUAL "AUTO")
+  trellis_find_kokkos_kernels(TRUE)
+elseif(TRELLIS_BUILD_BENCHMARKS OR TRELLIS_BUILD_TESTS OR TRELLIS_BUILD_EXAMPLES)
+  trellis_find_kokkos_kernels(FALSE)
+endif()
+
 if(TRELLIS_BUILD_BENCHMARKS)
   find_package(benchmark CONFIG QUIET)
-  string(COMPARE NOTEQUAL "${TRELLIS_BUILD_BENCHMARKS}" AUTO trellis_needs_kernels)
-  trellis_find_kokkos_kernels(trellis_needs_kernels)
   trellis_resolve_part(
     TRELLIS_BUILD_BENCHMARKS
     "Install Google Benchmark (Debian: libbenchmark-dev) and Kokkos Kernels (set KokkosKernels_ROOT to its prefix)."

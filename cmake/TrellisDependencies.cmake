@@ -84,7 +84,7 @@ endfunction()
 
 # Stands in for a program that needs Kokkos Kernels, so that CTest lists it as skipped.
 function(trellis_skip_without_kernels name)
-  set(reason "${name} is left out, because Kokkos Kernels was not found or TRELLIS_BUILD_BENCHMARKS is off")
+  set(reason "${name} is left out, because Kokkos Kernels was not found")
   message(STATUS "Trellis: ${reason}")
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "${reason}")
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "is left out")

@@ -20,7 +20,7 @@ int main(int argc, char** argv) try {
   const trellis::BlockTridiagonal<double> R("R", structure);
   neon::assemble(exec, R, neon::Matrix::rates);
 
-  const neon::Populations n("populations", static_cast<std::size_t>(structure.num_unknowns()));
+  const Kokkos::View<double*> n("n", static_cast<std::size_t>(structure.num_unknowns()));
   trellis::steady_state(exec, R, n).throw_if_failed();
 
   const auto found = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), n);
