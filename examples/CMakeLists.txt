@@ -31,6 +31,9 @@ trellis_add_solver_example(trellis-steady-populations steady_populations.cpp)
 trellis_add_solver_example(trellis-adi-lines adi_lines.cpp)
 
 add_subdirectory(ragged)
+if(TARGET Trellis::distributed)
+  add_subdirectory(distributed)
+endif()
 
 if(TARGET Kokkos::kokkoskernels)
   trellis_add_solver_example(trellis-line-preconditioner line_preconditioner.cpp)

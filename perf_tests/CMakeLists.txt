@@ -53,6 +53,9 @@ elseif(NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
 endif()
 
 add_subdirectory(ragged)
+if(TARGET Trellis::distributed)
+  add_subdirectory(distributed)
+endif()
 
 if(TRELLIS_BUILD_TESTS)
   set_target_properties(trellis-bench PROPERTIES EXCLUDE_FROM_ALL OFF)

@@ -10,13 +10,13 @@ if(NOT MPI_CXX_FOUND)
   return()
 endif()
 
-# The messages need no Kokkos, so the host compiler builds them under every back end.
-add_library(trellis_messages OBJECT communicator.cpp ranges.cpp)
+# The messages and the planning need no Kokkos, so the host compiler builds them under every back end.
+add_library(trellis_messages OBJECT communicator.cpp ranges.cpp separators.cpp)
 target_include_directories(trellis_messages PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(trellis_messages PRIVATE MPI::MPI_CXX)
 trellis_configure_target(trellis_messages)
 
-add_library(trellis_distributed $<TARGET_OBJECTS:trellis_messages>)
+add_library(trellis_distributed compiled.cpp $<TARGET_OBJECTS:trellis_messages>)
 add_library(Trellis::distributed ALIAS trellis_distributed)
 target_include_directories(trellis_distributed PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(trellis_distributed PUBLIC trellis MPI::MPI_CXX)

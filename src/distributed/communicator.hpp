@@ -10,6 +10,7 @@
 #include <initializer_list>
 #include <span>
 #include <trellis/distributed/options.hpp>
+#include <trellis/distributed/ranges.hpp>
 #include <vector>
 
 #include "solver/backend.hpp"
@@ -34,12 +35,6 @@ class Trouble {
 
  private:
   std::exception_ptr error_;
-};
-
-/// A value that must be the same on all ranks.
-struct Common {
-  const char* name;
-  std::int64_t value;
 };
 
 enum class Residence : std::uint8_t { host, cuda, hip };

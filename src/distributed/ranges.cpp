@@ -104,6 +104,7 @@ void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
                              largest_int);
     }
     local = describe();
+    if (local.periodic) throw_invalid_argument(structure_call, "periodic systems cannot span ranks");
     ranges = std::make_shared<Ranges>(std::move(duplicate));
     lay_out_tree(*ranges, local);
   });
@@ -113,6 +114,11 @@ void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
              {{"the number of systems", local.num_systems}, {"largest_message", options.largest_message}});
   survey(*ranges);
   ours.together(structure_call, {}, [&] { keep(ranges, placement_of(ranges->own)); });
+}
+
+void together(Ranges& ranges, const char* call, std::initializer_list<Common> values,
+              const std::function<void()>& work) {
+  ranges.communicator.together(call, values, work);
 }
 
 distributed::Counts counts_of(const Ranges& ranges) { return ranges.communicator.counts(); }

@@ -21,7 +21,7 @@ struct MessageOptions {
 
 /// What this rank has done for one structure. Subtract two readings to get the cost of the calls between them.
 struct Counts {
-  std::int64_t flops = 0;        ///< Operations on scalars, from the sizes of the blocks that were worked on.
+  std::int64_t flops = 0;        ///< In factoring and solving on several ranks, from the sizes of the blocks.
   std::int64_t messages = 0;     ///< Sent to a single rank.
   std::int64_t bytes = 0;        ///< In those messages.
   std::int64_t collectives = 0;  ///< Reductions and broadcasts.

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <trellis/distributed/options.hpp>
 #include <trellis/tridiagonal/access.hpp>
@@ -31,6 +32,17 @@ struct Placement {
 void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
              const std::function<Partition()>& describe,
              const std::function<void(const std::shared_ptr<Ranges>&, const Placement&)>& keep);
+
+/// A value that must be the same on all ranks.
+struct Common {
+  const char* name;
+  std::int64_t value;
+};
+
+/// Collective. Runs `work`, which must not communicate. Throws on every rank if it throws on one, or if the ranks
+/// differ in the call or the values.
+void together(Ranges& ranges, const char* call, std::initializer_list<Common> values,
+              const std::function<void()>& work);
 
 distributed::Counts counts_of(const Ranges& ranges);
 

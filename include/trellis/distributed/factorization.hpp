@@ -1,0 +1,283 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <trellis/detail/concepts.hpp>
+#include <trellis/detail/error.hpp>
+#include <trellis/distributed/compiled.hpp>
+#include <trellis/distributed/matrix.hpp>
+#include <trellis/tridiagonal/arguments.hpp>
+#include <trellis/tridiagonal/options.hpp>
+#include <trellis/tridiagonal/report.hpp>
+
+namespace trellis::distributed {
+
+template <SolverScalar Scalar, detail::MemorySpace Space>
+class Factorization;
+
+/// Memory for solves, from Factorization::make_workspace. It stays valid across refactor. Copies are shallow.
+template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
+class Workspace {
+ public:
+  /// The most right-hand sides it serves.
+  std::int64_t columns() const { return columns_; }
+
+ private:
+  friend class Factorization<Scalar, Space>;
+
+  Kokkos::View<Scalar*, Space> values_;
+  std::int64_t columns_ = 0;
+};
+
+/// This rank's share of the factors of a batch, from distributed::factor. It owns all it needs.
+///
+/// The constructor, refactor, make_workspace and solve are collective. What goes wrong on one rank is thrown on all:
+/// std::invalid_argument for misuse, before any work, and otherwise std::runtime_error. An empty factorization has no
+/// communicator, and so throws on its own rank alone. Overloads without an instance fence before and after.
+template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
+class Factorization {
+ public:
+  using value_type = Scalar;
+  using memory_space = Space;
+  using workspace_type = Workspace<Scalar, Space>;
+
+  /// Holds no factors until one is assigned to it.
+  Factorization() = default;
+  Factorization(const Factorization&) = delete;
+  Factorization(Factorization&&) noexcept = default;
+  Factorization& operator=(const Factorization&) = delete;
+  Factorization& operator=(Factorization&&) noexcept = default;
+  ~Factorization() = default;
+
+  /// The same as distributed::factor.
+  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
+  Factorization(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
+                const FactorOptions& options = {}) {
+    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
+                  "trellis::distributed::factor: the execution space must reach the matrix, and the factors live in "
+                  "its memory");
+    constexpr const char* call = "trellis::distributed::factor";
+    detail::ranks::Ranges& ranges = *detail::ranks::ranges_of(call, A.structure());
+    const auto prepare = [&] {
+      state_ = std::make_unique<State>();
+      State& state = *state_;
+      state.structure = Structure<Space>(A.structure());
+      state.on_host = trellis::Structure<Kokkos::HostSpace>(A.structure().local());
+      state.outcomes = Kokkos::View<Outcome*, Space>(
+          Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "trellis::distributed::Factorization::outcomes"),
+          static_cast<std::size_t>(state.structure.num_systems()));
+      state.store = Solver<Exec>::prepare(
+          exec, call, ranges, {detail::partition_of(state.structure.local()), detail::partition_of(state.on_host)},
+          state.outcomes.data(), options);
+      state.label = A.label();
+      state.number = A.structure().counts().collectives;
+    };
+    together(ranges, call,
+             {detail::ranks::scalar_type<Scalar>, {"the option pivoting", static_cast<std::int64_t>(options.pivoting)}},
+             std::cref(prepare));
+    compute(exec, call, A);
+  }
+
+  /// The outcomes of the last factor or refactor: the same on every rank, with block rows numbered globally.
+  const Report& report() const {
+    static const Report none;
+    return state_ ? factored("trellis::distributed::Factorization::report").report : none;
+  }
+
+  /// The same for kernels, an entry per system. A refactor overwrites it.
+  Kokkos::View<const Outcome*, Space> outcomes() const {
+    return state_ ? factored("trellis::distributed::Factorization::outcomes").outcomes
+                  : Kokkos::View<Outcome*, Space>();
+  }
+
+  Structure<Space> structure() const { return state_ ? state_->structure : Structure<Space>(); }
+
+  /// Factors new values of the same structure, with the same options. Fences the instance. Allocates only if the
+  /// systems that need pivots take more bytes than it holds for them; should that throw, so does every use of the
+  /// factors until a refactor succeeds.
+  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
+  [[nodiscard]] Report refactor(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
+    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
+                  "trellis::distributed::Factorization::refactor: the execution space must reach the matrix and own "
+                  "the factors");
+    constexpr const char* call = "trellis::distributed::Factorization::refactor";
+    agree(call, {}, {}, [&] {
+      const std::string matrix = "matrix \"" + A.label() + '"';
+      const std::string factors = "the factorization of \"" + state_->label + '"';
+      detail::check_same_structure(call, matrix, A.structure().local(), factors, state_->on_host);
+      if (!same_placement(*detail::ranks::ranges_of(call, A.structure()), ranges(call))) {
+        detail::throw_invalid_argument(call, matrix, " and ", factors, " are spread over the ranks in different ways");
+      }
+    });
+    state_->label = A.label();
+    compute(exec, call, A);
+    return state_->report;
+  }
+
+  template <class Layout, class MatrixSpace>
+  [[nodiscard]] Report refactor(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
+    return detail::between_fences<Space>("trellis::distributed::Factorization::refactor",
+                                         [&](const auto& exec) { return this->refactor(exec, A); });
+  }
+
+  /// Allocates memory for solves with up to `columns` right-hand sides on instances like `exec`.
+  template <detail::ExecutionSpace Exec>
+  workspace_type make_workspace(const Exec& exec, std::int64_t columns = 1) const {
+    static_assert(std::same_as<typename Exec::memory_space, Space>,
+                  "trellis::distributed::Factorization::make_workspace: the factors must be in the execution space's "
+                  "memory");
+    constexpr const char* call = "trellis::distributed::Factorization::make_workspace";
+    workspace_type work;
+    agree(call, {}, {}, [&] {
+      if (columns < 0) {
+        detail::throw_invalid_argument(call, "asked for ", columns, " columns for \"", state_->label,
+                                       "\"; the least is 0");
+      }
+      work = allocate_workspace(exec, columns);
+    });
+    return work;
+  }
+
+  workspace_type make_workspace(std::int64_t columns = 1) const {
+    return make_workspace(typename Space::execution_space(), columns);
+  }
+
+  /// Solves A x = b for this rank's rows of b and x. Never allocates. Fences the instance for each message, and leaves
+  /// its last kernels ordered on it. x may be b. A system that failed gets NaN on every rank.
+  template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
+             const SolveOptions& options = {}) const {
+    solve_with(exec, b, x, options, [&](std::int64_t columns) {
+      if (work.columns_ < columns) {
+        detail::throw_invalid_argument(solve_call, "b \"", b.label(), "\" has ", columns,
+                                       " columns, but the workspace was made for ", work.columns_);
+      }
+      const std::int64_t needed = Solver<Exec>::reserve(exec, *state_->store, columns);
+      if (static_cast<std::int64_t>(work.values_.size()) < needed) {
+        detail::throw_invalid_argument(solve_call, "the factorization of \"", state_->label, "\" needs ", needed,
+                                       " values of workspace, but this one was made with ", work.values_.size());
+      }
+      return work;
+    });
+  }
+
+  /// As above, with a workspace that it allocates.
+  template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
+    const workspace_type work =
+        solve_with(exec, b, x, options, [&](std::int64_t columns) { return allocate_workspace(exec, columns); });
+    exec.fence("trellis::distributed::Factorization::solve: free the workspace");
+  }
+
+  template <InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const B& b, const X& x, const workspace_type& work, const SolveOptions& options = {}) const {
+    detail::between_fences<Space>(solve_call, [&](const auto& exec) { this->solve(exec, b, x, work, options); });
+  }
+
+  template <InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const B& b, const X& x, const SolveOptions& options = {}) const {
+    detail::between_fences<Space>(solve_call, [&](const auto& exec) { this->solve(exec, b, x, options); });
+  }
+
+ private:
+  template <class Exec>
+  using Solver = detail::ranks::Compiled<Scalar, Exec>;
+
+  static constexpr const char* solve_call = "trellis::distributed::Factorization::solve";
+
+  struct State {
+    Structure<Space> structure;
+    trellis::Structure<Kokkos::HostSpace> on_host;
+    Kokkos::View<Outcome*, Space> outcomes;
+    std::shared_ptr<detail::FactorStore> store;
+    std::string label;
+    std::int64_t number = 0;  ///< Equal on all ranks, and different for each factorization of a structure.
+    Report report;
+    bool complete = false;
+  };
+
+  detail::ranks::Ranges& ranges(const char* call) const {
+    if (!state_) {
+      detail::throw_invalid_argument(call, "the factorization is empty; assign it the result of factor first");
+    }
+    return *state_->structure.parts().ranges();
+  }
+
+  template <class Work>
+  void agree(const char* call, std::int64_t columns, Transpose transpose, const Work& work) const {
+    detail::ranks::Ranges& its_ranges = ranges(call);
+    together(its_ranges, call,
+             {{"the ranks use different factorizations: the serial number", state_->number},
+              {"the number of columns", columns},
+              {"the option transpose", static_cast<std::int64_t>(transpose)}},
+             std::cref(work));
+  }
+
+  template <class Exec, class Matrix>
+  void compute(const Exec& exec, const char* call, const Matrix& A) {
+    state_->complete = false;
+    state_->report = Solver<Exec>::factor(exec, call, *state_->store, detail::ranks::range_access(A), state_->label);
+    state_->complete = true;
+  }
+
+  const State& factored(const char* call) const {
+    if (!state_->complete) {
+      throw std::runtime_error(std::string(call) + ": the last refactor of \"" + state_->label +
+                               "\" threw, so there are no factors until one succeeds");
+    }
+    return *state_;
+  }
+
+  template <class Exec>
+  workspace_type allocate_workspace(const Exec& exec, std::int64_t columns) const {
+    workspace_type work;
+    work.columns_ = columns;
+    work.values_ = Kokkos::View<Scalar*, Space>(
+        Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "trellis::distributed::Workspace"),
+        static_cast<std::size_t>(Solver<Exec>::reserve(exec, *state_->store, columns)));
+    return work;
+  }
+
+  template <class Exec, class B, class X, class GetWorkspace>
+  workspace_type solve_with(const Exec& exec, const B& b, const X& x, const SolveOptions& options,
+                            const GetWorkspace& get_workspace) const {
+    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, B, X>,
+                  "trellis::distributed::Factorization::solve: the execution space must reach b and x and own the "
+                  "factors");
+    const auto input = detail::vector_access<const Scalar>(b);
+    workspace_type work;
+    agree(solve_call, input.columns, options.transpose, [&] {
+      const State& state = factored(solve_call);
+      detail::check_vectors(solve_call, state.label, state.on_host, detail::vector_info("b", b),
+                            detail::vector_info("x", x), detail::InPlace::allowed);
+      work = get_workspace(input.columns);
+    });
+    Solver<Exec>::solve(exec, *state_->store, options.transpose, input, detail::vector_access<Scalar>(x),
+                        {work.values_.data(), work.values_.size()});
+    return work;
+  }
+
+  std::unique_ptr<State> state_;
+};
+
+/// Collective. Factors every system of `A` on `exec`, into its memory space, and leaves `A` unchanged. Allocates, and
+/// fences the instance. A singular or non-finite system does not throw: see Factorization::report.
+template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
+[[nodiscard]] Factorization<Scalar, typename Exec::memory_space> factor(
+    const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const FactorOptions& options = {}) {
+  return {exec, A, options};
+}
+
+/// As above, between global fences.
+template <class Scalar, class Layout, class Space>
+[[nodiscard]] auto factor(const BlockTridiagonal<Scalar, Layout, Space>& A, const FactorOptions& options = {}) {
+  return detail::between_fences<Space>("trellis::distributed::factor",
+                                       [&](const auto& exec) { return distributed::factor(exec, A, options); });
+}
+
+}  // namespace trellis::distributed

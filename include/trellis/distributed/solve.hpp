@@ -1,0 +1,41 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <functional>
+#include <trellis/detail/concepts.hpp>
+#include <trellis/distributed/factorization.hpp>
+#include <trellis/distributed/matrix.hpp>
+#include <trellis/tridiagonal/arguments.hpp>
+
+namespace trellis::distributed {
+
+/// Collective. Solves A x = b once, for this rank's rows of b and x, and keeps no factors. `A` is left unchanged, and
+/// so is `b` unless it is `x`. A system that fails is reported and gets NaN, on every rank. Allocates, and fences the
+/// instance. Throws as Factorization does.
+template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, InputVector<Scalar> B,
+          OutputVector<Scalar> X>
+[[nodiscard]] Report solve(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
+                           const FactorOptions& options = {}) {
+  static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
+                "trellis::distributed::solve: the execution space must reach the memory of A, b and x");
+  constexpr const char* call = "trellis::distributed::solve";
+  const auto check = [&] {
+    detail::check_vectors(call, A.label(), A.structure().local(), detail::vector_info("b", b),
+                          detail::vector_info("x", x), detail::InPlace::allowed);
+  };
+  together(*detail::ranks::ranges_of(call, A.structure()), call,
+           {{"the number of columns", detail::vector_access<const Scalar>(b).columns}}, std::cref(check));
+  const auto lu = distributed::factor(exec, A, options);
+  lu.solve(exec, b, x);
+  return lu.report();
+}
+
+/// As above, between global fences.
+template <class Scalar, class Layout, class Space, InputVector<Scalar> B, OutputVector<Scalar> X>
+[[nodiscard]] Report solve(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
+                           const FactorOptions& options = {}) {
+  return detail::between_fences<Space>("trellis::distributed::solve",
+                                       [&](const auto& exec) { return distributed::solve(exec, A, b, x, options); });
+}
+
+}  // namespace trellis::distributed

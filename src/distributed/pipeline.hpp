@@ -1,0 +1,201 @@
+#pragma once
+
+// The pivoting path. The systems pass from rank to rank in waves, so that neighbouring ranks work on neighbouring waves
+// at once. A rank with an empty range passes on what it gets.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "distributed/chain.hpp"
+#include "distributed/chain_sweeps.hpp"
+#include "distributed/launch.hpp"
+#include "distributed/ranges.hpp"
+#include "kernels/locate.hpp"
+#include "solver/carver.hpp"
+#include "solver/method.hpp"
+
+namespace trellis::detail::ranks {
+
+inline Cut cut_between(const Edge& before, const Edge& after) {
+  return before.size > 0 && after.size > 0 ? Cut{before.size, after.size} : Cut{};
+}
+inline Cut first_cut(const Stretch& own) { return cut_between(own.before, own.rows > 0 ? own.first : own.after); }
+inline Cut last_cut(const Stretch& own) { return cut_between(own.rows > 0 ? own.last : own.before, own.after); }
+
+/// The pieces of the systems that pivot, and what follows from their sizes.
+struct PiecePlan {
+  std::vector<Piece> pieces = std::vector<Piece>(1);  ///< Ends with one that only holds the totals.
+  int largest_block = 0;
+  std::int64_t factor_flops = 0;
+  std::int64_t solve_flops = 0;
+
+  std::int64_t count() const { return std::ssize(pieces) - 1; }
+  const Piece& operator[](std::int64_t k) const { return pieces[static_cast<std::size_t>(k)]; }
+
+  void add(const Partition& local, std::int64_t s, const Stretch& own) {
+    Piece piece = pieces.back();
+    Piece next = piece;
+    piece.system = s;
+    piece.first_row = own.first_row;
+    const auto place = [](Cut& cut, const Cut& sizes, Cut& following) {
+      cut.before = sizes.before;
+      cut.after = sizes.after;
+      for (int kind = 0; kind < kinds_of_cargo; ++kind) following.offsets[kind] += cut.length(static_cast<Cargo>(kind));
+    };
+    place(piece.in, first_cut(own), next.in);
+    place(piece.out, last_cut(own), next.out);
+
+    std::int64_t two_blocks = 0;
+    std::int64_t three_blocks = 0;
+    for (std::int64_t j = 0; j <= own.rows; ++j) {
+      const std::int64_t n = piece.size(local, j);
+      const std::int64_t m = piece.size(local, j + 1);
+      const std::int64_t right = m + piece.size(local, j + 2);
+      next.value += piece.row_values(local, j);
+      next.unknown += n;
+      if (j == piece.steps(local)) break;
+      next.pivot += n + 1;
+      two_blocks = std::max(two_blocks, n + m);
+      three_blocks = std::max(three_blocks, n + right);
+      largest_block = std::max(largest_block, static_cast<int>(n));
+      factor_flops += 2 * n * n * n / 3 + n * n * (m + right) + 2 * n * m * right;
+      solve_flops += 2 * n * (n + m + right);
+    }
+    next.unknown += piece.out.after;
+    piece.pivot_rows = piece.strip + two_blocks * in_kernel::strip_width;
+    next.strip = piece.pivot_rows + three_blocks * in_kernel::strip_width;
+    pieces.back() = piece;
+    pieces.push_back(next);
+  }
+};
+
+template <class T>
+class Pipeline {
+ public:
+  Pipeline(Ranges& ranges, const Partitions& local) : ranges_(ranges), local_(local) {
+    work_rows_ = count_unknowns(local.on_host);
+    for (const Stretch& own : ranges.own) {
+      work_rows_ += std::int64_t{first_cut(own).before} + last_cut(own).after;
+      in_rows_ += first_cut(own).length(Cargo::two_blocks);
+      out_rows_ += last_cut(own).length(Cargo::two_blocks);
+    }
+  }
+
+  /// For each column of a solve, whichever systems pivot: the values of scratch, and of the longest message.
+  std::int64_t scratch_rows() const { return padded_rows(work_rows_) + padded_rows(in_rows_) + padded_rows(out_rows_); }
+  std::int64_t message_rows() const { return std::max(in_rows_, out_rows_); }
+
+  std::int64_t count() const { return plan_.count(); }
+  void clear() { plan_.pieces.assign(1, Piece{}); }
+
+  /// Makes room for the systems that are marked as pivoted. It does not communicate.
+  void prepare(const Instance& on, std::span<const Outcome> outcomes) {
+    plan_ = {};
+    for (std::size_t s = 0; s < outcomes.size(); ++s) {
+      if (outcomes[s].pivoted) plan_.add(local_.on_host, static_cast<std::int64_t>(s), ranges_.own[s]);
+    }
+    failures_.assign(static_cast<std::size_t>(plan_.count()), Failure::none);
+    const Piece& totals = plan_.pieces.back();
+    std::span<Piece> pieces;
+    carve(on.memory, "trellis::distributed::Factorization::pivoted", allocation_, [&](Carver& carver) {
+      pieces = carver.take<Piece>(plan_.count() + 1);
+      chain_ = {local_.here, pieces.data(), carver.take<T>(totals.value).data(), carver.take<int>(totals.pivot).data()};
+      incoming_ = carver.take<T>(totals.in.offset(Cargo::carry));
+      outgoing_ = carver.take<T>(totals.out.offset(Cargo::carry));
+      notes_ = carver.take<Notes>(plan_.count()).data();
+      strips_ = carver.take<T>(totals.strip).data();
+      failures_here_ = carver.take<std::int64_t>(plan_.count());
+    });
+    ranges_.communicator.reserve(on.residence, std::max(incoming_.size_bytes(), outgoing_.size_bytes()));
+    on.memory.upload(std::as_writable_bytes(pieces), std::as_bytes(std::span(plan_.pieces)));
+    on.memory.upload(std::as_writable_bytes(failures_here_), std::as_bytes(std::span(failures_)));
+    on.memory.fence();
+  }
+
+  /// Collective. Completes the outcomes of the systems that pivot, equally on all ranks.
+  void factor(const Instance& on, const RangeAccess<T>& A, std::span<Outcome> outcomes) {
+    run(on, "trellis::distributed::pivoting::load", 0, plan_.count(), LoadPieces<T>{chain_, A, failures_here_.data()});
+    pass(on, Way::down, "trellis::distributed::pivoting::factor", Cargo::carry, 1, incoming_.data(), outgoing_.data(),
+         EliminatePieces<T>{chain_, incoming_.data(), outgoing_.data(), notes_, strips_, failures_here_.data()});
+    on.memory.download(std::as_writable_bytes(std::span(failures_)), std::as_bytes(failures_here_));
+    on.memory.fence();
+    ranges_.communicator.minimize(failures_);
+    for (std::size_t k = 0; k < failures_.size(); ++k) {
+      outcomes[static_cast<std::size_t>(plan_.pieces[k].system)] = Failure::outcome(failures_[k]);
+    }
+    ranges_.communicator.counts().flops += plan_.factor_flops;
+  }
+
+  /// Collective. Leaves the solution in vectors taken from the front of `scratch`, for `store`.
+  ChainVectors<T> solve(const Instance& on, const Outcome* outcomes, bool transposed, const VectorAccess<const T>& b,
+                        std::span<T> scratch) const {
+    const Block<T> work = take_vectors(scratch, work_rows_, b.columns).values;
+    T* const at_in = take_vectors(scratch, in_rows_, b.columns).values.data;
+    T* const at_out = take_vectors(scratch, out_rows_, b.columns).values.data;
+    const ChainVectors<T> v{chain_, outcomes, work, b.columns, transposed, at_in, at_out};
+    pass(on, Way::down, "trellis::distributed::pivoting::forward", v.downward(), b.columns, at_in, at_out,
+         SweepDown<T>{v, b});
+    pass(on, Way::up, "trellis::distributed::pivoting::backward", v.upward(), b.columns, at_in, at_out, SweepUp<T>{v});
+    ranges_.communicator.counts().flops += plan_.solve_flops * b.columns;
+    return v;
+  }
+
+  void store(const Instance& on, const ChainVectors<T>& solution, const VectorAccess<T>& x) const {
+    run(on, "trellis::distributed::pivoting::store", 0, plan_.count(), StorePieces<T>{solution, x});
+  }
+
+ private:
+  using Notes = typename EliminatePieces<T>::Notes;
+  enum class Way : std::uint8_t { down, up };
+
+  /// A wave should be worth a message and a kernel launch. With four for each rank, the ranks idle a fifth of the time.
+  static constexpr std::int64_t smallest_wave = 128;
+  static constexpr std::int64_t waves_per_rank = 4;
+
+  template <class Kernel>
+  void run(const Instance& on, const char* label, std::int64_t first, std::int64_t end, const Kernel& kernel) const {
+    for_each_crew(on.queue, label, first, end, plan_.largest_block, kernel);
+  }
+
+  /// For each wave: receives across one cut, runs the kernel, and sends across the other.
+  template <class Kernel>
+  void pass(const Instance& on, Way way, const char* label, Cargo cargo, std::int64_t columns, T* at_in, T* at_out,
+            const Kernel& kernel) const {
+    Communicator& communicator = ranges_.communicator;
+    const std::int64_t waves =
+        std::clamp<std::int64_t>(plan_.count() / smallest_wave, 1, waves_per_rank * (communicator.size() - 1) + 1);
+    for (std::int64_t wave = 0; wave < waves; ++wave) {
+      const std::int64_t first = plan_.count() * wave / waves;
+      const std::int64_t end = plan_.count() * (wave + 1) / waves;
+      const auto part = [&](T* message, const Cut& from, const Cut& to) {
+        return std::span<T>(message + from.offset(cargo) * columns, message + to.offset(cargo) * columns);
+      };
+      const std::span<T> in = part(at_in, plan_[first].in, plan_[end].in);
+      const std::span<T> out = part(at_out, plan_[first].out, plan_[end].out);
+      const int step = way == Way::down ? 1 : -1;
+      communicator.receive(on.source(), communicator.rank() - step, way == Way::down ? in : out);
+      run(on, label, first, end, kernel);
+      communicator.send(on.source(), communicator.rank() + step, way == Way::down ? out : in);
+    }
+  }
+
+  Ranges& ranges_;
+  Partitions local_;
+  std::int64_t work_rows_ = 0;
+  std::int64_t in_rows_ = 0;
+  std::int64_t out_rows_ = 0;
+
+  PiecePlan plan_;
+  std::vector<std::int64_t> failures_;
+  Allocation allocation_;
+  Chain<T> chain_;
+  std::span<T> incoming_;
+  std::span<T> outgoing_;
+  Notes* notes_ = nullptr;
+  T* strips_ = nullptr;
+  std::span<std::int64_t> failures_here_;
+};
+
+}  // namespace trellis::detail::ranks

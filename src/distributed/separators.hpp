@@ -1,0 +1,27 @@
+#pragma once
+
+// Where the fast path cuts a rank's block rows, and the arithmetic that follows from it.
+
+#include <cstdint>
+
+#include "distributed/ranges.hpp"
+#include "solver/segments.hpp"
+
+namespace trellis::detail::ranks {
+
+/// `rows` is what is left of the node's block rows. The separators are those that couple to other nodes, and with
+/// `segments` also enough others to keep the segments short.
+Separators choose_separators(const Partition& rows, const Node& node, bool segments);
+
+/// Whether a level with `segments` is worth having.
+bool needs_segments(const Partition& rows);
+
+struct Flops {
+  std::int64_t factor = 0;
+  std::int64_t solve = 0;  ///< For each column.
+};
+
+/// Adds those of a Reduction.
+void count_flops(const Partition& rows, const Separators& separators, Flops& flops);
+
+}  // namespace trellis::detail::ranks

@@ -1,0 +1,120 @@
+// The formulas of docs/distributed.md against the counters, and the counters against what reaches MPI.
+
+#include <mpi.h>
+
+#include <functional>
+
+#include "distributed/spread.hpp"
+#include "support/paths.hpp"
+
+namespace {
+trellis::distributed::Counts seen_by_mpi;
+}
+
+// MPI's profiling interface lets a program stand between a library and MPI.
+extern "C" int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+                         MPI_Request* request) {
+  int size = 0;
+  MPI_Type_size(type, &size);
+  ++seen_by_mpi.messages;
+  seen_by_mpi.bytes += std::int64_t{count} * size;
+  return PMPI_Isend(buffer, count, type, to, tag, comm, request);
+}
+
+namespace trellis::test {
+namespace {
+
+/// S systems with m block rows of size n on each rank, and k columns, in double precision.
+class Cost : public testing::Test {
+ protected:
+  static constexpr std::int64_t S = 3;
+  static constexpr std::int64_t m = 128;
+  static constexpr std::int64_t n = 6;
+  static constexpr std::int64_t k = 2;
+  static constexpr std::int64_t word = sizeof(double);
+
+  void SetUp() override {
+    if (P == 1) GTEST_SKIP() << "One rank sends nothing";
+  }
+
+  distributed::Counts counted(const std::function<void()>& call) const {
+    seen_by_mpi = {};
+    const distributed::Counts before = ranks->counts();
+    call();
+    const distributed::Counts counts = ranks->counts() - before;
+    EXPECT_EQ(counts.messages, seen_by_mpi.messages);
+    EXPECT_EQ(counts.bytes, seen_by_mpi.bytes);
+    return counts;
+  }
+
+  /// The formulas for flops count whole steps at the ends of segments, and two block rows for each join even at the
+  /// ends of a system. They are therefore a little high.
+  static testing::AssertionResult just_under(std::int64_t flops, std::int64_t formula, double slack) {
+    if (flops <= formula && flops >= (1 - slack) * formula) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << flops << " flops were counted, and the formula gives " << formula;
+  }
+
+  const int P = num_ranks();
+  const int rank = my_rank();
+  Generator generate{Scalar{}};
+  const Batch A = generate.batch(Kind::dominant, uniform_sizes(S, m* P, n));
+  const Vectors b = generate.vectors(count_unknowns(A), k);
+  const std::unique_ptr<Spread> ranks = spread({}, A, even_split(A));
+};
+
+TEST_F(Cost, OfTheFastPath) {
+  // The ranks from `first` on, in a node of that span, leave one block row if they include the last rank.
+  const auto rows_left = [&](int first, int span) { return first + span >= P ? 1 : 2; };
+  const int span = rank & -rank;
+  const int rows_up = rank > 0 ? rows_left(rank, span) : 0;
+  int joins = 0;
+  int rows_down = 0;
+  for (int stride = 1; (rank == 0 || stride < span) && rank + stride < P; stride *= 2) {
+    ++joins;
+    rows_down += rows_left(rank + stride, stride);
+  }
+  EXPECT_LT(1 << joins, 2 * P);
+
+  ranks->factor();
+  const distributed::Counts factor = counted([&] { ranks->refactor(); });
+  EXPECT_TRUE(just_under(factor.flops, 50 * S * n * n * n * (m + 2 * joins) / 3, 0.08));
+  EXPECT_EQ(factor.messages, rank > 0 ? 1 : 0);
+  EXPECT_EQ(factor.bytes, word * S * (rows_up == 2 ? 6 * n * n + 4 * n : rows_up * (2 * n * n + 2 * n)));
+  EXPECT_EQ(factor.collectives, 2);
+
+  ranks->solve(b);  // This one makes the workspace.
+  const distributed::Counts solve = counted([&] { ranks->solve(b); });
+  EXPECT_TRUE(just_under(solve.flops, 10 * S * k * n * n * (m + 2 * joins), 0.08));
+  EXPECT_EQ(solve.messages, (rank > 0 ? 1 : 0) + joins);
+  EXPECT_EQ(solve.bytes, word * S * k * n * (rows_up + rows_down));
+  EXPECT_EQ(solve.collectives, 1);
+}
+
+TEST_F(Cost, OfThePivotingPath) {
+  const int down = rank + 1 < P ? 1 : 0;
+  const int up = rank > 0 ? 1 : 0;
+  ranks->factor({.pivoting = Pivoting::always});
+  const distributed::Counts factor = counted([&] { ranks->refactor(); });
+  EXPECT_TRUE(just_under(factor.flops, 23 * S * n * n * n * m / 3, 0.02));
+  EXPECT_EQ(factor.messages, down);
+  EXPECT_EQ(factor.bytes, word * 2 * S * n * n * down);
+  EXPECT_EQ(factor.collectives, 5);
+
+  ranks->solve(b);
+  const distributed::Counts solve = counted([&] { ranks->solve(b); });
+  EXPECT_TRUE(just_under(solve.flops, 8 * S * k * n * n * m, 0.02));
+  EXPECT_EQ(solve.messages, down + up);
+  EXPECT_EQ(solve.bytes, word * S * k * n * (down + 2 * up));
+  EXPECT_EQ(solve.collectives, 1);
+}
+
+TEST_F(Cost, OfAProduct) {
+  const int neighbours = (rank > 0 ? 1 : 0) + (rank + 1 < P ? 1 : 0);
+  const distributed::Counts product = counted([&] { ranks->multiply(b); });
+  EXPECT_EQ(product.messages, neighbours);
+  EXPECT_EQ(product.bytes, word * S * k * n * neighbours);
+  EXPECT_EQ(product.collectives, 1);
+}
+
+}  // namespace
+}  // namespace trellis::test

@@ -1,0 +1,259 @@
+// The public types, and what the calls promise when a rank misuses them or runs out of memory. Also the program's main.
+
+#include <gtest/gtest.h>
+
+#include <new>
+#include <string_view>
+
+#include "distributed/assign.hpp"
+#include "distributed/split.hpp"
+#include "support/messages.hpp"
+#include "support/paths.hpp"
+
+namespace trellis::test {
+namespace {
+
+namespace tools = Kokkos::Tools::Experimental;
+using Matrix = distributed::BlockTridiagonal<double>;
+using Vector = Kokkos::View<double*>;
+
+int allocations_seen = 0;
+int allocation_to_refuse = -1;
+
+/// Kokkos reports an allocation once it is made, so this gives back the one that it refuses.
+void watch_allocation(Kokkos::Tools::SpaceHandle space, const char* label, const void* memory, std::uint64_t bytes) {
+  using Space = Kokkos::DefaultExecutionSpace::memory_space;
+  if (!std::string_view(label).starts_with("trellis::") || std::string_view(space.name) != Space::name()) return;
+  if (allocations_seen++ != allocation_to_refuse) return;
+  Space().deallocate(label, const_cast<void*>(memory), bytes);
+  throw std::bad_alloc();
+}
+
+/// Counts the library's allocations while it lives, and refuses the one of that number.
+struct Allocations {
+  explicit Allocations(int refused = -1) {
+    allocations_seen = 0;
+    allocation_to_refuse = refused;
+    tools::set_allocate_data_callback(watch_allocation);
+  }
+  Allocations(const Allocations&) = delete;
+  Allocations& operator=(const Allocations&) = delete;
+  ~Allocations() { tools::set_allocate_data_callback(nullptr); }
+};
+
+/// Two ragged systems, of which the second must pivot. The last rank is the one that misbehaves.
+class Ranks : public testing::Test {
+ protected:
+  Ranks() {
+    batch[1](0, 0) = 0;
+    assign_my_part(A, batch);
+  }
+
+  testing::AssertionResult has_solved(const Report& report) const {
+    exec.fence();
+    return solved({}, batch, whole_b, {to_outcomes(report), gathered(to_vectors(x), unknowns, whole_b.rows)});
+  }
+
+  const Kokkos::DefaultExecutionSpace exec;
+  const bool culprit = my_rank() == num_ranks() - 1;
+  const std::string on_culprit = "on rank " + std::to_string(num_ranks() - 1);
+  Generator generate{Scalar{}};
+  Batch batch = generate.batch(Kind::dominant, {Sizes(21, 2), {2, 3, 1, 2, 4, 1, 2, 3, 2}});
+  const Split split = even_split(batch);
+  const std::vector<std::int64_t> unknowns = my_unknowns(batch, split);
+  const distributed::Structure<> structure = distributed::make_structure(exec, MPI_COMM_WORLD, my_sizes(batch, split));
+  const Matrix A{"A", structure};
+  const Vectors whole_b = generate.vectors(count_unknowns(batch));
+  const Vector b = to_view<double>("b", my_part(whole_b, unknowns));
+  const Vector x{"x", b.size()};
+};
+
+TEST_F(Ranks, TheEndBlocksHaveTheNeighboursWidths) {
+  for (std::int64_t s = 0; s < 2; ++s) {
+    const Sizes& sizes = batch[s].sizes();
+    const int first = split[s][my_rank()];
+    const int end = split[s][my_rank() + 1];
+    EXPECT_EQ(structure.first_global_block_row(s), first);
+    EXPECT_EQ(structure.num_global_block_rows(s), std::ssize(sizes));
+    EXPECT_EQ(structure.num_block_rows(s), end - first);
+    EXPECT_EQ(A.lower(s, 0).extent_int(1), first > 0 ? sizes[first - 1] : 0);
+    EXPECT_EQ(A.upper(s, end - first - 1).extent_int(1), end < std::ssize(sizes) ? sizes[end] : 0);
+  }
+}
+
+TEST_F(Ranks, CallsWithoutAnInstanceSolve) {
+  const Matrix copy("copy", distributed::make_structure(MPI_COMM_WORLD, structure.local()));
+  trellis::deep_copy(copy, trellis::create_mirror_view_and_copy(Kokkos::HostSpace(), A));
+  EXPECT_TRUE(has_solved(distributed::solve(copy, b, x)));
+
+  trellis::deep_copy(copy, 0.0);
+  distributed::multiply(copy, b, x);
+  EXPECT_EQ(to_vectors(x).values, Vectors(std::ssize(unknowns), 1).values);
+  auto lu = distributed::factor(copy);
+  EXPECT_EQ(lu.report().num_failed(), 2);
+  const Report report = lu.refactor(A);
+  lu.solve(b, x, lu.make_workspace());
+  EXPECT_TRUE(has_solved(report));
+}
+
+TEST_F(Ranks, InterleavedBlocksAndBlockVectorsWork) {
+  constexpr int systems = 5;
+  constexpr int rows = 20;
+  constexpr int n = 3;
+  Batch lines = generate.batch(Kind::dominant, uniform_sizes(systems, rows * num_ranks(), n));
+  lines[3](0, 0) = 0;
+  const distributed::BlockTridiagonal<double, LayoutInterleaved> interleaved(
+      "interleaved", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, systems, rows, n));
+  assign_my_part(interleaved, lines);
+  const std::vector<std::int64_t> mine = my_unknowns(lines, even_split(lines));
+  const Vectors whole = generate.vectors(count_unknowns(lines));
+  const Vector flat = to_view<double>("flat", my_part(whole, mine));
+  const Kokkos::View<double***, Kokkos::LayoutLeft> grid("grid", systems, rows, n);
+
+  const Report report = distributed::solve(exec, interleaved, flat, block_vector(grid));
+  Kokkos::deep_copy(Kokkos::View<double***, Kokkos::LayoutRight>(flat.data(), systems, rows, n), grid);
+  EXPECT_TRUE(solved({}, lines, whole, {to_outcomes(report), gathered(to_vectors(flat), mine, whole.rows)}));
+  EXPECT_EQ(report.num_pivoted(), 1);
+}
+
+TEST_F(Ranks, TheCallersMessagesDoNotMeetTheLibrarys) {
+  int received = -1;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+  const Report report = distributed::solve(exec, A, b, x);
+  const int rank = my_rank();
+  MPI_Send(&rank, 1, MPI_INT, (rank + 1) % num_ranks(), 0, MPI_COMM_WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT_EQ(received, (rank + num_ranks() - 1) % num_ranks());
+  EXPECT_TRUE(has_solved(report));
+}
+
+TEST_F(Ranks, ABadStructureOnOneRankThrowsOnAll) {
+  const auto make = [&](const auto& sizes, const distributed::MessageOptions& options = {}) {
+    return [&, sizes, options] { distributed::make_structure(exec, MPI_COMM_WORLD, sizes, options); };
+  };
+  EXPECT_TRUE(throws(make(Sizes{2, culprit ? -3 : 3}), {"distributed::make_structure", on_culprit, "size -3"}));
+  EXPECT_TRUE(throws(make(Sizes{2}, {.largest_message = culprit ? 0 : 8}), {on_culprit, "largest_message is 0"}));
+  EXPECT_TRUE(throws(make(Sizes{2}, {.largest_message = std::int64_t{1} << 31}), {"largest_message", "2147483648"}));
+  EXPECT_TRUE(throws(make(make_uniform_structure(exec, 1, 3, 2, culprit ? Boundary::periodic : Boundary::open)),
+                     {on_culprit, "periodic"}));
+  EXPECT_TRUE(throws([&] { distributed::make_structure(exec, MPI_COMM_NULL, Sizes{2}); }, {"MPI_COMM_NULL"}));
+  if (num_ranks() == 1) return;
+  EXPECT_TRUE(throws(make(uniform_sizes(culprit ? 4 : 3, 1, 1)), {"number of systems is 3 on one rank and 4"}));
+  EXPECT_TRUE(throws(make(Sizes{2}, {.largest_message = culprit ? 9 : 8}), {"largest_message is 8 on one rank and 9"}));
+  EXPECT_TRUE(throws(make(make_uniform_structure(exec, 1, 1 << 30, 0)), {"block rows over all ranks"}));
+}
+
+TEST_F(Ranks, BadArgumentsOnOneRankThrowOnAllAndLoseNothing) {
+  auto lu = distributed::factor(exec, A);
+  const Vector wrong = culprit ? Vector("long", b.size() + 1) : x;
+  EXPECT_TRUE(throws([&] { lu.solve(exec, b, wrong); }, {"Factorization::solve", on_culprit, "\"long\""}));
+  EXPECT_TRUE(throws([&] { (void)distributed::solve(exec, A, b, wrong); }, {"distributed::solve", on_culprit}));
+  EXPECT_TRUE(throws([&] { distributed::multiply(exec, A, b, culprit ? b : x); }, {"multiply", on_culprit, "overlap"}));
+  EXPECT_TRUE(throws([&] { lu.make_workspace(exec, culprit ? -1 : 1); }, {on_culprit, "-1 columns"}));
+  const auto work = lu.make_workspace(exec, culprit ? 0 : 1);
+  EXPECT_TRUE(throws([&] { lu.solve(exec, b, x, work); }, {on_culprit, "made for 0"}));
+  EXPECT_TRUE(
+      throws([&] { (void)distributed::factor(exec, A, {.equilibrate = culprit}); }, {on_culprit, "equilibrate"}));
+
+  const Matrix other("other", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 2, 1, 1));
+  EXPECT_TRUE(throws([&] { (void)lu.refactor(exec, culprit ? other : A); }, {on_culprit, "\"other\"", "differ"}));
+
+  lu.solve(exec, b, x);
+  EXPECT_TRUE(has_solved(lu.report()));
+}
+
+TEST_F(Ranks, AWorkspaceThatIsTooSmallThrows) {
+  if (num_ranks() == 1) GTEST_SKIP() << "One rank needs no vectors of its own";
+  const auto lu = distributed::factor(exec, A);
+  const auto work = lu.make_workspace(exec);
+  const auto small = distributed::factor(exec, A, {.pivoting = Pivoting::always}).make_workspace(exec);
+  EXPECT_TRUE(throws([&] { lu.solve(exec, b, x, culprit ? small : work); }, {on_culprit, "values of workspace"}));
+}
+
+TEST_F(Ranks, ThatDisagreeAllThrow) {
+  if (num_ranks() == 1) GTEST_SKIP() << "It takes two ranks";
+  auto lu = distributed::factor(exec, A);
+  const auto second = distributed::factor(exec, A);
+  const Kokkos::View<double**> columns("columns", b.size(), culprit ? 3 : 2);
+  EXPECT_TRUE(throws([&] { lu.solve(exec, columns, columns); }, {"number of columns is 2 on one rank and 3"}));
+  EXPECT_TRUE(throws([&] { lu.solve(exec, b, x, {culprit ? Transpose::plain : Transpose::none}); }, {"transpose"}));
+  EXPECT_TRUE(throws([&] { (culprit ? second : lu).solve(exec, b, x); }, {"different factorizations"}));
+  EXPECT_TRUE(throws([&] { (void)distributed::factor(exec, A, {culprit ? Pivoting::always : Pivoting::when_needed}); },
+                     {"pivoting"}));
+  EXPECT_TRUE(throws([&] { culprit ? (void)lu.refactor(exec, A) : lu.solve(exec, b, x); }, {"different call"}));
+
+  const Matrix alone("alone", distributed::make_structure(exec, MPI_COMM_SELF, structure.local()));
+  EXPECT_TRUE(throws([&] { (void)lu.refactor(exec, alone); }, {"\"alone\"", "different ways"}));
+  EXPECT_TRUE(throws([&] { trellis::deep_copy(exec, alone, A); }, {"\"alone\"", "next to this rank's"}));
+}
+
+TEST_F(Ranks, EmptyObjectsThrow) {
+  const distributed::Factorization<double> lu;
+  EXPECT_TRUE(lu.report().ok());
+  EXPECT_TRUE(throws([&] { lu.solve(exec, b, x); }, {"empty"}));
+  EXPECT_TRUE(throws([&] { (void)distributed::factor(exec, Matrix()); }, {"no communicator"}));
+}
+
+TEST_F(Ranks, EachAllocationThatFailsOnOneRankThrowsOnAll) {
+  for (const int failing_rank : {0, num_ranks() - 1}) {
+    int refused = 0;
+    for (;; ++refused) {
+      const Allocations allocations(my_rank() == failing_rank ? refused : -1);
+      const testing::AssertionResult threw = throws<std::runtime_error>(
+          [&] {
+            distributed::make_structure(exec, MPI_COMM_WORLD, my_sizes(batch, split));
+            distributed::multiply(exec, A, b, x);
+            distributed::solve(exec, A, b, x).throw_if_failed();
+          },
+          {"on rank " + std::to_string(failing_rank), "bad_alloc"});
+      ASSERT_TRUE(same_on_all_ranks({static_cast<bool>(threw)}));
+      if (threw) continue;
+      EXPECT_TRUE(my_rank() != failing_rank || allocations_seen == refused) << threw.message();
+      break;
+    }
+    EXPECT_GE(refused, 5);
+  }
+}
+
+TEST_F(Ranks, SolveThrowsAfterAFailedRefactorUntilOneSucceeds) {
+  const Matrix dominant("dominant", structure);
+  assign_my_part(dominant, generate.batch(Kind::dominant, sizes_of(batch)));
+  auto lu = distributed::factor(exec, dominant);
+  {
+    const Allocations allocations(culprit ? 0 : -1);
+    EXPECT_TRUE(throws<std::runtime_error>([&] { (void)lu.refactor(exec, A); }, {"refactor", on_culprit}));
+  }
+  EXPECT_TRUE(throws<std::runtime_error>([&] { lu.solve(exec, b, x); }, {"Factorization::solve", "refactor"}));
+  const Report report = lu.refactor(exec, A);
+  lu.solve(exec, b, x);
+  EXPECT_TRUE(has_solved(report));
+}
+
+TEST_F(Ranks, RefactorAndSolveWithAWorkspaceDoNotAllocate) {
+  auto lu = distributed::factor(exec, A);
+  const auto work = lu.make_workspace(exec);
+  const Allocations allocations;
+  const Report report = lu.refactor(exec, A);
+  lu.solve(exec, b, x, work);
+  EXPECT_EQ(allocations_seen, 0);
+  EXPECT_TRUE(has_solved(report));
+}
+
+}  // namespace
+}  // namespace trellis::test
+
+int main(int argc, char** argv) {
+  int threading = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+  if (trellis::test::my_rank() != 0) GTEST_FLAG_SET(brief, true);
+  testing::InitGoogleTest(&argc, argv);
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  const int status = RUN_ALL_TESTS();
+
+  // After MPI_Finalize a call must throw, and the destructors must leave MPI alone.
+  const trellis::test::Matrix A("A", trellis::distributed::make_uniform_structure(MPI_COMM_WORLD, 1, 1, 1));
+  auto lu = trellis::distributed::factor(A);
+  MPI_Finalize();
+  return trellis::test::throws([&] { (void)lu.refactor(A); }, {"MPI_Finalize"}) ? status : 1;
+}

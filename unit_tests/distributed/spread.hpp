@@ -1,0 +1,37 @@
+#pragma once
+
+// The distributed calls on the default execution space, behind an interface that needs neither Kokkos nor templates.
+// Each call takes the whole input on every rank, and returns the whole result.
+
+#include <memory>
+#include <trellis/distributed/options.hpp>
+#include <trellis/tridiagonal/options.hpp>
+#include <trellis/tridiagonal/report.hpp>
+
+#include "distributed/split.hpp"
+#include "support/device_batch.hpp"
+
+namespace trellis::test {
+
+/// A call fails the test if the ranks' reports differ, or the outcomes on the device differ from them.
+class Spread {
+ public:
+  virtual ~Spread() = default;
+
+  /// Needs a batch of the same sizes.
+  virtual void assign(const Batch& batch) = 0;
+
+  virtual Solution solve_once(const Vectors& b, const FactorOptions& options = {}) = 0;
+  virtual Outcomes factor(const FactorOptions& options = {}) = 0;
+  virtual Outcomes refactor() = 0;
+  /// In place, with a workspace that is kept from one call to the next.
+  virtual Vectors solve(const Vectors& b, Transpose transpose = Transpose::none) = 0;
+  virtual Vectors multiply(const Vectors& x) = 0;
+
+  virtual distributed::Counts counts() const = 0;
+};
+
+std::unique_ptr<Spread> spread(Scalar scalar, const Batch& batch, const Split& split,
+                               const distributed::MessageOptions& options = {});
+
+}  // namespace trellis::test
