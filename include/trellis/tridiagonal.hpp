@@ -2,6 +2,7 @@
 
 // The block-tridiagonal solver: structures, matrices, factorizations and reports.
 
+#include <trellis/tridiagonal/backward_error.hpp>
 #include <trellis/tridiagonal/block_vector.hpp>
 #include <trellis/tridiagonal/copy.hpp>
 #include <trellis/tridiagonal/factorization.hpp>

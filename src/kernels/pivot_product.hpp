@@ -20,9 +20,9 @@ class PivotProduct {
   TRELLIS_INLINE void negate() { fraction_ = -fraction_; }
 
   TRELLIS_INLINE Determinant<T> value() {
-    constexpr double log_two = 0.693147180559945309417;
     fraction_ = within(1, fraction_);
-    return {std::log(modulus(fraction_)) + static_cast<double>(exponent_) * log_two, convert<T>(phase_of(fraction_))};
+    return {std::log(modulus(fraction_)) + static_cast<double>(exponent_) * log_of_two,
+            convert<T>(phase_of(fraction_))};
   }
 
   /// For factors that hold the reciprocals of the pivots.

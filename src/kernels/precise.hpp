@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 #include <type_traits>
 
 #include "kernels/scalar.hpp"
@@ -52,6 +53,7 @@ TRELLIS_INLINE double larger_part(Complex<double> a) {
   return std::fabs(a.re) > std::fabs(a.im) ? std::fabs(a.re) : std::fabs(a.im);
 }
 
+inline constexpr double log_of_two = std::numbers::ln2;
 inline constexpr int exponent_bias = 1023;
 inline constexpr int fraction_bits = 52;
 

@@ -5,7 +5,7 @@ if(NOT TARGET CLI11::CLI11)
 endif()
 
 # The command line and the printing need no Kokkos, so they stay with the host compiler in a GPU build.
-add_library(trellis_solve_text OBJECT options.cpp summary.cpp)
+add_library(trellis_solve_text OBJECT condition.cpp options.cpp summary.cpp)
 target_include_directories(trellis_solve_text PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(trellis_solve_text PRIVATE TRELLIS_PROGRAM_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 takes far longer than it will ever run.

@@ -1,8 +1,10 @@
 // trellis-solve: reads a matrix, finds or checks its blocks, solves, and reports.
 
 #include <Kokkos_Core.hpp>
+#include <cmath>
 #include <exception>
 #include <iostream>
+#include <limits>
 #include <new>
 #include <string>
 
@@ -10,6 +12,7 @@
 #include <trellis/interop/matrix_market.hpp>
 #include <trellis/tridiagonal.hpp>
 
+#include "programs/condition.hpp"
 #include "programs/options.hpp"
 #include "programs/summary.hpp"
 
@@ -50,18 +53,44 @@ void require_factored(const Report& report, const BlockOrdering& ordering) {
   }
 }
 
+double worst_componentwise(const Kokkos::View<BackwardError<double>*>& by_system) {
+  const auto errors = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), by_system);
+  double worst = 0;
+  for (std::size_t s = 0; s < errors.size(); ++s) {
+    if (errors(s).componentwise > worst || std::isnan(errors(s).componentwise)) worst = errors(s).componentwise;
+  }
+  return worst;
+}
+
 template <class T>
-DenseMatrix solve_as(const SparseMatrix& A, const DenseMatrix& b, const BlockOrdering& ordering, Summary& summary) {
+DenseMatrix solve_as(const SparseMatrix& A, const DenseMatrix& b, const BlockOrdering& ordering, bool refine,
+                     Summary& summary) {
   const Kokkos::DefaultExecutionSpace exec;
   const auto blocks = summary.timed("assemble", [&] { return make_block_tridiagonal<T>(exec, "A", A, ordering); });
-  const auto lu = summary.timed("factor", [&] { return factor(exec, blocks); });
-  summary.factoring = {Kokkos::DefaultExecutionSpace::name(), lu.report().num_pivoted()};
+  const auto lu = summary.timed("factor", [&] { return factor(exec, blocks, {.equilibrate = refine}); });
+  summary.factoring = {Kokkos::DefaultExecutionSpace::name(), lu.report().num_pivoted(), refine};
   require_factored(lu.report(), ordering);
-  return summary.timed("solve", [&] {
-    const auto x = to_block_order<T>(exec, "x", b, ordering);
-    lu.solve(exec, x, x);
-    return to_original_order(exec, x, ordering);
+
+  summary.reciprocal_condition = summary.timed("condition", [&] {
+    const auto estimates =
+        Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), lu.reciprocal_condition(exec, blocks));
+    return whole_reciprocal_condition(A, ordering, {estimates.data(), estimates.size()});
   });
+  if (*summary.reciprocal_condition < std::numeric_limits<double>::epsilon()) {
+    summary.warning = summary.matrix + ": the matrix is singular to working precision, so x may have no correct digit";
+  }
+
+  const auto given = to_block_order<T>(exec, "b", b, ordering);
+  const auto x = summary.timed("solve", [&] {
+    auto solution = to_block_order<T>(exec, "x", b, ordering);
+    lu.solve(exec, solution, solution);
+    exec.fence("trellis-solve: x is written");
+    return solution;
+  });
+  summary.componentwise_error =
+      worst_componentwise(refine ? summary.timed("refine", [&] { return lu.refine(exec, blocks, given, x); })
+                                 : backward_error(exec, blocks, given, x));
+  return to_original_order(exec, x, ordering);
 }
 
 void run(const Options& options, Summary& summary) {
@@ -80,8 +109,8 @@ void run(const Options& options, Summary& summary) {
     const BlockOrdering ordering = summary.timed("order", [&] { return choose_ordering(options, A); });
     summary.problem = {A.rows, std::ssize(A.entries), b.columns, is_complex, reordered, ordering.sizes};
     const Kokkos::ScopeGuard kokkos(Kokkos::InitializationSettings().set_disable_warnings(true));
-    x = is_complex ? solve_as<Kokkos::complex<double>>(A, b, ordering, summary)
-                   : solve_as<double>(A, b, ordering, summary);
+    x = is_complex ? solve_as<Kokkos::complex<double>>(A, b, ordering, options.refine, summary)
+                   : solve_as<double>(A, b, ordering, options.refine, summary);
   } catch (const InputError& error) {
     throw InputError(options.matrix + ": " + error.what());
   }
@@ -116,6 +145,7 @@ int run_and_report(int argc, const char* const* argv) {
   }
   (options.json ? print_json : print_text)(std::cout, summary);
   std::cout.flush();
+  if (!summary.warning.empty()) std::cerr << "trellis-solve: warning: " << summary.warning << '\n';
   if (summary.verdict != Verdict::ok) std::cerr << "trellis-solve: " << summary.error << '\n';
   return summary.exit_status();
 }

@@ -56,6 +56,7 @@ bool parse_options(int argc, const char* const* argv, Options& options) {
     options.block_size = parse_size("--block-size", size);
   })->excludes(blocks);
   add("--output", "FILE", "Write x as a Matrix Market array", [&](const std::string& path) { options.output = path; });
+  app.add_flag("--refine", options.refine, "Equilibrate A and refine x, for a small error in every equation");
   app.add_flag("--json", options.json, "Print the result as one JSON object");
 
   try {

@@ -12,6 +12,7 @@ struct Options {
   std::optional<std::string> output;
   std::optional<std::vector<int>> blocks;
   std::optional<int> block_size;
+  bool refine = false;
   bool json = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iomanip>
 #include <limits>
 #include <ostream>
@@ -82,13 +83,21 @@ void print_text(std::ostream& out, const Summary& summary) {
                     << counted(blocks.block_rows, "block row", "block rows") << " of size " << blocks.smallest;
   if (blocks.largest > blocks.smallest) out << " to " << blocks.largest;
   out << (problem.reordered ? ", by level sets\n" : ", as stated\n");
-  line("solver") << (problem.is_complex ? "complex double on " : "double on ") << summary.factoring->backend << '\n';
+  line("solver") << (problem.is_complex ? "complex double on " : "double on ") << summary.factoring->backend
+                 << (summary.factoring->refined ? ", equilibrated and refined\n" : "\n");
 
   const std::int64_t pivoted = summary.factoring->pivoted_systems;
   line("pivoted") << (pivoted > 0 ? "yes" : "no");
   if (pivoted > 0 && problem.sizes.size() > 1) out << ", in " << counted(pivoted, "system", "systems");
   out << '\n' << std::setprecision(3);
-  if (summary.backward_error) line("backward error") << *summary.backward_error << '\n';
+  if (summary.reciprocal_condition) {
+    line("condition number") << 1 / *summary.reciprocal_condition << ", a 1-norm estimate; its reciprocal is "
+                             << *summary.reciprocal_condition << '\n';
+  }
+  if (summary.backward_error) {
+    line("backward error") << *summary.backward_error << " normwise, " << summary.componentwise_error
+                           << " componentwise\n";
+  }
 
   line("time in ms") << std::fixed;
   const char* separator = "";
@@ -103,6 +112,7 @@ void print_json(std::ostream& out, const Summary& summary) {
 
   out << std::boolalpha << "{\n  \"status\": " << json_string(verdicts.at(static_cast<std::size_t>(summary.verdict)));
   if (summary.verdict != Verdict::ok) member("error") << json_string(summary.error);
+  if (!summary.warning.empty()) member("warning") << json_string(summary.warning);
   if (!summary.matrix.empty()) member("matrix") << json_string(summary.matrix);
   if (summary.problem) {
     const Summary::Problem& problem = *summary.problem;
@@ -121,9 +131,14 @@ void print_json(std::ostream& out, const Summary& summary) {
     member("backend") << json_string(summary.factoring->backend);
     member("pivoted") << (summary.factoring->pivoted_systems > 0);
     member("pivoted_systems") << summary.factoring->pivoted_systems;
+    member("refined") << summary.factoring->refined;
   }
+  out << std::setprecision(std::numeric_limits<double>::max_digits10);
+  if (summary.reciprocal_condition) member("reciprocal_condition") << *summary.reciprocal_condition;
   if (summary.backward_error) {
-    member("backward_error") << std::setprecision(std::numeric_limits<double>::max_digits10) << *summary.backward_error;
+    member("backward_error") << *summary.backward_error;
+    if (std::isfinite(summary.componentwise_error))
+      member("componentwise_backward_error") << summary.componentwise_error;
   }
   member("seconds") << '{' << std::setprecision(6);
   const char* separator = "";

@@ -25,14 +25,18 @@ struct Summary {
   struct Factoring {
     std::string backend;
     std::int64_t pivoted_systems = 0;
+    bool refined = false;
   };
 
   Verdict verdict = Verdict::ok;
   std::string error;
+  std::string warning;
   std::string matrix;
   std::optional<Problem> problem;
   std::optional<Factoring> factoring;
+  std::optional<double> reciprocal_condition;
   std::optional<double> backward_error;
+  double componentwise_error = 0;  ///< Known whenever `backward_error` is.
   std::vector<std::pair<std::string, double>> seconds;
 
   /// Calls `work`, records its time under the name `step`, and returns its result.

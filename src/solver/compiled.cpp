@@ -5,9 +5,22 @@
 #include <trellis/tridiagonal/compiled.hpp>
 
 #include "solver/boundary.hpp"
+#include "solver/equilibrated.hpp"
 #include "solver/multiply.hpp"
+#include "solver/questions.hpp"
 
 namespace trellis::detail {
+namespace {
+
+template <class Scalar>
+using QuestionsFor = Questions<KernelScalar<Scalar>>;
+
+template <class T>
+Factored<T> on_backend(const Backend<T>& backend, const FactorsAccess& lu) {
+  return {backend, static_cast<const Method<T>&>(lu.store), lu.partitions, lu.outcomes};
+}
+
+}  // namespace
 
 WorkspaceNeeds workspace_needs(const FactorStore& store) { return store.needs(); }
 bool is_partitioned(const FactorStore& store) { return store.is_partitioned(); }
@@ -15,7 +28,9 @@ bool is_partitioned(const FactorStore& store) { return store.is_partitioned(); }
 template <class Scalar, class Exec>
 std::shared_ptr<FactorStore> Compiled<Scalar, Exec>::prepare(const Exec& exec, const Partitions& partitions,
                                                              Outcome* outcomes, const FactorOptions& options) {
-  return make_method(BackendFor<Scalar, Exec>(exec), partitions, outcomes, options);
+  const BackendFor<Scalar, Exec> backend(exec);
+  if (!options.equilibrate) return make_method(backend, partitions, outcomes, options);
+  return std::make_shared<Equilibrated<KernelScalar<Scalar>>>(backend, partitions, outcomes, options);
 }
 
 template <class Scalar, class Exec>
@@ -30,19 +45,58 @@ std::int64_t Compiled<Scalar, Exec>::workspace_size(const Exec& exec, const Fact
 }
 
 template <class Scalar, class Exec>
-void Compiled<Scalar, Exec>::solve(const Exec& exec, const FactorStore& store, const VectorAccess<const Scalar>& b,
-                                   const VectorAccess<Scalar>& x, std::span<Scalar> workspace) {
-  static_cast<const MethodFor<Scalar>&>(store).solve(
-      BackendFor<Scalar, Exec>(exec), false, for_kernels(b), for_kernels(x),
-      {reinterpret_cast<KernelScalar<Scalar>*>(workspace.data()), workspace.size()});
+void Compiled<Scalar, Exec>::solve(const Exec& exec, const FactorsAccess& lu, Transpose transpose,
+                                   const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
+                                   std::span<Scalar> workspace) {
+  const BackendFor<Scalar, Exec> backend(exec);
+  QuestionsFor<Scalar>::solve(on_backend(backend, lu), transpose, for_kernels(b), for_kernels(x),
+                              {reinterpret_cast<KernelScalar<Scalar>*>(workspace.data()), workspace.size()});
+}
+
+template <class Scalar, class Exec>
+void Compiled<Scalar, Exec>::refine(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
+                                    Transpose transpose, const VectorAccess<const Scalar>& b,
+                                    const VectorAccess<Scalar>& x, BackwardError<Magnitude<Scalar>>* errors) {
+  const BackendFor<Scalar, Exec> backend(exec);
+  QuestionsFor<Scalar>::refine(on_backend(backend, lu), for_kernels(A), transpose, for_kernels(b), for_kernels(x),
+                               errors);
+}
+
+template <class Scalar, class Exec>
+void Compiled<Scalar, Exec>::reciprocal_condition(const Exec& exec, const FactorsAccess& lu,
+                                                  const MatrixAccess<Scalar>& A, Magnitude<Scalar>* estimates) {
+  const BackendFor<Scalar, Exec> backend(exec);
+  QuestionsFor<Scalar>::reciprocal_conditions(on_backend(backend, lu), for_kernels(A), estimates);
+}
+
+template <class Scalar, class Exec>
+void Compiled<Scalar, Exec>::log_determinant(const Exec& exec, const FactorsAccess& lu,
+                                             LogDeterminant<Scalar>* determinants) {
+  using Result = SignedLogarithm<KernelScalar<Scalar>>;
+  static_assert(sizeof(Result) == sizeof(LogDeterminant<Scalar>));
+  const BackendFor<Scalar, Exec> backend(exec);
+  QuestionsFor<Scalar>::log_determinants(on_backend(backend, lu), reinterpret_cast<Result*>(determinants));
+}
+
+template <class Scalar, class Exec>
+void Compiled<Scalar, Exec>::backward_error(const Exec& exec, const Partitions& partitions,
+                                            const MatrixAccess<Scalar>& A, Transpose transpose,
+                                            const VectorAccess<const Scalar>& b, const VectorAccess<const Scalar>& x,
+                                            BackwardError<Magnitude<Scalar>>* errors) {
+  QuestionsFor<Scalar>::backward_errors(BackendFor<Scalar, Exec>(exec), partitions, for_kernels(A), transpose,
+                                        for_kernels(b), for_kernels(x), errors);
 }
 
 template <class Scalar, class Exec>
 Report Compiled<Scalar, Exec>::solve_once(const Exec& exec, const Partitions& partitions, const MatrixAccess<Scalar>& A,
                                           const std::string& label, const VectorAccess<const Scalar>& b,
                                           const VectorAccess<Scalar>& x, const FactorOptions& options) {
-  return detail::solve_once(BackendFor<Scalar, Exec>(exec), partitions, for_kernels(A), label, for_kernels(b),
-                            for_kernels(x), options);
+  const BackendFor<Scalar, Exec> backend(exec);
+  if (options.equilibrate) {
+    return Equilibrated<KernelScalar<Scalar>>(backend, partitions, nullptr, options)
+        .solve_once(backend, for_kernels(A), label, for_kernels(b), for_kernels(x));
+  }
+  return detail::solve_once(backend, partitions, for_kernels(A), label, for_kernels(b), for_kernels(x), options);
 }
 
 template <class Scalar, class Exec>

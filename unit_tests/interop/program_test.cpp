@@ -27,6 +27,30 @@ struct Finished {
   std::string err;
 };
 
+/// NaN if there is no such member.
+double json_number(const std::string& json, const std::string& key) {
+  const std::size_t at = json.find('"' + key + "\": ");
+  return at == std::string::npos ? std::nan("") : std::strtod(json.c_str() + at + key.size() + 4, nullptr);
+}
+
+double componentwise_error(const SparseMatrix& A, const DenseMatrix& b, const DenseMatrix& x) {
+  using Wide = std::complex<long double>;
+  long double worst = 0;
+  for (std::int64_t c = 0; c < b.columns; ++c) {
+    std::vector<Wide> residuals(&b(0, c), &b(0, c) + b.rows);
+    std::vector<long double> bounds(b.rows);
+    for (const MatrixEntry& entry : A.entries) {
+      const Wide term = Wide(entry.value) * Wide(x(entry.column, c));
+      residuals[entry.row] -= term;
+      bounds[entry.row] += std::abs(term);
+    }
+    for (std::int64_t r = 0; r < b.rows; ++r) {
+      if (residuals[r] != Wide()) worst = std::max(worst, std::abs(residuals[r]) / (bounds[r] + std::abs(b(r, c))));
+    }
+  }
+  return static_cast<double>(worst);
+}
+
 class Program : public FolderTest {
  protected:
   Finished run(Arguments arguments) const {
@@ -111,7 +135,39 @@ TEST_F(Program, StatedBlocksAreUsedAndStoredZerosMayLieOutside) {
       mentions(expect_answer({matrix(tridiagonal), "--block-size", "2"}, Answer(4, 1)), {"2 block rows of size 2"}));
 }
 
-TEST_F(Program, EmptyMatrixIsSolved) { expect_answer({matrix("0 0 0\n")}, {}); }
+TEST_F(Program, EmptyMatrixIsSolved) {
+  expect_answer({matrix("0 0 0\n")}, {});
+  expect_answer({matrix("0 0 0\n"), "--refine", "--block-size", "2"}, {});
+}
+
+TEST_F(Program, ConditionIsThatOfTheWholeMatrixAsGiven) {
+  // Each of the two systems has the condition number 1.
+  const std::string file = matrix("2 2 2\n1 1 1000\n2 2 0.5\n");
+  EXPECT_TRUE(mentions(expect_answer({file}, {1, 1}), {"condition number  2e+03", "0.0005", "componentwise"}));
+  const std::string json = expect_answer({file, "--refine", "--json"}, {1, 1});
+  EXPECT_DOUBLE_EQ(json_number(json, "reciprocal_condition"), 0.0005);
+  EXPECT_TRUE(mentions(json, {"\"refined\": true", "\"refine\": "}));
+}
+
+TEST_F(Program, WarnsOfAMatrixThatIsSingularToWorkingPrecision) {
+  const Finished result = run({matrix("2 2 4\n1 1 1\n1 2 1\n2 1 1\n2 2 1.0000000000000002\n"), "--json"});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_TRUE(mentions(result.err, {"warning", "A.mtx", "singular to working precision"}));
+  EXPECT_TRUE(mentions(result.out, {"\"status\": \"ok\"", "\"warning\": ", "singular to working precision"}));
+}
+
+TEST_F(Program, RefineMendsATinyPivotThatScalingHides) {
+  const Arguments arguments{matrix("2 2 4\n1 1 2\n1 2 2e20\n2 1 1\n2 2 1\n"),
+                            "--block-size",
+                            "1",
+                            "--json",
+                            "--rhs",
+                            write("b.mtx", "%%MatrixMarket matrix array real general\n2 1\n2e20\n2\n")};
+  EXPECT_GT(json_number(run(arguments).out, "componentwise_backward_error"), 0.1);
+  Arguments refined = arguments;
+  refined.push_back("--refine");
+  EXPECT_LE(json_number(run(refined).out, "componentwise_backward_error"), 1e-15);
+}
 
 TEST_F(Program, SingularOrNotFiniteIsStatusOne) {
   expect_failure({matrix("3 3 2\n1 1 1\n3 3 1\n")}, 1, "singular", {"A.mtx", "singular", "unknown 2"});
@@ -173,33 +229,58 @@ TEST_F(Program, JsonEscapesWhatAFileNameMayHold) {
 TEST_F(Program, HelpNamesEveryOption) {
   const Finished result = run({"--help"});
   EXPECT_EQ(result.status, 0);
-  EXPECT_TRUE(mentions(result.out, {"--rhs", "--blocks", "--block-size", "--output", "--json"}));
+  EXPECT_TRUE(mentions(result.out, {"--rhs", "--blocks", "--block-size", "--output", "--refine", "--json"}));
 }
 
 /// Matrices of the Harwell-Boeing, SPARSKIT and NEP collections, which are not part of this repository.
-class PublicMatrix : public Program, public testing::WithParamInterface<const char*> {};
+struct Published {
+  std::string name;
+  double condition;  ///< In the 1-norm, from the dense inverse, to one digit.
+};
+
+void PrintTo(const Published& matrix, std::ostream* out) { *out << matrix.name; }
+
+class PublicMatrix : public Program, public testing::WithParamInterface<Published> {};
 
 INSTANTIATE_TEST_SUITE_P(, PublicMatrix,
-                         testing::Values("bcsstk03", "e05r0000", "fs_183_6", "gr_30_30", "mhd1280b", "olm500",
-                                         "orsirr_1", "pde900", "qc324", "sherman1", "utm300", "west0067"),
-                         [](const auto& name) { return std::string(name.param); });
+                         testing::ValuesIn(std::vector<Published>{{"bcsstk03", 1e7},
+                                                                  {"e05r0000", 6e4},
+                                                                  {"fs_183_6", 2e11},
+                                                                  {"gr_30_30", 4e2},
+                                                                  {"mhd1280b", 6e12},
+                                                                  {"olm500", 8e5},
+                                                                  {"orsirr_1", 2e5},
+                                                                  {"pde900", 3e2},
+                                                                  {"qc324", 7e4},
+                                                                  {"sherman1", 2e4},
+                                                                  {"utm300", 1e6},
+                                                                  {"west0067", 4e2}}),
+                         testing::PrintToStringParamName());
 
-TEST_P(PublicMatrix, IsSolvedToRoundingLevel) {
+TEST_P(PublicMatrix, IsSolvedToRoundingLevelAndItsConditionFound) {
   const std::filesystem::path matrices = from_environment("TRELLIS_MATRICES", TRELLIS_MATRICES_PATH);
   if (!std::filesystem::is_directory(matrices)) {
-    GTEST_SKIP() << "There is no folder " << matrices << "; set TRELLIS_MATRICES to one that has " << GetParam()
+    GTEST_SKIP() << "There is no folder " << matrices << "; set TRELLIS_MATRICES to one that has " << GetParam().name
                  << ".mtx";
   }
-  const std::string file = matrices / (std::string(GetParam()) + ".mtx");
+  const std::string file = matrices / (GetParam().name + ".mtx");
   const SparseMatrix A = read_matrix_market(file);
   DenseMatrix x = make_dense(A.rows, 2, 1.0);
   for (std::int64_t r = 0; r < A.rows; ++r) x(r, 1) = std::sin(static_cast<double>(r));
   const DenseMatrix b = multiply(A, x);
   write_matrix_market(path("b.mtx"), b);
 
-  const Finished result = run({file, "--rhs", path("b.mtx"), "--output", path("x.mtx")});
-  ASSERT_EQ(result.status, 0) << result.err;
-  EXPECT_LE(backward_error(A, b, to_dense(read_matrix_market(path("x.mtx")))), 1e-14);
+  for (const bool refine : {false, true}) {
+    Arguments arguments{file, "--rhs", path("b.mtx"), "--output", path("x.mtx"), "--json"};
+    if (refine) arguments.emplace_back("--refine");
+    const Finished result = run(arguments);
+    ASSERT_EQ(result.status, 0) << result.err;
+    EXPECT_EQ(result.err, "");
+    const DenseMatrix solution = to_dense(read_matrix_market(path("x.mtx")));
+    EXPECT_LE(refine ? componentwise_error(A, b, solution) : backward_error(A, b, solution), 1e-14) << result.out;
+    const double ratio = json_number(result.out, "reciprocal_condition") * GetParam().condition;
+    EXPECT_TRUE(ratio > 0.5 && ratio < 5) << result.out;
+  }
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
@@ -34,6 +35,13 @@ struct Solution {
   Vectors x;
 };
 
+using Errors = std::vector<BackwardError<double>>;
+
+struct Refined {
+  Errors errors;
+  Vectors x;
+};
+
 /// A BlockTridiagonal and its Factorization. A call throws std::logic_error if the library changed its input vectors,
 /// wrote between the elements of a strided View, or gave a report whose counts disagree with its outcomes.
 class DeviceBatch {
@@ -48,8 +56,15 @@ class DeviceBatch {
   virtual Outcomes factor(const FactorOptions& options = {}) = 0;
   virtual Outcomes refactor() = 0;
   virtual bool is_partitioned() const = 0;
-  virtual Vectors solve(const Vectors& b, const VectorForm& form) = 0;
+  virtual Vectors solve(const Vectors& b, const VectorForm& form, Transpose transpose = Transpose::none) = 0;
   virtual Vectors multiply(const Vectors& x, const VectorForm& form) const = 0;
+
+  virtual Refined refine(const Vectors& b, const Vectors& x, const VectorForm& form = {},
+                         Transpose transpose = Transpose::none) const = 0;
+  virtual Errors backward_errors(const Vectors& b, const Vectors& x, const VectorForm& form = {},
+                                 Transpose transpose = Transpose::none) const = 0;
+  virtual std::vector<double> reciprocal_conditions() const = 0;
+  virtual std::vector<LogDeterminant<Number>> log_determinants() const = 0;
 };
 
 std::unique_ptr<DeviceBatch> upload(Scalar scalar, const Batch& batch, BlockLayout layout = BlockLayout::left);

@@ -11,6 +11,7 @@
 #include <string>
 
 #include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
 
@@ -31,6 +32,20 @@ class FactorStore;
 WorkspaceNeeds workspace_needs(const FactorStore& store);
 bool is_partitioned(const FactorStore& store);
 
+/// A store that has factored a batch, and the outcomes it wrote.
+struct FactorsAccess {
+  const FactorStore& store;
+  Partitions partitions;
+  const Outcome* outcomes;
+};
+
+/// Room for a result of each system, which the compiled library fills.
+template <class Value, class Exec>
+Kokkos::View<Value*, typename Exec::memory_space> by_system(const Exec& exec, const char* label, std::int64_t systems) {
+  return Kokkos::View<Value*, typename Exec::memory_space>(
+      Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label)), static_cast<std::size_t>(systems));
+}
+
 template <class Scalar, class Exec>
 struct Compiled {
   /// Allocates all that the first attempt needs. The tables of `partitions` and `outcomes` must outlive the result.
@@ -39,8 +54,18 @@ struct Compiled {
   static Report factor(const Exec& exec, FactorStore& store, const MatrixAccess<Scalar>& A, const std::string& label);
 
   static std::int64_t workspace_size(const Exec& exec, const FactorStore& store, std::int64_t columns);
-  static void solve(const Exec& exec, const FactorStore& store, const VectorAccess<const Scalar>& b,
+  static void solve(const Exec& exec, const FactorsAccess& lu, Transpose transpose, const VectorAccess<const Scalar>& b,
                     const VectorAccess<Scalar>& x, std::span<Scalar> workspace);
+
+  static void refine(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A, Transpose transpose,
+                     const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
+                     BackwardError<Magnitude<Scalar>>* errors);
+  static void reciprocal_condition(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
+                                   Magnitude<Scalar>* estimates);
+  static void log_determinant(const Exec& exec, const FactorsAccess& lu, LogDeterminant<Scalar>* determinants);
+  static void backward_error(const Exec& exec, const Partitions& partitions, const MatrixAccess<Scalar>& A,
+                             Transpose transpose, const VectorAccess<const Scalar>& b,
+                             const VectorAccess<const Scalar>& x, BackwardError<Magnitude<Scalar>>* errors);
 
   static Report solve_once(const Exec& exec, const Partitions& partitions, const MatrixAccess<Scalar>& A,
                            const std::string& label, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,

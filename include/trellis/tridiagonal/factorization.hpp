@@ -4,37 +4,19 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
-#include <stdexcept>
-#include <string>
 
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/compiled.hpp>
+#include <trellis/tridiagonal/factor_state.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
+#include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
+#include <trellis/tridiagonal/workspace.hpp>
 
 namespace trellis {
-
-template <SolverScalar Scalar, detail::MemorySpace Space>
-class Factorization;
-
-/// Memory for one solve at a time, from Factorization::make_workspace. It stays valid across refactor. Copies are
-/// shallow, so threads that solve at once need one each from make_workspace.
-template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
-class Workspace {
- public:
-  /// The most right-hand sides it serves.
-  std::int64_t columns() const { return columns_; }
-
- private:
-  friend class Factorization<Scalar, Space>;
-
-  Kokkos::View<Scalar*, Space> values_;
-  std::int64_t columns_ = 0;
-  detail::WorkspaceNeeds needs_;
-};
 
 /// The LU factors of a batch, from trellis::factor. It owns all it needs, so the matrix may be changed or freed.
 /// Misuse throws std::invalid_argument before any work. Overloads without an instance fence before and after.
@@ -42,6 +24,7 @@ template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecut
 class Factorization {
  public:
   using value_type = Scalar;
+  using magnitude_type = Magnitude<Scalar>;
   using memory_space = Space;
   using workspace_type = Workspace<Scalar, Space>;
 
@@ -63,12 +46,8 @@ class Factorization {
     State& state = *state_;
     state.structure = Structure<Space>(A.structure());
     state.on_host = Structure<Kokkos::HostSpace>(A.structure());
-    state.outcomes = Kokkos::View<Outcome*, Space>(
-        Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "trellis::Factorization::outcomes"),
-        static_cast<std::size_t>(state.structure.num_systems()));
-    state.store = detail::Solver<Scalar, Exec>::prepare(
-        exec, {detail::partition_of(state.structure), detail::partition_of(state.on_host)}, state.outcomes.data(),
-        options);
+    state.outcomes = detail::by_system<Outcome>(exec, "trellis::Factorization::outcomes", state.on_host.num_systems());
+    state.store = detail::Solver<Scalar, Exec>::prepare(exec, state.partitions(), state.outcomes.data(), options);
     compute(exec, A);
   }
 
@@ -99,8 +78,7 @@ class Factorization {
                   "trellis::Factorization::refactor: the execution space must reach the matrix and own the factors");
     constexpr const char* call = "trellis::Factorization::refactor";
     const State& state = held(call);
-    detail::check_same_structure(call, "matrix \"" + A.label() + '"', A.structure(),
-                                 "the factorization of \"" + state.label + '"', state.on_host);
+    state.check_matrix(call, A);
     compute(exec, A);
     return state.report;
   }
@@ -135,30 +113,18 @@ class Factorization {
     return make_workspace(typename Space::execution_space(), columns);
   }
 
-  /// Solves A x = b, ordered on `exec`. Never allocates or fences. x may be b. A system that failed gets NaN.
+  /// Solves A x = b, or with the transpose in `options`, ordered on `exec`. Never allocates or fences. x may be b. A
+  /// system that failed gets NaN.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
-             const SolveOptions& /*options*/ = {}) const {
+             const SolveOptions& options = {}) const {
     static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, B, X>,
                   "trellis::Factorization::solve: the execution space must reach b and x and own the factors");
     const State& state = checked_for_solve(b, x);
     const auto input = detail::vector_access<const Scalar>(b);
-    if (work.columns_ < input.columns) {
-      detail::throw_invalid_argument(solve_call, "b \"", b.label(), "\" has ", input.columns,
-                                     " columns, but the workspace was made for ", work.columns_);
-    }
-    const detail::WorkspaceNeeds needs = detail::workspace_needs(*state.store);
-    if (input.columns > 0 && work.needs_.largest_block != needs.largest_block) {
-      detail::throw_invalid_argument(solve_call, "the largest block of \"", state.label, "\" has size ",
-                                     needs.largest_block, ", but the workspace was made for ",
-                                     work.needs_.largest_block);
-    }
-    if (input.columns > 0 && work.needs_.rows < needs.rows) {
-      detail::throw_invalid_argument(solve_call, "\"", state.label, "\" needs ", needs.rows,
-                                     " values for each column, but the workspace was made for ", work.needs_.rows);
-    }
-    detail::Solver<Scalar, Exec>::solve(exec, *state.store, input, detail::vector_access<Scalar>(x),
-                                        {work.values_.data(), work.values_.size()});
+    detail::Solver<Scalar, Exec>::solve(
+        exec, state.factors(), options.transpose, input, detail::vector_access<Scalar>(x),
+        work.checked(solve_call, state.label, detail::workspace_needs(*state.store), b, input.columns));
   }
 
   /// As above, with a workspace of its own, which it may have to allocate.
@@ -178,18 +144,79 @@ class Factorization {
     detail::between_fences<Space>(solve_call, [&](const auto& exec) { this->solve(exec, b, x, options); });
   }
 
- private:
-  static constexpr const char* solve_call = "trellis::Factorization::solve";
+  /// Improves x by iterative refinement against A, which is the matrix that was factored or one near it, and returns
+  /// each system's backward error. It starts from x, which may be zero or any other guess, and changes a column only to
+  /// lower its error. A system that failed gets NaN. x must not overlap b. Allocates, and fences the instance.
+  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
+  Kokkos::View<BackwardError<magnitude_type>*, Space> refine(const Exec& exec,
+                                                             const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
+                                                             const B& b, const X& x,
+                                                             const SolveOptions& options = {}) const {
+    static_assert(
+        std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>, B, X>,
+        "trellis::Factorization::refine: the execution space must reach A, b and x and own the factors");
+    constexpr const char* call = "trellis::Factorization::refine";
+    const State& state = factored(call);
+    state.check_matrix(call, A);
+    state.check_b_and_x(call, b, x, detail::InPlace::forbidden);
+    auto errors = detail::by_system<BackwardError<magnitude_type>>(exec, call, state.on_host.num_systems());
+    detail::Solver<Scalar, Exec>::refine(exec, state.factors(), detail::access_to(A), options.transpose,
+                                         detail::vector_access<const Scalar>(b), detail::vector_access<Scalar>(x),
+                                         errors.data());
+    return errors;
+  }
 
-  struct State {
-    Structure<Space> structure;
-    Structure<Kokkos::HostSpace> on_host;
-    Kokkos::View<Outcome*, Space> outcomes;
-    std::shared_ptr<detail::FactorStore> store;
-    std::string label;
-    Report report;
-    bool complete = false;
-  };
+  template <class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
+  Kokkos::View<BackwardError<magnitude_type>*, Space> refine(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
+                                                             const B& b, const X& x,
+                                                             const SolveOptions& options = {}) const {
+    return detail::between_fences<Space>("trellis::Factorization::refine",
+                                         [&](const auto& exec) { return this->refine(exec, A, b, x, options); });
+  }
+
+  /// Estimates 1 / (|A| |A^-1|) in the 1-norm for each system, where A is the matrix that was factored, as it was
+  /// given. It is 0 for a system that failed. Allocates, and fences the instance.
+  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
+  [[nodiscard]] Kokkos::View<magnitude_type*, Space> reciprocal_condition(
+      const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
+    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
+                  "trellis::Factorization::reciprocal_condition: the execution space must reach A and own the factors");
+    constexpr const char* call = "trellis::Factorization::reciprocal_condition";
+    const State& state = factored(call);
+    state.check_matrix(call, A);
+    auto estimates = detail::by_system<magnitude_type>(exec, call, state.on_host.num_systems());
+    detail::Solver<Scalar, Exec>::reciprocal_condition(exec, state.factors(), detail::access_to(A), estimates.data());
+    return estimates;
+  }
+
+  template <class Layout, class MatrixSpace>
+  [[nodiscard]] Kokkos::View<magnitude_type*, Space> reciprocal_condition(
+      const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
+    return detail::between_fences<Space>("trellis::Factorization::reciprocal_condition",
+                                         [&](const auto& exec) { return this->reciprocal_condition(exec, A); });
+  }
+
+  /// The determinant of each system, as it was given. Allocates, and fences the instance.
+  template <detail::ExecutionSpace Exec>
+  [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant(const Exec& exec) const {
+    static_assert(std::same_as<typename Exec::memory_space, Space>,
+                  "trellis::Factorization::log_determinant: the factors must be in the execution space's memory");
+    constexpr const char* call = "trellis::Factorization::log_determinant";
+    const State& state = factored(call);
+    auto determinants = detail::by_system<LogDeterminant<Scalar>>(exec, call, state.on_host.num_systems());
+    detail::Solver<Scalar, Exec>::log_determinant(exec, state.factors(), determinants.data());
+    return determinants;
+  }
+
+  [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant() const {
+    return detail::between_fences<Space>("trellis::Factorization::log_determinant",
+                                         [&](const auto& exec) { return this->log_determinant(exec); });
+  }
+
+ private:
+  using State = detail::FactorState<Space>;
+
+  static constexpr const char* solve_call = "trellis::Factorization::solve";
 
   template <class Exec, class Matrix>
   void compute(const Exec& exec, const Matrix& A) {
@@ -199,26 +226,13 @@ class Factorization {
     state_->complete = true;
   }
 
-  const State& held(const char* call) const {
-    if (!state_) {
-      detail::throw_invalid_argument(call, "the factorization is empty; assign it the result of trellis::factor first");
-    }
-    return *state_;
-  }
-
-  const State& factored(const char* call) const {
-    if (!held(call).complete) {
-      throw std::runtime_error(std::string(call) + ": the last refactor of \"" + state_->label +
-                               "\" threw, so there are no factors until one succeeds");
-    }
-    return *state_;
-  }
+  const State& held(const char* call) const { return detail::held(call, state_); }
+  const State& factored(const char* call) const { return detail::factored(call, state_); }
 
   template <class B, class X>
   const State& checked_for_solve(const B& b, const X& x) const {
     const State& state = factored(solve_call);
-    detail::check_vectors(solve_call, state.label, state.structure.num_unknowns(), detail::vector_info("b", b),
-                          detail::vector_info("x", x), detail::InPlace::allowed);
+    state.check_b_and_x(solve_call, b, x, detail::InPlace::allowed);
     return state;
   }
 

@@ -26,7 +26,7 @@ struct FactorOptions {
   Partitioning partitioning = Partitioning::automatic;
 };
 
-/// Options of a solve from existing factors.
+/// Options of a solve from existing factors, of its refinement and of its backward error.
 struct SolveOptions {
   Transpose transpose = Transpose::none;
 };

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <trellis/detail/concepts.hpp>
+#include <trellis/tridiagonal/arguments.hpp>
+#include <trellis/tridiagonal/compiled.hpp>
+#include <trellis/tridiagonal/matrix.hpp>
+#include <trellis/tridiagonal/measures.hpp>
+#include <trellis/tridiagonal/options.hpp>
+
+namespace trellis {
+
+/// How nearly x solves each system of A x = b, or of the transpose in `options`, in the memory of `exec`. Allocates,
+/// and fences the instance. Throws std::invalid_argument, before any work, if the extents do not match or x overlaps b.
+template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, InputVector<Scalar> B,
+          InputVector<Scalar> X>
+[[nodiscard]] Kokkos::View<BackwardError<Magnitude<Scalar>>*, typename Exec::memory_space> backward_error(
+    const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
+    const SolveOptions& options = {}) {
+  static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
+                "trellis::backward_error: the execution space must reach the memory of A, b and x");
+  constexpr const char* call = "trellis::backward_error";
+  detail::check_vectors(call, A.label(), A.structure().num_unknowns(), detail::vector_info("b", b),
+                        detail::vector_info("x", x), detail::InPlace::forbidden);
+  const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
+  auto errors = detail::by_system<BackwardError<Magnitude<Scalar>>>(exec, call, on_host.num_systems());
+  detail::Solver<Scalar, Exec>::backward_error(
+      exec, {detail::partition_of(A.structure()), detail::partition_of(on_host)}, detail::access_to(A),
+      options.transpose, detail::vector_access<const Scalar>(b), detail::vector_access<const Scalar>(x), errors.data());
+  return errors;
+}
+
+/// As above, between global fences.
+template <class Scalar, class Layout, class Space, InputVector<Scalar> B, InputVector<Scalar> X>
+[[nodiscard]] auto backward_error(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
+                                  const SolveOptions& options = {}) {
+  return detail::between_fences<Space>("trellis::backward_error",
+                                       [&](const auto& exec) { return backward_error(exec, A, b, x, options); });
+}
+
+}  // namespace trellis

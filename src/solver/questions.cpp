@@ -1,0 +1,107 @@
+#include "solver/questions.hpp"
+
+#include <limits>
+
+#include "solver/condition.hpp"
+#include "solver/refinement.hpp"
+#include "solver/residual.hpp"
+
+namespace trellis::detail {
+namespace {
+
+template <class T>
+struct ConjugateVectors {
+  VectorAccess<const T> from;
+  VectorAccess<T> to;
+
+  TRELLIS_INLINE void operator()(const Partition& partition, const Stretch& at, std::int64_t column) const {
+    const Block<const T> input = from.at(partition, at.s, at.i);
+    const Block<T> output = to.at(partition, at.s, at.i);
+    for (int r = at.first; r < at.end; ++r) output(r, column) = conjugate(input(r, column));
+  }
+};
+
+template <class T>
+struct ReportDeterminants {
+  static constexpr RealOf<T> log_of_zero = -std::numeric_limits<RealOf<T>>::infinity();
+
+  const Determinant<T>* determinants;
+  const Outcome* outcomes;
+  SignedLogarithm<T>* results;
+
+  TRELLIS_INLINE void operator()(std::int64_t s) const {
+    if (outcomes[s].status == Status::ok) {
+      // The phase may be a long product, whose modulus has drifted.
+      results[s] = {convert<T>(phase_of(precise(determinants[s].phase))),
+                    static_cast<RealOf<T>>(determinants[s].log_magnitude)};
+    } else if (outcomes[s].status == Status::singular) {
+      results[s] = {T{}, log_of_zero};
+    } else {
+      results[s] = {not_a_number<T>(), quiet_nan<RealOf<T>>};
+    }
+  }
+};
+
+}  // namespace
+
+template <class T>
+void Questions<T>::solve(const Factored<T>& lu, Transpose transpose, const VectorAccess<const T>& b,
+                         const VectorAccess<T>& x, std::span<T> scratch) {
+  if constexpr (is_complex<T>) {
+    if (transpose == Transpose::conjugate) {  // x = conj(A^-T conj(b))
+      constexpr const char* label = "trellis::solve::conjugate";
+      for_each_stretch(lu.backend.queue(), label, lu.partitions, x.columns, ConjugateVectors<T>{b, x});
+      lu.method.solve(lu.backend, true, x.as_const(), x, scratch);
+      for_each_stretch(lu.backend.queue(), label, lu.partitions, x.columns, ConjugateVectors<T>{x.as_const(), x});
+      return;
+    }
+  }
+  lu.method.solve(lu.backend, transpose != Transpose::none, b, x, scratch);
+}
+
+template <class T>
+void Questions<T>::log_determinants(const Factored<T>& lu, SignedLogarithm<T>* results) {
+  const std::int64_t systems = lu.partitions.on_host.num_systems;
+  Allocation allocation;
+  Determinant<T>* determinants = nullptr;
+  carve(lu.backend.memory(), "trellis::log_determinant::workspace", allocation,
+        [&](Carver& carver) { determinants = carver.take<Determinant<T>>(systems).data(); });
+  lu.method.determinants(lu.backend, determinants);
+  for_each(lu.backend.queue(), "trellis::log_determinant", systems,
+           ReportDeterminants<T>{determinants, lu.outcomes, results});
+  lu.backend.memory().fence();
+}
+
+template <class T>
+void Questions<T>::reciprocal_conditions(const Factored<T>& lu, const MatrixAccess<T>& A, Real* results) {
+  ConditionEstimator<T>(lu).run(A, results);
+}
+
+template <class T>
+void Questions<T>::backward_errors(const Backend<T>& backend, const Partitions& partitions, const MatrixAccess<T>& A,
+                                   Transpose transpose, const VectorAccess<const T>& b, const VectorAccess<const T>& x,
+                                   BackwardError<Real>* results) {
+  ErrorMeter<T> meter(backend.queue(), partitions, {A, transpose, b});
+  Allocation allocation;
+  BackwardError<double>* errors = nullptr;
+  carve(backend.memory(), "trellis::backward_error::workspace", allocation, [&](Carver& carver) {
+    meter.take_scratch(carver);
+    errors = carver.take<BackwardError<double>>(meter.num_errors()).data();
+  });
+  meter.measure(x, errors);
+  meter.report(errors, results);
+  backend.memory().fence();
+}
+
+template <class T>
+void Questions<T>::refine(const Factored<T>& lu, const MatrixAccess<T>& A, Transpose transpose,
+                          const VectorAccess<const T>& b, const VectorAccess<T>& x, BackwardError<Real>* results) {
+  Refinement<T>(lu, {A, transpose, b}, x).run(results);
+}
+
+template struct Questions<float>;
+template struct Questions<double>;
+template struct Questions<Complex<float>>;
+template struct Questions<Complex<double>>;
+
+}  // namespace trellis::detail
