@@ -50,10 +50,17 @@ Structure<> structure_of(const Batch& batch) {
   return make_structure(Exec(), sizes, boundary_of(batch));
 }
 
+Grid grid_of(const Structure<>& structure) {
+  if (!structure.is_uniform() || structure.num_unknowns() == 0) return {1, 1, structure.num_unknowns()};
+  return {structure.num_systems(), structure.num_block_rows(0), structure.block_size(0, 0)};
+}
+
 template <class T, class Layout>
 class TypedBatch final : public DeviceBatch {
  public:
-  explicit TypedBatch(const Batch& batch) : A_("A", structure_of(batch)) { test::assign(A_, batch); }
+  TypedBatch(const BlockTridiagonal<T, Layout>& A, const Batch& batch) : A_(A), grid_(grid_of(A.structure())) {
+    test::assign(A_, batch);
+  }
 
   void assign(const Batch& batch) override { test::assign(A_, batch); }
 
@@ -69,8 +76,9 @@ class TypedBatch final : public DeviceBatch {
 
   Solution solve_once(const Vectors& b, const VectorForm& form, const FactorOptions& options) const override {
     Report report;
-    Vectors x = apply<T>(
-        b, form, [&](const auto& in, const auto& out) { report = trellis::solve(exec_, A_, in, out, options); });
+    Vectors x = apply<T, own_types>(b, nullptr, form, grid_, [&](const auto& in, const auto& out) {
+      report = trellis::solve(exec_, A_, in, out, options);
+    });
     return {checked_outcomes(report), std::move(x)};
   }
 
@@ -89,7 +97,7 @@ class TypedBatch final : public DeviceBatch {
       workspace_ = lu_.make_workspace(exec_, b.columns);
       workspace_columns_ = b.columns;
     }
-    return apply<T>(b, form, [&](const auto& in, const auto& out) {
+    return apply<T, own_types>(b, nullptr, form, grid_, [&](const auto& in, const auto& out) {
       if (form.with_workspace) {
         lu_.solve(exec_, in, out, workspace_, {transpose});
       } else {
@@ -99,12 +107,13 @@ class TypedBatch final : public DeviceBatch {
   }
 
   Vectors multiply(const Vectors& x, const VectorForm& form) const override {
-    return apply<T>(x, form, [&](const auto& in, const auto& out) { trellis::multiply(exec_, A_, in, out); });
+    return apply<T, own_types>(x, nullptr, form, grid_,
+                               [&](const auto& in, const auto& out) { trellis::multiply(exec_, A_, in, out); });
   }
 
   Refined refine(const Vectors& b, const Vectors& x, const VectorForm& form, Transpose transpose) const override {
     Errors errors;
-    Vectors refined = apply_to_both<T>(b, x, form, [&](const auto& in, const auto& out) {
+    Vectors refined = apply<T, false>(b, &x, form, grid_, [&](const auto& in, const auto& out) {
       errors = to_errors(lu_.refine(exec_, A_, in, out, {transpose}));
     });
     return {errors, std::move(refined)};
@@ -113,7 +122,7 @@ class TypedBatch final : public DeviceBatch {
   Errors backward_errors(const Vectors& b, const Vectors& x, const VectorForm& form,
                          Transpose transpose) const override {
     Errors errors;
-    apply_to_both<T>(b, x, form, [&](const auto& in, const auto& out) {
+    apply<T, false>(b, &x, form, grid_, [&](const auto& in, const auto& out) {
       errors = to_errors(trellis::backward_error(exec_, A_, in, out, {transpose}));
     });
     return errors;
@@ -131,17 +140,45 @@ class TypedBatch final : public DeviceBatch {
   }
 
  private:
+  static constexpr bool own_types = !std::is_same_v<Layout, LayoutWrapped>;
+
   Exec exec_;
   BlockTridiagonal<T, Layout> A_;
+  Grid grid_;
   Factorization<T> lu_;
   Workspace<T> workspace_;
   std::int64_t workspace_columns_ = -1;
 };
 
 template <class T>
+BlockTridiagonal<T, LayoutWrapped> wrap_arrays(const Structure<>& structure, const Batch& batch) {
+  std::size_t longest = 0;
+  int largest = 0;
+  for (const System& system : batch) {
+    longest = std::max(longest, system.sizes().size());
+    for (const int n : system.sizes()) largest = std::max(largest, n);
+  }
+  const auto array = [&](const char* label) {
+    const Kokkos::View<T****, Kokkos::LayoutRight> blocks(label, longest, batch.size(), largest, largest);
+    Kokkos::deep_copy(blocks, from_number<T>(std::numeric_limits<double>::quiet_NaN()));
+    return blocks;
+  };
+  return wrap_matrix(structure, array("lower"), array("A"), array("upper"), IndexOrder::block_row_first);
+}
+
+template <class T, class Layout>
+std::unique_ptr<DeviceBatch> fill_with(const BlockTridiagonal<T, Layout>& A, const Batch& batch) {
+  return std::make_unique<TypedBatch<T, Layout>>(A, batch);
+}
+
+template <class T>
 std::unique_ptr<DeviceBatch> upload_as(const Batch& batch, BlockLayout layout) {
-  if (layout == BlockLayout::left) return std::make_unique<TypedBatch<T, Kokkos::LayoutLeft>>(batch);
-  return std::make_unique<TypedBatch<T, Kokkos::LayoutRight>>(batch);
+  const Structure<> structure = structure_of(batch);
+  if (layout == BlockLayout::left) return fill_with(BlockTridiagonal<T>("A", structure), batch);
+  if (layout == BlockLayout::wrapped_arrays) return fill_with(wrap_arrays<T>(structure, batch), batch);
+  const BlockTridiagonal<T, Kokkos::LayoutRight> A("A", structure);
+  if (layout == BlockLayout::right) return fill_with(A, batch);
+  return fill_with(wrap_matrix(structure, A.lower_blocks(), A.diagonal_blocks(), A.upper_blocks()), batch);
 }
 
 std::uint64_t poisoned_bytes = 0;

@@ -15,9 +15,19 @@
 
 namespace trellis::test {
 
-enum class BlockLayout : std::uint8_t { left, right };
+enum class BlockLayout : std::uint8_t {
+  left,
+  right,
+  wrapped_arrays,  ///< Three Views of [block row][system][r][c], with NaN wherever there is no entry.
+  wrapped_ragged,  ///< Three ragged views.
+};
 
-enum class VectorLayout : std::uint8_t { left, right, strided };
+enum class VectorLayout : std::uint8_t {
+  left,
+  right,
+  strided,
+  blocks,  ///< A block_vector of [block row][column][system][row], with gaps. It needs a uniform batch.
+};
 
 /// How vectors are handed to the solver.
 struct VectorForm {

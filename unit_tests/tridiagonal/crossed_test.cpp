@@ -31,10 +31,14 @@ class Crossing {
       truths_.push_back(dense_[0].back().invert());
     }
     forms_ = {{.with_workspace = true}, {.input = VectorLayout::strided, .in_place = true}};
+    if (sizes == uniform_sizes(static_cast<int>(sizes.size()), static_cast<int>(sizes[0].size()), sizes[0][0])) {
+      forms_.push_back({.input = VectorLayout::blocks, .output = VectorLayout::right});
+      forms_.push_back({.input = VectorLayout::blocks, .output = VectorLayout::blocks, .in_place = true});
+    }
   }
 
   void check_all() {
-    for (const BlockLayout layout : {BlockLayout::left, BlockLayout::right}) {
+    for (const BlockLayout layout : {BlockLayout::left, BlockLayout::wrapped_arrays, BlockLayout::wrapped_ragged}) {
       const auto device = upload(scalar_, A_, layout);
       for (const bool equilibrate : {false, true}) {
         for (const FactorOptions& options : {FactorOptions{Pivoting::when_needed, equilibrate, Partitioning::never},

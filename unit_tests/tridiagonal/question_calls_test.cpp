@@ -87,6 +87,7 @@ TEST_F(QuestionCalls, MisuseThrowsBeforeAnyWork) {
   const Factorization<double> empty;
   const BlockTridiagonal<double> other("other", make_structure(exec, std::vector<Sizes>{{3, 5, 2}, {41, 89}}));
   const Kokkos::View<double*> longer("longer", 141);
+  const auto blocks = block_vector(Kokkos::View<double***>("grid", 2, 7, 10));
   const Events events = events_of([&] {
     EXPECT_TRUE(throws([&] { lu.refine(exec, A, x, x); }, {"Factorization::refine", "answer", "overlap"}));
     EXPECT_TRUE(throws([&] { lu.refine(exec, A, b, longer); }, {"Factorization::refine", "longer", "141", "140"}));
@@ -94,7 +95,7 @@ TEST_F(QuestionCalls, MisuseThrowsBeforeAnyWork) {
     EXPECT_TRUE(
         throws([&] { (void)lu.reciprocal_condition(exec, other); }, {"reciprocal_condition", "other", "jacobian"}));
     EXPECT_TRUE(throws([&] { (void)backward_error(exec, A, longer, x); }, {"backward_error", "longer", "141"}));
-    EXPECT_TRUE(throws([&] { (void)backward_error(exec, A, x, x); }, {"backward_error", "overlap"}));
+    EXPECT_TRUE(throws([&] { lu.solve(exec, b, blocks); }, {"Factorization::solve", "grid", "block_vector"}));
     EXPECT_TRUE(throws([&] { empty.refine(exec, A, b, x); }, {"refine", "empty"}));
     EXPECT_TRUE(throws([&] { (void)empty.reciprocal_condition(exec, A); }, {"reciprocal_condition", "empty"}));
     EXPECT_TRUE(throws([&] { (void)empty.log_determinant(exec); }, {"log_determinant", "empty"}));

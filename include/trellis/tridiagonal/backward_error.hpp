@@ -12,7 +12,7 @@
 namespace trellis {
 
 /// How nearly x solves each system of A x = b, or of the transpose in `options`, in the memory of `exec`. Allocates,
-/// and fences the instance. Throws std::invalid_argument, before any work, if the extents do not match or x overlaps b.
+/// and fences the instance. Throws std::invalid_argument, before any work, for vectors that `solve` would refuse.
 template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, InputVector<Scalar> B,
           InputVector<Scalar> X>
 [[nodiscard]] Kokkos::View<BackwardError<Magnitude<Scalar>>*, typename Exec::memory_space> backward_error(
@@ -21,8 +21,8 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
                 "trellis::backward_error: the execution space must reach the memory of A, b and x");
   constexpr const char* call = "trellis::backward_error";
-  detail::check_vectors(call, A.label(), A.structure().num_unknowns(), detail::vector_info("b", b),
-                        detail::vector_info("x", x), detail::InPlace::forbidden);
+  detail::check_vectors(call, A.label(), A.structure(), detail::vector_info("b", b), detail::vector_info("x", x),
+                        detail::InPlace::allowed);
   const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
   auto errors = detail::by_system<BackwardError<Magnitude<Scalar>>>(exec, call, on_host.num_systems());
   detail::Solver<Scalar, Exec>::backward_error(

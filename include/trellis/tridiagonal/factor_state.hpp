@@ -35,7 +35,7 @@ struct FactorState {
 
   template <class B, class X>
   void check_b_and_x(const char* call, const B& b, const X& x, InPlace in_place) const {
-    check_vectors(call, label, structure.num_unknowns(), vector_info("b", b), vector_info("x", x), in_place);
+    check_vectors(call, label, structure, vector_info("b", b), vector_info("x", x), in_place);
   }
 };
 
