@@ -1,7 +1,7 @@
 add_subdirectory(host)
 
 # Planning and the messages need no Kokkos, so the host compiler builds them under every back end.
-add_library(trellis_control OBJECT solver/checks.cpp solver/extents.cpp solver/order.cpp solver/packed.cpp
+add_library(trellis_control OBJECT solver/both_ends.cpp solver/checks.cpp solver/extents.cpp solver/order.cpp solver/packed.cpp
                                    solver/plan.cpp solver/report.cpp solver/segments.cpp)
 target_sources(trellis_control PRIVATE solver/wrap_checks.cpp)
 target_include_directories(trellis_control PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

@@ -39,18 +39,21 @@ struct PanelsFactor {
   static void factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch);
 };
 
+/// A backward sweep alone continues from what a forward one left in x, and is for `panels` only.
+enum class Sweep : std::uint8_t { both, forward, backward };
+
 template <class T>
 struct PanelsSolve {
   static Index share(int largest_block, Index columns);
   static void solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
-                    const VectorAccess<T>& x, std::span<T> scratch);
+                    const VectorAccess<T>& x, std::span<T> scratch, Sweep part = Sweep::both);
 };
 
 /// It takes the shares of PanelsSolve.
 template <class T>
 struct PanelsTransposed {
   static void solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
-                    const VectorAccess<T>& x, std::span<T> scratch);
+                    const VectorAccess<T>& x, std::span<T> scratch, Sweep part = Sweep::both);
 };
 
 }  // namespace trellis::detail::host

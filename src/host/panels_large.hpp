@@ -119,7 +119,7 @@ class LargeBlocks {
     const Growth<T> growth = growth_.from(step.top);
     if (!pivoting) std::fill_n(growth.a_sum.data, n, T{});
     const auto load_block = [&](int band, const Block<const T>& block, Index first, Index columns) {
-      prefetcher_.bands[band] = block.data + n * columns;
+      prefetcher_.bands[band] = following(A_, band, block, n * columns);
       // A few columns at a time, so that they are summed while still in cache.
       for (Index c = 0; c < columns; c += group_size<T>) {
         const Index count = std::min<Index>(group_size<T>, columns - c);

@@ -34,6 +34,13 @@ inline Outcome failure(const Breakdown& breakdown, Index i) {
   return {.status = breakdown.status, .pivoted = true, .row = static_cast<int>(breakdown.pivot), .block_row = i};
 }
 
+/// Where the next block of a band most likely is, for prefetching.
+template <class T>
+TRELLIS_INLINE const T* following(const MatrixAccess<T>& A, int band, const Block<const T>& block, Index values) {
+  const Offsets& offset = (band == 0 ? A.below : band == 1 ? A.on : A.above).offset;
+  return block.data + (offset.table == nullptr ? offset.step : values);
+}
+
 template <class T>
 class SmallBlocks {
  public:
@@ -87,10 +94,10 @@ class SmallBlocks {
   }
 
  private:
-  /// Copies a block to (r, c) of the window. The next block of its band most likely follows it in memory.
+  /// Copies a block to (r, c) of the window. `band` is 0, 1 or 2 from left to right.
   TRELLIS_INLINE void load_block(int band, const Block<const T>& block, Index r, Index c, Index rows, Index columns) {
     Tiles<T>::copy(block, window_.rows.from(r, c).as_rows(), rows, columns);
-    prefetcher_.bands[band] = block.data + rows * columns;
+    prefetcher_.bands[band] = following(A_, band, block, rows * columns);
   }
 
   TRELLIS_INLINE void load_bottom(const Step& step, Index i) {

@@ -44,10 +44,12 @@ class Sweeps {
         current_(scratch + slot),
         next_(scratch + 2 * slot) {}
 
-  /// `b` and `x` start at the system's first block row.
-  void solve(const VectorRows<const T>& b, const VectorRows<T>& x) {
-    forward(b, x);
-    backward(x);
+  /// `b` and `x` start at the system's first block row, and its factors stop at `end`.
+  void solve(const VectorRows<const T>& b, const VectorRows<T>& x, Sweep part, const T* end) {
+    if (part != Sweep::backward) forward(b, x);
+    row_ = end;
+    unknown_ = partition_.unknowns(s_);
+    if (part != Sweep::forward) backward(x);
   }
 
  private:
@@ -138,7 +140,7 @@ Index PanelsSolve<T>::share(int largest_block, Index columns) {
 
 template <class T>
 void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
-                           const VectorAccess<T>& x, std::span<T> scratch) {
+                           const VectorAccess<T>& x, std::span<T> scratch, Sweep part) {
   const Partition& partition = factors.partition;
   const Index slot = slot_values<T>(factors.largest_block, x.columns);
   const Index each = share(factors.largest_block, x.columns);
@@ -155,7 +157,7 @@ void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, co
     const T* const limit = factors.values + factors.schedule.first_value[position + 1];
     const auto sweep = [&](const auto& steps) {
       Sweeps(factors, position, steps, scratch.data() + worker * each, slot)
-          .solve({b.at(partition, s, 0).from(0, first), b.block_row_gap}, solution);
+          .solve({b.at(partition, s, 0).from(0, first), b.block_row_gap}, solution, part, limit);
     };
     if (factors.outcomes[s].status != Status::ok) {
       for (Index i = 0; i < partition.rows(s); ++i) {

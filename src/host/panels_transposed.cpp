@@ -9,7 +9,7 @@ namespace trellis::detail::host {
 
 template <class T>
 void PanelsTransposed<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
-                                const VectorAccess<T>& x, std::span<T> scratch) {
+                                const VectorAccess<T>& x, std::span<T> scratch, Sweep part) {
   const Partition& partition = factors.partition;
   const Index each = PanelsSolve<T>::share(factors.largest_block, x.columns);
   const Index chunks = divide_up(x.columns, chunk_columns);
@@ -21,14 +21,14 @@ void PanelsTransposed<T>::solve(const Threads& threads, const Factors<T>& factor
     const Index columns = std::min(chunk_columns, x.columns - first);
     const auto sweep = [&](const auto& steps) {
       TransposedSweeps sweeps(factors, position, first, steps, scratch.data() + worker * each, each / 3);
-      sweeps.forward(b, x);
-      sweeps.backward(x);
+      part == Sweep::backward ? sweeps.skip_forward() : sweeps.forward(b, x);
+      if (part != Sweep::forward) sweeps.backward(x);
     };
     if (factors.outcomes[s].status != Status::ok) {
       for (Index i = 0; i < partition.rows(s); ++i) {
-        const Block<T> part = x.at(partition, s, i);
+        const Block<T> rows = x.at(partition, s, i);
         for (Index c = first; c < first + columns; ++c) {
-          for (Index r = 0; r < partition.size(s, i); ++r) part(r, c) = not_a_number<T>();
+          for (Index r = 0; r < partition.size(s, i); ++r) rows(r, c) = not_a_number<T>();
         }
       }
     } else if (columns == 1) {

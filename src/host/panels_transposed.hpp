@@ -169,6 +169,10 @@ class TransposedSweeps {
     }
   }
 
+  void skip_forward() {
+    while (row_.exists()) row_.advance();
+  }
+
   /// x = P^T L^-T x. It starts where `forward` ended, past the last block row. `spare_` holds x_i+1 here.
   void backward(const VectorAccess<T>& x) {
     const VectorAccess<const T> z = x.as_const();

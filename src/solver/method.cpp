@@ -1,5 +1,6 @@
 #include "solver/method.hpp"
 
+#include "solver/both_ends.hpp"
 #include "solver/direct.hpp"
 #include "solver/levels.hpp"
 #include "solver/order.hpp"
@@ -14,10 +15,13 @@ template <class T>
 std::unique_ptr<Method<T>> reordering(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes,
                                       const FactorOptions& options) {
   const Order order = choose_order(partitions.on_host, options, backend.limits(), count_units(backend.queue()));
-  if (partitions.on_host.periodic)
+  if (partitions.on_host.periodic) {
     return std::make_unique<Periodic<T>>(backend, partitions, outcomes, order, options.pivoting);
-  if (order != Order::segments) return nullptr;
-  return std::make_unique<Partitioned<T>>(partitions, outcomes, std::make_unique<Levels<T>>(backend, partitions, true));
+  }
+  std::unique_ptr<Attempt<T>> attempt;
+  if (order == Order::segments) attempt = std::make_unique<Levels<T>>(backend, partitions, true);
+  if (order == Order::both_ends) attempt = std::make_unique<BothEnds<T>>(backend, partitions.on_host);
+  return attempt ? std::make_unique<Partitioned<T>>(partitions, outcomes, std::move(attempt)) : nullptr;
 }
 
 }  // namespace

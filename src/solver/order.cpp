@@ -18,10 +18,12 @@ constexpr std::int64_t fewest_gpu_rows = 256;
 /// Below this many multiply-adds in a system, about 100 microseconds, waking other host threads does not pay.
 constexpr double least_host_work = 0x1p19;
 
-/// Segments take about four times the arithmetic of natural order. They fill SIMD lanes where one system cannot, so
-/// blocks that have `lanes` kernels gain from fewer threads.
-constexpr int fewest_threads_for_lane_segments = 4;
-constexpr int fewest_threads_for_segments = 8;
+/// The threads for each system from which segments beat elimination from both ends. They take about four times the
+/// arithmetic, but fill SIMD lanes where one system cannot, which gains the more the smaller the blocks are.
+int fewest_threads_for_segments(int n, bool in_lanes) {
+  if (in_lanes && n <= 2) return 2;
+  return in_lanes && n <= 4 ? 4 : 8;
+}
 
 /// From this size on, host threads share the work on each block, which serves any number of them.
 constexpr int smallest_shared_block = 256;
@@ -69,10 +71,10 @@ Order host_order(const Partition& partition, std::int64_t longest, const KernelL
   const std::int64_t rows = count_block_rows(partition);
   if (longest < segment_length || 2 * rows > threads * longest) return Order::natural;
   const int n = largest_block_of(partition);
-  const double work = (diagonal_values(partition) * n * 7 / 3 + 256 * static_cast<double>(rows)) *
+  const double work = (diagonal_values(partition) * n * 7 / 3 + block_row_overhead * static_cast<double>(rows)) *
                       static_cast<double>(longest) / static_cast<double>(rows);
   if (work < least_host_work || n >= smallest_shared_block) return Order::natural;
-  const int fewest = has_lanes(partition, limits) ? fewest_threads_for_lane_segments : fewest_threads_for_segments;
+  const int fewest = fewest_threads_for_segments(n, has_lanes(partition, limits));
   if (fewest * rows <= threads * longest && longest >= fewest * segment_length) return Order::segments;
   return partition.periodic ? Order::natural : Order::both_ends;
 }

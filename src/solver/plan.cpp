@@ -15,9 +15,6 @@ constexpr std::int64_t negligible_values = std::int64_t{1} << 20;
 /// No machine holds this many values, and below it no sum of sizes in bytes can overflow, padding and fill included.
 constexpr double most_values = 0x1p52;
 
-/// The fixed cost of a block row, in multiply-adds, so that among systems of tiny blocks the longest goes first.
-constexpr double block_row_overhead = 256;
-
 }  // namespace
 
 Planner::Planner(const Partition& partition, const KernelLimits& limits)
@@ -57,11 +54,9 @@ Planner::SystemSize Planner::measure(std::int64_t s) const {
   for (std::int64_t i = 0; i < rows;) {
     // With one block size, the block rows from the second to the third from last are all alike.
     const std::int64_t alike = partition_.has_common_size() && i == 1 ? std::max<std::int64_t>(rows - 3, 1) : 1;
-    const double n = partition_.size(s, i);
-    const double m = partition_.size(s, i + 1);
     size.values += alike * block_row_values(partition_, s, i, false);
     size.values_with_fill += alike * block_row_values(partition_, s, i, true);
-    size.cost += static_cast<double>(alike) * (n * (n * n / 3 + m * (n + m)) + block_row_overhead);
+    size.cost += static_cast<double>(alike) * block_row_cost(partition_, s, i);
     size.largest_block = std::max(size.largest_block, partition_.size(s, i));
     i += alike;
   }

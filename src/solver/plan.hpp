@@ -19,6 +19,16 @@ struct KernelLimits {
   Tier (*tier)(int largest_block) = nullptr;
 };
 
+/// The fixed cost of a block row, in multiply-adds, so that among systems of tiny blocks the longest goes first.
+inline constexpr double block_row_overhead = 256;
+
+/// The multiply-adds of eliminating block row i.
+inline double block_row_cost(const Partition& partition, std::int64_t s, std::int64_t i) {
+  const double n = partition.size(s, i);
+  const double m = partition.size(s, i + 1);
+  return n * (n * n / 3 + m * (n + m)) + block_row_overhead;
+}
+
 /// A Schedule and the size of its factors, on the host. An empty table stands for the identity, or for equal steps.
 struct Plan {
   Family family = Family::panels;

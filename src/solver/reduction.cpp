@@ -13,11 +13,12 @@ Reduction<T>::Reduction(const Backend<T>& backend, const Partitions& partitions,
   const Memory& memory = backend.memory();
   const Cuts& sizes = tables_.on_host();
   const std::int64_t columns = sizes.spike_columns();
+  constexpr std::int64_t line = 64 / sizeof(T);
+  // An odd number of cache lines keeps the columns of V out of each other's cache sets.
+  const std::int64_t stride = ((sizes.interior_unknowns + line - 1) / line | 1) * line;
   carve(memory, "trellis::Factorization::spikes", allocation_, [&](Carver& carver) {
     spikes_.cuts = tables_.upload(memory, carver, partitions.here);
-    T* const V = carver.take<T>(sizes.interior_unknowns * columns).data();
-    // A GPU's threads take neighbouring rows, while a host thread walks along one.
-    spikes_.V = backend.queue().gpu != nullptr ? Block<T>{V, 1, sizes.interior_unknowns} : Block<T>{V, columns, 1};
+    spikes_.V = {carver.take<T>(stride * columns).data(), 1, stride};
     spikes_.B = {carver.take<T>(sizes.reduced_unknowns * 2 * sizes.largest_end).data(), 1, sizes.reduced_unknowns};
     complement_ = bands_.carve<T>(memory, carver, spikes_.cuts.reduced);
     references_ = carver.take<Reference>(sizes.reduced_unknowns).data();
@@ -40,8 +41,8 @@ void Reduction<T>::reduce(const Backend<T>& backend, const MatrixAccess<T>& A, c
   }
   compute_spikes(backend, A);
   for_each(queue, "trellis::reduce::keep_couplings", cuts.reduced_unknowns, KeepCouplings<T>{spikes_, A});
-  for_each(queue, "trellis::reduce::complement", cuts.reduced_unknowns * cuts.largest_separator,
-           FormComplement<T>{spikes_, A, complement_});
+  // A GPU thread takes one row, so that a warp reads columns. A host thread takes a few vectors of them.
+  (queue.gpu != nullptr ? form_complement<1, T> : form_complement<8, T>)(queue, spikes_, A, complement_);
 
   const GrowthTest<T> test{A, rows, weights_, rejected};
   fill(queue, "trellis::reduce::clear", any_heavy_, 1, 0);
@@ -63,7 +64,7 @@ void Reduction<T>::compute_spikes(const Backend<T>& backend, const MatrixAccess<
   const Queue queue = backend.queue();
   const Cuts& cuts = spikes_.cuts;
   const VectorAccess<T> V{spikes_.V, cuts.spike_columns()};
-  fill(queue, "trellis::reduce::clear", V.values.data, cuts.interior_unknowns * V.columns, T{});
+  fill(queue, "trellis::reduce::clear", V.values.data, V.values.column_stride * V.columns, T{});
   for_each(queue, "trellis::reduce::load_couplings", cuts.interiors.num_systems * cuts.largest_end,
            LoadCouplings<T>{spikes_, A});
   interiors_->solve(backend, false, V.as_const(), V, scratch_);

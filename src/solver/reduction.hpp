@@ -23,7 +23,7 @@ struct RowReference {
 template <class T>
 struct Spikes {
   Cuts cuts;
-  Block<T> V;  ///< A row for each interior unknown; see Cuts::spike_column.
+  Block<T> V;  ///< Column-major, with a row for each interior unknown; see Cuts::spike_column.
   Block<T>
       B;  ///< A row for each separator unknown: `largest_end` columns for the block before, then for the one after.
 

@@ -65,50 +65,86 @@ struct LoadCouplings {
   }
 };
 
-/// An item is entry (r, c) of the three blocks in a block row of S. Where a segment is empty, the separators on its two
-/// sides keep their own coupling.
-template <class T>
+/// An item is up to `Span` rows of one column of the three blocks in a block row of S. Where a segment is empty, the
+/// separators on its two sides keep their own coupling.
+template <class T, int Span>
 struct FormComplement {
   Spikes<T> spikes;
   MatrixAccess<T> A;
   MatrixAccess<T> S;
 
+  TRELLIS_INLINE std::int64_t spans() const { return (spikes.cuts.largest_separator + Span - 1) / Span; }
+
   TRELLIS_INLINE void operator()(std::int64_t item) const {
     const Cuts& cuts = spikes.cuts;
-    const SeparatorRow row(cuts, item % cuts.reduced_unknowns);
-    const auto c = static_cast<int>(item / cuts.reduced_unknowns);
-    const Separator separator = cuts.separators[row.j];
+    const std::int64_t j = item / spans() / cuts.largest_separator;
+    const auto c = static_cast<int>(item / spans() % cuts.largest_separator);
+    const auto first = static_cast<int>(item % spans() * Span);
+    const int n = cuts.separator_unknowns(j).count;
+    if (first >= n) return;
+    const Separator separator = cuts.separators[j];
     const std::int64_t s = separator.system;
-    const std::int64_t i = row.j - cuts.reduced.first_row[s];
-    const bool in_diagonal = c < cuts.separator_unknowns(row.j).count;
+    const std::int64_t i = j - cuts.reduced.first_row[s];
 
-    T diagonal = in_diagonal ? A.diagonal(s, separator.row)(row.r, c) : T{};
+    Column diagonal(n - first);
+    if (c < n) diagonal.add(A.diagonal(s, separator.row).from(first, c));
     for (int side = -1; side <= 1; side += 2) {
       const std::int64_t g = separator.segment(side);
       const Unknowns end = cuts.end_unknowns(g, -side);
-      if (in_diagonal) diagonal = minus_spike(diagonal, separator, side, row.r, end, cuts.spike_column(-side) + c);
-      if (c >= cuts.separator_unknowns(cuts.segments[g].separator(side)).count) continue;
-      const T direct = cuts.interiors.rows(g) == 0 ? A.beside(s, separator.row, side)(row.r, c) : T{};
+      const bool is_empty = cuts.interiors.rows(g) == 0;
+      const bool reaches_beyond = c < cuts.separator_unknowns(cuts.segments[g].separator(side)).count;
+      const Block<const T> B = end.count > 0 || (is_empty && reaches_beyond)
+                                   ? A.beside(s, separator.row, side).from(first, 0)
+                                   : Block<const T>{};
+      if (c < n) diagonal.subtract(B, spikes.V.from(end.first, cuts.spike_column(-side) + c), end.count);
+      if (!reaches_beyond) continue;
       if (cuts.closes_rings) {
-        diagonal = diagonal + direct;
-      } else {
-        writable(S.beside(s, i, side))(row.r, c) =
-            minus_spike(direct, separator, side, row.r, end, cuts.spike_column(side) + c);
+        if (is_empty) diagonal.add(B.from(0, c));
+        continue;
       }
+      Column coupling(n - first);
+      if (is_empty) coupling.add(B.from(0, c));
+      coupling.subtract(B, spikes.V.from(end.first, cuts.spike_column(side) + c), end.count);
+      coupling.store(writable(S.beside(s, i, side)).from(first, c));
     }
-    if (in_diagonal) writable(S.diagonal(s, i))(row.r, c) = diagonal;
+    if (c < n) diagonal.store(writable(S.diagonal(s, i)).from(first, c));
   }
 
  private:
-  /// value - (B V)(r, column), over the block row `end` on `side` of the separator.
-  TRELLIS_INLINE T minus_spike(T value, const Separator& separator, int side, int r, const Unknowns& end,
-                               int column) const {
-    if (end.count == 0) return value;
-    const Block<const T> B = A.beside(separator.system, separator.row, side);
-    for (int k = 0; k < end.count; ++k) value = minus_product(value, B(r, k), spikes.V(end.first + k, column));
-    return value;
-  }
+  /// Starts at zero.
+  class Column {
+   public:
+    TRELLIS_INLINE explicit Column(int rows) : rows_(rows < Span ? rows : Span) {}
+
+    TRELLIS_INLINE void add(const Block<const T>& from) {
+      for (int r = 0; r < Span && r < rows_; ++r) sums_[r] = sums_[r] + from(r, 0);
+    }
+    TRELLIS_INLINE void subtract(const Block<const T>& B, const Block<T>& v, int depth) {
+      for (int k = 0; k < depth; ++k) {
+        const T factor = v(k, 0);
+        if (B.row_stride == 1 && rows_ == Span) {
+          for (int r = 0; r < Span; ++r) sums_[r] = minus_product(sums_[r], B.data[r + k * B.column_stride], factor);
+        } else {
+          for (int r = 0; r < Span && r < rows_; ++r) sums_[r] = minus_product(sums_[r], B(r, k), factor);
+        }
+      }
+    }
+    TRELLIS_INLINE void store(const Block<T>& to) const {
+      for (int r = 0; r < Span && r < rows_; ++r) to(r, 0) = sums_[r];
+    }
+
+   private:
+    int rows_;
+    T sums_[static_cast<std::size_t>(Span)] = {};
+  };
 };
+
+template <int Span, class T>
+void form_complement(const Queue& queue, const Spikes<T>& spikes, const MatrixAccess<T>& A, const MatrixAccess<T>& S) {
+  const FormComplement<T, Span> kernel{spikes, A, S};
+  for_each(queue, "trellis::reduce::complement",
+           spikes.cuts.num_separators * spikes.cuts.largest_separator * kernel.spans(), kernel);
+}
 
 /// Copies B. An item is a separator unknown.
 template <class T>

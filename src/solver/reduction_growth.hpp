@@ -23,14 +23,14 @@ struct WeighSpikes {
   int* any_heavy;  ///< While it stays zero, no row of the user's matrix can fail condition 1.
 
   TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t /*g*/, std::int64_t first, std::int64_t end) const {
-    bool light = true;
-    for (std::int64_t u = first; u < end; ++u) {
-      R weight = 1;
-      for (int c = 0; c < cuts.spike_columns(); ++c) weight += magnitude(V(u, c));
-      weights[u] = weight;
-      light &= 2 * weight <= growth_limit;
+    for (std::int64_t u = first; u < end; ++u) weights[u] = 1;
+    for (int c = 0; c < cuts.spike_columns(); ++c) {
+      const T* const column = &V(0, c);
+      for (std::int64_t u = first; u < end; ++u) weights[u] += magnitude(column[u]);
     }
-    if (!light) set_flag(any_heavy);
+    int heavy = 0;
+    for (std::int64_t u = first; u < end; ++u) heavy |= 2 * weights[u] <= growth_limit ? 0 : 1;
+    if (heavy != 0) set_flag(any_heavy);
   }
 };
 

@@ -111,18 +111,17 @@ struct ScatterInteriors {
 
   TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
     const SegmentRows<T> to(cuts, g, x);
-    const Segment segment = cuts.segments[g];
-    const Unknowns before = cuts.separator_unknowns(subtracts ? segment.before : Segment::none);
-    const Unknowns after = cuts.separator_unknowns(subtracts && !cuts.closes_rings ? segment.after : Segment::none);
-    const Block<T>& known = split.separators.values;
-    const int shift = cuts.spike_column(1);
     for (std::int64_t column = 0; column < x.columns; ++column) {
-      for (std::int64_t u = first; u < end; ++u) {
-        T sum = split.interiors.values(u, column);
-        for (int c = 0; c < before.count; ++c) sum = minus_product(sum, V(u, c), known(before.first + c, column));
-        for (int c = 0; c < after.count; ++c) sum = minus_product(sum, V(u, shift + c), known(after.first + c, column));
-        to(u, column) = sum;
+      T* const y = &split.interiors.values(0, column);
+      for (int side = cuts.closes_rings ? 1 : -1; side <= 1 && subtracts; side += 2) {
+        const Unknowns known = cuts.separator_unknowns(cuts.segments[g].separator(side));
+        for (int c = 0; c < known.count; ++c) {
+          const T* const spike = &V(0, cuts.spike_column(side) + c);
+          const T factor = split.separators.values(known.first + c, column);
+          for (std::int64_t u = first; u < end; ++u) y[u] = minus_product(y[u], spike[u], factor);
+        }
       }
+      for (std::int64_t u = first; u < end; ++u) to(u, column) = y[u];
     }
   }
 };

@@ -74,6 +74,7 @@ CutTables::CutTables(const Partition& on_host, const Separators& separators) {
   cuts_.reduced = reduced_.on_host();
   cuts_.segments = segments_.data();
   cuts_.separators = separators_.data();
+  cuts_.num_separators = reduced_.sizes.count();
   cuts_.interior_unknowns = interiors_.sizes.total();
   cuts_.reduced_unknowns = reduced_.sizes.total();
 }

@@ -62,6 +62,7 @@ struct Cuts {
   Partition reduced;    ///< A system for each of `whole`, with a block row for each separator.
   const Segment* segments = nullptr;
   const Separator* separators = nullptr;
+  std::int64_t num_separators = 0;
   std::int64_t interior_unknowns = 0;
   std::int64_t reduced_unknowns = 0;
   int largest_separator = 0;

@@ -5,7 +5,8 @@ endif()
 
 function(trellis_add_emulated_test warp_width scalar)
   set(name trellis-warp${warp_width}-tests)
-  add_executable(${name} fibers.cpp kernels.cpp $<TARGET_OBJECTS:trellis_control> $<TARGET_OBJECTS:trellis_methods>)
+  add_executable(${name} device_memory.cpp fibers.cpp kernels.cpp $<TARGET_OBJECTS:trellis_control>
+                         $<TARGET_OBJECTS:trellis_methods> $<TARGET_OBJECTS:trellis_host>)
   target_sources(${name} PRIVATE kernels_test.cpp)
   target_sources(${name} PRIVATE transposed_test.cpp)
   target_sources(${name} PRIVATE strides_test.cpp)

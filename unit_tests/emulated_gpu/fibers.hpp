@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "device/crew.hpp"
+#include "device_memory.hpp"
 
 namespace trellis::test {
 
@@ -24,6 +25,7 @@ struct trellis::detail::device::Launcher<trellis::test::EmulatedGpu> {
   template <class Kernel, class... Scratch>
   static void run(const test::EmulatedGpu& /*gpu*/, const char* /*label*/, std::int64_t teams, const Kernel& kernel,
                   Scratch*... scratch) {
+    const test::DeviceAccess access;
     for (std::int64_t team = teams - 1; team >= 0; --team) {
       typename Kernel::Shared shared;
       std::memset(static_cast<void*>(&shared), 0xff, sizeof(shared));  // NaN, as every scalar

@@ -1,54 +1,21 @@
 #pragma once
 
-// A back end on the emulated GPU, and random batches for it. The kernels are compiled once, in kernels.cpp.
+// Random batches for the emulated GPU.
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <new>
 #include <random>
 #include <vector>
 
-#include "fibers.hpp"
+#include "backend.hpp"
 #include "solver/direct.hpp"
-#include "solver/kernel_backend.hpp"
 #include "solver/multiply.hpp"
 
 namespace trellis::test {
 
 using namespace detail;
 using Sizes = std::vector<std::vector<int>>;
-
-class PoisonedMemory final : public Memory {
- public:
-  explicit PoisonedMemory(EmulatedGpu /*gpu*/) {}
-
-  Allocation allocate(const char* /*label*/, std::size_t bytes) const override {
-    constexpr std::align_val_t line{64};
-    auto* data = static_cast<std::byte*>(operator new(bytes, line));
-    std::fill_n(data, bytes, std::byte{0xff});
-    return {{data, [](std::byte* p) { operator delete(p, line); }}, bytes};
-  }
-  void upload(std::span<std::byte> to, std::span<const std::byte> from) const override {
-    std::copy(from.begin(), from.end(), to.begin());
-  }
-  void download(std::span<std::byte> to, std::span<const std::byte> from) const override { upload(to, from); }
-  void fence() const override {}
-};
-
-class SerialQueue final : public host::Threads {
- public:
-  explicit SerialQueue(EmulatedGpu /*gpu*/) {}
-  explicit operator Queue() const { return {.threads = this}; }
-
-  int count() const override { return 3; }
-  void run(const char* /*label*/, int workers, const std::function<void(int)>& work) const override {
-    while (workers > 0) work(--workers);
-  }
-};
-
-template <class T>
-using EmulatedBackend = DeviceBackend<T, EmulatedGpu, PoisonedMemory, SerialQueue>;
 
 inline Offsets offsets(const std::vector<std::int64_t>& table) {
   const std::int64_t step = table.size() > 1 ? table[1] : 0;

@@ -1,0 +1,13 @@
+# These reach the solver through support/device_batch.hpp, so a GPU build leaves them to the host compiler.
+add_library(trellis_reordered_tests OBJECT partitioned_test.cpp periodic_test.cpp)
+target_link_libraries(trellis_reordered_tests PRIVATE trellis_test_oracle)
+trellis_configure_target(trellis_reordered_tests BASIC_WARNINGS)
+
+trellis_add_test(trellis-reordered-tests SOURCES concurrency.cpp LIBRARIES trellis_reordered_tests trellis_test_support)
+
+# The order of elimination depends on the number of host threads.
+foreach(threads 3 16)
+  add_test(NAME AutomaticOrderOn${threads}Threads COMMAND trellis-reordered-tests --gtest_filter=Automatic*/double)
+  set_tests_properties(AutomaticOrderOn${threads}Threads PROPERTIES ENVIRONMENT
+                                                                    "OMP_NUM_THREADS=${threads};OMP_WAIT_POLICY=passive")
+endforeach()
