@@ -10,7 +10,7 @@ trellis_configure_target(trellis_control)
 # The methods include Kokkos only in a GPU build, to launch their kernels. The emulated GPU links them too.
 add_library(trellis_methods OBJECT)
 target_sources(trellis_methods PRIVATE solver/direct.cpp solver/fold.cpp solver/levels.cpp solver/method.cpp
-                                       solver/periodic.cpp solver/reduction.cpp)
+                                       solver/periodic.cpp solver/reduction.cpp solver/scalar_levels.cpp)
 target_sources(trellis_methods PRIVATE solver/equilibrated.cpp solver/questions.cpp)
 target_include_directories(trellis_methods PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(trellis_methods PRIVATE trellis_ragged)

@@ -6,17 +6,22 @@
 #include "solver/order.hpp"
 #include "solver/partitioned.hpp"
 #include "solver/periodic.hpp"
+#include "solver/scalar_levels.hpp"
 
 namespace trellis::detail {
 namespace {
 
+template <class T>
+Order order_for(const Backend<T>& backend, const Partitions& partitions, const FactorOptions& options) {
+  return choose_order(partitions.on_host, options, backend.limits(), count_units(backend.queue()));
+}
+
 /// Null if the batch kernels take the batch as it is.
 template <class T>
 std::unique_ptr<Method<T>> reordering(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes,
-                                      const FactorOptions& options) {
-  const Order order = choose_order(partitions.on_host, options, backend.limits(), count_units(backend.queue()));
+                                      Order order, Pivoting pivoting) {
   if (partitions.on_host.periodic) {
-    return std::make_unique<Periodic<T>>(backend, partitions, outcomes, order, options.pivoting);
+    return std::make_unique<Periodic<T>>(backend, partitions, outcomes, order, pivoting);
   }
   std::unique_ptr<Attempt<T>> attempt;
   if (order == Order::segments) attempt = std::make_unique<Levels<T>>(backend, partitions, true);
@@ -29,7 +34,8 @@ std::unique_ptr<Method<T>> reordering(const Backend<T>& backend, const Partition
 template <class T>
 std::unique_ptr<Method<T>> make_method(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes,
                                        const FactorOptions& options) {
-  if (auto method = reordering(backend, partitions, outcomes, options)) return method;
+  const Order order = order_for(backend, partitions, options);
+  if (auto method = reordering(backend, partitions, outcomes, order, options.pivoting)) return method;
   return std::make_unique<Direct<T>>(backend, partitions, outcomes, options.pivoting);
 }
 
@@ -37,7 +43,12 @@ template <class T>
 Report solve_once(const Backend<T>& backend, const Partitions& partitions, const MatrixAccess<T>& A,
                   const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                   const FactorOptions& options) {
-  if (const auto method = reordering(backend, partitions, nullptr, options)) {
+  Order order = order_for(backend, partitions, options);
+  if (order == Order::segments && suits_scalar_levels(partitions.on_host, b.columns)) {
+    if (solve_scalar_levels(backend, A, b, x)) return {label, partitions.on_host.num_systems};
+    order = Order::natural;
+  }
+  if (const auto method = reordering(backend, partitions, nullptr, order, options.pivoting)) {
     Allocation allocation;
     std::span<T> scratch;
     carve(backend.memory(), "trellis::Workspace", allocation,

@@ -5,8 +5,9 @@
 //   [ B     A_SS ] = [ B     I ] [ 0  S ],     V = A_II^-1 C,   S = A_SS - B V.
 // The batch kernels factor A_II and compute the spikes V. S is block tridiagonal again, and is the caller's to solve.
 
-#include <optional>
+#include <memory>
 
+#include "kernels/stability.hpp"
 #include "solver/direct.hpp"
 #include "solver/segments.hpp"
 
@@ -17,6 +18,10 @@ template <class R>
 struct RowReference {
   R sum;
   R diagonal;
+
+  TRELLIS_INLINE bool bounds(const RowGrowth<R>& row) const {
+    return row.lu_sum <= largest<R> && row.lu_sum <= growth_limit * sum && row.lu_diagonal <= growth_limit * diagonal;
+  }
 };
 
 /// What a level keeps of its matrix, besides the factors of A_II.

@@ -60,10 +60,7 @@ struct GrowthTest {
     const Partition& whole = A.partition;
     const RowReference<R> given = rows != nullptr ? rows[whole.first_unknown[whole.first_row[row.s] + row.i] + row.r]
                                                   : RowReference<R>{growth.a_sum, growth.a_diagonal};
-    if (!(growth.lu_sum <= largest<R> && growth.lu_sum <= growth_limit * given.sum &&
-          growth.lu_diagonal <= growth_limit * given.diagonal)) {
-      set_flag(rejected + row.s);
-    }
+    if (!given.bounds(growth)) set_flag(rejected + row.s);
     return given;
   }
 };

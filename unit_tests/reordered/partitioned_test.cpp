@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "reordered/concurrency.hpp"
 #include "support/generators.hpp"
@@ -20,6 +21,7 @@ bool solves_partitioned(Scalar scalar, const Batch& A, const FactorOptions& opti
                         const VectorForm& form = {}) {
   const Vectors b = Generator(scalar, 5).vectors(count_unknowns(A), columns);
   const auto device = upload(scalar, A, columns == 1 ? BlockLayout::left : BlockLayout::right);
+  EXPECT_TRUE(solved(scalar, A, b, device->solve_once(b, form, options)));
   const Outcomes outcomes = device->factor(options);
   EXPECT_TRUE(solved(scalar, A, b, {outcomes, device->solve(b, form)}));
   return device->is_partitioned();
@@ -54,15 +56,49 @@ TEST_P(KernelPartitioned, RaggedSystemsOfAnyLengthShareABatch) {
       sizes.insert(sizes.end(), {{}, {3}, Sizes(40, 3)});
       const Batch A = generate.batch(Kind::dominant, sizes, boundary);
       EXPECT_TRUE(solves_partitioned(scalar, A, in_segments, 2, {.with_workspace = true}));
-      const Vectors b = generate.vectors(count_unknowns(A));
-      EXPECT_TRUE(solved(scalar, A, b, upload(scalar, A)->solve_once(b, {}, in_segments)));
+    }
+  }
+}
+
+/// Whether a one-shot solve of scalar systems stayed partitioned, which shows in its needing no room for factors.
+bool solves_once_without_factors(Scalar scalar, const Batch& A, const VectorForm& form = {}) {
+  const Vectors b = Generator(scalar, 5).vectors(count_unknowns(A));
+  const auto device = upload(scalar, A);
+  const PoisonedAllocations allocations;
+  EXPECT_TRUE(solved(scalar, A, b, device->solve_once(b, form, in_segments)));
+  const std::int64_t value_bytes = std::int64_t{scalar.is_single ? 4 : 8} * (scalar.is_complex ? 2 : 1);
+  return std::cmp_less(allocations.bytes(), b.rows * value_bytes + 2048);
+}
+
+TEST_P(KernelPartitioned, ScalarSystemsAreSolvedOnceWithoutFactors) {
+  Generator generate(scalar);
+  for (const int rows : {17, 31, 32, 33, 255, 256, 257, 4111}) {
+    const Batch A = generate.batch(Kind::dominant, uniform_sizes(3, rows, 1));
+    EXPECT_TRUE(solves_once_without_factors(scalar, A)) << rows;
+    EXPECT_TRUE(solves_once_without_factors(scalar, A, {.input = VectorLayout::strided, .in_place = true})) << rows;
+  }
+}
+
+TEST_P(Partitioned, ScalarSystemsThatFailOrNeedPivotsKeepTheirRightHandSide) {
+  Generator generate(scalar);
+  const Batch regular = generate.batch(Kind::dominant, uniform_sizes(2, 40, 1));
+  const Vectors b = generate.vectors(80);
+  for (std::size_t entry = 0; entry < regular[1].values().size(); ++entry) {
+    for (const double value : {0.0, std::nan(""), HUGE_VAL}) {
+      Batch A = regular;
+      A[1].values()[entry] = value;
+      const Solution solution = upload(scalar, A)->solve_once(b, {.in_place = true}, in_segments);
+      EXPECT_TRUE(solved_except(scalar, A, b, solution, {false, value != 0}, Status::not_finite)) << entry;
     }
   }
 }
 
 TEST_P(Partitioned, AdvectionStaysPartitionedAtAQuarterOfAMillionRows) {
-  EXPECT_TRUE(solves_partitioned(scalar, {constant_tridiagonal(1 << 18, -1, 3, -2)}, in_segments));
-  EXPECT_TRUE(solves_partitioned(scalar, {constant_tridiagonal(1 << 18, 0, 1, -1)}, in_segments));
+  for (const Batch& A :
+       {Batch{constant_tridiagonal(1 << 18, -1, 3, -2)}, Batch{constant_tridiagonal(1 << 18, 0, 1, -1)}}) {
+    EXPECT_TRUE(solves_partitioned(scalar, A, in_segments));
+    EXPECT_TRUE(solves_once_without_factors(scalar, A));
+  }
 }
 
 TEST_P(Partitioned, SingularSegmentsOfARegularMatrixAreRetriedInNaturalOrder) {
@@ -79,14 +115,16 @@ TEST_P(Partitioned, TheOptionsTurnItOff) {
 
 /// Puts a core of three scalar rows in every place around the separators of the first level and of the second.
 void expect_rejected_wherever_it_is(Scalar scalar, const System& core, const std::vector<double>& core_x) {
-  for (int first = 0; first < 600; first += first < 40 || (first > 260 && first < 330) ? 1 : 20) {
+  for (int first = 0; first < 600; first += first < 40 || (first > 235 && first < 320) ? 1 : 20) {
     const Batch A{embedded(scalar, core, Sizes(610, 1), first)};
     Vectors x(610, 1, 1);
     for (int k = 0; k < 3; ++k) x(first + k, 0) = core_x[k];
     const Vectors b = product(scalar, A, x);
-    const Solution solution = upload(scalar, A)->solve_once(b, {}, in_segments);
-    EXPECT_TRUE(solved(scalar, A, b, solution)) << "from row " << first;
-    EXPECT_LE(componentwise_errors(A, solution.x, b)[0], 8 * scalar.epsilon()) << "from row " << first;
+    for (const Call call : {Call::one_shot, Call::factor}) {
+      const Solution solution = solve(scalar, A, b, {.call = call, .partitioning = Partitioning::always});
+      EXPECT_TRUE(solved(scalar, A, b, solution)) << "from row " << first;
+      EXPECT_LE(componentwise_errors(A, solution.x, b)[0], 8 * scalar.epsilon()) << "from row " << first;
+    }
   }
 }
 
