@@ -20,6 +20,19 @@
 
 namespace trellis::detail::ranks {
 
+/// Calls body(r, c) for each place of a rows x columns array, and spares a lone thread the division for each.
+template <class Crew, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(const Crew& crew, std::int64_t rows, std::int64_t columns,
+                                                const Body& body) {
+  if constexpr (Crew::alone) {
+    for (std::int64_t c = 0; c < columns; ++c) {
+      for (std::int64_t r = 0; r < rows; ++r) body(r, c);
+    }
+  } else {
+    in_kernel::for_each_place(crew, rows, columns, body);
+  }
+}
+
 /// What crosses a cut: the carry, or the unknowns of the block row before it, or those of both block rows.
 enum class Cargo : std::uint8_t { carry, one_block, two_blocks };
 inline constexpr int kinds_of_cargo = 3;
@@ -127,7 +140,7 @@ struct LoadPieces {
         const Block<const T> from = j < 0       ? A.before.block(s, n, width)
                                     : j == rows ? A.after.block(s, n, width)
                                                 : A.local.block(s, i, j);
-        in_kernel::for_each_place(crew, n, width, [&](std::int64_t r, std::int64_t c) {
+        for_each_entry(crew, n, width, [&](std::int64_t r, std::int64_t c) {
           const T value = from(r, c);
           to(r, c) = value;
           if (!in_kernel::is_finite(value))

@@ -41,14 +41,14 @@ struct ChainVectors {
   KOKKOS_FORCEINLINE_FUNCTION void cross(const Crew& crew, const Cut& cut, Cargo cargo, T* message,
                                          const Block<T>& rows, const Visit& visit) const {
     const Block<T> packed{message + cut.offset(cargo) * columns, 1, cut.length(cargo)};
-    in_kernel::for_each_place(crew, cut.length(cargo), columns,
-                              [&](std::int64_t r, std::int64_t c) { visit(packed(r, c), rows(r, c)); });
+    for_each_entry(crew, cut.length(cargo), columns,
+                   [&](std::int64_t r, std::int64_t c) { visit(packed(r, c), rows(r, c)); });
     crew.sync();
   }
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void clear(const Crew& crew, const Block<T>& rows, int count) const {
-    in_kernel::for_each_place(crew, count, columns, [&](std::int64_t r, std::int64_t c) { rows(r, c) = T(0); });
+    for_each_entry(crew, count, columns, [&](std::int64_t r, std::int64_t c) { rows(r, c) = T(0); });
   }
 
   /// Calls visit(element of `user`, element of the work vectors) for the rank's own rows of piece k.
@@ -60,8 +60,7 @@ struct ChainVectors {
     for (std::int64_t i = 0; i < chain.local.rows(s); ++i) {
       const Block<Value> theirs = user.at(chain.local, s, i);
       const int n = chain.local.size(s, i);
-      in_kernel::for_each_place(crew, n, columns,
-                                [&](std::int64_t r, std::int64_t c) { visit(theirs(r, c), ours(r, c)); });
+      for_each_entry(crew, n, columns, [&](std::int64_t r, std::int64_t c) { visit(theirs(r, c), ours(r, c)); });
       ours = ours.from(n, 0);
     }
   }

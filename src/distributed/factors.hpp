@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -41,7 +42,7 @@ class SpreadFactors final : public FactorStore {
       return;
     }
     rejected_.assign(ranges.own.size(), 1);
-    accepted_.resize(ranges.own.size());
+    verdicts_.resize(ranges.own.size() + 1);
     if (options.pivoting == Pivoting::always) return;
     tree_ = std::make_unique<Tree<T>>(backend, residence, ranges, local, options.partitioning != Partitioning::never);
   }
@@ -102,12 +103,14 @@ class SpreadFactors final : public FactorStore {
 
   Report pivot(const Backend<T>& backend, const char* call, const RangeAccess<Scalar>& A, const std::string& label) {
     Communicator& communicator = ranges_.communicator;
-    std::ranges::transform(rejected_, accepted_.begin(), [](int flag) { return flag != 0 ? 0 : 1; });
-    if (tree_) communicator.minimize(accepted_);
+    // Negated, so that one reduction finds the greatest of each.
+    std::ranges::transform(rejected_, verdicts_.begin(), std::negate<>());
+    verdicts_.back() = -Pipeline<Scalar>::smallest_wave(backend.queue());
+    communicator.minimize(verdicts_);
     std::vector<Outcome> outcomes;
     communicator.together(call, {}, [&] {
-      for (const std::int64_t accepted : accepted_) outcomes.push_back({Status::ok, accepted == 0});
-      pipeline_.prepare(instance(backend), outcomes);
+      for (std::size_t s = 0; s < rejected_.size(); ++s) outcomes.push_back({Status::ok, verdicts_[s] != 0});
+      pipeline_.prepare(instance(backend), outcomes, -verdicts_.back());
     });
     pipeline_.factor(instance(backend), A, outcomes);
     Report report;
@@ -129,7 +132,7 @@ class SpreadFactors final : public FactorStore {
   std::unique_ptr<Tree<T>> tree_;  // null with Pivoting::always
   Pipeline<Scalar> pipeline_;
   std::vector<int> rejected_;           // by this rank
-  std::vector<std::int64_t> accepted_;  // by all
+  std::vector<std::int64_t> verdicts_;  // of all ranks: one for each system, and then the size of a wave
 };
 
 }  // namespace trellis::detail::ranks

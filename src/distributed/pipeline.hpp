@@ -90,8 +90,13 @@ class Pipeline {
   std::int64_t count() const { return plan_.count(); }
   void clear() { plan_.pieces.assign(1, Piece{}); }
 
-  /// Makes room for the systems that are marked as pivoted. It does not communicate.
-  void prepare(const Instance& on, std::span<const Outcome> outcomes) {
+  /// The fewest systems that keep this rank's threads or multiprocessors busy.
+  static std::int64_t smallest_wave(const Queue& queue) { return std::int64_t{4} * count_units(queue); }
+
+  /// Makes room for the systems that are marked as pivoted. It does not communicate, and all ranks must give the same
+  /// arguments.
+  void prepare(const Instance& on, std::span<const Outcome> outcomes, std::int64_t smallest_wave) {
+    smallest_wave_ = smallest_wave;
     plan_ = {};
     for (std::size_t s = 0; s < outcomes.size(); ++s) {
       if (outcomes[s].pivoted) plan_.add(local_.on_host, static_cast<std::int64_t>(s), ranges_.own[s]);
@@ -150,8 +155,7 @@ class Pipeline {
   using Notes = typename EliminatePieces<T>::Notes;
   enum class Way : std::uint8_t { down, up };
 
-  /// A wave should be worth a message and a kernel launch. With four for each rank, the ranks idle a fifth of the time.
-  static constexpr std::int64_t smallest_wave = 128;
+  /// With so many for each rank, the ranks are idle for a fifth of the time.
   static constexpr std::int64_t waves_per_rank = 4;
 
   template <class Kernel>
@@ -165,7 +169,7 @@ class Pipeline {
             const Kernel& kernel) const {
     Communicator& communicator = ranges_.communicator;
     const std::int64_t waves =
-        std::clamp<std::int64_t>(plan_.count() / smallest_wave, 1, waves_per_rank * (communicator.size() - 1) + 1);
+        std::clamp<std::int64_t>(plan_.count() / smallest_wave_, 1, waves_per_rank * (communicator.size() - 1) + 1);
     for (std::int64_t wave = 0; wave < waves; ++wave) {
       const std::int64_t first = plan_.count() * wave / waves;
       const std::int64_t end = plan_.count() * (wave + 1) / waves;
@@ -188,6 +192,7 @@ class Pipeline {
   std::int64_t out_rows_ = 0;
 
   PiecePlan plan_;
+  std::int64_t smallest_wave_ = 1;
   std::vector<std::int64_t> failures_;
   Allocation allocation_;
   Chain<T> chain_;

@@ -98,7 +98,7 @@ TEST_F(Cost, OfThePivotingPath) {
   EXPECT_TRUE(just_under(factor.flops, 23 * S * n * n * n * m / 3, 0.02));
   EXPECT_EQ(factor.messages, down);
   EXPECT_EQ(factor.bytes, word * 2 * S * n * n * down);
-  EXPECT_EQ(factor.collectives, 5);
+  EXPECT_EQ(factor.collectives, 6);
 
   ranks->solve(b);
   const distributed::Counts solve = counted([&] { ranks->solve(b); });

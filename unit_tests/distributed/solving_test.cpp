@@ -110,7 +110,7 @@ TEST_P(AcrossRanks, SolvesSystemsThatNeedPivotsAmongOthers) {
 
 TEST_P(AcrossRanks, PivotingGivesTheSameBitsHoweverTheRowsAreSpread) {
   Generator generate(scalar);
-  const Batch A = generate.batch(Kind::random, generate.ragged_sizes(600, 9, 0, 3));  // Enough for several waves.
+  const Batch A = generate.batch(Kind::random, generate.ragged_sizes(1200, 7, 0, 3));  // Enough for several waves.
   const Vectors b = generate.vectors(count_unknowns(A), 2);
   Split all_on_rank_0 = even_split(A);
   for (std::vector<int>& firsts : all_on_rank_0) std::fill(firsts.begin() + 1, firsts.end(), firsts.back());
