@@ -4,12 +4,13 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <trellis/tridiagonal/in_kernel/crew.hpp>
 
 #include "distributed/communicator.hpp"
-#include "host/tasks.hpp"
 #include "solver/for_each.hpp"
 
 namespace trellis::detail::ranks {
@@ -84,8 +85,17 @@ void for_each_crew(const Queue& queue, const char* label, std::int64_t first, st
     return;
   }
 #endif
-  host::for_each_task(*queue.threads, label, queue.threads->count(), end - first,
-                      [&](std::int64_t task, int /*worker*/) { kernel(in_kernel::ThreadCrew<false>{}, first + task); });
+  // Systems differ in cost, so threads take short runs of them as they become free.
+  constexpr std::int64_t runs_per_worker = 8;
+  const auto workers = static_cast<int>(std::min<std::int64_t>(queue.threads->count(), end - first));
+  const std::int64_t run = 1 + (end - first) / (runs_per_worker * workers);
+  std::atomic<std::int64_t> next = first;
+  const auto work = [&](int /*worker*/) {
+    for (std::int64_t start = next.fetch_add(run); start < end; start = next.fetch_add(run)) {
+      for (std::int64_t k = start; k < std::min(start + run, end); ++k) kernel(in_kernel::ThreadCrew<false>{}, k);
+    }
+  };
+  queue.threads->run(label, workers, std::ref(work));
 }
 
 }  // namespace trellis::detail::ranks
