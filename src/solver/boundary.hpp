@@ -26,7 +26,7 @@ using KernelScalar = typename KernelScalarOf<Scalar>::type;
 template <class Scalar>
 using MethodFor = Method<KernelScalar<Scalar>>;
 template <class Scalar, class Exec>
-using BackendFor = KokkosBackend<KernelScalar<Scalar>, Exec>;
+using BackendFor = typename BackendOf<KernelScalar<Scalar>, Exec>::type;
 
 // The same addresses and strides, with the kernels' own complex type.
 template <class Scalar>

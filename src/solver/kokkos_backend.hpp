@@ -69,8 +69,11 @@ class KokkosThreads final : public host::Threads {
   const Exec& exec_;
 };
 
+/// The tests specialize this to run the library on an emulated GPU.
 template <class T, class Exec>
-using KokkosBackend = std::conditional_t<runs_on_host<Exec>, HostBackend<T, KokkosThreads<Exec>, KokkosMemory<Exec>>,
-                                         DeviceBackend<T, Exec, KokkosMemory<Exec>, GpuInstance>>;
+struct BackendOf {
+  using type = std::conditional_t<runs_on_host<Exec>, HostBackend<T, KokkosThreads<Exec>, KokkosMemory<Exec>>,
+                                  DeviceBackend<T, Exec, KokkosMemory<Exec>, GpuInstance>>;
+};
 
 }  // namespace trellis::detail

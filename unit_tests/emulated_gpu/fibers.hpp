@@ -12,7 +12,12 @@
 
 namespace trellis::test {
 
-struct EmulatedGpu {};
+struct EmulatedGpu {
+  EmulatedGpu() = default;
+  /// In place of an execution space instance.
+  template <class Exec>
+  EmulatedGpu(const Exec& /*exec*/) {}  // NOLINT(google-explicit-constructor)
+};
 
 /// Runs body(warp, lane) for each thread of one team. A thread runs until it must wait, and the order of the threads is
 /// reversed from one team to the next, so a missing synchronization gives a wrong result. Throws on deadlock.
