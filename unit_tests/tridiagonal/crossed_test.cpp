@@ -37,13 +37,13 @@ class Crossing {
     }
   }
 
-  void check_all() {
+  /// Each of `routes`, with and without equilibration.
+  void check_all(const std::vector<FactorOptions>& routes) {
     for (const BlockLayout layout : {BlockLayout::left, BlockLayout::wrapped_arrays, BlockLayout::wrapped_ragged}) {
       const auto device = upload(scalar_, A_, layout);
       for (const bool equilibrate : {false, true}) {
-        for (const FactorOptions& options : {FactorOptions{Pivoting::when_needed, equilibrate, Partitioning::never},
-                                             FactorOptions{Pivoting::when_needed, equilibrate, Partitioning::always},
-                                             FactorOptions{Pivoting::always, equilibrate, Partitioning::automatic}}) {
+        for (FactorOptions options : routes) {
+          options.equilibrate = equilibrate;
           SCOPED_TRACE(testing::Message() << "layout " << static_cast<int>(layout) << ", equilibrate " << equilibrate
                                           << ", pivoting " << static_cast<int>(options.pivoting) << ", partitioning "
                                           << static_cast<int>(options.partitioning));
@@ -81,7 +81,7 @@ class Crossing {
     }
     if (pivots_ || options.pivoting == Pivoting::always) return;
     EXPECT_EQ(count_pivoted(outcomes), 0);
-    if (A_[0].sizes().size() > 16) {
+    if (A_[0].sizes().size() > 16 && options.partitioning != Partitioning::automatic) {
       EXPECT_EQ(device.is_partitioned(), options.partitioning == Partitioning::always);
     }
   }
@@ -152,7 +152,10 @@ void cross(Scalar scalar, const std::vector<Sizes>& sizes) {
   for (const Boundary boundary : {Boundary::open, Boundary::periodic}) {
     for (const bool pivots : {false, true}) {
       SCOPED_TRACE(testing::Message() << "periodic " << (boundary == Boundary::periodic) << ", pivots " << pivots);
-      Crossing(scalar, sizes, boundary, pivots).check_all();
+      Crossing(scalar, sizes, boundary, pivots)
+          .check_all({{.partitioning = Partitioning::never},
+                      {.partitioning = Partitioning::always},
+                      {.pivoting = Pivoting::always}});
       if (testing::Test::HasFailure()) return;
     }
   }
@@ -161,6 +164,11 @@ void cross(Scalar scalar, const std::vector<Sizes>& sizes) {
 TRELLIS_SCALAR_SUITE(Crossed);
 
 TEST_P(Crossed, LongUniformSystems) { cross(scalar, uniform_sizes(3, 35, 2)); }
+
+// A host with two threads or more eliminates this one from both ends.
+TEST_P(Crossed, OneHeavySystemInTheOrderThatSuitsTheMachine) {
+  Crossing(scalar, uniform_sizes(1, 17, 24), Boundary::open, false).check_all({FactorOptions{}});
+}
 
 TEST_P(Crossed, UniformSystemsOfOneAndTwoBlockRows) {
   cross(scalar, uniform_sizes(9, 1, 3));
