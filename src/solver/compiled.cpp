@@ -56,7 +56,7 @@ void Compiled<Scalar, Exec>::solve(const Exec& exec, const FactorsAccess& lu, Tr
 template <class Scalar, class Exec>
 void Compiled<Scalar, Exec>::refine(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
                                     Transpose transpose, const VectorAccess<const Scalar>& b,
-                                    const VectorAccess<Scalar>& x, BackwardError<Magnitude<Scalar>>* errors) {
+                                    const VectorAccess<Scalar>& x, BackwardError<RealType<Scalar>>* errors) {
   const BackendFor<Scalar, Exec> backend(exec);
   QuestionsFor<Scalar>::refine(on_backend(backend, lu), for_kernels(A), transpose, for_kernels(b), for_kernels(x),
                                errors);
@@ -64,7 +64,7 @@ void Compiled<Scalar, Exec>::refine(const Exec& exec, const FactorsAccess& lu, c
 
 template <class Scalar, class Exec>
 void Compiled<Scalar, Exec>::reciprocal_condition(const Exec& exec, const FactorsAccess& lu,
-                                                  const MatrixAccess<Scalar>& A, Magnitude<Scalar>* estimates) {
+                                                  const MatrixAccess<Scalar>& A, RealType<Scalar>* estimates) {
   const BackendFor<Scalar, Exec> backend(exec);
   QuestionsFor<Scalar>::reciprocal_conditions(on_backend(backend, lu), for_kernels(A), estimates);
 }
@@ -82,7 +82,7 @@ template <class Scalar, class Exec>
 void Compiled<Scalar, Exec>::backward_error(const Exec& exec, const Partitions& partitions,
                                             const MatrixAccess<Scalar>& A, Transpose transpose,
                                             const VectorAccess<const Scalar>& b, const VectorAccess<const Scalar>& x,
-                                            BackwardError<Magnitude<Scalar>>* errors) {
+                                            BackwardError<RealType<Scalar>>* errors) {
   QuestionsFor<Scalar>::backward_errors(BackendFor<Scalar, Exec>(exec), partitions, for_kernels(A), transpose,
                                         for_kernels(b), for_kernels(x), errors);
 }

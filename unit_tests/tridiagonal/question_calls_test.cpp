@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <trellis/ragged.hpp>  // before the solver's headers, whose names must not be taken for its own
+
 #include "support/dense.hpp"
 #include "support/events.hpp"
 #include "support/generators.hpp"

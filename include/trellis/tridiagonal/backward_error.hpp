@@ -15,7 +15,7 @@ namespace trellis {
 /// and fences the instance. Throws std::invalid_argument, before any work, for vectors that `solve` would refuse.
 template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, InputVector<Scalar> B,
           InputVector<Scalar> X>
-[[nodiscard]] Kokkos::View<BackwardError<Magnitude<Scalar>>*, typename Exec::memory_space> backward_error(
+[[nodiscard]] Kokkos::View<BackwardError<RealType<Scalar>>*, typename Exec::memory_space> backward_error(
     const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
     const SolveOptions& options = {}) {
   static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
@@ -24,7 +24,7 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   detail::check_vectors(call, A.label(), A.structure(), detail::vector_info("b", b), detail::vector_info("x", x),
                         detail::InPlace::allowed);
   const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
-  auto errors = detail::by_system<BackwardError<Magnitude<Scalar>>>(exec, call, on_host.num_systems());
+  auto errors = detail::by_system<BackwardError<RealType<Scalar>>>(exec, call, on_host.num_systems());
   detail::Solver<Scalar, Exec>::backward_error(
       exec, {detail::partition_of(A.structure()), detail::partition_of(on_host)}, detail::access_to(A),
       options.transpose, detail::vector_access<const Scalar>(b), detail::vector_access<const Scalar>(x), errors.data());

@@ -59,13 +59,13 @@ struct Compiled {
 
   static void refine(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A, Transpose transpose,
                      const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
-                     BackwardError<Magnitude<Scalar>>* errors);
+                     BackwardError<RealType<Scalar>>* errors);
   static void reciprocal_condition(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
-                                   Magnitude<Scalar>* estimates);
+                                   RealType<Scalar>* estimates);
   static void log_determinant(const Exec& exec, const FactorsAccess& lu, LogDeterminant<Scalar>* determinants);
   static void backward_error(const Exec& exec, const Partitions& partitions, const MatrixAccess<Scalar>& A,
                              Transpose transpose, const VectorAccess<const Scalar>& b,
-                             const VectorAccess<const Scalar>& x, BackwardError<Magnitude<Scalar>>* errors);
+                             const VectorAccess<const Scalar>& x, BackwardError<RealType<Scalar>>* errors);
 
   static Report solve_once(const Exec& exec, const Partitions& partitions, const MatrixAccess<Scalar>& A,
                            const std::string& label, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,

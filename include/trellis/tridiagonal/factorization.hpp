@@ -24,7 +24,7 @@ template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecut
 class Factorization {
  public:
   using value_type = Scalar;
-  using magnitude_type = Magnitude<Scalar>;
+  using real_type = RealType<Scalar>;
   using memory_space = Space;
   using workspace_type = Workspace<Scalar, Space>;
 
@@ -148,10 +148,10 @@ class Factorization {
   /// each system's backward error. It starts from x, which may be zero or any other guess, and changes a column only to
   /// lower its error. A system that failed gets NaN. x must not overlap b. Allocates, and fences the instance.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
-  Kokkos::View<BackwardError<magnitude_type>*, Space> refine(const Exec& exec,
-                                                             const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
-                                                             const B& b, const X& x,
-                                                             const SolveOptions& options = {}) const {
+  Kokkos::View<BackwardError<real_type>*, Space> refine(const Exec& exec,
+                                                        const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
+                                                        const B& b, const X& x,
+                                                        const SolveOptions& options = {}) const {
     static_assert(
         std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>, B, X>,
         "trellis::Factorization::refine: the execution space must reach A, b and x and own the factors");
@@ -159,7 +159,7 @@ class Factorization {
     const State& state = factored(call);
     state.check_matrix(call, A);
     state.check_b_and_x(call, b, x, detail::InPlace::forbidden);
-    auto errors = detail::by_system<BackwardError<magnitude_type>>(exec, call, state.on_host.num_systems());
+    auto errors = detail::by_system<BackwardError<real_type>>(exec, call, state.on_host.num_systems());
     detail::Solver<Scalar, Exec>::refine(exec, state.factors(), detail::access_to(A), options.transpose,
                                          detail::vector_access<const Scalar>(b), detail::vector_access<Scalar>(x),
                                          errors.data());
@@ -167,9 +167,9 @@ class Factorization {
   }
 
   template <class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
-  Kokkos::View<BackwardError<magnitude_type>*, Space> refine(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
-                                                             const B& b, const X& x,
-                                                             const SolveOptions& options = {}) const {
+  Kokkos::View<BackwardError<real_type>*, Space> refine(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
+                                                        const B& b, const X& x,
+                                                        const SolveOptions& options = {}) const {
     return detail::between_fences<Space>("trellis::Factorization::refine",
                                          [&](const auto& exec) { return this->refine(exec, A, b, x, options); });
   }
@@ -177,20 +177,20 @@ class Factorization {
   /// Estimates 1 / (|A| |A^-1|) in the 1-norm for each system, where A is the matrix that was factored, as it was
   /// given. It is 0 for a system that failed. Allocates, and fences the instance.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
-  [[nodiscard]] Kokkos::View<magnitude_type*, Space> reciprocal_condition(
+  [[nodiscard]] Kokkos::View<real_type*, Space> reciprocal_condition(
       const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
     static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
                   "trellis::Factorization::reciprocal_condition: the execution space must reach A and own the factors");
     constexpr const char* call = "trellis::Factorization::reciprocal_condition";
     const State& state = factored(call);
     state.check_matrix(call, A);
-    auto estimates = detail::by_system<magnitude_type>(exec, call, state.on_host.num_systems());
+    auto estimates = detail::by_system<real_type>(exec, call, state.on_host.num_systems());
     detail::Solver<Scalar, Exec>::reciprocal_condition(exec, state.factors(), detail::access_to(A), estimates.data());
     return estimates;
   }
 
   template <class Layout, class MatrixSpace>
-  [[nodiscard]] Kokkos::View<magnitude_type*, Space> reciprocal_condition(
+  [[nodiscard]] Kokkos::View<real_type*, Space> reciprocal_condition(
       const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
     return detail::between_fences<Space>("trellis::Factorization::reciprocal_condition",
                                          [&](const auto& exec) { return this->reciprocal_condition(exec, A); });

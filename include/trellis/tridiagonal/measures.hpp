@@ -20,7 +20,7 @@ struct RealPart<Scalar> {
 
 /// The real type of a scalar's precision.
 template <class Scalar>
-using Magnitude = typename detail::RealPart<Scalar>::type;
+using RealType = typename detail::RealPart<Scalar>::type;
 
 /// The least relative change to A and b that makes x exact, for the worst column. Both are between 0 and 1, or NaN if
 /// A, b or x holds a value that is not finite.
@@ -35,7 +35,7 @@ struct BackwardError {
 template <class Scalar>
 struct LogDeterminant {
   Scalar sign = 1;  ///< 1 or -1, or a complex number of modulus 1.
-  Magnitude<Scalar> log_abs = 0;
+  RealType<Scalar> log_abs = 0;
 };
 
 }  // namespace trellis
