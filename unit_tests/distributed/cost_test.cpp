@@ -49,15 +49,15 @@ class Cost : public testing::Test {
 
   /// The formulas for flops count whole steps at the ends of segments, and two block rows for each join even at the
   /// ends of a system. They are therefore a little high.
-  static testing::AssertionResult just_under(std::int64_t flops, std::int64_t formula, double slack) {
-    if (flops <= formula && flops >= (1 - slack) * formula) return testing::AssertionSuccess();
+  static testing::AssertionResult just_under(std::int64_t flops, std::int64_t formula, int percent) {
+    if (flops <= formula && 100 * flops >= (100 - percent) * formula) return testing::AssertionSuccess();
     return testing::AssertionFailure() << flops << " flops were counted, and the formula gives " << formula;
   }
 
   const int P = num_ranks();
   const int rank = my_rank();
   Generator generate{Scalar{}};
-  const Batch A = generate.batch(Kind::dominant, uniform_sizes(S, m* P, n));
+  const Batch A = generate.batch(Kind::dominant, uniform_sizes(S, static_cast<int>(m) * P, n));
   const Vectors b = generate.vectors(count_unknowns(A), k);
   const std::unique_ptr<Spread> ranks = spread({}, A, even_split(A));
 };
@@ -67,7 +67,7 @@ TEST_F(Cost, OfTheFastPath) {
   const auto rows_left = [&](int first, int span) { return first + span >= P ? 1 : 2; };
   const int span = rank & -rank;
   const int rows_up = rank > 0 ? rows_left(rank, span) : 0;
-  int joins = 0;
+  std::int64_t joins = 0;
   int rows_down = 0;
   for (int stride = 1; (rank == 0 || stride < span) && rank + stride < P; stride *= 2) {
     ++joins;
@@ -77,14 +77,14 @@ TEST_F(Cost, OfTheFastPath) {
 
   ranks->factor();
   const distributed::Counts factor = counted([&] { ranks->refactor(); });
-  EXPECT_TRUE(just_under(factor.flops, 50 * S * n * n * n * (m + 2 * joins) / 3, 0.08));
+  EXPECT_TRUE(just_under(factor.flops, 50 * S * n * n * n * (m + 2 * joins) / 3, 8));
   EXPECT_EQ(factor.messages, rank > 0 ? 1 : 0);
   EXPECT_EQ(factor.bytes, word * S * (rows_up == 2 ? 6 * n * n + 4 * n : rows_up * (2 * n * n + 2 * n)));
   EXPECT_EQ(factor.collectives, 2);
 
   ranks->solve(b);  // This one makes the workspace.
   const distributed::Counts solve = counted([&] { ranks->solve(b); });
-  EXPECT_TRUE(just_under(solve.flops, 10 * S * k * n * n * (m + 2 * joins), 0.08));
+  EXPECT_TRUE(just_under(solve.flops, 10 * S * k * n * n * (m + 2 * joins), 8));
   EXPECT_EQ(solve.messages, (rank > 0 ? 1 : 0) + joins);
   EXPECT_EQ(solve.bytes, word * S * k * n * (rows_up + rows_down));
   EXPECT_EQ(solve.collectives, 1);
@@ -95,14 +95,14 @@ TEST_F(Cost, OfThePivotingPath) {
   const int up = rank > 0 ? 1 : 0;
   ranks->factor({.pivoting = Pivoting::always});
   const distributed::Counts factor = counted([&] { ranks->refactor(); });
-  EXPECT_TRUE(just_under(factor.flops, 23 * S * n * n * n * m / 3, 0.02));
+  EXPECT_TRUE(just_under(factor.flops, 23 * S * n * n * n * m / 3, 2));
   EXPECT_EQ(factor.messages, down);
   EXPECT_EQ(factor.bytes, word * 2 * S * n * n * down);
   EXPECT_EQ(factor.collectives, 6);
 
   ranks->solve(b);
   const distributed::Counts solve = counted([&] { ranks->solve(b); });
-  EXPECT_TRUE(just_under(solve.flops, 8 * S * k * n * n * m, 0.02));
+  EXPECT_TRUE(just_under(solve.flops, 8 * S * k * n * n * m, 2));
   EXPECT_EQ(solve.messages, down + up);
   EXPECT_EQ(solve.bytes, word * S * k * n * (down + 2 * up));
   EXPECT_EQ(solve.collectives, 1);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdio>
 #include <new>
 #include <string_view>
 
@@ -243,7 +244,7 @@ TEST_F(Ranks, RefactorAndSolveWithAWorkspaceDoNotAllocate) {
 }  // namespace
 }  // namespace trellis::test
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   int threading = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
   if (trellis::test::my_rank() != 0) GTEST_FLAG_SET(brief, true);
@@ -256,4 +257,7 @@ int main(int argc, char** argv) {
   auto lu = trellis::distributed::factor(A);
   MPI_Finalize();
   return trellis::test::throws([&] { (void)lu.refactor(A); }, {"MPI_Finalize"}) ? status : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -3,7 +3,6 @@
 #include <mpi.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace trellis::test {
 
@@ -43,6 +42,7 @@ Split random_split(Generator& generate, const Batch& batch) {
 
 std::vector<Sizes> my_sizes(const Batch& batch, const Split& split) {
   std::vector<Sizes> sizes;
+  sizes.reserve(batch.size());
   for (std::size_t s = 0; s < batch.size(); ++s) {
     sizes.emplace_back(batch[s].sizes().begin() + split[s][my_rank()],
                        batch[s].sizes().begin() + split[s][my_rank() + 1]);
