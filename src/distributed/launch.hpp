@@ -39,7 +39,7 @@ struct Lane {
 };
 
 template <class Kernel>
-struct ByLanes {
+struct SharedAmongThreads {
   Kernel kernel;
   int lanes;
 
@@ -53,7 +53,7 @@ template <class Kernel>
 void for_each_lane(const Queue& queue, const char* label, std::int64_t systems, const Kernel& kernel) {
   constexpr int gpu_lanes = 16;  // Their accesses to a column of doubles fill a cache line.
   const int lanes = queue.gpu != nullptr ? gpu_lanes : 1;
-  for_each(queue, label, systems * lanes, ByLanes<Kernel>{kernel, lanes});
+  for_each(queue, label, systems * lanes, SharedAmongThreads<Kernel>{kernel, lanes});
 }
 
 template <class Kernel, class Member>
