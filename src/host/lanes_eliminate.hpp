@@ -4,6 +4,7 @@
 //   L_i,i-1 = A_i,i-1 U_i-1,i-1^-1;   L_ii U_ii = A_ii - L_i,i-1 U_i-1,i;   U_i,i+1 = L_ii^-1 A_i,i+1.
 // Only three blocks are held, by columns: each replaces its predecessor as soon as that has been used.
 
+#include "host/lanes_gang.hpp"
 #include "host/lanes_pack.hpp"
 #include "host/lanes_tile.hpp"
 #include "host/screening.hpp"
@@ -36,21 +37,25 @@ class LaneElimination {
 
   explicit LaneElimination(Test test) : full_(test == Test::full) {}
 
-  /// Eliminates block row i of `rows`, while prefetching what follows in `A` and then in `next`.
-  __attribute__((noinline)) void advance(const PackMatrix<T>& A, const PackMatrix<T>& next, Index i, Index rows) {
+  /// Far enough to hide the latency of memory: about four cache lines of each lane and band.
+  static constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T>* N* N);
+
+  /// Eliminates block row i of `rows`, while prefetching block row `ahead` of `soon`, counting on into `next`.
+  __attribute__((noinline)) void advance(const PackMatrix<T>& A, Index i, Index rows, const PackMatrix<T>& soon,
+                                         Index ahead, const PackMatrix<T>& next) {
     if (full_) start_rows();
     if (i > 0) {
       load_block(A.below, i - 1, lower, 0);
-      solve_lower_block(A.below.upcoming(i - 1 + rows_ahead, next.below));
+      solve_lower_block(soon.below.upcoming(ahead - 1, next.below));
       if (full_) tally_lower_block();
     }
     load_block(A.on, i, diagonal, 1);
     for (int r = 0; r < N && full_; ++r) a_diagonal_[r] = absolute(diagonal[r + r * N]);
-    if (i > 0) subtract_product(A.on.upcoming(i + rows_ahead, next.on));
+    if (i > 0) subtract_product(soon.on.upcoming(ahead, next.on));
     factor_diagonal_block();
     if (i + 1 < rows) {
       load_block(A.above, i, upper, 0);
-      solve_upper_block(A.above.upcoming(i + rows_ahead, next.above));
+      solve_upper_block(soon.above.upcoming(ahead, next.above));
     }
     if (full_) judge_rows(i + 1 < rows);
   }
@@ -77,9 +82,6 @@ class LaneElimination {
   static constexpr int tile_columns = std::min(12 / tile_rows, N == 4 ? 2 : N);
   /// The diagonal block is factored in square tiles.
   static constexpr int side = N <= largest_unrolled_block ? N : 3;
-  /// Far enough to hide the latency of memory: about four cache lines of each lane and band.
-  static constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T>* N* N);
-
   /// Two block rows of the larger sizes do not fit the L1 cache.
   static constexpr Cache prefetch_level = N <= 8 ? Cache::first : Cache::second;
 
@@ -248,40 +250,65 @@ class LaneElimination {
   bool full_;
 };
 
-/// A pack to eliminate, and the one to prefetch as it ends.
-template <class T>
-struct PackJob {
-  const Factors<T>& factors;
-  Pack<T> pack;
-  Pack<T> next_pack;
-  PackMatrix<T> matrix;
-  PackMatrix<T> next_matrix;
+/// A gang to eliminate, and the pack to prefetch as it ends.
+template <class T, int N>
+class GangElimination {
+ public:
+  GangElimination(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test)
+      : factors_(factors), gang_(gang), test_(test), next_(Pack<T>(factors, gang.end()), A, N) {
+    for (int g = 0; g < gang.count; ++g) members_[g].emplace(A, factors, gang.first + g, test);
+  }
 
-  PackJob(const MatrixAccess<T>& A, const Factors<T>& all, Index index)
-      : factors(all),
-        pack(all, index),
-        next_pack(all, index + 1),
-        matrix(pack, A, A.partition.common_size()),
-        next_matrix(next_pack, A, A.partition.common_size()) {}
+  const Pack<T>& pack(int g) const { return members_[g]->pack; }
+  Index rows(int g) const { return members_[g]->rows; }
 
-  /// Calls use(row, i) after each block row, until every system is rejected, and records the verdicts. Returns false,
-  /// with none, if screening fails.
-  template <int N, class Use>
-  TRELLIS_INLINE bool eliminate(Test test, const Use& use) const {
-    LaneElimination<T, N> row(test);
-    const Index rows = pack.longest();
-    int standing = 0;  // The first lane that has rows and is not rejected.
-    for (Index i = 0; i < rows; ++i) {
-      row.advance(matrix, next_matrix, i, rows);
-      if (test == Test::screening && !row.passes_screening()) return false;
-      while (test == Test::full && standing < pack.count && (pack.rows[standing] == 0 || row.rejected(standing)))
-        ++standing;
-      if (standing == pack.count) break;
-      use(row, i);
+  /// Calls use(g, row, i) after each block row of pack g, until all its systems are rejected, and records the verdicts.
+  /// Returns false, with none, if screening fails.
+  template <class Use>
+  TRELLIS_INLINE bool run(const Use& use) {
+    const Lookahead lookahead(gang_.count, LaneElimination<T, N>::rows_ahead);
+    int working = gang_.count;
+    for (Index i = 0; working > 0; ++i) {
+      working = 0;
+      for (int g = 0; g < gang_.count; ++g) {
+        Member& m = *members_[g];
+        if (i >= m.rows || m.standing == m.pack.count) continue;
+        const auto [soon, ahead] = lookahead.after(g, i);
+        m.row.advance(m.matrix, i, m.rows, members_[soon]->matrix, ahead, next_);
+        if (test_ == Test::screening && !m.row.passes_screening()) return false;
+        while (test_ == Test::full && m.standing < m.pack.count &&
+               (m.pack.rows[m.standing] == 0 || m.row.rejected(m.standing)))
+          ++m.standing;
+        if (m.standing == m.pack.count) continue;
+        use(g, m.row, i);
+        ++working;
+      }
     }
-    for (int lane = 0; lane < pack.count; ++lane) record_verdict(factors, pack.system[lane], row.rejected(lane));
+    for (int g = 0; g < gang_.count; ++g) {
+      const Member& m = *members_[g];
+      for (int lane = 0; lane < m.pack.count; ++lane)
+        record_verdict(factors_, m.pack.system[lane], m.row.rejected(lane));
+    }
     return true;
   }
+
+ private:
+  struct Member {
+    Pack<T> pack;
+    PackMatrix<T> matrix;
+    Index rows;
+    int standing = 0;  ///< The first lane that has rows and is not rejected.
+    LaneElimination<T, N> row;
+
+    Member(const MatrixAccess<T>& A, const Factors<T>& factors, Index index, Test test)
+        : pack(factors, index), matrix(pack, A, N), rows(pack.longest()), row(test) {}
+  };
+
+  const Factors<T>& factors_;
+  Gang gang_;
+  Test test_;
+  PackMatrix<T> next_;
+  PerPack<Member, largest_gang(N)> members_;
 };
 
 }  // namespace trellis::detail::host

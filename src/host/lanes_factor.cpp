@@ -55,13 +55,14 @@ TRELLIS_INLINE void store_u(const LaneElimination<T, N>& row, bool last, Vector<
 }
 
 template <class T, int N>
-bool factor_pack(const PackJob<T>& job, Test test, Vector<T>* values) {
-  const PackLayout layout{N, job.pack.longest()};
-  const bool decided =
-      job.template eliminate<N>(test, [&](const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
-        store_l<true>(row, i == 0, values + layout.l_diagonal(i));
-        store_u<true>(row, i == layout.rows - 1, values + layout.u_diagonal(i));
-      });
+bool factor_gang(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test) {
+  GangElimination<T, N> elimination(A, factors, gang, test);
+  const bool decided = elimination.run([&](int g, const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
+    const PackLayout layout{N, elimination.rows(g)};
+    auto* const values = reinterpret_cast<Vector<T>*>(factors.values + factors.schedule.first_value[gang.first + g]);
+    store_l<true>(row, i == 0, values + layout.l_diagonal(i));
+    store_u<true>(row, i == layout.rows - 1, values + layout.u_diagonal(i));
+  });
   finish_streaming();
   return decided;
 }
@@ -70,76 +71,106 @@ bool factor_pack(const PackJob<T>& job, Test test, Vector<T>* values) {
 constexpr Index kept_per_row(Index n) { return n * n + PackLayout{n, 1}.u_triangle() + n; }
 
 template <class T, int N>
-bool solve_pack_fused(const PackJob<T>& job, Test test, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                      Vector<T>* kept) {
+bool solve_gang_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test,
+                      const VectorAccess<const T>& b, const VectorAccess<T>& x, Vector<T>* kept) {
   using V = Vector<T>;
   constexpr PackLayout one_row{N, 1};
-  const Partition& partition = job.factors.partition;
-  const Index rows = job.pack.longest();
-  const auto u_diagonal = [&](Index i) { return kept + (rows - 1 - i) * kept_per_row(N) + one_row.block(); };
-  const PackVectors<T> vectors(job.pack, partition, b, x);
-  const PackVectors<T> next_vectors(job.next_pack, partition, b, x);
+  constexpr int most = largest_gang(N);
+  const Partition& partition = factors.partition;
+  GangElimination<T, N> elimination(A, factors, gang, test);
+  const Index rows = elimination.rows(0);  // The longest come first.
+  const auto u_diagonal = [&](int g, Index i) {
+    return kept + ((rows - i) * gang.count - 1 - g) * kept_per_row(N) + one_row.block();
+  };
+  PerPack<PackVectors<T>, most> vectors;
+  for (int g = 0; g < gang.count; ++g) vectors[g].emplace(elimination.pack(g), partition, b, x);
+  const PackVectors<T> next(Pack<T>(factors, gang.end()), partition, b, x);
+  const Lookahead lookahead(gang.count, PackVectors<T>::rows_ahead(N));
 
-  Array<V, N> neighbour;
-  const bool decided =
-      job.template eliminate<N>(test, [&](const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
-        Array<V, one_row.block() + one_row.l_triangle()> L;
-        Array<V, N> given;
-        vectors.template prefetch_after<N>(i, next_vectors);
-        vectors.b.template gather_column<N>(i, 0, given);
-        store_l<false>(row, i == 0, L + one_row.block());
-        substitute_forward<N, Source::cache>(L + one_row.block(), i == 0, given, neighbour);
-        store_u<false>(row, i == rows - 1, u_diagonal(i));
-        std::copy_n(neighbour, N, u_diagonal(i) + one_row.u_triangle());
-      });
+  Array<Array<V, N>, most> neighbour;
+  const bool decided = elimination.run([&](int g, const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
+    Array<V, one_row.block() + one_row.l_triangle()> L;
+    Array<V, N> given;
+    const auto [soon, ahead] = lookahead.after(g, i);
+    vectors[soon]->b.upcoming(ahead, next.b).template prefetch_values<N>(0);
+    // Block rows of x that lie far apart would not stay in the cache until the way back.
+    if (!vectors[g]->has_gaps) vectors[g]->x.upcoming(ahead, next.x).template prefetch_values<N>(0);
+    vectors[g]->b.template gather_column<N>(i, 0, given);
+    store_l<false>(row, i == 0, L + one_row.block());
+    substitute_forward<N, Source::cache>(L + one_row.block(), i == 0, given, neighbour[g]);
+    store_u<false>(row, i == elimination.rows(g) - 1, u_diagonal(g, i));
+    std::copy_n(neighbour[g], N, u_diagonal(g, i) + one_row.u_triangle());
+  });
   if (!decided) return false;
 
-  Pack<T> accepted = job.pack;
-  accepted.keep_accepted(job.factors);
-  const LaneBlocks<T> solution(accepted, partition, x);
-  const Index last = accepted.longest() - 1;
-  for (Index i = last; i >= 0; --i) {
-    substitute_backward<N, Source::cache>(u_diagonal(i), i == last, u_diagonal(i) + one_row.u_triangle(), neighbour);
-    solution.template scatter_column<N>(i, 0, neighbour);
+  Array<Index, most> last = {};
+  for (int g = 0; g < gang.count; ++g) {
+    Pack<T> accepted = elimination.pack(g);
+    accepted.keep_accepted(factors);
+    vectors[g]->x = LaneBlocks<T>(accepted, partition, x);
+    last[g] = accepted.longest() - 1;
+  }
+  for (Index i = rows - 1; i >= 0; --i) {
+    for (int g = gang.count - 1; g >= 0; --g) {
+      if (i > last[g]) continue;
+      V* const U = u_diagonal(g, i);
+      vectors[g]->template prefetch_earlier<N>(i - 2);
+      substitute_backward<N, Source::cache>(U, i == last[g], U + one_row.u_triangle(), neighbour[g]);
+      vectors[g]->x.template scatter_column<N>(i, 0, neighbour[g]);
+    }
   }
   return true;
+}
+
+/// The packs, of `one_pack` kept values each, that a thread has scratch for. More would only push each other out of the
+/// caches.
+template <class T>
+int fused_gang(int n, Index one_pack) {
+  constexpr Index most_bytes = Index{2} << 20;
+  return static_cast<int>(
+      std::clamp<Index>(most_bytes / bytes_of<T> / std::max<Index>(one_pack, 1), 1, largest_gang(n)));
+}
+
+template <class T>
+int gang_size_for(const MatrixAccess<T>& A, const Factors<T>& factors, const Threads& threads) {
+  if (!lies_by_block_row(A)) return 1;
+  return gang_size(largest_gang(A.partition.common_size()), pack_count<T>(factors.schedule), threads.count());
 }
 
 }  // namespace
 
 template <class T>
 void LanesFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors) {
-  auto kernel = factor_pack<T, 1>;
-  with_fixed<largest_lane_block>(A.partition.common_size(), [&]<int N>(Fixed<N>) { kernel = factor_pack<T, N>; });
+  auto kernel = factor_gang<T, 1>;
+  with_fixed<largest_lane_block>(A.partition.common_size(), [&]<int N>(Fixed<N>) { kernel = factor_gang<T, N>; });
+  const Gangs gangs{pack_count<T>(factors.schedule), gang_size_for(A, factors, threads)};
   TestChoice tests;
-  for_each_task(threads, "trellis::lanes::factor", threads.count(), pack_count<T>(factors.schedule),
-                [&](Index index, int) {
-                  tests.run([&](Test test) {
-                    return kernel({A, factors, index}, test,
-                                  reinterpret_cast<Vector<T>*>(factors.values + factors.schedule.first_value[index]));
-                  });
-                });
+  for_each_task(threads, "trellis::lanes::factor", threads.count(), gangs.count(), [&](Index index, int) {
+    tests.run([&](Test test) { return kernel(A, factors, gangs[index], test); });
+  });
 }
 
 template <class T>
 Index LanesFactor<T>::fused_share(int n, Index longest) {
-  return round_up(longest * kept_per_row(n) * width<T>, cache_line_bytes / bytes_of<T>);
+  const Index one_pack = longest * kept_per_row(n) * width<T>;
+  return round_up(one_pack * fused_gang<T>(n, one_pack), cache_line_bytes / bytes_of<T>);
 }
 
 template <class T>
 void LanesFactor<T>::solve_fused(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors,
                                  const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch) {
   const int n = A.partition.common_size();
-  auto kernel = solve_pack_fused<T, 1>;
-  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { kernel = solve_pack_fused<T, N>; });
-  const Index share = fused_share(n, Pack<T>(factors, 0).longest());
+  auto kernel = solve_gang_fused<T, 1>;
+  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { kernel = solve_gang_fused<T, N>; });
+  const Index longest = Pack<T>(factors, 0).longest();
+  const Index share = fused_share(n, longest);
+  const Gangs gangs{pack_count<T>(factors.schedule), std::min(gang_size_for(A, factors, threads),
+                                                              fused_gang<T>(n, longest * kept_per_row(n) * width<T>))};
   TestChoice tests;
-  for_each_task(threads, "trellis::lanes::solve_fused", workers_for(threads, std::ssize(scratch), share),
-                pack_count<T>(factors.schedule), [&](Index index, int worker) {
-                  tests.run([&](Test test) {
-                    return kernel({A, factors, index}, test, b, x,
-                                  reinterpret_cast<Vector<T>*>(scratch.data() + worker * share));
-                  });
+  for_each_task(threads, "trellis::lanes::solve_fused", workers_for(threads, std::ssize(scratch), share), gangs.count(),
+                [&](Index index, int worker) {
+                  auto* const kept = reinterpret_cast<Vector<T>*>(scratch.data() + worker * share);
+                  tests.run([&](Test test) { return kernel(A, factors, gangs[index], test, b, x, kept); });
                 });
 }
 

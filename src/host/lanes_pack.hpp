@@ -83,6 +83,8 @@ class LaneBlocks {
   TRELLIS_INLINE void gather_block(Index j, V* block, Value absent) const {
     if (N * N >= lanes && row_stride_ == 1 && column_stride_ == N) {
       gather_adjacent<N * N>(readable(j), block);
+    } else if (N * N >= lanes && row_stride_ == N && column_stride_ == 1) {
+      gather_by_rows<N>(j, block);
     } else {
       gather_strided(j, N, block);
     }
@@ -192,15 +194,24 @@ class LaneBlocks {
     }
   }
 
+  /// Row-major blocks: each square goes straight to its places in the columns.
+  template <int N>
+  __attribute__((noinline)) void gather_by_rows(Index j, V* block) const {
+    const Addresses at = readable(j);
+    TRELLIS_UNROLL
+    for (int start = 0; start < N * N; start += lanes) {
+      const int first = std::max(std::min(start, N * N - lanes), 0);
+      Array<V, lanes> square;
+      TRELLIS_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) square[lane] = load(at.of[lane] + first);
+      transpose<Value>(square);
+      TRELLIS_UNROLL
+      for (int e = 0; e < lanes; ++e) block[(first + e) / N + (first + e) % N * N] = square[e];
+    }
+  }
+
   __attribute__((noinline)) void gather_strided(Index j, int n, V* block) const {
     const Addresses at = readable(j);
-    if (n * n >= lanes && row_stride_ == n && column_stride_ == 1) {
-      for (int first = 0; first < n * n; first += lanes) gather_square(at, std::min(first, n * n - lanes), block);
-      for (int c = 1; c < n; ++c) {
-        for (int r = 0; r < c; ++r) std::swap(block[r + c * n], block[c + r * n]);
-      }
-      return;
-    }
     for (int c = 0; c < n; ++c) {
       for (int r = 0; r < n; ++r) block[r + c * n] = gather(at, r * row_stride_ + c * column_stride_);
     }

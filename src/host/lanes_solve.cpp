@@ -10,6 +10,9 @@ namespace {
 /// Columns that share one pass over the factors. Their neighbouring block rows must fit the L1 cache beside a block.
 constexpr Index columns_per_sweep = 16;
 
+/// Far enough to hide the latency of the outer cache.
+constexpr Index rows_back = 4;
+
 template <class T, int N>
 void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const PackVectors<T>& vectors,
                 const PackVectors<T>& next, Index first_column, Index columns) {
@@ -24,6 +27,7 @@ void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const P
     }
   }
   for (Index i = rows - 1; i >= 0; --i) {
+    vectors.template prefetch_earlier<N>(i - rows_back);
     for (Index c = 0; c < columns; ++c) {
       vectors.x.template gather_column<N>(i, first_column + c, given);
       substitute_backward<N, Source::memory>(factors + layout.u_diagonal(i), i == rows - 1, given, neighbour[c]);

@@ -89,17 +89,31 @@ template <class T>
 struct PackVectors {
   LaneBlocks<const T> b;
   LaneBlocks<T> x;
+  bool has_gaps;
 
   PackVectors(const Pack<T>& pack, const Partition& partition, const VectorAccess<const T>& all_b,
               const VectorAccess<T>& all_x)
-      : b(pack, partition, all_b), x(pack, partition, all_x) {}
+      : b(pack, partition, all_b), x(pack, partition, all_x), has_gaps(all_x.block_row_gap != 0) {}
 
-  /// Prefetches the first column about four cache lines after block row i.
+  /// About four cache lines.
+  static constexpr Index rows_ahead(int n) { return divide_up(4 * Index{cache_line_bytes}, bytes_of<T> * n); }
+
+  /// Prefetches the first column of block row i, counting on into the next pack.
+  template <int N>
+  TRELLIS_INLINE void prefetch_row(Index i, const PackVectors& next) const {
+    b.upcoming(i, next.b).template prefetch_values<N>(0);
+    x.upcoming(i, next.x).template prefetch_values<N>(0);
+  }
+
   template <int N>
   TRELLIS_INLINE void prefetch_after(Index i, const PackVectors& next) const {
-    constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T> * N);
-    b.upcoming(i + rows_ahead, next.b).template prefetch_values<N>(0);
-    x.upcoming(i + rows_ahead, next.x).template prefetch_values<N>(0);
+    prefetch_row<N>(i + rows_ahead(N), next);
+  }
+
+  /// On the way back: block rows that lie far apart share few cache sets, and have pushed each other out by then.
+  template <int N>
+  TRELLIS_INLINE void prefetch_earlier(Index i) const {
+    if (has_gaps && i >= 0) x.upcoming(i, x).template prefetch_values<N>(0);
   }
 };
 

@@ -119,6 +119,22 @@ TYPED_TEST(Wrapping, CrossesWithRingsAndSegments) {
   }
 }
 
+// Enough systems for a host thread to take several packs through their block rows together.
+TYPED_TEST(Wrapping, ManySystemsByBlockRowMayDifferInLengthAndNeedPivots) {
+  using T = TypeParam;
+  for (const int n : {1, 5, 8}) {
+    const std::vector<Sizes> sizes = this->random.lines(701, 5, n);
+    Batch batch = this->random.batch(Kind::dominant, sizes);
+    for (const Kind kind : both_kinds) {
+      SCOPED_TRACE(testing::Message() << kind << ", size " << n);
+      for (std::size_t s = 300; s < sizes.size(); s += s < 400 ? 1 : 7) batch[s] = this->random.system(kind, sizes[s]);
+      const std::array bands{band_array<T>(batch, -1, hypar_order), band_array<T>(batch, 0, hypar_order),
+                             band_array<T>(batch, 1, hypar_order)};
+      expect_solved(wrap_matrix(make_structure(sizes), bands[0].view(), bands[1].view(), bands[2].view()), batch, kind);
+    }
+  }
+}
+
 TEST(WrappedMatrix, RaggedViewsMayHaveAnyEndBlocksOrNone) {
   Generator random(Scalar{});
   std::vector<std::vector<Sizes>> shapes{random.ragged_sizes(9, 40, 0, 9), random.lines(19, 40, 4), {{50, 3, 131}, {}}};
@@ -373,6 +389,8 @@ TEST(WrappingMisuse, BlockVectorsThatDoNotFit) {
   EXPECT_TRUE(throws(solve_for(Grid("x", 2, 4, 3)), {"4 block rows", "has 3"}));
   EXPECT_TRUE(throws(solve_for(Grid("x", 2, 3, 5)), {"5 rows in a block", "has 4"}));
   EXPECT_TRUE(throws(solve_for(Blocks("x", 2, 3, 4, 2)), {"1 columns", "has 2"}));
+  EXPECT_TRUE(throws([&] { trellis::factor(A).solve(block_vector(Grid("given", 3, 2, 4)), b); },
+                     {"Factorization::solve", "b \"given\" has 3 systems", "has 2"}));
 
   const BlockTridiagonal<double> ragged("ragged", make_structure(std::vector<Sizes>{{4, 4, 4}, {4, 3, 5}}));
   EXPECT_TRUE(throws([&] { trellis::multiply(ragged, b, block_vector(Grid("x", 2, 3, 4))); },
