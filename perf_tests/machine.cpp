@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <string_view>
 
 #include "harness.hpp"
 #include "peers/peers.hpp"
@@ -58,6 +59,8 @@ double measure_copy_bandwidth() {
 }  // namespace
 
 bool runs_on_gpu() { return on_gpu; }
+
+bool runs_on_openmp() { return std::string_view(Exec::name()) == "OpenMP"; }
 
 void fence() { Kokkos::fence("bench::fence"); }
 

@@ -20,6 +20,7 @@ struct Machine {
 };
 
 bool runs_on_gpu();
+bool runs_on_openmp();
 
 /// A global fence.
 void fence();

@@ -20,7 +20,8 @@ namespace {
 
 int measure_and_report(const Options& options) {
   configure(options.settings);
-  const std::vector<Case> cases = options.custom ? std::vector{*options.custom} : standard_cases(runs_on_gpu());
+  const std::vector<Case> cases =
+      options.custom ? std::vector{*options.custom} : standard_cases(runs_on_gpu(), runs_on_openmp());
   for (const Case& entry : cases) add_solver_benchmarks(entry, options.tolerance);
   const Results& results = run_benchmarks(options.destinations);
   if (results.empty()) return EXIT_SUCCESS;  // They were only listed.

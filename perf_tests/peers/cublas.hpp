@@ -5,9 +5,8 @@
 #include <cublas_v2.h>
 
 #include <memory>
-#include <stdexcept>
-#include <string>
 
+#include "peers/check_cuda.hpp"
 #include "solver/problem.hpp"
 
 namespace trellis::bench {
@@ -35,13 +34,6 @@ TRELLIS_BENCH_DECLARE_CUBLAS(Complex, cuDoubleComplex, Z)
 template <class T>
 typename Cublas<T>::Native* native(T* pointer) {
   return reinterpret_cast<typename Cublas<T>::Native*>(pointer);
-}
-
-/// Throws unless `status`, from the CUDA runtime or one of its libraries, is success, which is zero in all of them.
-template <class Status>
-void check_cuda(Status status, const char* call) {
-  const int code = static_cast<int>(status);
-  if (code != 0) throw std::runtime_error(std::string(call) + " returned status " + std::to_string(code));
 }
 
 using CublasHandle = std::unique_ptr<cublasContext, decltype(&cublasDestroy_v2)>;

@@ -8,6 +8,7 @@
 #include "machine.hpp"
 #include "peers/packed.hpp"
 #include "peers/peers.hpp"
+#include "peers/three_diagonals.hpp"
 
 namespace trellis::bench {
 namespace {
@@ -73,6 +74,24 @@ class LapackSolver final : public InPlaceSolver<T, PackedStorage<T>> {
   Kokkos::View<int*> pivots_;
 };
 
+// Scalar systems by dgtsv, which pivots.
+class GtsvSolver final : public ScalarSolver<false> {
+ public:
+  explicit GtsvSolver(const Problem& problem) : ScalarSolver(problem) {}
+
+  void one_shot() override {
+    const auto all = storage().layout();
+    const int rows = problem().batch().rows.most;
+    for_each_with_serial_blas("bench::gtsv", problem().systems(), [&](std::int64_t s) {
+      const std::int64_t first = s * rows;
+      const int columns = 1;
+      int info = 0;
+      dgtsv_(&rows, &columns, all.lower + first + 1, all.diagonal + first, all.upper + first, all.rhs + first, &rows,
+             &info);
+    });
+  }
+};
+
 // Products per second, when every thread multiplies its own n x n matrices.
 template <class T>
 double blas_products_per_second(int n) {
@@ -92,6 +111,8 @@ double blas_products_per_second(int n) {
 }  // namespace
 
 std::unique_ptr<Solver> make_lapack(const Problem& problem) { return make_for_scalar<LapackSolver>(problem); }
+
+std::unique_ptr<Solver> make_gtsv(const Problem& problem) { return std::make_unique<GtsvSolver>(problem); }
 
 double blas_gemm_rate(Scalar scalar) {
   const int n = settings().quick ? 96 : 768;

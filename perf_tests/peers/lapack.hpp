@@ -41,6 +41,8 @@ TRELLIS_BENCH_DECLARE_LAPACK(double, d)
 TRELLIS_BENCH_DECLARE_LAPACK(Complex, z)
 #undef TRELLIS_BENCH_DECLARE_LAPACK
 
+extern "C" void dgtsv_(const int*, const int*, double*, double*, double*, double*, const int*, int*);
+
 // Null unless the BLAS is OpenBLAS, which, unlike others, starts threads inside an OpenMP region.
 extern "C" [[gnu::weak]] int openblas_get_num_threads();
 extern "C" [[gnu::weak]] void openblas_set_num_threads(int);

@@ -10,9 +10,11 @@ constexpr Peer kk_ragged_peer{"kk", "Kokkos Kernels", make_kk_ragged};
 #ifdef TRELLIS_BENCH_LAPACK
 constexpr Peer lapack_peer{"lapack", "LAPACK", make_lapack};
 constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", make_gbtrf};
+constexpr Peer gtsv_peer{"gtsv", "LAPACK", make_gtsv};
 #else
 constexpr Peer lapack_peer{"lapack", "LAPACK", nullptr};
 constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", nullptr};
+constexpr Peer gtsv_peer{"gtsv", "LAPACK", nullptr};
 #endif
 #ifdef TRELLIS_BENCH_CUBLAS
 constexpr Peer cublas_peer{"cublas", "cuBLAS", make_cublas};
@@ -23,6 +25,15 @@ constexpr Peer cublas_peer{"cublas", "cuBLAS", nullptr};
 constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", make_cusolver};
 #else
 constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", nullptr};
+#endif
+#ifdef TRELLIS_BENCH_CUSPARSE
+constexpr Peer thomas_peer{"cusparse-thomas", "cuSPARSE", make_cusparse_thomas};
+constexpr Peer pivoting_peer{"cusparse-pivoting", "cuSPARSE", make_cusparse_pivoting};
+constexpr Peer gtsv2_peer{"cusparse", "cuSPARSE", make_cusparse_gtsv2};
+#else
+constexpr Peer thomas_peer{"cusparse-thomas", "cuSPARSE", nullptr};
+constexpr Peer pivoting_peer{"cusparse-pivoting", "cuSPARSE", nullptr};
+constexpr Peer gtsv2_peer{"cusparse", "cuSPARSE", nullptr};
 #endif
 
 // Above this size Kokkos Kernels' routines, which have no cache blocking, take seconds, and on a GPU a block is enough
@@ -51,24 +62,33 @@ std::vector<const Peer*> host_peers(const Batch& batch) {
 std::vector<const Peer*> gpu_peers(const Batch& batch) {
   const bool large = batch.largest_size() > large_block;
   std::vector<const Peer*> peers;
-  if (batch.dominant && !large) peers.push_back(kk_for(batch));
+  // The compact layout has nothing to pack a lone system with.
+  if (batch.dominant && !large && (batch.systems > 1 || !batch.is_uniform())) peers.push_back(kk_for(batch));
   if (batch.is_uniform()) peers.push_back(&cublas_peer);
   if (batch.dominant && large) peers.push_back(&cusolver_peer);
+  return peers;
+}
+
+std::vector<const Peer*> installed(std::vector<const Peer*> peers) {
+  std::erase_if(peers, [](const Peer* peer) { return peer->make == nullptr; });
   return peers;
 }
 
 }  // namespace
 
 std::vector<const Peer*> peers_for(const Batch& batch) {
-  std::vector<const Peer*> peers = runs_on_gpu() ? gpu_peers(batch) : host_peers(batch);
-  std::erase_if(peers, [](const Peer* peer) { return peer->make == nullptr; });
-  return peers;
+  return installed(runs_on_gpu() ? gpu_peers(batch) : host_peers(batch));
+}
+
+std::vector<const Peer*> scalar_peers_for(const Batch& batch) {
+  if (batch.systems == 1) return installed({runs_on_gpu() ? &gtsv2_peer : &gtsv_peer});
+  return runs_on_gpu() ? installed({&thomas_peer, &pivoting_peer}) : installed({&kk_compact_peer, &gtsv_peer});
 }
 
 std::vector<std::string> skipped_peers() {
   std::vector<std::string> names;
-  for (const Peer& peer :
-       runs_on_gpu() ? std::vector{cublas_peer, cusolver_peer} : std::vector{lapack_peer, gbtrf_peer}) {
+  for (const Peer& peer : runs_on_gpu() ? std::vector{cublas_peer, cusolver_peer, gtsv2_peer}
+                                        : std::vector{lapack_peer, gbtrf_peer, gtsv_peer}) {
     if (peer.make == nullptr) names.push_back(std::string(peer.name) + " (needs " + peer.library + ")");
   }
   return names;

@@ -21,6 +21,9 @@ struct Peer {
 /// The installed peers that can solve `batch` on this backend in reasonable time, the likely fastest first.
 std::vector<const Peer*> peers_for(const Batch& batch);
 
+/// The same for a one-shot solve of a uniform, dominant batch of blocks of size 1, in double precision.
+std::vector<const Peer*> scalar_peers_for(const Batch& batch);
+
 /// The peers for this kind of backend that are not installed, as "name (needs library)".
 std::vector<std::string> skipped_peers();
 
@@ -34,6 +37,10 @@ std::unique_ptr<Solver> make_lapack(const Problem& problem);
 std::unique_ptr<Solver> make_gbtrf(const Problem& problem);
 std::unique_ptr<Solver> make_cublas(const Problem& problem);
 std::unique_ptr<Solver> make_cusolver(const Problem& problem);
+std::unique_ptr<Solver> make_gtsv(const Problem& problem);
+std::unique_ptr<Solver> make_cusparse_thomas(const Problem& problem);
+std::unique_ptr<Solver> make_cusparse_pivoting(const Problem& problem);
+std::unique_ptr<Solver> make_cusparse_gtsv2(const Problem& problem);
 double blas_gemm_rate(Scalar scalar);
 double cublas_gemm_rate(Scalar scalar);
 

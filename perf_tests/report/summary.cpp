@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <fstream>
 #include <iomanip>
+#include <limits>
 #include <map>
 #include <set>
 #include <sstream>
@@ -58,6 +59,16 @@ Figure measured(const Results& results, const WorkByCase& works, const std::stri
   return std::nullopt;
 }
 
+/// The comparison against the one of its baselines that cost least.
+Comparison with_best_baseline(Comparison comparison, const Results& results, const WorkByCase& works) {
+  const auto cost = [&](const std::string& name) {
+    return measured(results, works, name, comparison.measure).value_or(std::numeric_limits<double>::infinity());
+  };
+  const std::string best = *std::ranges::min_element(comparison.baselines, {}, cost);
+  comparison.baselines = {best};
+  return comparison;
+}
+
 Figure ratio_of(const Comparison& comparison, const Results& results, const WorkByCase& works) {
   double sum = 0;
   for (const std::string& name : comparison.baselines) {
@@ -112,7 +123,8 @@ Summary summarize(const Results& results, const std::vector<Case>& cases) {
     for (const Line& line : lines_of(results, result.op, result.subject)) summary.container.push_back(line);
   }
 
-  for (const Comparison& comparison : standard_comparisons()) {
+  for (Comparison& comparison : standard_comparisons()) {
+    if (comparison.against_best) comparison = with_best_baseline(comparison, results, works);
     if (const Figure ratio = ratio_of(comparison, results, works)) summary.comparisons.push_back({comparison, *ratio});
   }
   return summary;

@@ -65,10 +65,13 @@ class CaseRunner {
     check(run, solver);
   }
 
-  void one_shot(Run& run) {
-    Solver& solver = select(nullptr);
-    solver.load_matrix();
-    run.time([&] { trellis_->one_shot(); }, [&] { solver.load_rhs(); });
+  void one_shot(Run& run, const Peer* peer) {
+    Solver& solver = select(peer);
+    const auto restore = [&] {
+      solver.load_matrix();
+      solver.load_rhs();
+    };
+    run.time([&] { solver.one_shot(); }, restore);
     check(run, solver);
   }
 
@@ -166,14 +169,22 @@ void add_solver_benchmarks(const Case& entry, double tolerance) {
     add("factor", peer, [=](CaseRunner& runner, Run& run) { runner.factor(run, peer); });
     add("solve", peer, [=](CaseRunner& runner, Run& run) { runner.solve(run, peer); });
   };
+  const auto add_one_shot = [&](const Peer* peer) {
+    add("oneshot", peer, [=](CaseRunner& runner, Run& run) { runner.one_shot(run, peer); });
+  };
 
+  if (entry.only_one_shot) {
+    add_one_shot(nullptr);
+    for (const Peer* peer : scalar_peers_for(entry.batch)) add_one_shot(peer);
+    return;
+  }
   if (entry.in_kernel) {
     add_factor_and_solve(&in_kernel_calls);
     if (entry.with_peers) add_factor_and_solve(&in_kernel_peer);
     return;
   }
   add_factor_and_solve(nullptr);
-  if (entry.with_one_shot) add("oneshot", nullptr, [](CaseRunner& runner, Run& run) { runner.one_shot(run); });
+  if (entry.with_one_shot) add_one_shot(nullptr);
   if (const Metering metering = entry.metering; metering != Metering::none) {
     add("memory", nullptr, [=](CaseRunner& runner, Run& run) { runner.memory(run, metering); });
   }

@@ -1,6 +1,7 @@
 #include "solver/cases.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -17,6 +18,10 @@ struct Extent {
 std::string range_text(Range range) {
   return std::to_string(range.least) + (range.is_single() ? "" : ".." + std::to_string(range.most));
 }
+
+constexpr std::array sweep_systems{1, 2, 4, 16, 64, 256, 1024, 4096, 16384};
+
+std::string sweep_name(int systems) { return "sweep" + std::to_string(systems); }
 
 Range capped(Range range, int limit) { return {std::min(range.least, limit), std::min(range.most, limit)}; }
 
@@ -48,7 +53,6 @@ class CaseList {
 };
 
 void add_cases_with_peers(CaseList& list) {
-  // Those with a one-shot solve come first, while the allocator still behaves as a user's does.
   list.add("u3", {8192, 128}, {65536, 128}, {3, 3}).with_one_shot = true;
   list.add("u5", {4096, 128}, {16384, 128}, {5, 5}).with_one_shot = true;
   list.add("u8", {2048, 128}, {16384, 128}, {8, 8}).with_one_shot = true;
@@ -73,6 +77,34 @@ void add_cases_with_peers(CaseList& list) {
   list.add_like("r96-in-kernel", "r96").in_kernel = true;
   for (Case& entry : list.all()) entry.with_peers = true;
   list.add_like("pr96-in-kernel", "pr96").in_kernel = true;
+}
+
+void add_scalar_cases(CaseList& list) {
+  list.add("u1", {16384, 512}, {262144, 512}, {1, 1}).batch.order = Order::interleaved;
+  list.add("l1", {1, 1 << 22}, {1, 1 << 24}, {1, 1});
+  for (const char* name : {"u1", "l1"}) {
+    Case& entry = list[name];
+    entry.with_one_shot = entry.only_one_shot = true;
+  }
+}
+
+void add_feature_cases(CaseList& list) {
+  Case& wrapped = list.add_like("u5-hypar", "u5");
+  wrapped.batch.order = Order::hypar;
+  wrapped.with_one_shot = true;
+  for (const std::string model : {"u5", "u16", "r32"}) list.add_like(model + "-periodic", model).batch.periodic = true;
+  for (const std::string model : {"u5", "u32"}) list.add_like(model + "-transposed", model).batch.transposed = true;
+}
+
+void add_long_cases(CaseList& list, bool gpu, bool openmp) {
+  list.add("l8", {1, 262144}, {1, 4096}, {8, 8}).with_peers = gpu;
+  list.add("l32", {1, 16384}, {1, 4096}, {32, 32}).with_peers = gpu;
+  if (openmp) {
+    for (const std::string model : {"l8", "l32"}) list.add_like(model + "-one-thread", model).batch.one_thread = true;
+  }
+  for (const int systems : sweep_systems) {
+    list.add(sweep_name(systems), {systems, (1 << 17) / systems}, {systems, (1 << 20) / systems}, {8, 8});
+  }
 }
 
 void add_awkward_cases(CaseList& list) {
@@ -119,21 +151,28 @@ std::string Batch::description() const {
 
 Batch Case::batch_to_run() const {
   if (!settings().quick) return batch;
+  constexpr int long_rows = 2048;  // Such systems stay long enough to be partitioned.
   const bool large = batch.size.most > 64;
   Batch small = batch;
   small.systems = std::min(batch.systems, large ? 3 : 37);  // The last SIMD pack is partly filled.
   small.rows = capped(batch.rows, large ? 3 : 6);
+  if (batch.rows.least >= long_rows) small.rows = capped(batch.rows, long_rows / small.systems);
   small.size = capped(batch.size, 200);
   small.heavy_rows = std::min(batch.heavy_rows, 2);
   return small;
 }
 
-std::vector<Case> standard_cases(bool gpu) {
+std::vector<Case> standard_cases(bool gpu, bool openmp) {
   CaseList list(gpu);
   add_cases_with_peers(list);
+  add_scalar_cases(list);
+  add_feature_cases(list);
+  add_long_cases(list, gpu, openmp);
   add_awkward_cases(list);
   add_growth_cases(list, "g8", {512, 64}, {8192, 32}, {8, 8});
   add_growth_cases(list, "gr32", {256, 64}, {4096, 32}, {2, 32});
+  // Those with a one-shot solve come first, while the allocator still behaves as a user's does.
+  std::stable_partition(list.all().begin(), list.all().end(), [](const Case& entry) { return entry.with_one_shot; });
   return list.all();
 }
 
@@ -165,7 +204,7 @@ Work count_work(const Batch& batch) {
   double entries = 0;
   double flops = 0;
   for_each_system(batch, [&](const std::vector<int>& sizes) {
-    double before = 0;
+    double before = batch.periodic ? sizes.back() : 0;
     for (const double n : sizes) {
       rows += 1;
       unknowns += n;
@@ -198,6 +237,19 @@ std::vector<Comparison> standard_comparisons() {
   list.push_back({"32 right-hand sides", "solve/columns32", {"solve/u32"}});
   for (const std::string name : {"u3", "u5", "u8", "custom"}) {
     list.push_back({"one shot", "oneshot/" + name, {"factor/" + name, "solve/" + name}});
+  }
+  add_both("HyPar's order", "u5-hypar", {"u5"}, Measure::time);
+  list.push_back({"HyPar's order", "oneshot/u5-hypar", {"oneshot/u5"}});
+  for (const std::string name : {"u5", "u16", "r32"}) add_both("periodic", name + "-periodic", {name}, Measure::time);
+  for (const std::string name : {"u5", "u32"}) {
+    list.push_back({"transposed", "solve/" + name + "-transposed", {"solve/" + name}});
+  }
+  for (const std::string name : {"l8", "l32"}) add_both("one thread", name + "-one-thread", {name}, Measure::time);
+  for (const std::string op : {"factor/", "solve/"}) {
+    std::vector<std::string> sweep;
+    sweep.reserve(sweep_systems.size());
+    for (const int systems : sweep_systems) sweep.push_back(op + sweep_name(systems));
+    for (const std::string& name : sweep) list.push_back({"equal total size", name, sweep, Measure::time, true});
   }
   add_both("lengths 1 to 128", "lines5", {"u5"}, Measure::time_per_block_row);
   add_both("one heavy system", "light-and-heavy", {"light", "heavy"}, Measure::time);

@@ -22,6 +22,13 @@ struct Range {
   bool is_single() const { return least == most; }
 };
 
+/// How Trellis finds the matrix and the vectors. All but the first need a uniform batch in double precision.
+enum class Order : std::uint8_t {
+  standard,     ///< The default layout, and plain Views.
+  interleaved,  ///< LayoutInterleaved, and block vectors in the order [block row][system][r].
+  hypar,        ///< Those vectors, and wrapped arrays of [block row][system][r][c] with NaN in the end blocks.
+};
+
 /// A batch. Its entries are uniform in (-1, 1).
 struct Batch {
   int systems = 0;
@@ -32,6 +39,10 @@ struct Batch {
   bool dominant = true;  ///< 3n + 1 is added on the diagonal, n being the largest block size.
   int heavy_rows = 0;    ///< Unless this is zero, one more system follows, with blocks of `heavy_size`.
   int heavy_size = 0;
+  Order order = Order::standard;
+  bool periodic = false;
+  bool transposed = false;  ///< Trellis factors the transpose of the matrix, and solves with Transpose::plain.
+  bool one_thread = false;  ///< Trellis gets an OpenMP instance of one thread.
 
   int largest_size() const;
   bool has_one_size() const { return size.is_single() && heavy_rows == 0; }
@@ -48,13 +59,14 @@ struct Case {
   bool with_peers = false;
   bool with_one_shot = false;
   Metering metering = Metering::none;
-  bool in_kernel = false;  ///< Trellis is called from inside a kernel, and not for the whole batch.
+  bool in_kernel = false;      ///< Trellis is called from inside a kernel, and not for the whole batch.
+  bool only_one_shot = false;  ///< Beside the peers for scalar systems.
 
   /// `batch`, or in quick mode a small one of the same kind.
   Batch batch_to_run() const;
 };
 
-std::vector<Case> standard_cases(bool gpu);
+std::vector<Case> standard_cases(bool gpu, bool openmp);
 
 Case custom_case(const Batch& batch);
 
@@ -80,6 +92,7 @@ struct Comparison {
   std::string subject;
   std::vector<std::string> baselines;
   Measure measure = Measure::time;
+  bool against_best = false;  ///< The baseline is the least of those that ran, and not their sum.
 };
 
 std::vector<Comparison> standard_comparisons();

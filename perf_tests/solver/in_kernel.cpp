@@ -40,16 +40,24 @@ class InKernelStorage {
   InKernelLayout layout_;
 };
 
-// On a GPU these bounds leave a thread 128 registers.
+// On a GPU two resident teams leave a thread 128 registers, and one leaves it 255. With those the factorization spills
+// far less, but half as many threads hide each other's latency, so it runs with whichever measures faster.
 constexpr int largest_team = 256;
-using SystemTeams = Kokkos::TeamPolicy<Exec, Kokkos::Schedule<Kokkos::Dynamic>, Kokkos::LaunchBounds<largest_team, 2>>;
+template <unsigned Resident>
+using SystemTeams =
+    Kokkos::TeamPolicy<Exec, Kokkos::Schedule<Kokkos::Dynamic>, Kokkos::LaunchBounds<largest_team, Resident>>;
+
+struct TeamChoice {
+  int size = 1;
+  bool all_registers = false;
+};
 
 template <bool Factors>
 struct InKernelStep {
   InKernelLayout data;
   RaggedView<char*> workspaces;
 
-  KOKKOS_FUNCTION void operator()(const SystemTeams::member_type& team) const {
+  KOKKOS_FUNCTION void operator()(const SystemTeams<2>::member_type& team) const {
     const std::int64_t s = team.league_rank();
     if constexpr (Factors) {
       team_factor(team, data.A.system(s), workspaces.block(s));  // A failure shows as NaN in the residual.
@@ -79,29 +87,36 @@ class InKernelSolver final : public InPlaceSolver<double, InKernelStorage> {
 
  private:
   template <bool Factors>
-  void launch(int team_size) const {
-    Kokkos::parallel_for(Factors ? "bench::team_factor" : "bench::team_substitute",
-                         SystemTeams(static_cast<int>(problem().systems()), team_size).set_chunk_size(1),
-                         InKernelStep<Factors>{storage().layout(), workspaces_});
+  void launch(TeamChoice team) const {
+    const char* const label = Factors ? "bench::team_factor" : "bench::team_substitute";
+    const auto systems = static_cast<int>(problem().systems());
+    const InKernelStep<Factors> step{storage().layout(), workspaces_};
+    if constexpr (Factors && on_gpu) {
+      if (team.all_registers)
+        return Kokkos::parallel_for(label, SystemTeams<1>(systems, team.size).set_chunk_size(1), step);
+    }
+    Kokkos::parallel_for(label, SystemTeams<2>(systems, team.size).set_chunk_size(1), step);
   }
 
   // From the sizes that the kk peer may choose.
   template <bool Factors>
-  int fastest_team(const std::function<void()>& restore) const {
-    int fastest = 0;
+  TeamChoice fastest_team(const std::function<void()>& restore) const {
+    TeamChoice fastest;
     double least = std::numeric_limits<double>::infinity();
-    for (const int team_size : {32, 32, 64, 128, largest_team}) {  // The first run also loads the kernel.
-      restore();
-      const double seconds = seconds_of([&] { launch<Factors>(team_size); });
-      if (seconds < least) fastest = team_size;
-      least = std::min(least, seconds);
+    for (const bool all_registers : {false, Factors}) {
+      for (const int size : {32, 32, 64, 128, largest_team}) {  // The first run also loads the kernel.
+        restore();
+        const double seconds = seconds_of([&] { launch<Factors>({size, all_registers}); });
+        if (seconds < least) fastest = {size, all_registers};
+        least = std::min(least, seconds);
+      }
     }
     return fastest;
   }
 
   RaggedView<char*> workspaces_;
-  int factor_team_ = 1;
-  int solve_team_ = 1;
+  TeamChoice factor_team_;
+  TeamChoice solve_team_;
 };
 
 }  // namespace

@@ -46,10 +46,14 @@ struct RowResidual {
       for (int c = 0; c < columns; ++c) b += Values::weight(c) * static_cast<Wide<T>>(Values::rhs<T>(unknown, c));
       Wide<T> residual = b;
       double sum = 0;
-      for (int c = 0; c < row.before + row.size + row.after; ++c) {
-        const Wide<T> entry = values.matrix<T>(row, r, c);
-        residual -= entry * x(row.first_unknown - row.before + c);
-        sum += magnitude(entry);
+      for (int k = 0; k < 3; ++k) {
+        const auto band = static_cast<Band>(k);
+        const std::int64_t first = geometry.first_unknown[geometry.neighbour(row.system, row.index, band)];
+        for (int c = 0; c < row.columns(band); ++c) {
+          const Wide<T> entry = values.matrix<T>(row, r, row.first_column(band) + c);
+          residual -= entry * x(first + c);
+          sum += magnitude(entry);
+        }
       }
       norms(unknown) = {stored_norm(magnitude(residual)), stored_norm(sum), stored_norm(magnitude(x(unknown))),
                         stored_norm(magnitude(b))};

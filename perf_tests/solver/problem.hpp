@@ -41,7 +41,7 @@ struct BlockRow {
   std::int64_t index;          ///< Within the system.
   std::int64_t number;         ///< Within the batch.
   std::int64_t first_unknown;  ///< Within the batch.
-  int before;                  ///< The size of the previous block row; zero for the first.
+  int before;  ///< The size of the previous block row; zero for the first, unless the system is periodic.
   int size;
   int after;
 
@@ -60,6 +60,7 @@ struct Geometry {
   std::int64_t common_rows = 0;                 ///< Zero unless all systems have one length.
   const std::int64_t* first_row = nullptr;      ///< By system, with the total at the end.
   const std::int64_t* first_unknown = nullptr;  ///< By block row of the batch, likewise.
+  bool periodic = false;
 
   KOKKOS_FUNCTION std::int64_t rows(std::int64_t s) const { return first_row[s + 1] - first_row[s]; }
 
@@ -69,9 +70,16 @@ struct Geometry {
             i,
             number,
             first_unknown[number],
-            i > 0 ? size(number - 1) : 0,
+            i > 0 || periodic ? size(neighbour(s, i, Band::lower)) : 0,
             size(number),
-            i + 1 < rows(s) ? size(number + 1) : 0};
+            i + 1 < rows(s) || periodic ? size(neighbour(s, i, Band::upper)) : 0};
+  }
+
+  /// The number of the block row whose unknowns this band of block row i multiplies, counting round the ends.
+  KOKKOS_FUNCTION std::int64_t neighbour(std::int64_t s, std::int64_t i, Band band) const {
+    if (band == Band::lower) return i > 0 ? first_row[s] + i - 1 : first_row[s + 1] - 1;
+    if (band == Band::upper) return i + 1 < rows(s) ? first_row[s] + i + 1 : first_row[s];
+    return first_row[s] + i;
   }
 
   KOKKOS_FUNCTION BlockRow row(std::int64_t number) const {
@@ -135,8 +143,12 @@ class Problem {
   std::int64_t systems() const { return host_first_row_.extent_int(0) - 1; }
   std::int64_t block_rows() const { return host_first_row_(systems()); }
   std::int64_t unknowns() const { return host_first_unknown_(block_rows()); }
-  Geometry device() const { return {systems(), common_rows(), first_row_.data(), first_unknown_.data()}; }
-  Geometry host() const { return {systems(), common_rows(), host_first_row_.data(), host_first_unknown_.data()}; }
+  Geometry device() const {
+    return {systems(), common_rows(), first_row_.data(), first_unknown_.data(), batch_.periodic};
+  }
+  Geometry host() const {
+    return {systems(), common_rows(), host_first_row_.data(), host_first_unknown_.data(), batch_.periodic};
+  }
 
   Values dominant_values() const { return {3.0 * batch_.largest_size() + 1}; }
   Values values() const { return batch_.dominant ? dominant_values() : Values(); }

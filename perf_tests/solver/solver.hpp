@@ -28,6 +28,11 @@ class Solver {
 
   virtual void factor() = 0;
   virtual void solve() = 0;
+  /// Solves once, and need keep no factors.
+  virtual void one_shot() {
+    factor();
+    solve();
+  }
 
   /// The largest normwise backward error of any system's solution; infinite if one is not finite.
   virtual double backward_error() = 0;
@@ -48,9 +53,6 @@ struct Footprint {
 /// Trellis itself.
 class MeteredSolver : public Solver {
  public:
-  /// Solves without a factorization.
-  virtual void one_shot() = 0;
-
   /// Frees the factorization, and chooses the matrix and the options of the next.
   virtual void take_path(Path path) = 0;
   /// factor(), with Kokkos's allocations counted.

@@ -1,4 +1,4 @@
-// Trellis as a user calls it: the public API, default options and default layouts.
+// Trellis as a user calls it: the public API, default options and, unless the case names an order, default layouts.
 
 #include <optional>
 #include <trellis/tridiagonal.hpp>
@@ -10,19 +10,26 @@
 namespace trellis::bench {
 namespace {
 
-template <class T>
+template <class View>
+KOKKOS_FUNCTION Strided<typename View::value_type> strided(const View& view) {
+  return {view.data(), static_cast<std::int64_t>(view.stride(0)), static_cast<std::int64_t>(view.stride(1))};
+}
+
+// If `transposed`, A is given the transpose of the problem's matrix, which must not be periodic.
+template <class Matrix>
 struct MatrixLayout {
-  BlockTridiagonal<T> A;
+  Matrix A;
+  bool transposed;
 
-  KOKKOS_FUNCTION Strided<T> block(const BlockRow& row, Band band) const {
-    if (band == Band::lower) return strided(A.lower(row.system, row.index));
-    if (band == Band::upper) return strided(A.upper(row.system, row.index));
-    return strided(A.diagonal(row.system, row.index));
-  }
-
-  template <class View>
-  KOKKOS_FUNCTION static Strided<T> strided(const View& view) {
-    return {view.data(), static_cast<std::int64_t>(view.stride(0)), static_cast<std::int64_t>(view.stride(1))};
+  KOKKOS_FUNCTION Strided<typename Matrix::value_type> block(const BlockRow& row, Band band) const {
+    const std::int64_t s = row.system;
+    const std::int64_t i = row.index;
+    if (!transposed)
+      return strided(band == Band::lower ? A.lower(s, i) : band == Band::upper ? A.upper(s, i) : A.diagonal(s, i));
+    const auto mirrored = strided(band == Band::lower   ? A.upper(s, i - 1)
+                                  : band == Band::upper ? A.lower(s, i + 1)
+                                                        : A.diagonal(s, i));
+    return {mirrored.data, mirrored.column_stride, mirrored.row_stride};
   }
 };
 
@@ -30,38 +37,121 @@ template <class T>
 struct ColumnsLayout {
   Strided<T> all;
 
-  explicit ColumnsLayout(const Kokkos::View<T**>& view) : all(MatrixLayout<T>::strided(view)) {}
-
   KOKKOS_FUNCTION Strided<T> vector(const BlockRow& row) const {
     return {all.data + row.first_unknown * all.row_stride, all.row_stride, all.column_stride};
   }
 };
 
+// [block row][system][r]
+struct ByBlockRowLayout {
+  static constexpr int width = 32;
+  double* data;
+  std::int64_t systems;
+
+  KOKKOS_FUNCTION Strided<double> vector(const BlockRow& row) const {
+    return {data + (row.index * systems + row.system) * row.size, 1, 0};
+  }
+};
+
 Structure<> structure_of(const Batch& batch) {
-  if (batch.is_uniform()) return make_uniform_structure(Exec(), batch.systems, batch.rows.most, batch.size.most);
+  const Boundary boundary = batch.periodic ? Boundary::periodic : Boundary::open;
+  if (batch.is_uniform()) {
+    return make_uniform_structure(Exec(), batch.systems, batch.rows.most, batch.size.most, boundary);
+  }
   std::vector<std::vector<int>> sizes;
   for_each_system(batch, [&](const std::vector<int>& system) { sizes.push_back(system); });
-  return make_structure(Exec(), sizes);
+  return make_structure(Exec(), sizes, boundary);
 }
 
+Exec instance_for([[maybe_unused]] const Batch& batch) {
+#if defined(KOKKOS_ENABLE_OPENMP) && !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && \
+    !defined(KOKKOS_ENABLE_SYCL)
+  if (batch.one_thread) return Kokkos::OpenMP(1);
+#endif
+  return {};
+}
+
+// Each order makes its matrix and its vectors, says where a vector's elements are, and hands two of them to a call.
 template <class T>
+struct StandardOrder {
+  using Matrix = BlockTridiagonal<T>;
+  using Vector = Kokkos::View<T**>;
+
+  static Matrix matrix(const Batch& batch) { return Matrix("bench::A", structure_of(batch)); }
+  static Vector vector(const std::string& label, const Problem& problem) {
+    return Vector(label, problem.unknowns(), problem.batch().columns);
+  }
+  static ColumnsLayout<T> layout(const Vector& v) { return {strided(v)}; }
+
+  template <class Call>
+  static void pass(const Vector& b, const Vector& x, const Call& call) {
+    if (b.extent(1) == 1) {
+      call(Kokkos::View<T*>(b.data(), b.extent(0)), Kokkos::View<T*>(x.data(), x.extent(0)));
+    } else {
+      call(b, x);
+    }
+  }
+};
+
+struct VectorsByBlockRow {
+  using Vector = Kokkos::View<double***, Kokkos::LayoutRight>;
+
+  static Vector vector(const std::string& label, const Problem& problem) {
+    return Vector(label, problem.batch().rows.most, problem.systems(), problem.batch().size.most);
+  }
+  static ByBlockRowLayout layout(const Vector& v) { return {v.data(), static_cast<std::int64_t>(v.extent(1))}; }
+
+  template <class Call>
+  static void pass(const Vector& b, const Vector& x, const Call& call) {
+    call(block_vector(b, IndexOrder::block_row_first), block_vector(x, IndexOrder::block_row_first));
+  }
+};
+
+struct InterleavedOrder : VectorsByBlockRow {
+  using Matrix = BlockTridiagonal<double, LayoutInterleaved>;
+
+  static Matrix matrix(const Batch& batch) { return Matrix("bench::A", structure_of(batch)); }
+};
+
+struct HyparOrder : VectorsByBlockRow {
+  using Matrix = BlockTridiagonal<double, LayoutWrapped>;
+
+  static Matrix matrix(const Batch& batch) {
+    const auto rows = static_cast<std::size_t>(batch.rows.most);
+    const auto systems = static_cast<std::size_t>(batch.systems);
+    const auto n = static_cast<std::size_t>(batch.size.most);
+    const auto band = [&](const std::string& label) {
+      const Kokkos::View<double****, Kokkos::LayoutRight> blocks(Kokkos::view_alloc(Kokkos::WithoutInitializing, label),
+                                                                 rows, systems, n, n);
+      Kokkos::deep_copy(blocks, Kokkos::Experimental::quiet_NaN_v<double>);
+      return blocks;
+    };
+    return wrap_matrix(band("bench::a"), band("bench::b"), band("bench::c"), {.order = IndexOrder::block_row_first});
+  }
+};
+
+template <class Storage>
 class TrellisSolver final : public MeteredSolver {
+  using Matrix = typename Storage::Matrix;
+  using T = typename Matrix::value_type;
+
  public:
   explicit TrellisSolver(const Problem& problem)
-      : problem_(&problem),
+      : exec_(instance_for(problem.batch())),
+        problem_(&problem),
         values_(problem.values()),
-        A_("bench::A", structure_of(problem.batch())),
-        b_("bench::b", problem.unknowns(), problem.batch().columns),
-        x_("bench::x", problem.unknowns(), problem.batch().columns) {}
+        A_(Storage::matrix(problem.batch())),
+        b_(Storage::vector("bench::b", problem)),
+        x_(Storage::vector("bench::x", problem)) {}
 
   void load_matrix() override {
-    if (!loaded_) write_matrix<T>(*problem_, values_, MatrixLayout<T>{A_});
+    if (!loaded_) write_matrix<T>(*problem_, values_, MatrixLayout<Matrix>{A_, problem_->batch().transposed});
     loaded_ = true;
   }
 
   void load_rhs() override {
     Kokkos::deep_copy(exec_, x_, T(Kokkos::Experimental::quiet_NaN_v<float>));
-    write_rhs<T>(*problem_, ColumnsLayout<T>(b_));
+    write_rhs<T>(*problem_, Storage::layout(b_));
     if (factored_ && !work_) work_ = lu_.make_workspace(exec_, problem_->batch().columns);
   }
 
@@ -77,22 +167,16 @@ class TrellisSolver final : public MeteredSolver {
   }
 
   void solve() override {
-    if (b_.extent(1) == 1) {
-      lu_.solve(exec_, only_column(b_), only_column(x_), work_.value());
-    } else {
-      lu_.solve(exec_, b_, x_, work_.value());
-    }
+    const SolveOptions options{problem_->batch().transposed ? Transpose::plain : Transpose::none};
+    const Workspace<T>& work = work_.value();
+    Storage::pass(b_, x_, [&](const auto& b, const auto& x) { lu_.solve(exec_, b, x, work, options); });
   }
 
   void one_shot() override {
-    if (b_.extent(1) == 1) {
-      trellis::solve(exec_, A_, only_column(b_), only_column(x_)).throw_if_failed();
-    } else {
-      trellis::solve(exec_, A_, b_, x_).throw_if_failed();
-    }
+    Storage::pass(b_, x_, [&](const auto& b, const auto& x) { trellis::solve(exec_, A_, b, x).throw_if_failed(); });
   }
 
-  double backward_error() override { return backward_error_of<T>(*problem_, values_, ColumnsLayout<T>(x_)); }
+  double backward_error() override { return backward_error_of<T>(*problem_, values_, Storage::layout(x_)); }
 
   void take_path(Path path) override {
     work_.reset();
@@ -113,27 +197,28 @@ class TrellisSolver final : public MeteredSolver {
   std::int64_t pivoted_systems() const override { return lu_.report().num_pivoted(); }
 
  private:
-  static Kokkos::View<T*> only_column(const Kokkos::View<T**>& view) {
-    return Kokkos::View<T*>(view.data(), view.extent(0));
-  }
-
   Exec exec_;
   const Problem* problem_;
   Values values_;
   FactorOptions options_;
-  BlockTridiagonal<T> A_;
-  Kokkos::View<T**> b_;
-  Kokkos::View<T**> x_;
+  Matrix A_;
+  typename Storage::Vector b_;
+  typename Storage::Vector x_;
   Factorization<T> lu_;
   std::optional<Workspace<T>> work_;
   bool loaded_ = false;
   bool factored_ = false;
 };
 
+template <class T>
+using StandardSolver = TrellisSolver<StandardOrder<T>>;
+
 }  // namespace
 
 std::unique_ptr<MeteredSolver> make_trellis(const Problem& problem) {
-  return make_for_scalar<TrellisSolver, MeteredSolver>(problem);
+  if (problem.batch().order == Order::interleaved) return std::make_unique<TrellisSolver<InterleavedOrder>>(problem);
+  if (problem.batch().order == Order::hypar) return std::make_unique<TrellisSolver<HyparOrder>>(problem);
+  return make_for_scalar<StandardSolver, MeteredSolver>(problem);
 }
 
 }  // namespace trellis::bench
