@@ -15,6 +15,7 @@
 #include "distributed/pipeline.hpp"
 #include "distributed/tree.hpp"
 #include "solver/boundary.hpp"
+#include "solver/order.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -44,7 +45,10 @@ class SpreadFactors final : public FactorStore {
     rejected_.assign(ranges.own.size(), 1);
     verdicts_.resize(ranges.own.size() + 1);
     if (options.pivoting == Pivoting::always) return;
-    tree_ = std::make_unique<Tree<T>>(backend, residence, ranges, local, options.partitioning != Partitioning::never);
+    const Order order = choose_order(local.on_host, options, backend.limits(), count_units(backend.queue()));
+    const bool is_long =
+        options.partitioning != Partitioning::never && longest_of(local.on_host) > longest_uncut_segment;
+    tree_ = std::make_unique<Tree<T>>(backend, residence, ranges, local, is_long || order == Order::segments);
   }
 
   WorkspaceNeeds needs() const override {

@@ -17,6 +17,10 @@ enum class Order : std::uint8_t {
   folded,     ///< See fold.hpp; periodic systems.
 };
 
+/// The backward error of a transposed solve grows with the square root of a segment's length, and on advection is a
+/// dozen roundings at this one. Where natural order would make a longer segment, it is cut.
+inline constexpr std::int64_t longest_uncut_segment = 1 << 14;
+
 /// `units` is the number of host threads, or of a GPU's multiprocessors.
 Order choose_order(const Partition& on_host, const FactorOptions& options, const KernelLimits& limits, int units);
 

@@ -6,6 +6,42 @@
 #include "solver/reduction_solve.hpp"
 
 namespace trellis::detail {
+namespace {
+
+/// For a GPU, whose warps then read columns: an item is a row of one column of S, or after those a row to judge.
+template <class T>
+struct SeparatorEntries {
+  JudgeSeparators<T> judge;
+  MatrixAccess<T> S;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const Cuts& cuts = judge.spikes.cuts;
+    const SeparatorRow row(cuts, item % cuts.reduced_unknowns);
+    const auto c = static_cast<int>(item / cuts.reduced_unknowns);
+    if (c == cuts.largest_separator) return judge(row.j, row.r);
+    FormComplement<T, 1>{judge.spikes, judge.test.A, S}(row.j, row.r, c);
+  }
+};
+
+/// For the host, which then fetches each block once: an item is a separator.
+template <class T>
+struct WholeSeparators {
+  static constexpr int span = 8;
+
+  JudgeSeparators<T> judge;
+  MatrixAccess<T> S;
+
+  TRELLIS_INLINE void operator()(std::int64_t j) const {
+    const Cuts& cuts = judge.spikes.cuts;
+    const int n = cuts.separator_unknowns(j).count;
+    for (int r = 0; r < n; ++r) judge(j, r);
+    for (int c = 0; c < cuts.largest_separator; ++c) {
+      for (int first = 0; first < n; first += span) FormComplement<T, span>{judge.spikes, judge.test.A, S}(j, first, c);
+    }
+  }
+};
+
+}  // namespace
 
 template <class T>
 Reduction<T>::Reduction(const Backend<T>& backend, const Partitions& partitions, const Separators& separators)
@@ -40,16 +76,20 @@ void Reduction<T>::reduce(const Backend<T>& backend, const MatrixAccess<T>& A, c
              PassOnRejections{interiors_->outcomes(), cuts.segments, rejected});
   }
   compute_spikes(backend, A);
-  for_each(queue, "trellis::reduce::keep_couplings", cuts.reduced_unknowns, KeepCouplings<T>{spikes_, A});
-  // A GPU thread takes one row, so that a warp reads columns. A host thread takes a few vectors of them.
-  (queue.gpu != nullptr ? form_complement<1, T> : form_complement<8, T>)(queue, spikes_, A, complement_);
 
   const GrowthTest<T> test{A, rows, weights_, rejected};
   fill(queue, "trellis::reduce::clear", any_heavy_, 1, 0);
   for_each_interior_run(queue, "trellis::reduce::weigh", cuts, WeighSpikes<T>{spikes_.V, weights_, any_heavy_});
   for_each_interior_run(queue, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, any_heavy_});
-  for_each(queue, "trellis::reduce::judge_separators", cuts.reduced_unknowns,
-           JudgeSeparators<T>{spikes_, test, references_});
+
+  const JudgeSeparators<T> judge{spikes_, test, references_};
+  constexpr const char* label = "trellis::reduce::separators";
+  if (queue.gpu != nullptr) {
+    for_each(queue, label, cuts.reduced_unknowns * (cuts.largest_separator + 1),
+             SeparatorEntries<T>{judge, complement_});
+  } else {
+    for_each(queue, label, cuts.num_separators, WholeSeparators<T>{judge, complement_});
+  }
 }
 
 template <class T>

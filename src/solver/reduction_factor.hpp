@@ -65,23 +65,17 @@ struct LoadCouplings {
   }
 };
 
-/// An item is up to `Span` rows of one column of the three blocks in a block row of S. Where a segment is empty, the
-/// separators on its two sides keep their own coupling.
+/// Up to `Span` rows, from `first` on, of column c of the three blocks in block row j of S. Where a segment is empty,
+/// the separators on its two sides keep their own coupling.
 template <class T, int Span>
 struct FormComplement {
-  Spikes<T> spikes;
-  MatrixAccess<T> A;
-  MatrixAccess<T> S;
+  const Spikes<T>& spikes;
+  const MatrixAccess<T>& A;
+  const MatrixAccess<T>& S;
 
-  TRELLIS_INLINE std::int64_t spans() const { return (spikes.cuts.largest_separator + Span - 1) / Span; }
-
-  TRELLIS_INLINE void operator()(std::int64_t item) const {
+  TRELLIS_INLINE void operator()(std::int64_t j, int first, int c) const {
     const Cuts& cuts = spikes.cuts;
-    const std::int64_t j = item / spans() / cuts.largest_separator;
-    const auto c = static_cast<int>(item / spans() % cuts.largest_separator);
-    const auto first = static_cast<int>(item % spans() * Span);
     const int n = cuts.separator_unknowns(j).count;
-    if (first >= n) return;
     const Separator separator = cuts.separators[j];
     const std::int64_t s = separator.system;
     const std::int64_t i = j - cuts.reduced.first_row[s];
@@ -137,31 +131,6 @@ struct FormComplement {
     int rows_;
     T sums_[static_cast<std::size_t>(Span)] = {};
   };
-};
-
-template <int Span, class T>
-void form_complement(const Queue& queue, const Spikes<T>& spikes, const MatrixAccess<T>& A, const MatrixAccess<T>& S) {
-  const FormComplement<T, Span> kernel{spikes, A, S};
-  for_each(queue, "trellis::reduce::complement",
-           spikes.cuts.num_separators * spikes.cuts.largest_separator * kernel.spans(), kernel);
-}
-
-/// Copies B. An item is a separator unknown.
-template <class T>
-struct KeepCouplings {
-  Spikes<T> spikes;
-  MatrixAccess<T> A;
-
-  TRELLIS_INLINE void operator()(std::int64_t unknown) const {
-    const SeparatorRow row(spikes.cuts, unknown);
-    const Separator separator = spikes.cuts.separators[row.j];
-    for (int side = -1; side <= 1; side += 2) {
-      const int columns = spikes.cuts.end_unknowns(separator.segment(side), -side).count;
-      if (columns == 0) continue;
-      const Block<const T> B = A.beside(separator.system, separator.row, side);
-      for (int c = 0; c < columns; ++c) spikes.B(unknown, spikes.coupling_column(side) + c) = B(row.r, c);
-    }
-  }
 };
 
 /// An item is a segment, and the first of each system does the work.

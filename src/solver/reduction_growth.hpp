@@ -89,27 +89,33 @@ struct JudgeInteriors {
   }
 };
 
-/// An item is a separator unknown.
+/// Judges row r of separator j, and keeps its entries of B.
 template <class T>
 struct JudgeSeparators {
   Spikes<T> spikes;
   GrowthTest<T> test;
   RowReference<RealOf<T>>* references;
 
-  TRELLIS_INLINE void operator()(std::int64_t unknown) const {
+  TRELLIS_INLINE void operator()(std::int64_t j, int r) const {
     const Cuts& cuts = spikes.cuts;
-    const SeparatorRow at(cuts, unknown);
-    const Separator separator = cuts.separators[at.j];
-    const Place row{separator.system, separator.row, at.r};
+    const Separator separator = cuts.separators[j];
+    const std::int64_t unknown = cuts.separator_unknowns(j).first + r;
+    const Place row{separator.system, separator.row, r};
     RowGrowth<RealOf<T>> growth{};
-    growth.lu_diagonal = growth.a_diagonal = magnitude(test.A.diagonal(row.s, row.i)(row.r, row.r));
+    growth.lu_diagonal = growth.a_diagonal = magnitude(test.A.diagonal(row.s, row.i)(r, r));
     test.add(growth, row, 0, nullptr);
     for (int side = -1; side <= 1; side += 2) {
       const Unknowns end = cuts.end_unknowns(separator.segment(side), -side);
-      test.add(growth, row, side, end.count > 0 ? test.weights + end.first : nullptr);
+      if (end.count == 0) {
+        test.add(growth, row, side, nullptr);
+        continue;
+      }
+      const Block<const T> B = test.A.beside(row.s, row.i, side);
       for (int k = 0; k < end.count; ++k) {
-        growth.lu_diagonal += magnitude(spikes.B(unknown, spikes.coupling_column(side) + k)) *
-                              magnitude(spikes.V(end.first + k, cuts.spike_column(-side) + row.r));
+        const T entry = spikes.B(unknown, spikes.coupling_column(side) + k) = B(r, k);
+        growth.a_sum += magnitude(entry);
+        growth.lu_sum += magnitude(entry) * test.weights[end.first + k];
+        growth.lu_diagonal += magnitude(entry) * magnitude(spikes.V(end.first + k, cuts.spike_column(-side) + r));
       }
     }
     references[unknown] = test.judge(growth, row);

@@ -80,7 +80,7 @@ TEST_P(AcrossRanks, DominantSystemsStayOnTheFastPathAndMatchOneRank) {
     const Solution alone = on_one_rank(scalar, A, b);
     for (const Split& split : {even_split(A), random_split(generate, A)}) {
       const auto ranks = spread(scalar, A, split);
-      for (const Partitioning partitioning : {Partitioning::automatic, Partitioning::never}) {
+      for (const Partitioning partitioning : {Partitioning::automatic, Partitioning::always}) {
         const Solution solution = ranks->solve_once(b, {.partitioning = partitioning});
         EXPECT_TRUE(solved(scalar, A, b, solution));
         EXPECT_EQ(count_pivoted(solution.outcomes), 0);

@@ -218,6 +218,10 @@ TEST_P(AutomaticOrder, OneLongSystemIsPartitionedWhereThereAreThreadsForIt) {
   EXPECT_FALSE(solves_partitioned(scalar, {generate.system(Kind::random, Sizes(3000, 8))}, {}));
 }
 
+TEST_P(AutomaticOrder, VeryLongRingsArePartitionedHoweverManyThereAre) {
+  EXPECT_TRUE(solves_partitioned(scalar, Batch(12, constant_tridiagonal(17000, -1, 4, -2, Boundary::periodic)), {}));
+}
+
 TEST_P(AutomaticOrder, ShortSystemsAreNot) {
   EXPECT_FALSE(solves_partitioned(scalar, Generator(scalar).batch(Kind::dominant, uniform_sizes(2, 100, 4)), {}));
 }
