@@ -56,6 +56,7 @@ class Cost : public testing::Test {
 
   const int P = num_ranks();
   const int rank = my_rank();
+  const int neighbours = (rank > 0 ? 1 : 0) + (rank + 1 < P ? 1 : 0);
   Generator generate{Scalar{}};
   const Batch A = generate.batch(Kind::dominant, uniform_sizes(S, static_cast<int>(m) * P, n));
   const Vectors b = generate.vectors(count_unknowns(A), k);
@@ -75,7 +76,7 @@ TEST_F(Cost, OfTheFastPath) {
   }
   EXPECT_LT(1 << joins, 2 * P);
 
-  ranks->factor();
+  ranks->factor({.partitioning = Partitioning::never});
   const distributed::Counts factor = counted([&] { ranks->refactor(); });
   EXPECT_TRUE(just_under(factor.flops, 50 * S * n * n * n * (m + 2 * joins) / 3, 8));
   EXPECT_EQ(factor.messages, rank > 0 ? 1 : 0);
@@ -84,7 +85,7 @@ TEST_F(Cost, OfTheFastPath) {
 
   ranks->solve(b);  // This one makes the workspace.
   const distributed::Counts solve = counted([&] { ranks->solve(b); });
-  EXPECT_TRUE(just_under(solve.flops, 10 * S * k * n * n * (m + 2 * joins), 8));
+  EXPECT_TRUE(just_under(solve.flops, S * k * n * n * ((6 + 2 * neighbours) * m + 20 * joins), 8));
   EXPECT_EQ(solve.messages, (rank > 0 ? 1 : 0) + joins);
   EXPECT_EQ(solve.bytes, word * S * k * n * (rows_up + rows_down));
   EXPECT_EQ(solve.collectives, 1);
@@ -109,7 +110,6 @@ TEST_F(Cost, OfThePivotingPath) {
 }
 
 TEST_F(Cost, OfAProduct) {
-  const int neighbours = (rank > 0 ? 1 : 0) + (rank + 1 < P ? 1 : 0);
   const distributed::Counts product = counted([&] { ranks->multiply(b); });
   EXPECT_EQ(product.messages, neighbours);
   EXPECT_EQ(product.bytes, word * S * k * n * neighbours);
