@@ -62,7 +62,7 @@ struct TeamSolve {
     const std::int64_t column = thread.team % groups() * Strips::columns;
     const auto columns = static_cast<int>(b.columns - column < Strips::columns ? b.columns - column : Strips::columns);
     if (b.block_row_gap != 0 || x.block_row_gap != 0) {
-      solve_with_gaps(position, s, Strips{crew, columns, shared, thread.warp}, column);
+      call_with_gaps(*this, position, s, Strips{crew, columns, shared, thread.warp}, column);
       return;
     }
     Block<const T> input = b.at(factors.partition, s, 0).from(0, column);
@@ -81,6 +81,12 @@ struct TeamSolve {
       input = {output.data, output.row_stride, output.column_stride};
     }
     solve_system<false>(position, s, Strips{crew, columns, shared, thread.warp}, input, output);
+  }
+
+  /// A call of its own, on copies, so that consecutive vectors do not pay for its registers.
+  static TRELLIS_DEVICE_CALL void call_with_gaps(TeamSolve kernel, std::int64_t position, std::int64_t s, Strips strips,
+                                                 std::int64_t column) {
+    kernel.solve_with_gaps(position, s, strips, column);
   }
 
   /// Here b always moves first, so that only x has gaps.

@@ -66,15 +66,15 @@ TYPED_TEST(Wrapping, BlockVectorsReachEveryKernelFamily) {
   std::size_t turn = 0;
   for (const int n : {1, 3, 5, 16, 19, 70}) {
     for (const Kind kind : both_kinds) {
-      const std::size_t systems = n < 40 ? 11 : 2;
+      const int systems = n < 40 ? 11 : 2;
       const Batch batch = this->random.batch(kind, uniform_sizes(systems, 4, n));
       const BlockTridiagonal<T> A("A", make_uniform_structure(systems, 4, n));
       assign(A, batch);
       const Factorization<T> lu = trellis::factor(A);
       for (const std::size_t columns : {1, 1, 1, 2, 5, 19}) {
         SCOPED_TRACE(testing::Message() << kind << ", size " << n << ", columns " << columns << ", turn " << ++turn);
-        const Four extents{systems, 4, static_cast<std::size_t>(n), columns};
-        const Vectors given = this->random.vectors(count_unknowns(batch), columns);
+        const Four extents{batch.size(), 4, static_cast<std::size_t>(n), columns};
+        const Vectors given = this->random.vectors(count_unknowns(batch), static_cast<int>(columns));
         const UserArray<T> b("b", extents, arrangements[turn % 5]);
         const UserArray<T> x("x", extents, arrangements[turn / 2 % 5]);
         b.assign(given);
@@ -102,7 +102,8 @@ TYPED_TEST(Wrapping, CrossesWithRingsAndSegments) {
       SCOPED_TRACE(testing::Message() << "size " << n << ", choice " << choice);
       const Boundary boundary = (choice & 1) != 0 ? Boundary::periodic : Boundary::open;
       const Partitioning partitioning = (choice & 2) != 0 ? Partitioning::always : Partitioning::never;
-      const Batch batch = this->random.batch(both_kinds[choice / 4], uniform_sizes(3, 37, n), boundary);
+      const Batch batch =
+          this->random.batch(both_kinds[choice / 4], uniform_sizes(3, 37, static_cast<int>(n)), boundary);
       const std::array bands{band_array<T>(batch, -1, hypar_order), band_array<T>(batch, 0, arrangements[1]),
                              band_array<T>(batch, 1, arrangements[4])};
       const Factorization<T> lu =
@@ -202,7 +203,7 @@ TEST(WrappedMatrix, HyParsArraysAreSolvedWhereTheyLie) {
   const Batch batch = random.batch(Kind::dominant, uniform_sizes(systems, rows, n));
   assign(A, batch);
   EXPECT_EQ(Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), a)(4, 1, 0, 1), batch[1](8, 7).real());
-  EXPECT_EQ(A.upper(2, 3).data(), c.data() + (3 * systems + 2) * n * n);
+  EXPECT_EQ(A.upper(2, 3).data(), c.data() + std::int64_t{3 * systems + 2} * n * n);
   EXPECT_EQ(A.upper(2, rows - 1).extent(1), 0U);
   const Vectors wanted = random.vectors(count_unknowns(batch));
   trellis::multiply(exec, A, to_view<double>("wanted", wanted), x);
