@@ -70,7 +70,5 @@ target_link_libraries(app PRIVATE Trellis::trellis)
 add_test(NAME solves COMMAND app)
 
 if(TARGET Trellis::distributed)
-  function(trellis_configure_target target)
-  endfunction()
   add_subdirectory(${examples}/distributed distributed)
 endif()

@@ -21,10 +21,10 @@ namespace {
 using Exec = Kokkos::DefaultExecutionSpace;
 
 /// Between them they reach every family of kernels.
-enum class Shapes : std::uint8_t { uniform, ragged, large, long_systems };
+enum class Shapes : std::uint8_t { uniform, ragged, large, long_systems, periodic };
 
 std::string name_of(const testing::TestParamInfo<Shapes>& shapes) {
-  return std::array{"uniform", "ragged", "large", "long"}.at(static_cast<std::size_t>(shapes.param));
+  return std::array{"uniform", "ragged", "large", "long", "periodic"}.at(static_cast<std::size_t>(shapes.param));
 }
 
 std::vector<Sizes> sizes_for(Shapes shapes) {
@@ -32,6 +32,7 @@ std::vector<Sizes> sizes_for(Shapes shapes) {
     case Shapes::uniform:
       return uniform_sizes(70, 4, 3);
     case Shapes::ragged:
+    case Shapes::periodic:
       return Generator(Scalar{}).ragged_sizes(70, 4, 2, 6);
     case Shapes::large:
       return {{40, 140}, {20, 9, 3}};
@@ -41,18 +42,18 @@ std::vector<Sizes> sizes_for(Shapes shapes) {
 }
 
 /// Every third system needs pivots if `some_pivot`.
-Batch batch_for(const std::vector<Sizes>& sizes, bool some_pivot) {
+Batch batch_for(const std::vector<Sizes>& sizes, bool some_pivot, Boundary boundary = Boundary::open) {
   Generator generate{Scalar{}};
   Batch batch;
   for (const Sizes& one : sizes) {
     batch.push_back(
-        generate.system(some_pivot && batch.size() % 3 == 1 ? Kind::zero_first_entry : Kind::dominant, one));
+        generate.system(some_pivot && batch.size() % 3 == 1 ? Kind::zero_first_entry : Kind::dominant, one, boundary));
   }
   return batch;
 }
 
 BlockTridiagonal<double> users_matrix(const Batch& batch) {
-  const BlockTridiagonal<double> A("user::A", make_structure(Exec(), sizes_of(batch)));
+  const BlockTridiagonal<double> A("user::A", make_structure(Exec(), sizes_of(batch), boundary_of(batch)));
   assign(A, batch);
   return A;
 }
@@ -72,7 +73,8 @@ std::vector<Exec> instances(int count) {
 
 /// What a user holds. Everything of theirs has a label that starts with "user::".
 struct Holdings {
-  explicit Holdings(Shapes shapes) : sizes(sizes_for(shapes)) {
+  explicit Holdings(Shapes shapes)
+      : sizes(sizes_for(shapes)), boundary(shapes == Shapes::periodic ? Boundary::periodic : Boundary::open) {
     trellis::deep_copy(rates, 1.0);
     Kokkos::deep_copy(cells, 1);
   }
@@ -96,11 +98,12 @@ struct Holdings {
 
   const Exec exec = instances(1)[0];
   const std::vector<Sizes> sizes;
-  const Batch batch = batch_for(sizes, true);
+  const Boundary boundary;
+  const Batch batch = batch_for(sizes, true, boundary);
   const Vectors values = Generator(Scalar{}).vectors(count_unknowns(batch));
   const BlockTridiagonal<double> A = users_matrix(batch);
-  const BlockTridiagonal<double> easy = users_matrix(batch_for(sizes, false));
-  const BlockTridiagonal<double> rates{"user::rates", A.structure()};
+  const BlockTridiagonal<double> easy = users_matrix(batch_for(sizes, false, boundary));
+  const BlockTridiagonal<double> rates{"user::rates", make_structure(sizes)};
   const Kokkos::View<double*> b = to_view<double>("user::b", values);
   const Kokkos::View<double*> x = to_view<double>("user::x", values);
   const Kokkos::View<int*> cells{"user::cells", 100};
@@ -127,6 +130,15 @@ const std::array calls{
     NamedCall{"solve in place", [](Holdings& h) { trellis::solve(h.exec, h.A, h.x, h.x).throw_if_failed(); }},
     NamedCall{"factor and solve", [](Holdings& h) { factor(h.exec, h.A).solve(h.exec, h.x, h.x); }, true},
     NamedCall{"factor with pivots", [](Holdings& h) { h.lu = factor(h.exec, h.A, {.pivoting = Pivoting::always}); }},
+    NamedCall{"solve in segments",
+              [](Holdings& h) {
+                trellis::solve(h.exec, h.A, h.b, h.x, {.partitioning = Partitioning::always}).throw_if_failed();
+              }},
+    NamedCall{"equilibrate", [](Holdings& h) { h.lu = factor(h.exec, h.A, {.equilibrate = true}); }},
+    NamedCall{"refine", [](Holdings& h) { h.lu.refine(h.exec, h.easy, h.b, h.x); }, true},
+    NamedCall{"reciprocal_condition", [](Holdings& h) { (void)h.lu.reciprocal_condition(h.exec, h.easy); }},
+    NamedCall{"log_determinant", [](Holdings& h) { (void)h.lu.log_determinant(h.exec); }},
+    NamedCall{"backward_error", [](Holdings& h) { (void)backward_error(h.exec, h.A, h.b, h.x); }},
     NamedCall{"refactor", [](Holdings& h) { h.lu.refactor(h.exec, h.A).throw_if_failed(); }},
     NamedCall{"steady_state", [](Holdings& h) { steady_state(h.exec, h.rates, h.x).throw_if_failed(); }},
     NamedCall{"resize", [](Holdings& h) { trellis::resize(h.exec, h.lists, std::vector{5000, 0, 2}); }},
@@ -141,7 +153,8 @@ bool is_a_label(const std::string& name) {
 
 using Stress = testing::TestWithParam<Shapes>;
 INSTANTIATE_TEST_SUITE_P(, Stress,
-                         testing::Values(Shapes::uniform, Shapes::ragged, Shapes::large, Shapes::long_systems),
+                         testing::Values(Shapes::uniform, Shapes::ragged, Shapes::large, Shapes::long_systems,
+                                         Shapes::periodic),
                          name_of);
 
 TEST_P(Stress, CallsLabelTheirWorkAndKeepToTheirInstance) {

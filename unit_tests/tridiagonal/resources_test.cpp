@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "support/events.hpp"
 #include "support/generators.hpp"
 #include "support/messages.hpp"
 #include "support/paths.hpp"
@@ -12,37 +13,6 @@ namespace trellis::test {
 namespace {
 
 namespace tools = Kokkos::Tools::Experimental;
-using Names = std::vector<std::string>;
-
-struct Events {
-  Names allocations;
-  Names fences;
-  Names global_fences;
-};
-
-Events observed;
-
-void on_allocation(Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
-  // While its scratch pool is empty, Kokkos reports an allocation of no bytes for every team launch on a GPU.
-  if (bytes > 0) observed.allocations.emplace_back(label);
-}
-
-void on_fence(const char* name, std::uint32_t device, std::uint64_t*) {
-  observed.fences.emplace_back(name);
-  const auto all_instances =
-      tools::int_for_synchronization_reason(tools::SpecialSynchronizationCases::GlobalDeviceSynchronization);
-  if (tools::identifier_from_devid(device).instance_id == all_instances) observed.global_fences.emplace_back(name);
-}
-
-Events events_of(const std::function<void()>& work) {
-  observed = {};
-  tools::set_allocate_data_callback(on_allocation);
-  tools::set_begin_fence_callback(on_fence);
-  work();
-  tools::set_allocate_data_callback(nullptr);
-  tools::set_begin_fence_callback(nullptr);
-  return observed;
-}
 
 /// Kokkos reports an allocation once it is made, so this one gives it back.
 void refuse_allocation(Kokkos::Tools::SpaceHandle, const char* label, const void* memory, std::uint64_t bytes) {
@@ -128,21 +98,6 @@ TEST_P(Resources, SolveThrowsAfterAFailedRefactorUntilOneSucceeds) {
   const Report report = lu.refactor(exec, A);
   lu.solve(exec, b, x);
   EXPECT_TRUE(solved(Scalar{}, batch, values, {to_outcomes(report), to_vectors(x)}));
-}
-
-TEST_P(Resources, CallsOnAnInstanceAddNoGlobalFenceAndLabelTheirMemory) {
-  pivot_in(2);
-  const Events events = events_of([&] {
-    trellis::solve(exec, A, b, x).throw_if_failed();
-    factor(exec, A).solve(exec, b, x);
-  });
-  for (const std::string& name : events.global_fences) {
-    EXPECT_TRUE(name.find("alloc") != std::string::npos || name.find("Alloc") != std::string::npos) << name;
-  }
-  ASSERT_FALSE(events.allocations.empty());
-  for (const std::string& label : events.allocations) {
-    EXPECT_TRUE(label.starts_with("trellis::") || label.starts_with("Kokkos::")) << label;
-  }
 }
 
 TEST_P(Resources, CallsWithoutAnInstanceFence) {
