@@ -158,7 +158,7 @@ BlockTridiagonal<T, LayoutWrapped> wrap_arrays(const Structure<>& structure, con
     longest = std::max(longest, system.sizes().size());
     for (const int n : system.sizes()) largest = std::max(largest, n);
   }
-  const auto array = [&](const char* label) {
+  const auto array = [&](const std::string& label) {
     const Kokkos::View<T****, Kokkos::LayoutRight> blocks(label, longest, batch.size(), largest, largest);
     Kokkos::deep_copy(blocks, from_number<T>(std::numeric_limits<double>::quiet_NaN()));
     return blocks;
