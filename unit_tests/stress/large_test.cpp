@@ -42,10 +42,10 @@ Structure<> large_structure(const LargeCase& large) {
 
 /// Dominant integer blocks, and b to go with the known solution. The last system has its first two rows exchanged.
 void fill_large(const BlockTridiagonal<float>& A, const Kokkos::View<float*>& b) {
-  const Structure<> structure = A.structure();
   Kokkos::parallel_for(
-      "fill", Kokkos::RangePolicy<Kokkos::IndexType<std::int64_t>>(0, structure.num_systems()),
+      "fill", Kokkos::RangePolicy<Kokkos::IndexType<std::int64_t>>(0, A.structure().num_systems()),
       KOKKOS_LAMBDA(std::int64_t s) {
+        const Structure<>& structure = A.structure();
         for (std::int64_t i = 0; i < structure.num_block_rows(s); ++i) {
           const std::int64_t first_row = structure.unknowns(s, i).first;
           const bool exchanged = i == 0 && s == structure.num_systems() - 1;
