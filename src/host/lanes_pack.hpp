@@ -93,14 +93,23 @@ class LaneBlocks {
 
   template <int N>
   TRELLIS_INLINE void gather_column(Index j, Index column, V* values) const {
-    const Addresses at = readable(j);
+    Addresses at = readable(j);
     TRELLIS_UNROLL
-    for (int r = 0; r < N; ++r) values[r] = gather(at, r * row_stride_ + column * column_stride_);
+    for (int lane = 0; lane < lanes; ++lane) at.of[lane] += column * column_stride_;
+    if (N >= lanes && row_stride_ == 1) {
+      gather_adjacent<N>(at, values);
+    } else {
+      TRELLIS_UNROLL
+      for (int r = 0; r < N; ++r) values[r] = gather(at, r * row_stride_);
+    }
     if (j >= shortest_) fill_absent(j, N, 1, values, 0);
   }
 
   template <int N>
   TRELLIS_INLINE void scatter_column(Index j, Index column, const V* values) const {
+    if constexpr (N >= lanes) {
+      if (row_stride_ == 1 && j < shortest_) return scatter_adjacent<N>(j * step_ + column * column_stride_, values);
+    }
     TRELLIS_NO_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
       if (j >= count_[lane]) continue;
@@ -126,6 +135,8 @@ class LaneBlocks {
       }
     }
   };
+
+  Index column_stride() const { return column_stride_; }
 
   /// Block j, counting on into the next pack after the last of this one.
   TRELLIS_INLINE Upcoming upcoming(Index j, const LaneBlocks& next) const {
@@ -191,6 +202,21 @@ class LaneBlocks {
       values[Count - 1] = gather(at, Count - 1);
     } else if constexpr (Count % lanes > 1 && Count > lanes) {
       gather_square(at, Count - lanes, values);
+    }
+  }
+
+  /// Needs every lane. A last, partial square overlaps the one before it.
+  template <int Count>
+  TRELLIS_INLINE void scatter_adjacent(Index offset, const V* values) const {
+    TRELLIS_UNROLL
+    for (int start = 0; start < Count; start += lanes) {
+      const int first = std::min(start, Count - lanes);
+      Array<V, lanes> square;
+      TRELLIS_UNROLL
+      for (int e = 0; e < lanes; ++e) square[e] = values[first + e];
+      transpose<Value>(square);
+      TRELLIS_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) store(first_[lane] + offset + first, square[lane]);
     }
   }
 

@@ -22,7 +22,10 @@ void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const P
     vectors.template prefetch_after<N>(i, next);
     for (Index c = 0; c < columns; ++c) {
       vectors.b.template gather_column<N>(i, first_column + c, given);
-      substitute_forward<N, Source::memory>(factors + layout.l_diagonal(i), i == 0, given, neighbour[c]);
+      if (first_column + c > 0) vectors.template prefetch_column_after<N>(i, first_column + c, next);
+      const auto substitute =
+          c == 0 ? substitute_forward<N, Source::memory, Vector<T>> : substitute_forward<N, Source::cache, Vector<T>>;
+      substitute(factors + layout.l_diagonal(i), i == 0, given, neighbour[c]);
       vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
     }
   }
@@ -30,7 +33,9 @@ void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const P
     vectors.template prefetch_earlier<N>(i - rows_back);
     for (Index c = 0; c < columns; ++c) {
       vectors.x.template gather_column<N>(i, first_column + c, given);
-      substitute_backward<N, Source::memory>(factors + layout.u_diagonal(i), i == rows - 1, given, neighbour[c]);
+      const auto substitute =
+          c == 0 ? substitute_backward<N, Source::memory, Vector<T>> : substitute_backward<N, Source::cache, Vector<T>>;
+      substitute(factors + layout.u_diagonal(i), i == rows - 1, given, neighbour[c]);
       vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
     }
   }

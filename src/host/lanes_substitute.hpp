@@ -110,6 +110,12 @@ struct PackVectors {
     prefetch_row<N>(i + rows_ahead(N), next);
   }
 
+  /// The same for another column of b, where columns do not share cache lines.
+  template <int N>
+  TRELLIS_INLINE void prefetch_column_after(Index i, Index column, const PackVectors& next) const {
+    b.upcoming(i + rows_ahead(N), next.b).template prefetch_values<N, Cache::second>(column * b.column_stride());
+  }
+
   /// On the way back: block rows that lie far apart share few cache sets, and have pushed each other out by then.
   template <int N>
   TRELLIS_INLINE void prefetch_earlier(Index i) const {
