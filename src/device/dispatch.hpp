@@ -144,11 +144,11 @@ void Kernels<T, Exec>::factor(const Exec& exec, const MatrixAccess<T>& A, const 
   launch_warps(exec, "trellis::factor::diagnose", count, Diagnose<T>{A, factors});
 }
 
-template <bool Pivoted, class T, class Exec>
-void solve_block_rows(const Exec& exec, const Factors<T>& factors, const VectorAccess<const T>& b,
-                      const VectorAccess<T>& x) {
+template <bool Pivoted, bool Gapped, class T, class Exec>
+void solve_in_strips(const Exec& exec, const Factors<T>& factors, const VectorAccess<const T>& b,
+                     const VectorAccess<T>& x) {
   const auto launch = [&]<class Strips>(const char* label, const Assignment& assignment) {
-    const TeamSolve<T, Pivoted, Strips> kernel{factors, b, x, assignment};
+    const TeamSolve<T, Pivoted, Strips, Gapped> kernel{factors, b, x, assignment};
     Launcher<Exec>::run(exec, label, assignment.teams(Strips::warps) * kernel.groups(), kernel);
   };
   const std::int64_t large = factors.tiers.num_large;
@@ -161,6 +161,13 @@ void solve_block_rows(const Exec& exec, const Factors<T>& factors, const VectorA
       "trellis::solve::large", {0, large, large});
   launch.template operator()<ColumnStrips<T, Pivoted, 4>>("trellis::solve::column",
                                                           {large, large + factors.tiers.num_medium, count});
+}
+
+template <bool Pivoted, class T, class Exec>
+void solve_block_rows(const Exec& exec, const Factors<T>& factors, const VectorAccess<const T>& b,
+                      const VectorAccess<T>& x) {
+  if (b.block_row_gap != 0 || x.block_row_gap != 0) return solve_in_strips<Pivoted, true>(exec, factors, b, x);
+  solve_in_strips<Pivoted, false>(exec, factors, b, x);
 }
 
 template <class T, class Exec>

@@ -39,7 +39,8 @@ struct GappedRows {
   TRELLIS_DEVICE GappedRows from(int r, int c) const { return {rows.from(0, c), gap, size, both_sizes, origin + r}; }
 };
 
-template <class T, bool Pivoted, class Strips>
+/// Vectors with gaps between their block rows have a kernel of their own, so that others do not pay for its registers.
+template <class T, bool Pivoted, class Strips, bool Gapped>
 struct TeamSolve {
   static constexpr int warps = Strips::warps;
   static constexpr int resident_teams = Strips::resident_teams;
@@ -61,17 +62,23 @@ struct TeamSolve {
     const Crew crew = assignment.crew(position, thread, warps);
     const std::int64_t column = thread.team % groups() * Strips::columns;
     const auto columns = static_cast<int>(b.columns - column < Strips::columns ? b.columns - column : Strips::columns);
-    if (b.block_row_gap != 0 || x.block_row_gap != 0) {
-      call_with_gaps(*this, position, s, Strips{crew, columns, shared, thread.warp}, column);
-      return;
+    if constexpr (Gapped) {
+      solve_with_gaps(position, s, Strips{crew, columns, shared, thread.warp}, column);
+    } else {
+      solve_consecutive(position, s, Strips{crew, columns, shared, thread.warp}, column);
     }
+  }
+
+  TRELLIS_DEVICE void solve_consecutive(std::int64_t position, std::int64_t s, const Strips& strips,
+                                        std::int64_t column) const {
     Block<const T> input = b.at(factors.partition, s, 0).from(0, column);
     const Block<T> output = x.at(factors.partition, s, 0).from(0, column);
 
     if constexpr (Pivoted) {
       // Exchanges reach into the next block row, so all of b moves first.
+      const Crew& crew = strips.crew;
       const bool failed = factors.outcomes[s].status != Status::ok;
-      for (int c = 0; c < columns && (failed || input.data != output.data); ++c) {
+      for (int c = 0; c < strips.count() && (failed || input.data != output.data); ++c) {
         for (std::int64_t r = crew.thread(); r < factors.partition.unknowns(s); r += crew.threads()) {
           output(r, c) = failed ? not_a_number<T>() : input(r, c);
         }
@@ -80,13 +87,7 @@ struct TeamSolve {
       crew.sync();
       input = {output.data, output.row_stride, output.column_stride};
     }
-    solve_system<false>(position, s, Strips{crew, columns, shared, thread.warp}, input, output);
-  }
-
-  /// A call of its own, on copies, so that consecutive vectors do not pay for its registers.
-  static TRELLIS_DEVICE_CALL void call_with_gaps(TeamSolve kernel, std::int64_t position, std::int64_t s, Strips strips,
-                                                 std::int64_t column) {
-    kernel.solve_with_gaps(position, s, strips, column);
+    solve_system(position, s, strips, input, output);
   }
 
   /// Here b always moves first, so that only x has gaps.
@@ -107,10 +108,9 @@ struct TeamSolve {
     }
     if (failed) return;
     strips.crew.sync();
-    solve_system<true>(position, s, strips, {}, x.at(partition, s, 0).from(0, column));
+    solve_system(position, s, strips, {}, x.at(partition, s, 0).from(0, column));
   }
 
-  template <bool Gapped>
   TRELLIS_DEVICE void solve_system(std::int64_t position, std::int64_t s, const Strips& strips, Block<const T> input,
                                    Block<T> output) const {
     const SystemSizes sizes(factors.partition, s);

@@ -15,12 +15,10 @@
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TRELLIS_DEVICE __device__ inline __attribute__((always_inline))
-#define TRELLIS_DEVICE_CALL __device__ __attribute__((noinline))
 #define TRELLIS_UNROLL _Pragma("unroll")
 #define TRELLIS_NO_UNROLL _Pragma("unroll 1")
 #else
 #define TRELLIS_DEVICE inline
-#define TRELLIS_DEVICE_CALL
 #define TRELLIS_UNROLL
 #define TRELLIS_NO_UNROLL
 #endif

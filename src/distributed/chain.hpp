@@ -13,9 +13,9 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 #include <limits>
-#include <trellis/distributed/ranges.hpp>
-#include <trellis/tridiagonal/in_kernel/factor.hpp>
-#include <trellis/tridiagonal/in_kernel/substitute.hpp>
+#include <trellis/distributed/detail/ranges.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/factor.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/substitute.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
 namespace trellis::detail::ranks {

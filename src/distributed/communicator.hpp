@@ -9,8 +9,8 @@
 #include <exception>
 #include <initializer_list>
 #include <span>
+#include <trellis/distributed/detail/ranges.hpp>
 #include <trellis/distributed/options.hpp>
-#include <trellis/distributed/ranges.hpp>
 #include <vector>
 
 #include "solver/backend.hpp"

@@ -2,7 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <trellis/detail/error.hpp>
-#include <trellis/distributed/compiled.hpp>
+#include <trellis/distributed/detail/compiled.hpp>
 
 #include "distributed/factors.hpp"
 #include "distributed/halo.hpp"

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <trellis/tridiagonal/in_kernel/crew.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
 
 #include "distributed/communicator.hpp"
 #include "solver/for_each.hpp"

@@ -4,7 +4,7 @@
 // the rank 2^k below, so every node stands for consecutive ranks, and rank 0 ends with all.
 
 #include <cstdint>
-#include <trellis/distributed/ranges.hpp>
+#include <trellis/distributed/detail/ranges.hpp>
 #include <utility>
 #include <vector>
 

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 #include <span>
-#include <trellis/distributed/ranges.hpp>
+#include <trellis/distributed/detail/ranges.hpp>
 #include <vector>
 
 #include "distributed/launch.hpp"

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 
 #if defined(__SSE2__) && !defined(__clang__)
 #include <immintrin.h>

@@ -55,8 +55,8 @@ void check_sizes(const BlockOrdering& ordering) {
   if (unknowns != std::ssize(ordering.original)) refuse_ordering();
 }
 
-std::vector<detail::Place> places_of(const BlockOrdering& ordering) {
-  std::vector<detail::Place> places(ordering.original.size());
+std::vector<detail::BatchPlace> places_of(const BlockOrdering& ordering) {
+  std::vector<detail::BatchPlace> places(ordering.original.size());
   auto next = ordering.original.begin();
   for (std::size_t s = 0; s < ordering.sizes.size(); ++s) {
     std::int64_t block_row = 0;
@@ -72,11 +72,11 @@ std::vector<detail::Place> places_of(const BlockOrdering& ordering) {
   return places;
 }
 
-void check_entries_fit(const SparseMatrix& A, const std::vector<detail::Place>& places) {
+void check_entries_fit(const SparseMatrix& A, const std::vector<detail::BatchPlace>& places) {
   for (const MatrixEntry& entry : A.entries) {
     if (entry.value == 0.0) continue;
-    const detail::Place& row = places.at(static_cast<std::size_t>(entry.row));
-    const detail::Place& column = places.at(static_cast<std::size_t>(entry.column));
+    const detail::BatchPlace& row = places.at(static_cast<std::size_t>(entry.row));
+    const detail::BatchPlace& column = places.at(static_cast<std::size_t>(entry.column));
     if (row.system == column.system && std::abs(row.block_row - column.block_row) <= 1) continue;
     const std::string reason = row.system != column.system
                                    ? "its row and its column are in different systems"
@@ -125,14 +125,14 @@ BlockOrdering order_by_block_size(const SparseMatrix& A, int size) {
   return order_by_blocks(A, std::vector<int>(static_cast<std::size_t>(A.rows / size), size));
 }
 
-std::vector<detail::Place> detail::place_unknowns(const SparseMatrix& A, const BlockOrdering& ordering,
-                                                  std::size_t scalar_bytes, bool complex_scalar) {
+std::vector<detail::BatchPlace> detail::place_unknowns(const SparseMatrix& A, const BlockOrdering& ordering,
+                                                       std::size_t scalar_bytes, bool complex_scalar) {
   for (const std::int64_t extent : {A.rows, A.columns}) {
     check_vectors("make_block_tridiagonal", ordering, extent, A.is_complex && !complex_scalar);
   }
   check_sizes(ordering);
   check_blocks_fit(ordering.sizes, scalar_bytes);
-  std::vector<Place> places = places_of(ordering);
+  std::vector<BatchPlace> places = places_of(ordering);
   check_entries_fit(A, places);
   return places;
 }

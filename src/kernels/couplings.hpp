@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 
 #include "kernels/precise.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 
 namespace trellis::detail {
 

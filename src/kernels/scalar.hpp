@@ -7,7 +7,7 @@
 #include <limits>
 #include <type_traits>
 
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #error "Trellis finds failed systems by their infinities and NaNs: build it without -ffast-math and -ffinite-math-only"

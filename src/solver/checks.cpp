@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include <trellis/detail/error.hpp>
-#include <trellis/tridiagonal/checks.hpp>
+#include <trellis/tridiagonal/detail/checks.hpp>
 
 #include "solver/overlap.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <trellis/tridiagonal/compiled.hpp>
+#include <trellis/tridiagonal/detail/compiled.hpp>
 
 #include "solver/boundary.hpp"
 #include "solver/equilibrated.hpp"

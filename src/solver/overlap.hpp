@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include <trellis/tridiagonal/checks.hpp>
+#include <trellis/tridiagonal/detail/checks.hpp>
 
 namespace trellis::detail {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 
 #include "solver/carver.hpp"
 

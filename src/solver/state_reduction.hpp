@@ -16,7 +16,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
 #include "kernels/wide.hpp"

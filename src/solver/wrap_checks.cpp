@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include <trellis/detail/error.hpp>
-#include <trellis/tridiagonal/wrap_checks.hpp>
+#include <trellis/tridiagonal/detail/wrap_checks.hpp>
 
 namespace trellis::detail {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
-#include <trellis/distributed/compiled.hpp>
+#include <trellis/distributed/detail/compiled.hpp>
 #include <trellis/distributed/matrix.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/options.hpp>

@@ -6,7 +6,7 @@
 #include <string>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/view_alloc.hpp>
-#include <trellis/distributed/ranges.hpp>
+#include <trellis/distributed/detail/ranges.hpp>
 #include <trellis/distributed/structure.hpp>
 #include <trellis/ragged/view.hpp>
 #include <trellis/tridiagonal/matrix.hpp>

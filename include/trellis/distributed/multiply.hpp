@@ -3,7 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <functional>
 #include <trellis/detail/concepts.hpp>
-#include <trellis/distributed/compiled.hpp>
+#include <trellis/distributed/detail/compiled.hpp>
 #include <trellis/distributed/matrix.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/multiply.hpp>

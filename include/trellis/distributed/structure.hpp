@@ -9,8 +9,8 @@
 #include <string>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
+#include <trellis/distributed/detail/ranges.hpp>
 #include <trellis/distributed/options.hpp>
-#include <trellis/distributed/ranges.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/structure.hpp>
 #include <vector>

@@ -45,7 +45,8 @@ std::complex<double> widen_value(T a) {
 template <SolverScalar T, detail::ExecutionSpace Exec>
 BlockTridiagonal<T, Kokkos::LayoutLeft, typename Exec::memory_space> make_block_tridiagonal(
     const Exec& exec, const std::string& label, const SparseMatrix& A, const BlockOrdering& ordering) {
-  const std::vector<detail::Place> places = detail::place_unknowns(A, ordering, sizeof(T), !std::floating_point<T>);
+  const std::vector<detail::BatchPlace> places =
+      detail::place_unknowns(A, ordering, sizeof(T), !std::floating_point<T>);
   const BlockTridiagonal<T, Kokkos::LayoutLeft, typename Exec::memory_space> blocks(
       Kokkos::view_alloc(exec, label), make_structure(exec, ordering.sizes));
   const auto host = trellis::create_mirror_view(blocks);
@@ -54,7 +55,7 @@ BlockTridiagonal<T, Kokkos::LayoutLeft, typename Exec::memory_space> make_block_
   for (const MatrixEntry& entry : A.entries) {
     if (entry.value == 0.0) continue;
     const auto [s, i, r] = places[static_cast<std::size_t>(entry.row)];
-    const detail::Place& column = places[static_cast<std::size_t>(entry.column)];
+    const detail::BatchPlace& column = places[static_cast<std::size_t>(entry.column)];
     const auto block = column.block_row < i   ? host.lower(s, i)
                        : column.block_row > i ? host.upper(s, i)
                                               : host.diagonal(s, i);

@@ -32,15 +32,15 @@ BlockOrdering order_by_block_size(const SparseMatrix& A, int size);
 namespace detail {
 
 /// Where an unknown of the matrix lies in the batch.
-struct Place {
+struct BatchPlace {
   std::int64_t system = -1;
   std::int64_t block_row = 0;
   int row = 0;
 };
 
 /// The place of each unknown. Throws as make_block_tridiagonal does.
-std::vector<Place> place_unknowns(const SparseMatrix& A, const BlockOrdering& ordering, std::size_t scalar_bytes,
-                                  bool complex_scalar);
+std::vector<BatchPlace> place_unknowns(const SparseMatrix& A, const BlockOrdering& ordering, std::size_t scalar_bytes,
+                                       bool complex_scalar);
 
 /// Throws std::invalid_argument unless vectors of so many rows suit the ordering, and their values the scalar.
 void check_vectors(const char* call, const BlockOrdering& ordering, std::int64_t rows, bool loses_imaginary_part);

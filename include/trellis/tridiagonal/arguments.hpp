@@ -9,9 +9,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <trellis/tridiagonal/access.hpp>
 #include <trellis/tridiagonal/block_vector.hpp>
-#include <trellis/tridiagonal/checks.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/checks.hpp>
 #include <trellis/tridiagonal/structure.hpp>
 
 namespace trellis {

@@ -10,7 +10,7 @@
 #include <trellis/ragged/deep_copy.hpp>
 #include <trellis/ragged/mirror.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
-#include <trellis/tridiagonal/copy_wrapped.hpp>
+#include <trellis/tridiagonal/detail/copy_wrapped.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis {

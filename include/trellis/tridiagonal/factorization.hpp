@@ -8,8 +8,8 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
-#include <trellis/tridiagonal/compiled.hpp>
-#include <trellis/tridiagonal/factor_state.hpp>
+#include <trellis/tridiagonal/detail/compiled.hpp>
+#include <trellis/tridiagonal/detail/factor_state.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 #include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>

@@ -14,8 +14,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <trellis/tridiagonal/in_kernel/factor.hpp>
-#include <trellis/tridiagonal/in_kernel/substitute.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/factor.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/substitute.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 #include <trellis/tridiagonal/system.hpp>
 #include <trellis/tridiagonal/transpose.hpp>

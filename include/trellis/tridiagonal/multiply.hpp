@@ -4,7 +4,7 @@
 
 #include <trellis/detail/concepts.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
-#include <trellis/tridiagonal/compiled.hpp>
+#include <trellis/tridiagonal/detail/compiled.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis {

@@ -8,7 +8,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
-#include <trellis/tridiagonal/compiled.hpp>
+#include <trellis/tridiagonal/detail/compiled.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 #include <trellis/tridiagonal/report.hpp>
 

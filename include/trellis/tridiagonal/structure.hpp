@@ -9,7 +9,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/ragged/mirror.hpp>
 #include <trellis/ragged/view.hpp>
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/extents.hpp>
 
 namespace trellis {

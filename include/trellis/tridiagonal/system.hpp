@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <trellis/tridiagonal/in_kernel/crew.hpp>
-#include <trellis/tridiagonal/in_kernel/memory.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/memory.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis {

@@ -7,7 +7,7 @@
 
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis {

@@ -12,7 +12,7 @@
 #include <trellis/ragged/view.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/block_vector.hpp>
-#include <trellis/tridiagonal/wrap_checks.hpp>
+#include <trellis/tridiagonal/detail/wrap_checks.hpp>
 #include <trellis/tridiagonal/wrapped.hpp>
 
 namespace trellis {

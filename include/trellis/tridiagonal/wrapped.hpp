@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #include <trellis/ragged/detail/memory.hpp>
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis {

@@ -12,7 +12,7 @@ namespace trellis::detail {
 
 /// The operations of a Kokkos reducer, which needs a result to be constructed from, as plain functions.
 template <class Reducer>
-struct Reduction {
+struct ReducerSteps {
   using value_type = typename Reducer::value_type;
 
   KOKKOS_FORCEINLINE_FUNCTION static void init(value_type& total) { Reducer(total).init(total); }
@@ -30,9 +30,9 @@ struct Reduction {
 template <class Reducer>
 struct ReducingFunctor {
   using value_type = typename Reducer::value_type;
-  KOKKOS_FUNCTION void init(value_type& total) const { Reduction<Reducer>::init(total); }
+  KOKKOS_FUNCTION void init(value_type& total) const { ReducerSteps<Reducer>::init(total); }
   KOKKOS_FUNCTION void join(value_type& total, const value_type& value) const {
-    Reduction<Reducer>::join(total, value);
+    ReducerSteps<Reducer>::join(total, value);
   }
 };
 
@@ -40,7 +40,7 @@ template <class Reducer, class Source>
 struct ReduceFlat : ReducingFunctor<Reducer> {
   Source source;
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i, typename Reducer::value_type& total) const {
-    Reduction<Reducer>::join(total, source(i));
+    ReducerSteps<Reducer>::join(total, source(i));
   }
 };
 
@@ -49,9 +49,9 @@ template <class Reducer, class Form, class Layout, class Source>
 KOKKOS_FORCEINLINE_FUNCTION typename Reducer::value_type reduce_piece(const ShapeMap<Form::ragged_rank>& shape,
                                                                       const Source& source, std::int64_t block,
                                                                       std::int64_t begin, std::int64_t end) {
-  auto total = Reduction<Reducer>::identity();
+  auto total = ReducerSteps<Reducer>::identity();
   for_each_index<Layout>(Form::extents(shape, block), begin, end, [&](const typename Form::Indices& index) {
-    Reduction<Reducer>::join(total, source(block, index));
+    ReducerSteps<Reducer>::join(total, source(block, index));
   });
   return total;
 }
@@ -63,7 +63,7 @@ struct ReduceAllByThread : ReducingFunctor<Reducer> {
 
   KOKKOS_FUNCTION void operator()(std::int64_t span, typename Reducer::value_type& total) const {
     for_each_piece(spans, span, [&](std::int64_t block, std::int64_t begin, std::int64_t end, bool) {
-      Reduction<Reducer>::join(total, reduce_piece<Reducer, Form, Layout>(spans.shape, source, block, begin, end));
+      ReducerSteps<Reducer>::join(total, reduce_piece<Reducer, Form, Layout>(spans.shape, source, block, begin, end));
     });
   }
 };
@@ -80,7 +80,7 @@ struct ReduceAllByTeam : ReducingFunctor<Reducer> {
         const int k = window.find(element);
         const std::int64_t block = window.first.block + k;
         const auto index = indices_at<Layout>(Form::extents(spans.shape, block), window.within(k, element));
-        Reduction<Reducer>::join(total, source(block, index));
+        ReducerSteps<Reducer>::join(total, source(block, index));
       }
     });
   }
@@ -90,7 +90,7 @@ struct ReduceAllByTeam : ReducingFunctor<Reducer> {
 template <class Reducer, class Exec, Worker W = best_worker<Exec>, class T, class Form, class Layout, class Source>
 typename Reducer::value_type reduce_all(const std::string& label, const Exec& exec,
                                         const Blocks<T, Form, Layout>& blocks, const Source& source) {
-  auto total = Reduction<Reducer>::identity();
+  auto total = ReducerSteps<Reducer>::identity();
   if (blocks.size() == 0) return total;
   const auto spans = make_spans<W>(exec, blocks.shape, Form::fixed_size);
   if constexpr (W == Worker::thread) {
@@ -107,7 +107,7 @@ typename Reducer::value_type reduce_all(const std::string& label, const Exec& ex
 template <class Reducer, class Exec, class A, class B, class Operation>
 typename Reducer::value_type zip_reduce(const std::string& label, const Exec& exec, const A& a, const B& b,
                                         const Operation& operation) {
-  auto total = Reduction<Reducer>::identity();
+  auto total = ReducerSteps<Reducer>::identity();
   if constexpr (same_order<A, B>) {
     if (is_dense(a) && is_dense(b)) {
       auto source = zip_flat(static_cast<typename A::const_value_type*>(a.data()), b.data(), operation);

@@ -66,8 +66,8 @@ struct ReduceBlocksByThread {
                                                                   std::int64_t end) const {
     if constexpr (is_flat_source<Source>) {
       const auto* const values = source.blocks.placement.data + spans.start(block);
-      auto total = Reduction<Reducer>::identity();
-      for (std::int64_t i = begin; i < end; ++i) Reduction<Reducer>::join(total, values[i]);
+      auto total = ReducerSteps<Reducer>::identity();
+      for (std::int64_t i = begin; i < end; ++i) ReducerSteps<Reducer>::join(total, values[i]);
       return total;
     } else {
       return reduce_piece<Reducer, Form, Layout>(spans.shape, source, block, begin, end);
@@ -80,7 +80,7 @@ struct ReduceBlocksByThread {
 template <class Reducer, class Form, class Layout, class Source, class Totals>
 struct ReduceBlocksByTeam {
   using Value = typename Reducer::value_type;
-  using Join = Reduction<Reducer>;
+  using Join = ReducerSteps<Reducer>;
   static_assert(sizeof(Value) <= 64, "trellis::reduce_blocks: a reduced value must be at most 64 bytes");
   /// Loads that a thread has in flight.
   static constexpr int depth = sizeof(Value) <= 8 ? 8 : static_cast<int>(64 / sizeof(Value));
@@ -217,12 +217,12 @@ struct JoinTails {
     const std::int64_t block = totals.tails[first].owner - 1;
     if (block < 0 || (first > 0 && totals.tails[first - 1].owner - 1 == block)) return;
     const std::int64_t last = (spans.start(block + 1) + block) / spans.length;
-    Value total = Reduction<Reducer>::identity();
+    Value total = ReducerSteps<Reducer>::identity();
     Kokkos::parallel_reduce(
         Kokkos::TeamThreadRange(team, first, last),
-        [&](std::int64_t span, Value& part) { Reduction<Reducer>::join(part, totals.tails[span].value); },
+        [&](std::int64_t span, Value& part) { ReducerSteps<Reducer>::join(part, totals.tails[span].value); },
         Reducer(total));
-    if (team.team_rank() == 0) Reduction<Reducer>::join(totals.results[block], total);
+    if (team.team_rank() == 0) ReducerSteps<Reducer>::join(totals.results[block], total);
   }
 };
 

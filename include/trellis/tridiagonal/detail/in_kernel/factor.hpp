@@ -6,10 +6,10 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include <trellis/tridiagonal/in_kernel/crew.hpp>
-#include <trellis/tridiagonal/in_kernel/front.hpp>
-#include <trellis/tridiagonal/in_kernel/strip.hpp>
-#include <trellis/tridiagonal/in_kernel/update.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/front.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/strip.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/update.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
 namespace trellis::detail::in_kernel {

@@ -7,8 +7,8 @@
 #include <functional>
 #include <string>
 
-#include <trellis/tridiagonal/access.hpp>
-#include <trellis/tridiagonal/checks.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/checks.hpp>
 
 namespace trellis::detail {
 

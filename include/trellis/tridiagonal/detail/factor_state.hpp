@@ -9,7 +9,7 @@
 
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
-#include <trellis/tridiagonal/compiled.hpp>
+#include <trellis/tridiagonal/detail/compiled.hpp>
 #include <trellis/tridiagonal/report.hpp>
 
 namespace trellis::detail {

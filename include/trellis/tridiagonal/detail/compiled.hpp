@@ -10,7 +10,7 @@
 #include <span>
 #include <string>
 
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>

@@ -8,9 +8,9 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <trellis/distributed/ranges.hpp>
-#include <trellis/tridiagonal/access.hpp>
-#include <trellis/tridiagonal/compiled.hpp>
+#include <trellis/distributed/detail/ranges.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/compiled.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
 #include <type_traits>

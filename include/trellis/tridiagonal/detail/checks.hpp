@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 
 namespace trellis::detail {
 

@@ -6,11 +6,11 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include <trellis/tridiagonal/in_kernel/arithmetic.hpp>
-#include <trellis/tridiagonal/in_kernel/crew.hpp>
-#include <trellis/tridiagonal/in_kernel/front.hpp>
-#include <trellis/tridiagonal/in_kernel/strip.hpp>
-#include <trellis/tridiagonal/in_kernel/triangle.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/arithmetic.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/front.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/strip.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/triangle.hpp>
 
 namespace trellis::detail::in_kernel {
 

@@ -9,7 +9,7 @@
 #include <initializer_list>
 #include <memory>
 #include <trellis/distributed/options.hpp>
-#include <trellis/tridiagonal/access.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 #include <vector>
 
 namespace trellis::detail::ranks {

@@ -5,9 +5,9 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include <trellis/tridiagonal/in_kernel/arithmetic.hpp>
-#include <trellis/tridiagonal/in_kernel/crew.hpp>
-#include <trellis/tridiagonal/in_kernel/front.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/arithmetic.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/front.hpp>
 
 namespace trellis::detail::in_kernel {
 

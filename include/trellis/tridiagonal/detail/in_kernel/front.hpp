@@ -14,9 +14,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <trellis/tridiagonal/access.hpp>
-#include <trellis/tridiagonal/in_kernel/arithmetic.hpp>
-#include <trellis/tridiagonal/in_kernel/memory.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/arithmetic.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/memory.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
 namespace trellis::detail::in_kernel {
