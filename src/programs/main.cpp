@@ -6,6 +6,7 @@
 #include <iostream>
 #include <limits>
 #include <new>
+#include <optional>
 #include <string>
 
 #include <trellis/interop/assemble.hpp>
@@ -33,11 +34,6 @@ BlockOrdering choose_ordering(const Options& options, const SparseMatrix& A) {
   if (options.blocks) return order_by_blocks(A, *options.blocks);
   if (options.block_size) return order_by_block_size(A, *options.block_size);
   return order_by_level_sets(A);
-}
-
-DenseMatrix right_hand_sides(const Options& options, const SparseMatrix& A) {
-  if (options.rhs) return to_dense(read_matrix_market(*options.rhs, {.rows = A.rows}));
-  return multiply(A, make_dense(A.rows, 1, 1.0));
 }
 
 /// Names the place of a failure as the file numbers it.
@@ -95,18 +91,21 @@ DenseMatrix solve_as(const SparseMatrix& A, const DenseMatrix& b, const BlockOrd
 
 void run(const Options& options, Summary& summary) {
   summary.matrix = options.matrix;
-  DenseMatrix b;
+  std::optional<SparseMatrix> given_b;
   const SparseMatrix A = summary.timed("read", [&] {
     SparseMatrix matrix = read_matrix_market(options.matrix, {.square = true});
-    b = right_hand_sides(options, matrix);
+    if (options.rhs) given_b = read_matrix_market(*options.rhs, {.rows = matrix.rows});
     return matrix;
   });
-  const bool is_complex = A.is_complex || b.is_complex;
+  const bool is_complex = A.is_complex || (given_b && given_b->is_complex);
   const bool reordered = !options.blocks && !options.block_size;
 
+  DenseMatrix b;
   DenseMatrix x;
   try {
     const BlockOrdering ordering = summary.timed("order", [&] { return choose_ordering(options, A); });
+    // Only now, so that blocks which cannot fit are refused before anything as long as the matrix is allocated.
+    b = given_b ? to_dense(*given_b) : multiply(A, make_dense(A.rows, 1, 1.0));
     summary.problem = {A.rows, std::ssize(A.entries), b.columns, is_complex, reordered, ordering.sizes};
     const Kokkos::ScopeGuard kokkos(Kokkos::InitializationSettings().set_disable_warnings(true));
     x = is_complex ? solve_as<Kokkos::complex<double>>(A, b, ordering, options.refine, summary)

@@ -58,8 +58,9 @@ Report solve_once(const Backend<T>& backend, const Partitions& partitions, const
     backend.memory().fence();
     return report;
   }
-  Direct<T> direct(backend, partitions, nullptr, options.pivoting,
-                   b.columns == 1 ? Use::one_column_once : Use::many_solves);
+  // The fused kernels write x before the pivoting path allocates, so in place a failed allocation would lose b.
+  const bool may_fuse = b.columns == 1 && b.values.data != x.values.data;
+  Direct<T> direct(backend, partitions, nullptr, options.pivoting, may_fuse ? Use::one_column_once : Use::many_solves);
   return direct.solve_once(backend, A, label, b, x);
 }
 

@@ -127,7 +127,7 @@ const std::array calls{
                 h.exec.fence("user::fence");
               }},
     NamedCall{"solve", [](Holdings& h) { trellis::solve(h.exec, h.A, h.b, h.x).throw_if_failed(); }},
-    NamedCall{"solve in place", [](Holdings& h) { trellis::solve(h.exec, h.A, h.x, h.x).throw_if_failed(); }},
+    NamedCall{"solve in place", [](Holdings& h) { trellis::solve(h.exec, h.A, h.x, h.x).throw_if_failed(); }, true},
     NamedCall{"factor and solve", [](Holdings& h) { factor(h.exec, h.A).solve(h.exec, h.x, h.x); }, true},
     NamedCall{"factor with pivots", [](Holdings& h) { h.lu = factor(h.exec, h.A, {.pivoting = Pivoting::always}); }},
     NamedCall{"solve in segments",
