@@ -54,7 +54,7 @@ void copy_entries(const Exec& exec, const To& to, const From& from) {
   } else if constexpr (reaches_all<Exec, To, From>) {
     Kokkos::parallel_for(
         "trellis::deep_copy::matrix",
-        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, to.structure().shapes().rows.size()),
+        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, to.structure().impl_shapes().rows.size()),
         CopyBlockRow<To, From>{to, from});
   } else {
     using Layout = typename std::conditional_t<reaches_all<Exec, From>, To, From>::array_layout;

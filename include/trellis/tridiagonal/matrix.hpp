@@ -104,10 +104,10 @@ class BlockTridiagonal {
   BlockTridiagonal(const Properties& properties, const Structure<Other>& structure)
       : structure_(checked(detail::label_of(properties), structure)),
         lower_(detail::with_label(properties, detail::label_of(properties) + "::lower"),
-               stored(structure_.shapes().lower)),
-        diagonal_(properties, stored(structure_.shapes().diagonal)),
+               stored(structure_.impl_shapes().lower)),
+        diagonal_(properties, stored(structure_.impl_shapes().diagonal)),
         upper_(detail::with_label(properties, detail::label_of(properties) + "::upper"),
-               stored(structure_.shapes().upper)) {}
+               stored(structure_.impl_shapes().upper)) {}
 
   /// The block that couples block row i of system s to block row i - 1. For i = 0 it has no columns, or is the corner
   /// block of a periodic system.
@@ -169,7 +169,7 @@ class BlockTridiagonal {
     return i > 0 && i < structure_.num_block_rows(s);
   }
   KOKKOS_FUNCTION std::int64_t coupling_index(std::int64_t s, std::int64_t i) const {
-    return interleaved ? i * padded_systems() + s : structure_.shapes().couplings.offset(s) + i;
+    return interleaved ? i * padded_systems() + s : structure_.impl_shapes().couplings.offset(s) + i;
   }
   KOKKOS_FUNCTION block_type end_block(std::int64_t s, std::int64_t i) const {
     const auto rows = static_cast<std::size_t>(structure_.block_size(s, i));
@@ -197,7 +197,7 @@ MatrixAccess<Scalar> access_to_owned(const BlockTridiagonal<Scalar, Layout, Spac
       result.column_stride = 1;
     } else if constexpr (std::same_as<Layout, LayoutInterleaved>) {
       constexpr int group = LayoutInterleaved::group_size;
-      const std::int64_t n = offsets_of(A.structure().shapes().unknowns).step;
+      const std::int64_t n = offsets_of(A.structure().impl_shapes().unknowns).step;
       result.first_block = {};
       result.offset = {nullptr, whole_groups(A.structure().num_systems()) * n * n};
       result.row_stride = group;
@@ -207,7 +207,7 @@ MatrixAccess<Scalar> access_to_owned(const BlockTridiagonal<Scalar, Layout, Spac
     }
     return result;
   };
-  const BatchShapes<Space>& shapes = A.structure().shapes();
+  const BatchShapes<Space>& shapes = A.structure().impl_shapes();
   const Band<Scalar> below = band(A.lower_blocks(), shapes.couplings);
   return {partition_of(A.structure()), shapes.boundary == Boundary::periodic ? below.from_second_block() : below,
           band(A.diagonal_blocks(), shapes.rows), band(A.upper_blocks(), shapes.couplings)};

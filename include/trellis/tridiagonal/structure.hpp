@@ -47,12 +47,12 @@ class Structure {
   /// The same sizes in this memory space. Allocates and fences if the sizes differ among themselves.
   template <detail::MemorySpace Other>
   explicit Structure(const Structure<Other>& other)
-      : shapes_{Shape<1, Space>(other.shapes().rows),
-                Shape<1, Space>(other.shapes().couplings),
-                Shape<1, Space>(other.shapes().unknowns),
-                Shape<2, Space>(other.shapes().lower),
-                Shape<2, Space>(other.shapes().diagonal),
-                Shape<2, Space>(other.shapes().upper),
+      : shapes_{Shape<1, Space>(other.impl_shapes().rows),
+                Shape<1, Space>(other.impl_shapes().couplings),
+                Shape<1, Space>(other.impl_shapes().unknowns),
+                Shape<2, Space>(other.impl_shapes().lower),
+                Shape<2, Space>(other.impl_shapes().diagonal),
+                Shape<2, Space>(other.impl_shapes().upper),
                 other.boundary()} {}
 
   explicit Structure(const detail::BatchShapes<Space>& shapes) : shapes_(shapes) {}
@@ -99,12 +99,12 @@ class Structure {
 
   template <detail::MemorySpace Other>
   bool operator==(const Structure<Other>& other) const {
-    return boundary() == other.boundary() && shapes_.rows == other.shapes().rows &&
-           shapes_.unknowns == other.shapes().unknowns;
+    return boundary() == other.boundary() && shapes_.rows == other.impl_shapes().rows &&
+           shapes_.unknowns == other.impl_shapes().unknowns;
   }
 
   /// For the library's own use.
-  KOKKOS_FUNCTION const detail::BatchShapes<Space>& shapes() const { return shapes_; }
+  KOKKOS_FUNCTION const detail::BatchShapes<Space>& impl_shapes() const { return shapes_; }
 
  private:
   KOKKOS_FUNCTION static void check([[maybe_unused]] const char* what, [[maybe_unused]] std::int64_t index,
@@ -121,8 +121,8 @@ namespace detail {
 
 template <class Space>
 Partition partition_of(const Structure<Space>& structure) {
-  return {structure.num_systems(), offsets_of(structure.shapes().rows), offsets_of(structure.shapes().unknowns),
-          structure.boundary() == Boundary::periodic};
+  return {structure.num_systems(), offsets_of(structure.impl_shapes().rows),
+          offsets_of(structure.impl_shapes().unknowns), structure.boundary() == Boundary::periodic};
 }
 
 template <class Exec>

@@ -97,7 +97,7 @@ RaggedBlocks ragged_blocks(const Blocks& blocks) {
 template <AnyRaggedView Blocks, class Space>
 BandIn<Blocks> ragged_band(const Blocks& blocks, const Structure<Space>& structure, int side) {
   using Scalar = typename Blocks::non_const_value_type;
-  const BatchShapes<Space>& shapes = structure.shapes();
+  const BatchShapes<Space>& shapes = structure.impl_shapes();
   const bool by_block_row = blocks.num_blocks() == shapes.rows.size();
   const Shape<1, Space>& by_system = by_block_row ? shapes.rows : shapes.couplings;
   const auto located = [&](const Offsets& first_block, const Offsets& offset) {

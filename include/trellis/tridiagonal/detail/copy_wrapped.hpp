@@ -45,7 +45,7 @@ struct SetBlockRow {
   int lanes;
 
   KOKKOS_FUNCTION void operator()(std::int64_t item) const {
-    const auto& rows = to.structure().shapes().rows;
+    const auto& rows = to.structure().impl_shapes().rows;
     const std::int64_t block_row = item / lanes;
     std::int64_t s = 0;
     for (std::int64_t count = rows.num_blocks(); count > 1; count -= count / 2) {
@@ -68,7 +68,7 @@ void set_blocks(const Exec& exec, const To& to, const Source& source) {
   static_assert(!std::same_as<typename To::array_layout, LayoutWrappedConst>,
                 "trellis::deep_copy: the destination wraps const arrays");
   using Space = typename To::memory_space;
-  const std::int64_t block_rows = to.structure().shapes().rows.size();
+  const std::int64_t block_rows = to.structure().impl_shapes().rows.size();
   if (block_rows == 0) return;
   constexpr std::int64_t most_lanes = host_reaches<Space> ? 1 : 256;
   const auto lanes =
