@@ -1,17 +1,16 @@
 add_subdirectory(host)
 
-# Planning and the messages need no Kokkos, so the host compiler builds them under every back end.
-add_library(trellis_control OBJECT solver/both_ends.cpp solver/checks.cpp solver/extents.cpp solver/order.cpp solver/packed.cpp
-                                   solver/plan.cpp solver/report.cpp solver/segments.cpp)
-target_sources(trellis_control PRIVATE solver/wrap_checks.cpp)
+# These need no Kokkos, so the host compiler builds them under every back end.
+add_library(
+  trellis_control OBJECT solver/both_ends.cpp solver/checks.cpp solver/extents.cpp solver/order.cpp solver/packed.cpp
+                         solver/plan.cpp solver/report.cpp solver/segments.cpp solver/wrap_checks.cpp)
 target_include_directories(trellis_control PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 trellis_configure_target(trellis_control)
 
 # The methods include Kokkos only in a GPU build, to launch their kernels. The emulated GPU links them too.
-add_library(trellis_methods OBJECT)
-target_sources(trellis_methods PRIVATE solver/direct.cpp solver/fold.cpp solver/levels.cpp solver/method.cpp
-                                       solver/periodic.cpp solver/reduction.cpp solver/scalar_levels.cpp)
-target_sources(trellis_methods PRIVATE solver/equilibrated.cpp solver/questions.cpp)
+add_library(
+  trellis_methods OBJECT solver/direct.cpp solver/equilibrated.cpp solver/fold.cpp solver/levels.cpp solver/method.cpp
+                         solver/periodic.cpp solver/questions.cpp solver/reduction.cpp solver/scalar_levels.cpp)
 target_include_directories(trellis_methods PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(trellis_methods PRIVATE trellis_ragged)
 trellis_configure_target(trellis_methods)

@@ -1,69 +1,32 @@
-// Solves with the factors of `lanes`: a forward sweep that leaves y in x, and a backward sweep.
+// Solves with the factors of `lanes`.
 
 #include "host/families.hpp"
-#include "host/lanes_substitute.hpp"
-#include "host/tasks.hpp"
+#include "host/lanes_sweeps.hpp"
 
 namespace trellis::detail::host {
 namespace {
 
-/// Columns that share one pass over the factors. Their neighbouring block rows must fit the L1 cache beside a block.
-constexpr Index columns_per_sweep = 16;
-
-/// Far enough to hide the latency of the outer cache.
-constexpr Index rows_back = 4;
-
 template <class T, int N>
-void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const PackVectors<T>& vectors,
-                const PackVectors<T>& next, Index first_column, Index columns) {
-  Array<Array<Vector<T>, N>, columns_per_sweep> neighbour;
-  Array<Vector<T>, N> given;
-  for (Index i = 0; i < rows; ++i) {
-    vectors.template prefetch_after<N>(i, next);
-    for (Index c = 0; c < columns; ++c) {
-      vectors.b.template gather_column<N>(i, first_column + c, given);
-      if (first_column + c > 0) vectors.template prefetch_column_after<N>(i, first_column + c, next);
-      const auto substitute =
-          c == 0 ? substitute_forward<N, Source::memory, Vector<T>> : substitute_forward<N, Source::cache, Vector<T>>;
-      substitute(factors + layout.l_diagonal(i), i == 0, given, neighbour[c]);
-      vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
-    }
+struct PlainSteps {
+  using V = Vector<T>;
+
+  static TRELLIS_INLINE void forward(const V* factors, PackLayout layout, Index i, bool first_use, V* b, V* y) {
+    const auto step = first_use ? substitute_forward<N, Source::memory, V> : substitute_forward<N, Source::cache, V>;
+    step(factors + layout.l_diagonal(i), i == 0, b, y);
   }
-  for (Index i = rows - 1; i >= 0; --i) {
-    vectors.template prefetch_earlier<N>(i - rows_back);
-    for (Index c = 0; c < columns; ++c) {
-      vectors.x.template gather_column<N>(i, first_column + c, given);
-      const auto substitute =
-          c == 0 ? substitute_backward<N, Source::memory, Vector<T>> : substitute_backward<N, Source::cache, Vector<T>>;
-      substitute(factors + layout.u_diagonal(i), i == rows - 1, given, neighbour[c]);
-      vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
-    }
+  static TRELLIS_INLINE void backward(const V* factors, PackLayout layout, Index i, bool last, bool first_use, V* y,
+                                      V* x) {
+    const auto step = first_use ? substitute_backward<N, Source::memory, V> : substitute_backward<N, Source::cache, V>;
+    step(factors + layout.u_diagonal(i), last, y, x);
   }
-}
+};
 
 }  // namespace
 
 template <class T>
 void LanesSolve<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
                           const VectorAccess<T>& x) {
-  const int n = factors.partition.common_size();
-  auto sweep = sweep_pack<T, 1>;
-  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { sweep = sweep_pack<T, N>; });
-
-  const Index sweeps = divide_up(x.columns, columns_per_sweep);
-  for_each_task(threads, "trellis::lanes::solve", threads.count(), pack_count<T>(factors.schedule) * sweeps,
-                [&](Index task, int) {
-                  const Index index = task / sweeps;
-                  const Index first_column = task % sweeps * columns_per_sweep;
-                  Pack<T> pack(factors, index);
-                  const PackLayout layout{n, pack.longest()};
-                  pack.keep_accepted(factors);
-                  if (pack.longest() == 0) return;
-                  sweep(reinterpret_cast<const Vector<T>*>(factors.values + factors.schedule.first_value[index]),
-                        layout, pack.longest(), {pack, factors.partition, b, x},
-                        {Pack<T>(factors, index + 1), factors.partition, b, x}, first_column,
-                        std::min(columns_per_sweep, x.columns - first_column));
-                });
+  sweep_packs<PlainSteps>(threads, "trellis::lanes::solve", factors, b, x);
 }
 
 template struct LanesSolve<float>;

@@ -2,14 +2,10 @@
 //   z_i = U_ii^-T (b_i - U_i-1,i^T z_i-1);   x_i = L_ii^-T (z_i - L_i+1,i^T x_i+1).
 
 #include "host/families.hpp"
-#include "host/lanes_substitute.hpp"
-#include "host/tasks.hpp"
+#include "host/lanes_sweeps.hpp"
 
 namespace trellis::detail::host {
 namespace {
-
-/// Columns that share one pass over the factors. Their neighbouring block rows must fit the L1 cache beside a block.
-constexpr Index transposed_columns = 16;
 
 /// Hands out vectors in descending order, and prefetches well ahead of them.
 template <class V>
@@ -71,50 +67,24 @@ __attribute__((noinline)) void solve_l_transposed(const V* l_diagonal, bool last
 }
 
 template <class T, int N>
-void sweep_transposed(const Vector<T>* factors, PackLayout layout, Index rows, const PackVectors<T>& vectors,
-                      const PackVectors<T>& next, Index first_column, Index columns) {
-  Array<Array<Vector<T>, N>, transposed_columns> neighbour;
-  Array<Vector<T>, N> given;
-  for (Index i = 0; i < rows; ++i) {
-    vectors.template prefetch_after<N>(i, next);
-    for (Index c = 0; c < columns; ++c) {
-      vectors.b.template gather_column<N>(i, first_column + c, given);
-      solve_u_transposed<N>(factors + layout.u_diagonal(i), i == 0, given, neighbour[c]);
-      vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
-    }
+struct TransposedSteps {
+  using V = Vector<T>;
+
+  static TRELLIS_INLINE void forward(const V* factors, PackLayout layout, Index i, bool /*first_use*/, V* b, V* z) {
+    solve_u_transposed<N>(factors + layout.u_diagonal(i), i == 0, b, z);
   }
-  for (Index i = rows - 1; i >= 0; --i) {
-    for (Index c = 0; c < columns; ++c) {
-      vectors.x.template gather_column<N>(i, first_column + c, given);
-      solve_l_transposed<N>(factors + layout.l_diagonal(i), i == rows - 1, given, neighbour[c]);
-      vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
-    }
+  static TRELLIS_INLINE void backward(const V* factors, PackLayout layout, Index i, bool last, bool /*first_use*/, V* z,
+                                      V* x) {
+    solve_l_transposed<N>(factors + layout.l_diagonal(i), last, z, x);
   }
-}
+};
 
 }  // namespace
 
 template <class T>
 void LanesTransposed<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
                                const VectorAccess<T>& x) {
-  const int n = factors.partition.common_size();
-  auto sweep = sweep_transposed<T, 1>;
-  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { sweep = sweep_transposed<T, N>; });
-
-  const Index sweeps = divide_up(x.columns, transposed_columns);
-  const auto solve_pack = [&](Index task, int /*worker*/) {
-    const Index index = task / sweeps;
-    const Index first_column = task % sweeps * transposed_columns;
-    Pack<T> pack(factors, index);
-    const PackLayout layout{n, pack.longest()};
-    pack.keep_accepted(factors);
-    if (pack.longest() == 0) return;
-    sweep(reinterpret_cast<const Vector<T>*>(factors.values + factors.schedule.first_value[index]), layout,
-          pack.longest(), {pack, factors.partition, b, x}, {Pack<T>(factors, index + 1), factors.partition, b, x},
-          first_column, std::min(transposed_columns, x.columns - first_column));
-  };
-  for_each_task(threads, "trellis::lanes::solve_transposed", threads.count(), pack_count<T>(factors.schedule) * sweeps,
-                solve_pack);
+  sweep_packs<TransposedSteps>(threads, "trellis::lanes::solve_transposed", factors, b, x);
 }
 
 template struct LanesTransposed<float>;

@@ -5,7 +5,6 @@
 #include <trellis/tridiagonal/detail/compiled.hpp>
 
 #include "solver/boundary.hpp"
-#include "solver/equilibrated.hpp"
 #include "solver/multiply.hpp"
 #include "solver/questions.hpp"
 
@@ -28,9 +27,7 @@ bool is_partitioned(const FactorStore& store) { return store.is_partitioned(); }
 template <class Scalar, class Exec>
 std::shared_ptr<FactorStore> Compiled<Scalar, Exec>::prepare(const Exec& exec, const Partitions& partitions,
                                                              Outcome* outcomes, const FactorOptions& options) {
-  const BackendFor<Scalar, Exec> backend(exec);
-  if (!options.equilibrate) return make_method(backend, partitions, outcomes, options);
-  return std::make_shared<Equilibrated<KernelScalar<Scalar>>>(backend, partitions, outcomes, options);
+  return make_method(BackendFor<Scalar, Exec>(exec), partitions, outcomes, options);
 }
 
 template <class Scalar, class Exec>
@@ -92,10 +89,6 @@ Report Compiled<Scalar, Exec>::solve_once(const Exec& exec, const Partitions& pa
                                           const std::string& label, const VectorAccess<const Scalar>& b,
                                           const VectorAccess<Scalar>& x, const FactorOptions& options) {
   const BackendFor<Scalar, Exec> backend(exec);
-  if (options.equilibrate) {
-    return Equilibrated<KernelScalar<Scalar>>(backend, partitions, nullptr, options)
-        .solve_once(backend, for_kernels(A), label, for_kernels(b), for_kernels(x));
-  }
   return detail::solve_once(backend, partitions, for_kernels(A), label, for_kernels(b), for_kernels(x), options);
 }
 

@@ -6,8 +6,10 @@ namespace trellis::detail {
 
 template <class T>
 Equilibrated<T>::Equilibrated(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes,
-                              const FactorOptions& options)
-    : partitions_(partitions), inner_(make_method(backend, partitions, outcomes, options)), bands_(partitions.on_host) {
+                              FactorOptions options)
+    : partitions_(partitions), bands_(partitions.on_host) {
+  options.equilibrate = false;
+  inner_ = make_method(backend, partitions, outcomes, options);
   const std::int64_t unknowns = count_unknowns(partitions.on_host);
   carve(backend.memory(), "trellis::Factorization::equilibrated", allocation_, [&](Carver& carver) {
     scaled_ = bands_.carve<T>(backend.memory(), carver, partitions.here);
@@ -73,19 +75,6 @@ void Equilibrated<T>::determinants(const Backend<T>& backend, Determinant<T>* by
   reduce_by_system(backend.queue(), "trellis::equilibrate::determinants", partitions_, 1, tree,
                    UnscaleDeterminants<T>{row_shifts_, column_shifts_, by_system});
   backend.memory().fence();
-}
-
-template <class T>
-Report Equilibrated<T>::solve_once(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label,
-                                   const VectorAccess<const T>& b, const VectorAccess<T>& x) {
-  Allocation allocation;
-  std::span<T> scratch;
-  carve(backend.memory(), "trellis::Workspace", allocation,
-        [&](Carver& carver) { scratch = carver.take<T>(workspace_values(backend, needs(), x.columns)); });
-  Report report = factor(backend, A, label);
-  solve(backend, false, b, x, scratch);
-  backend.memory().fence();
-  return report;
 }
 
 template class Equilibrated<float>;

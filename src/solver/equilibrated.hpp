@@ -8,13 +8,13 @@
 
 namespace trellis::detail {
 
-/// Hands R A C to the method that make_method chooses, where R and C are diagonal and hold powers of two:
+/// Hands R A C to the method that make_method chooses without equilibration, where R and C are diagonal and hold powers
+/// of two:
 ///   A^-1 b = C (R A C)^-1 R b,   A^-T b = R (R A C)^-T C b.
 template <class T>
 class Equilibrated final : public Method<T> {
  public:
-  Equilibrated(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes,
-               const FactorOptions& options);
+  Equilibrated(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes, FactorOptions options);
 
   WorkspaceNeeds needs() const override;
   bool is_partitioned() const override { return inner_->is_partitioned(); }
@@ -23,10 +23,6 @@ class Equilibrated final : public Method<T> {
   void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> scratch) const override;
   void determinants(const Backend<T>& backend, Determinant<T>* by_system) const override;
-
-  /// Factors, solves and fences.
-  Report solve_once(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label,
-                    const VectorAccess<const T>& b, const VectorAccess<T>& x);
 
  private:
   /// Values of scratch for each column: the tree of a reduction, and a shift for each system.

@@ -2,6 +2,7 @@
 
 #include "solver/both_ends.hpp"
 #include "solver/direct.hpp"
+#include "solver/equilibrated.hpp"
 #include "solver/levels.hpp"
 #include "solver/order.hpp"
 #include "solver/partitioned.hpp"
@@ -29,11 +30,25 @@ std::unique_ptr<Method<T>> reordering(const Backend<T>& backend, const Partition
   return attempt ? std::make_unique<Partitioned<T>>(partitions, outcomes, std::move(attempt)) : nullptr;
 }
 
+template <class T>
+Report factor_and_solve(const Backend<T>& backend, Method<T>& method, const MatrixAccess<T>& A,
+                        const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x) {
+  Allocation allocation;
+  std::span<T> scratch;
+  carve(backend.memory(), "trellis::Workspace", allocation,
+        [&](Carver& carver) { scratch = carver.take<T>(workspace_values(backend, method.needs(), b.columns)); });
+  Report report = method.factor(backend, A, label);
+  method.solve(backend, false, b, x, scratch);
+  backend.memory().fence();
+  return report;
+}
+
 }  // namespace
 
 template <class T>
 std::unique_ptr<Method<T>> make_method(const Backend<T>& backend, const Partitions& partitions, Outcome* outcomes,
                                        const FactorOptions& options) {
+  if (options.equilibrate) return std::make_unique<Equilibrated<T>>(backend, partitions, outcomes, options);
   const Order order = order_for(backend, partitions, options);
   if (auto method = reordering(backend, partitions, outcomes, order, options.pivoting)) return method;
   return std::make_unique<Direct<T>>(backend, partitions, outcomes, options.pivoting);
@@ -43,20 +58,15 @@ template <class T>
 Report solve_once(const Backend<T>& backend, const Partitions& partitions, const MatrixAccess<T>& A,
                   const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                   const FactorOptions& options) {
+  if (options.equilibrate)
+    return factor_and_solve(backend, *make_method(backend, partitions, nullptr, options), A, label, b, x);
   Order order = order_for(backend, partitions, options);
   if (order == Order::segments && suits_scalar_levels(partitions.on_host, b.columns)) {
     if (solve_scalar_levels(backend, A, b, x)) return {label, partitions.on_host.num_systems};
     order = Order::natural;
   }
   if (const auto method = reordering(backend, partitions, nullptr, order, options.pivoting)) {
-    Allocation allocation;
-    std::span<T> scratch;
-    carve(backend.memory(), "trellis::Workspace", allocation,
-          [&](Carver& carver) { scratch = carver.take<T>(workspace_values(backend, method->needs(), b.columns)); });
-    Report report = method->factor(backend, A, label);
-    method->solve(backend, false, b, x, scratch);
-    backend.memory().fence();
-    return report;
+    return factor_and_solve(backend, *method, A, label, b, x);
   }
   // The fused kernels write x before the pivoting path allocates, so in place a failed allocation would lose b.
   const bool may_fuse = b.columns == 1 && b.values.data != x.values.data;

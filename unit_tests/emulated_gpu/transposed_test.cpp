@@ -12,7 +12,7 @@ namespace {
 using DenseValue = std::complex<double>;
 using DenseRows = std::vector<std::vector<DenseValue>>;
 
-DenseValue dense_value(double a) { return a; }
+[[maybe_unused]] DenseValue dense_value(double a) { return a; }
 [[maybe_unused]] DenseValue dense_value(Complex<double> a) { return {a.re, a.im}; }
 
 template <class T>
