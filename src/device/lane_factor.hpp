@@ -110,7 +110,7 @@ struct LaneFront {
   }
 
   /// Completes this row's sums, starts those of the next, and returns what they show.
-  TRELLIS_DEVICE Verdict check(const LaneSeat<N>& seat) {
+  TRELLIS_DEVICE Verdict check(const LaneSeat<N>& seat, RealOf<T> excused) {
     Real u_sum = magnitude(pivot);
     TRELLIS_UNROLL
     for (int j = 0; j < N; ++j) u_sum += magnitude(upper[j]) + (j > seat.row ? magnitude(pivots[j]) : Real{});
@@ -120,10 +120,10 @@ struct LaneFront {
       const Real u_sum_k = seat.from_row(u_sum, k);
       if (k < seat.row) {
         growth.lu_sum += magnitude(pivots[k]) * u_sum_k;
-        verdict.add_multiplier(pivots[k]);
+        verdict.add_multiplier(pivots[k], excused);
       }
       next_growth.lu_sum += magnitude(lower[k]) * u_sum_k;
-      verdict.add_multiplier(lower[k]);
+      verdict.add_multiplier(lower[k], excused);
     }
     growth.lu_sum += u_sum;
     growth.lu_diagonal += magnitude(pivot);
@@ -234,7 +234,7 @@ struct LaneFactor {
       lower.advance();
 
       front.eliminate(seat, rows);
-      const Verdict found = front.check(seat);
+      const Verdict found = front.check(seat, factors.excused_multiplier);
       if (i < seat.rows) {
         verdict.findings |= found.findings;
         if constexpr (!Fused) front.store_forward(seat, forward, i + 1 < seat.rows);

@@ -118,7 +118,7 @@ class WarpFront {
   }
 
   /// Stores L_ii \ U_ii and L_i+1,i, and adds their part to the row sums of |L||U|.
-  TRELLIS_DEVICE Verdict store_left(const Front<T>& front, int parity) const {
+  TRELLIS_DEVICE Verdict store_left(const Front<T>& front, int parity, RealOf<T> excused) const {
     Verdict verdict;
     for (int index = lane_; index < n_ + m_; index += warp_width) {
       const bool top = index < n_;
@@ -131,7 +131,7 @@ class WarpFront {
         stored.data[c * stored.stride] = value;
         const T multiplier = c < index ? value : T{};
         sum += magnitude(multiplier) * shared_.u_sums[c];
-        verdict.add_multiplier(multiplier);
+        verdict.add_multiplier(multiplier, excused);
       }
       shared_.lu_sums[top ? parity : 1 - parity][r] = sum;
     }
@@ -296,7 +296,7 @@ struct WarpFactor {
 
       work.eliminate();
       work.store_upper(front);
-      Verdict found = work.store_left(front, i & 1);
+      Verdict found = work.store_left(front, i & 1, factors.excused_multiplier);
       TRELLIS_NO_UNROLL
       for (int r = thread.lane; r < front.n; r += warp_width) {
         const T a = r < warp_width ? T{a_diagonal[0]} : T{a_diagonal[pieces(Max, warp_width) - 1]};

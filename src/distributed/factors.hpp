@@ -46,8 +46,7 @@ class SpreadFactors final : public FactorStore {
     verdicts_.resize(ranges.own.size() + 1);
     if (options.pivoting == Pivoting::always) return;
     const Order order = choose_order(local.on_host, options, backend.limits(), count_units(backend.queue()));
-    const bool is_long =
-        options.partitioning != Partitioning::never && longest_of(local.on_host) > longest_uncut_segment;
+    const bool is_long = options.partitioning != Partitioning::never && longest_of(local.on_host) > long_segment_length;
     tree_ = std::make_unique<Tree<T>>(backend, residence, ranges, local, is_long || order == Order::segments);
   }
 

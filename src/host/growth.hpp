@@ -38,7 +38,7 @@ TRELLIS_INLINE Vector<T> row_sums(Lines<const T> rows, Index first, Index length
 /// Whether the first `count` pivots of an eliminated window pass screening. U is read with what lies under its
 /// diagonal, which can only raise a doubt.
 template <class T>
-bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index size) {
+bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index size, RealOf<T> excused) {
   using V = Vector<T>;
   V most{};
   V squares{};
@@ -65,7 +65,8 @@ bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index siz
       for (int j = 0; j < Count; ++j) safe = safe && has_safe_reciprocal(L[k + j][k + j]);
     });
   }
-  return safe && greatest_lane(most)[0] <= 1 && is_finite(reduce_lanes(squares, [](V a, V b) { return a + b; })[0]);
+  return safe && greatest_lane(most)[0] <= excused &&
+         is_finite(reduce_lanes(squares, [](V a, V b) { return a + b; })[0]);
 }
 
 /// Real numbers, spaced like values of T so that they line up with vectors of them.
@@ -147,9 +148,9 @@ class Growth {
   }
 
   /// Judges the rows of `count` pivots, and the multipliers added so far.
-  void judge(Lines<const T> L, Index count, Verdict& verdict) const {
+  void judge(Lines<const T> L, Index count, R excused, Verdict& verdict) const {
     Verdict found = verdict;
-    found.add_multiplier(greatest_lane(largest_multiplier_)[0]);
+    found.add_multiplier(greatest_lane(largest_multiplier_)[0], excused);
     for (Index k = 0; k < count; ++k) {
       const T pivot = L[k][k];
       found.add_row({a_sum[k], a_diagonal[k], lu_sum_[k] + u_sum[k], lu_diagonal_[k] + magnitude(pivot)}, pivot);

@@ -35,7 +35,7 @@ class LaneElimination {
   Array<V, Index{N} * N> upper;
   Array<V, N> inverse_pivots;
 
-  explicit LaneElimination(Test test) : full_(test == Test::full) {}
+  LaneElimination(Test test, T excused) : excused_(excused), full_(test == Test::full) {}
 
   /// Far enough to hide the latency of memory: about four cache lines of each lane and band.
   static constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T>* N* N);
@@ -61,14 +61,14 @@ class LaneElimination {
   }
 
   bool passes_screening() const {
-    const Mask<T> passes = sound_ & (largest_multiplier_ <= 1) & (u_squares_ <= largest<T>);
+    const Mask<T> passes = sound_ & (largest_multiplier_ <= excused_) & (u_squares_ <= largest<T>);
     return reduce_lanes(passes ? V{} : splat(T{1}), [](V a, V b) { return greater(a, b); })[0] == 0;
   }
 
   /// Needs the full test, or that screening passes.
   bool rejected(int lane) const {
     Verdict verdict{(sound_[lane] != 0 ? 0 : Verdict::unsound) | (bounded_[lane] != 0 ? 0 : Verdict::grown)};
-    verdict.add_multiplier<T>(largest_multiplier_[lane]);
+    verdict.add_multiplier<T>(largest_multiplier_[lane], excused_);
     return verdict.rejected();
   }
 
@@ -247,6 +247,7 @@ class LaneElimination {
   V u_squares_{};
   Mask<T> sound_ = ~Mask<T>{};
   Mask<T> bounded_ = ~Mask<T>{};
+  T excused_;
   bool full_;
 };
 
@@ -301,7 +302,7 @@ class GangElimination {
     LaneElimination<T, N> row;
 
     Member(const MatrixAccess<T>& A, const Factors<T>& factors, Index index, Test test)
-        : pack(factors, index), matrix(pack, A, N), rows(pack.longest()), row(test) {}
+        : pack(factors, index), matrix(pack, A, N), rows(pack.longest()), row(test, factors.excused_multiplier) {}
   };
 
   const Factors<T>& factors_;

@@ -99,7 +99,8 @@ void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index po
   }
   tests.run([&](Test test) {
     // Beside the arithmetic of large blocks the full test costs next to nothing.
-    const std::optional<Verdict> verdict = n <= largest_small_block ? small().factor(test) : large().factor();
+    const std::optional<Verdict> verdict = n <= largest_small_block ? small().factor(test, factors.excused_multiplier)
+                                                                    : large().factor(factors.excused_multiplier);
     if (verdict) record_verdict(factors, s, verdict->rejected());
     return verdict.has_value();
   });

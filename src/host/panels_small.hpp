@@ -57,7 +57,7 @@ class SmallBlocks {
         window_(scratch + Growth<T>::values(2 * n), 2 * n, 3 * n) {}
 
   /// Gives no verdict if screening fails.
-  std::optional<Verdict> factor(Test test) {
+  std::optional<Verdict> factor(Test test, RealOf<T> excused) {
     Verdict verdict;
     for (Index i = -1; i < A_.partition.rows(s_) && !verdict.rejected(); ++i) {
       const Step step(A_.partition, s_, i, false);
@@ -69,8 +69,8 @@ class SmallBlocks {
       if (step.top == 0) continue;
       window_.eliminate(step.height(), step.length(), step.top, &prefetcher_);
       if (test == Test::full) {
-        judge(step, verdict);
-      } else if (!passes_screening<T>(window_.columns, window_.rows, step.top, step.height())) {
+        judge(step, excused, verdict);
+      } else if (!passes_screening<T>(window_.columns, window_.rows, step.top, step.height(), excused)) {
         return std::nullopt;
       }
       finish(step);
@@ -129,10 +129,10 @@ class SmallBlocks {
     growth_.start_rows(step.top, step.bottom);
   }
 
-  void judge(const Step& step, Verdict& verdict) {
+  void judge(const Step& step, RealOf<T> excused, Verdict& verdict) {
     growth_.sum_upper(window_.rows, step.top, step.length());
     growth_.template add_pivots<true, true>(window_.columns, window_.rows, step.top, 0, step.height());
-    growth_.judge(window_.columns, step.top, verdict);
+    growth_.judge(window_.columns, step.top, excused, verdict);
     growth_.drop_rows(step.top, step.bottom);
   }
 

@@ -7,6 +7,8 @@
 #include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
+#include "kernels/scalar.hpp"
+
 namespace trellis::detail {
 
 enum class Family : std::uint8_t {
@@ -58,12 +60,13 @@ struct Factors {
   Partition partition;
   Schedule schedule;
   Tiers tiers;
-  int largest_block = 0;        ///< Of the whole batch.
-  std::int64_t longest = 0;     ///< The most block rows in a system of the batch.
-  T* values = nullptr;          ///< Aligned to 64 bytes.
-  int* pivots = nullptr;        ///< One for each unknown of the scheduled systems.
-  Outcome* outcomes = nullptr;  ///< By system, for the whole batch.
-  int* any_rejected = nullptr;  ///< Set to 1 by a fast family that rejects a system.
+  int largest_block = 0;             ///< Of the whole batch.
+  std::int64_t longest = 0;          ///< The most block rows in a system of the batch.
+  T* values = nullptr;               ///< Aligned to 64 bytes.
+  int* pivots = nullptr;             ///< One for each unknown of the scheduled systems.
+  Outcome* outcomes = nullptr;       ///< By system, for the whole batch.
+  RealOf<T> excused_multiplier = 1;  ///< Growth is accepted if no multiplier exceeds this.
+  int* any_rejected = nullptr;       ///< Set to 1 by a fast family that rejects a system.
 
   /// Whether these factors answer for system s: a fast family leaves the systems it rejected to `pivoting`.
   TRELLIS_INLINE bool answers(std::int64_t s) const { return outcomes[s].pivoted == (family == Family::pivoting); }

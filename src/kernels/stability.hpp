@@ -19,6 +19,13 @@ inline constexpr int growth_limit = 32;
 template <class R>
 inline constexpr R multiplier_limit = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p45 : 0x1p300);
 
+/// In any order but the natural one, that partial pivoting would agree proves nothing: it can be unstable there on a
+/// matrix that it solves well otherwise. At most 2 n pivots update a column, so this bound keeps its growth under e^2.
+template <class R>
+R excused_when_reordered(int largest_block) {
+  return 1 / static_cast<R>(largest_block > 1 ? largest_block : 1);
+}
+
 /// What is known about one row once it is eliminated.
 template <class R>
 struct RowGrowth {
@@ -47,8 +54,8 @@ struct Verdict {
   }
 
   template <class T>
-  TRELLIS_INLINE void add_multiplier(T l) {
-    if (magnitude(l) > 1) findings |= large_multiplier;
+  TRELLIS_INLINE void add_multiplier(T l, RealOf<T> excused) {
+    if (magnitude(l) > excused) findings |= large_multiplier;
     if (magnitude(l) > multiplier_limit<RealOf<T>>) findings |= unsound;
   }
 

@@ -6,6 +6,7 @@
 #include "host/kernels.hpp"
 #include "host/tasks.hpp"
 #include "kernels/locate.hpp"
+#include "kernels/stability.hpp"
 #include "solver/order.hpp"
 
 namespace trellis::detail {
@@ -82,6 +83,7 @@ BothEnds<T>::BothEnds(const Backend<T>& backend, const Partition& partition)
   factors_.partition = halves_.on_host();
   factors_.schedule = {halves_.rows.count(), nullptr, first_value_.on_host(), {}};
   factors_.largest_block = largest_block_of(whole_);
+  factors_.excused_multiplier = excused_when_reordered<RealOf<T>>(factors_.largest_block);
   factors_.outcomes = outcomes_.data();
   factors_.any_rejected = &any_rejected_;
   bands_ = PackedBands(middles_.on_host());

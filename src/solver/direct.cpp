@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/scalar.hpp"
+#include "kernels/stability.hpp"
 #include "solver/carver.hpp"
 
 namespace trellis::detail {
@@ -51,6 +51,8 @@ void Direct<T>::set_up(const Backend<T>& backend, const char* label, Stage& stag
     factors.family = p.family;
     factors.partition = partition_;
     factors.largest_block = planner_.largest_block();
+    if (use_ == Use::attempt_only)
+      factors.excused_multiplier = excused_when_reordered<RealOf<T>>(factors.largest_block);
     factors.longest = planner_.longest();
     factors.values = carver.take<T>(p.num_values).data();
     stage.scratch = carver.take<T>(scratch);

@@ -16,7 +16,8 @@ namespace trellis::detail {
 enum class Use : std::uint8_t {
   many_solves,
   one_column_once,
-  attempt_only,  ///< A rejected system is only reported, as `pivoted`, and `solve` leaves its part of x alone.
+  attempt_only,  ///< For part of a reordered matrix. A rejected system is only reported, as `pivoted`, and `solve`
+                 ///< leaves its part of x alone.
 };
 
 template <class T>

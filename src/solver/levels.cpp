@@ -8,14 +8,15 @@
 namespace trellis::detail {
 
 template <class T>
-Levels<T>::Levels(const Backend<T>& backend, const Partitions& partitions, bool partitions_rings) {
+Levels<T>::Levels(const Backend<T>& backend, const Partitions& partitions, Order order) {
   Partitions left = partitions;
   // Another level pays only if it saves more block rows than its own segments have.
   do {
-    const bool closes = left.on_host.periodic &&
-                        (!partitions_rings || (!levels_.empty() && longest_of(left.on_host) <= 2 * segment_length));
+    const bool closes = left.on_host.periodic && (order == Order::natural ||
+                                                  (!levels_.empty() && longest_of(left.on_host) <= 2 * segment_length));
+    const std::int64_t length = order == Order::long_segments && levels_.empty() ? long_segment_length : segment_length;
     levels_.push_back(std::make_unique<Reduction<T>>(
-        backend, left, closes ? last_block_rows(left.on_host) : evenly_spaced(left.on_host)));
+        backend, left, closes ? last_block_rows(left.on_host) : evenly_spaced(left.on_host, length)));
     left = levels_.back()->reduced();
   } while (left.on_host.periodic || longest_of(left.on_host) > 2 * segment_length);
   last_ = std::make_unique<Direct<T>>(backend, left, nullptr, Pivoting::when_needed, Use::attempt_only);

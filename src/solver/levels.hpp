@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "solver/attempt.hpp"
+#include "solver/order.hpp"
 #include "solver/reduction.hpp"
 
 namespace trellis::detail {
@@ -13,8 +14,8 @@ namespace trellis::detail {
 template <class T>
 class Levels final : public Attempt<T> {
  public:
-  /// Unless it `partitions_rings`, a periodic system gets one separator. Allocates, and fences the instance.
-  Levels(const Backend<T>& backend, const Partitions& partitions, bool partitions_rings);
+  /// In natural order a periodic system gets one separator. Allocates, and fences the instance.
+  Levels(const Backend<T>& backend, const Partitions& partitions, Order order);
 
   std::vector<std::int64_t> factor(const Backend<T>& backend, const MatrixAccess<T>& A) override;
   WorkspaceNeeds needs() const override;

@@ -25,7 +25,7 @@ std::unique_ptr<Method<T>> reordering(const Backend<T>& backend, const Partition
     return std::make_unique<Periodic<T>>(backend, partitions, outcomes, order, pivoting);
   }
   std::unique_ptr<Attempt<T>> attempt;
-  if (order == Order::segments) attempt = std::make_unique<Levels<T>>(backend, partitions, true);
+  if (order == Order::segments) attempt = std::make_unique<Levels<T>>(backend, partitions, order);
   if (order == Order::both_ends) attempt = std::make_unique<BothEnds<T>>(backend, partitions.on_host);
   return attempt ? std::make_unique<Partitioned<T>>(partitions, outcomes, std::move(attempt)) : nullptr;
 }

@@ -88,13 +88,13 @@ Order choose_order(const Partition& on_host, const FactorOptions& options, const
   const std::int64_t longest = longest_of(on_host);
   if (options.partitioning == Partitioning::always && longest > segment_length) return Order::segments;
   if (options.partitioning == Partitioning::automatic) {
-    const Order order = on_host.periodic && longest > longest_uncut_segment
-                            ? Order::segments
-                            : (limits.tier != nullptr ? gpu_order : host_order)(on_host, longest, limits, units);
-    if (order == Order::both_ends) return order;
-    if (order == Order::segments &&
-        (on_host.has_common_size() || has_affordable_spikes(on_host, evenly_spaced(on_host), 2)))
-      return order;
+    const Order order = (limits.tier != nullptr ? gpu_order : host_order)(on_host, longest, limits, units);
+    const auto affords = [&](std::int64_t length) {
+      return on_host.has_common_size() || has_affordable_spikes(on_host, evenly_spaced(on_host, length), 2);
+    };
+    if (order == Order::both_ends || (order == Order::segments && affords(segment_length))) return order;
+    if (on_host.periodic && longest > longest_uncut_ring)
+      return affords(long_segment_length) ? Order::long_segments : Order::folded;
   }
   return on_host.periodic && !has_affordable_spikes(on_host, last_block_rows(on_host), 1) ? Order::folded
                                                                                           : Order::natural;

@@ -11,15 +11,17 @@
 namespace trellis::detail {
 
 enum class Order : std::uint8_t {
-  natural,    ///< For periodic systems, with the last block row as their one separator.
-  segments,   ///< See levels.hpp.
-  both_ends,  ///< See both_ends.hpp; open systems on the host.
-  folded,     ///< See fold.hpp; periodic systems.
+  natural,        ///< For periodic systems, with the last block row as their one separator.
+  segments,       ///< See levels.hpp.
+  long_segments,  ///< The same, for periodic systems that are cut only for accuracy.
+  both_ends,      ///< See both_ends.hpp; open systems on the host.
+  folded,         ///< See fold.hpp; periodic systems.
 };
 
-/// The backward error of a transposed solve grows with the square root of a segment's length, and on advection is a
-/// dozen roundings at this one. Where natural order would make a longer segment, it is cut.
-inline constexpr std::int64_t longest_uncut_segment = 1 << 14;
+/// A transposed solve sums along each segment, and on advection its backward error grows with the length: to 70
+/// roundings at this one, in the worst case found. A longer ring is cut into segments of a quarter of this.
+inline constexpr std::int64_t longest_uncut_ring = 1024;
+inline constexpr std::int64_t long_segment_length = longest_uncut_ring / 4;
 
 /// `units` is the number of host threads, or of a GPU's multiprocessors.
 Order choose_order(const Partition& on_host, const FactorOptions& options, const KernelLimits& limits, int units);

@@ -11,10 +11,10 @@ Periodic<T>::Periodic(const Backend<T>& backend, const Partitions& partitions, O
                       Pivoting pivoting)
     : num_systems_(partitions.on_host.num_systems),
       outcomes_(outcomes),
-      partitioned_(order == Order::segments),
+      partitioned_(order == Order::segments || order == Order::long_segments),
       fold_(partitions, order == Order::folded ? pivoting : Pivoting::always) {
   if (order != Order::folded) {
-    levels_ = std::make_unique<Levels<T>>(backend, partitions, partitioned_);
+    levels_ = std::make_unique<Levels<T>>(backend, partitions, order);
     return;
   }
   std::vector<std::int64_t> all(static_cast<std::size_t>(num_systems_));

@@ -114,7 +114,7 @@ struct SolveSegments {
       const T l = a * previous_inverse;
       const R right = k + 1 < count ? magnitude(c) : R{0};
       const R sum = magnitude(pivot) + right;
-      verdict.add_multiplier(l);
+      verdict.add_multiplier(l, 1);
       verdict.add_row<T>({(k > 0 ? magnitude(a) : R{0}) + magnitude(d) + right, magnitude(d),
                           magnitude(l) * previous_sum + sum, magnitude(a) * magnitude(previous.w) + magnitude(pivot)},
                          pivot);

@@ -19,12 +19,12 @@ std::int64_t smallest_near(const Partition& partition, std::int64_t s, std::int6
 
 }  // namespace
 
-Separators evenly_spaced(const Partition& on_host) {
+Separators evenly_spaced(const Partition& on_host, std::int64_t longest) {
   Separators separators;
   for (std::int64_t s = 0; s < on_host.num_systems; ++s) {
     // An open system is spaced as a ring with one more block row, which is then left out.
     const std::int64_t length = on_host.rows(s) + (on_host.periodic ? 0 : 1);
-    const std::int64_t segments = (length + segment_length) / (segment_length + 1);
+    const std::int64_t segments = (length + longest) / (longest + 1);
     for (std::int64_t g = 1; g < segments; ++g) {
       // Under half the spacing, so that separators keep their order and a block row between them.
       const std::int64_t reach = (length / segments - 2) / 2;

@@ -25,7 +25,7 @@ struct Separators {
 inline constexpr std::int64_t segment_length = 16;
 
 /// Separators at even distances, each moved to the smallest block near it.
-Separators evenly_spaced(const Partition& on_host);
+Separators evenly_spaced(const Partition& on_host, std::int64_t longest = segment_length);
 Separators last_block_rows(const Partition& on_host);
 
 /// Segments and separators are numbered through the batch. A segment may be empty.

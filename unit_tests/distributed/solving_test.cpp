@@ -246,6 +246,15 @@ TEST(Ranges, LongAdvectionAndDiffusionLinesStayOnTheFastPath) {
   EXPECT_EQ(count_pivoted(solution.outcomes), 0);
 }
 
+TEST(Ranges, LongAdvectionLinesAreSolvedTransposedToRoundingLevel) {
+  const Batch A(4, scalar_band(6000, 0, 1, -1));
+  const Vectors b(count_unknowns(A), 1, 0.1);
+  const auto ranks = spread({}, A, even_split(A));
+  const Outcomes outcomes = ranks->factor();
+  EXPECT_EQ(count_pivoted(outcomes), 0);
+  EXPECT_TRUE(solved({}, transposes_of(A, Transpose::plain), b, {outcomes, ranks->solve(b, Transpose::plain)}));
+}
+
 TEST(Messages, StagingAndSplittingChangeNoBit) {
   const Scalar scalar{.is_complex = true};
   Generator generate(scalar);

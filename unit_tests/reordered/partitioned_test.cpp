@@ -141,6 +141,20 @@ TEST_P(Partitioned, GrowthOfTheSpikesAloneIsRejected) {
   EXPECT_FALSE(solves_partitioned(scalar, {constant_tridiagonal(17 * 40, 0, 1, -1.03125)}, in_segments));
 }
 
+// Wilkinson's block, which is harmless in natural order, where the block row before it has been eliminated first.
+TEST_P(KernelPartitioned, GrowthInsideASegmentIsRejectedThoughNoMultiplierExceedsOne) {
+  for (const int n : {14, 24, 50}) {
+    const int first = 17 * n;
+    System A = embedded(scalar, System(Sizes{}), Sizes(33, n), 0);
+    for (int r = 0; r < n; ++r) {
+      for (int c = 0; c < r; ++c) A(first + r, first + c) = -1;
+      A(first + r, first + n - 1) = A(first + r, first - n + r) = 1;
+      A(first - n + r, first + r) = 0.25;
+    }
+    EXPECT_FALSE(solves_partitioned(scalar, {A}, in_segments)) << n;
+  }
+}
+
 TEST_P(Partitioned, ColumnsInOtherUnitsStayPartitioned) {
   Generator generate(scalar);
   Batch A = generate.batch(Kind::dominant, uniform_sizes(1, 700, 3));
@@ -218,8 +232,26 @@ TEST_P(AutomaticOrder, OneLongSystemIsPartitionedWhereThereAreThreadsForIt) {
   EXPECT_FALSE(solves_partitioned(scalar, {generate.system(Kind::random, Sizes(3000, 8))}, {}));
 }
 
-TEST_P(AutomaticOrder, VeryLongRingsArePartitionedHoweverManyThereAre) {
-  EXPECT_TRUE(solves_partitioned(scalar, Batch(12, constant_tridiagonal(17000, -1, 4, -2, Boundary::periodic)), {}));
+TEST_P(AutomaticOrder, LongRingsArePartitionedHoweverManyThereAre) {
+  const Batch A(40, constant_tridiagonal(5000, 0, 1 + 0x1p-20, -1, Boundary::periodic));
+  const Batch transposed(40, constant_tridiagonal(5000, -1, 1 + 0x1p-20, 0, Boundary::periodic));
+  const Vectors b(count_unknowns(A), 1, scalar.round(0.1));
+  const auto device = upload(scalar, A);
+  const Outcomes outcomes = device->factor();
+  EXPECT_TRUE(device->is_partitioned());
+  EXPECT_TRUE(solved(scalar, transposed, b, {outcomes, device->solve(b, {}, Transpose::plain)}));
+}
+
+TEST_P(AutomaticOrder, GrowthFromTheFarEndIsRejectedThoughNoMultiplierExceedsOne) {
+  constexpr int n = 40;
+  constexpr int first = 28 * n;
+  System A = embedded(scalar, System(Sizes{}), Sizes(30, n), 0);
+  for (int r = 0; r < n; ++r) {
+    for (int c = 0; c < r; ++c) A(first + r, first + c) = -1;
+    A(first + r, first - n) = 1;
+    A(first - n, first + r) = -1;
+  }
+  EXPECT_FALSE(solves_partitioned(scalar, {A}, {}));
 }
 
 TEST_P(AutomaticOrder, ShortSystemsAreNot) {
