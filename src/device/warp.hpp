@@ -126,10 +126,15 @@ TRELLIS_DEVICE void prefetch([[maybe_unused]] const T* address) {
 template <class T>
 TRELLIS_DEVICE void start_copy(T* to_shared, const T* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile(
-      "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to_shared))),
-      "l"(from), "n"(sizeof(T))
-      : "memory");
+  // The instruction needs the alignment of the whole value, which complex numbers lack in some builds of Kokkos.
+  if constexpr (alignof(T) == sizeof(T)) {
+    asm volatile(
+        "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to_shared))),
+        "l"(from), "n"(sizeof(T))
+        : "memory");
+  } else {
+    *to_shared = *from;
+  }
 #else
   *to_shared = *from;
 #endif

@@ -30,7 +30,8 @@ std::int64_t middle_of(const Partition& partition, std::int64_t s) {
   return top;
 }
 
-/// `count` blocks of system s, from block `first` downwards. `table` has room for them if the band has one.
+/// `count` blocks of system s, from block `first` downwards. `table` has room for them, or is null if they are evenly
+/// spaced.
 template <class T>
 Band<T> reversed(Band<T> band, std::int64_t s, std::int64_t first, std::int64_t count, std::int64_t* table) {
   if (count <= 0) return {};
@@ -40,7 +41,7 @@ Band<T> reversed(Band<T> band, std::int64_t s, std::int64_t first, std::int64_t 
                  {nullptr, -band.offset.step},
                  band.row_stride,
                  band.column_stride};
-  if (band.offset.table == nullptr) return result;
+  if (band.offset.table == nullptr || table == nullptr) return result;
   for (std::int64_t j = 0; j < count; ++j) table[j] = band.offset[last - j] - band.offset[last];
   result.offset.table = table;
   return result;

@@ -54,6 +54,7 @@ void check_apart(const char* call, const VectorInfo& input, const VectorInfo& ou
                            output.columns);
   }
   if (input.rows == 0 || output.rows == 0 || input.columns == 0) return;
+  for (const VectorInfo* v : {&input, &output}) check_strides(call, quoted(*v), v->axes);
   if (std::ranges::any_of(output.axes, [](Axis axis) { return axis.extent > 1 && axis.stride == 0; })) {
     throw_invalid_argument(call, quoted(output), " has a stride of 0, so its elements cannot differ");
   }

@@ -35,7 +35,8 @@ struct FoldRows {
     }
 
     const Place from = unfolded(map.rings, map.systems[to.s], to.i, to.r);
-    for (int side = -1; side <= 1; ++side) {
+    for (int part = 0; part < 3; ++part) {
+      const int side = part == 2 ? 0 : 2 * part - 1;  // in the order of BlockRowEntries
       const std::int64_t j = map.rings.neighbour(from.s, from.i, side);
       const int columns = map.rings.size(from.s, j);
       if (columns == 0) continue;

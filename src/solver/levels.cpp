@@ -29,6 +29,8 @@ template <class T>
 std::vector<std::int64_t> Levels<T>::factor(const Backend<T>& backend, const MatrixAccess<T>& A) {
   const Queue queue = backend.queue();
   fill(queue, "trellis::reduce::clear", rejected_.data(), std::ssize(rejected_), 0);
+  if (A.partition.periodic)
+    for_each(queue, "trellis::reduce::short_rings", std::ssize(rejected_), JudgeShortRings<T>{A, rejected_.data()});
   const MatrixAccess<T>* left = &A;
   const typename Reduction<T>::Reference* references = nullptr;
   for (const auto& level : levels_) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "kernels/couplings.hpp"
 #include "kernels/locate.hpp"
 #include "kernels/scalar.hpp"
 
@@ -43,7 +44,9 @@ struct Multiply {
     const Partition& partition = A.partition;
     T sums[static_cast<std::size_t>(Span)];
     for (int r = 0; r < Span && r < rows; ++r) sums[r] = T{};
-    for (int side = -1; side <= 1; ++side) {
+    const bool coincide = partition.periodic && partition.rows(s) <= 2;
+    if (coincide) multiply_short_ring(s, i, first, rows, column, sums);
+    for (int side = -1; side <= 1 && !coincide; ++side) {
       const std::int64_t j = partition.neighbour(s, i, side);
       const int width = partition.size(s, j);
       if (width == 0) continue;
@@ -56,6 +59,19 @@ struct Multiply {
     }
     const Block<T> output = b.at(partition, s, i).from(first, column);
     for (int r = 0; r < Span && r < rows; ++r) output(r, 0) = sums[r];
+  }
+
+  /// Blocks that fall on the same entries may cancel, so they are added first.
+  TRELLIS_INLINE void multiply_short_ring(std::int64_t s, std::int64_t i, std::int64_t first, int rows,
+                                          std::int64_t column, T* sums) const {
+    const BlockRowEntries<T> entries(A, false, s, i);
+    for (int part = 0; part < BlockRowEntries<T>::parts; ++part) {
+      for (int c = 0; c < entries.width(part); ++c) {
+        const T negated = -x.at(A.partition, s, entries.neighbour(part))(c, column);
+        for (int r = 0; r < Span && r < rows; ++r)
+          sums[r] = minus_product(sums[r], convert<T>(entries(part, static_cast<int>(first) + r, c)), negated);
+      }
+    }
   }
 };
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/detail/checks.hpp>
 
 namespace trellis::detail {
@@ -56,6 +57,14 @@ class StrideSums {
   std::array<Term, 2 * std::tuple_size_v<Axes> + 1> terms_{};
   std::int64_t start_ = 0;
 };
+
+/// Kokkos's strides are unsigned, so a negative one is a huge one that happens to wrap around.
+inline void check_strides(const char* call, const std::string& name, const Axes& axes) {
+  for (const Axis& axis : axes) {
+    if (axis.extent > 1 && axis.stride < 0)
+      throw_invalid_argument(call, name, " has a stride of ", axis.stride, "; the least is 0");
+  }
+}
 
 /// `second` starts `distance` elements after `first`. Neither may be empty.
 inline bool may_overlap(const Axes& first, const Axes& second, std::int64_t distance) {

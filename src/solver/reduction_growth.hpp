@@ -8,6 +8,7 @@
 // Both are measured against the user's own row, so the limit holds for all levels together. The batch kernels test
 // their factors of A_II themselves.
 
+#include "kernels/couplings.hpp"
 #include "kernels/stability.hpp"
 #include "solver/reduction.hpp"
 #include "solver/reduction_runs.hpp"
@@ -119,6 +120,32 @@ struct JudgeSeparators {
       }
     }
     references[unknown] = test.judge(growth, row);
+  }
+};
+
+/// A Reduction applies the blocks of a ring one by one. Where they fall on the same entries and cancel, its errors are
+/// those of a far larger matrix, so the ring is left to be folded. An item is a system.
+template <class T>
+struct JudgeShortRings {
+  MatrixAccess<T> A;
+  int* rejected;
+
+  TRELLIS_INLINE void operator()(std::int64_t s) const {
+    constexpr double most_cancellation = 4;
+    const std::int64_t rows = A.partition.rows(s);
+    for (std::int64_t i = 0; i < rows && rows <= 2; ++i) {
+      const BlockRowEntries<T> entries(A, false, s, i);
+      for (int r = 0; r < A.partition.size(s, i); ++r) {
+        double stored = 0;
+        double summed = 0;
+        for (int part = 0; part < BlockRowEntries<T>::parts; ++part) {
+          const Coupling<T> one = coupling(A, false, s, i, part - 1);
+          for (int c = 0; c < one.width; ++c) stored += magnitude(precise(one.block(r, c)));
+          for (int c = 0; c < entries.width(part); ++c) summed += magnitude(entries(part, r, c));
+        }
+        if (stored > most_cancellation * summed) set_flag(rejected + s);
+      }
+    }
   }
 };
 

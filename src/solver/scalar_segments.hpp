@@ -64,9 +64,8 @@ struct ScalarLevel {
   }
 
  private:
-  /// With blocks of one size, no band has a table of offsets.
   static TRELLIS_INLINE T entry(const Band<T>& band, std::int64_t s, std::int64_t j) {
-    return band.data[(band.first_block[s] + j) * band.offset.step + band.displacement(s)];
+    return *band.block(s, j, 1, 1).data;
   }
 };
 

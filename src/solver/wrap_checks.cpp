@@ -3,6 +3,8 @@
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/detail/wrap_checks.hpp>
 
+#include "solver/overlap.hpp"
+
 namespace trellis::detail {
 namespace {
 
@@ -63,6 +65,8 @@ void check_ragged_band(const Partition& partition, int side, const RaggedBlocks&
 
 void check_block_arrays(const Partition& partition, const BlockArray& lower, const BlockArray& diagonal,
                         const BlockArray& upper) {
+  for (const BlockArray* array : {&lower, &diagonal, &upper})
+    check_strides(wrap_call, '"' + array->label + '"', array->axes);
   const auto& [systems, block_rows, rows, columns] = diagonal.axes;
   const auto compare = [&](std::int64_t given, const char* what, const char* other, std::int64_t wanted) {
     if (given == wanted) return;
@@ -78,6 +82,23 @@ void check_block_arrays(const Partition& partition, const BlockArray& lower, con
   }
   check_off_diagonal(-1, lower, diagonal, partition.periodic);
   check_off_diagonal(1, upper, diagonal, partition.periodic);
+}
+
+bool share_elements(bool periodic, BlockArray lower, const BlockArray& diagonal, BlockArray upper) {
+  const std::int64_t couplings = diagonal.axes[1].extent - (periodic ? 0 : 1);
+  if (lower.axes[1].extent > couplings)
+    lower.address += static_cast<std::uintptr_t>(lower.axes[1].stride * lower.value_bytes);
+  lower.axes[1].extent = upper.axes[1].extent = couplings;
+  const auto has_entries = [](const BlockArray& array) {
+    return std::ranges::all_of(array.axes, [](Axis axis) { return axis.extent > 0; });
+  };
+  const auto repeats = [&](const BlockArray& array) { return has_entries(array) && may_repeat(array.axes); };
+  const auto meet = [&](const BlockArray& a, const BlockArray& b) {
+    return has_entries(a) && has_entries(b) &&
+           may_overlap(a.axes, b.axes, static_cast<std::int64_t>(b.address - a.address) / a.value_bytes);
+  };
+  return repeats(lower) || repeats(diagonal) || repeats(upper) || meet(lower, diagonal) || meet(lower, upper) ||
+         meet(diagonal, upper);
 }
 
 void check_ragged_blocks(const Partition& partition, const RaggedBlocks& lower, const RaggedBlocks& diagonal,

@@ -80,6 +80,28 @@ TEST_P(Periodic, CornersOfShortRingsAddToTheOtherBlocks) {
   EXPECT_TRUE(close_to(upload(scalar, {one, two})->multiply(x, {}), b, 0));
 }
 
+TEST_P(Periodic, CornersThatCancelCostNoAccuracy) {
+  for (const double c : {1e3, 1e6, 1e17}) {
+    System one({1}, periodic);
+    one(0, -1) = scalar.round(-c);
+    one(0, 0) = scalar.round(1.1);
+    one(0, 1) = scalar.round(c);
+    System two({2, 2}, periodic);
+    for (int r = 0; r < 4; ++r) two(r, r) = scalar.round(r % 2 == 0 ? 2.1 : 3.3);
+    two(1, 3) = scalar.round(0.7);
+    two(2, 1) = scalar.round(-c);
+    two(2, 5) = scalar.round(c);
+    const Vectors x = Generator(scalar).vectors(5);
+    Vectors b(5, 1);
+    b(0, 0) = scalar.round(one(0, 0) * x(0, 0));
+    for (int r = 0; r < 4; ++r)
+      b(1 + r, 0) = scalar.round(two(r, r) * x(1 + r, 0) + (r == 1 ? two(1, 3) * x(4, 0) : 0));
+    for (const Path& path : ring_paths())
+      EXPECT_TRUE(close_to(solve(scalar, {one, two}, b, path).x, x, 8 * epsilon)) << c << ", " << path;
+    EXPECT_TRUE(close_to(upload(scalar, {one, two})->multiply(x, {}), b, 8 * epsilon)) << c;
+  }
+}
+
 TEST_P(Periodic, FailuresNameTheRingsOwnRowsAndSpareTheOthers) {
   Generator generate(scalar);
   const Sizes sizes{2, 3, 1, 2, 2};

@@ -138,7 +138,11 @@ TYPED_TEST(Wrapping, ManySystemsByBlockRowMayDifferInLengthAndNeedPivots) {
 
 TEST(WrappedMatrix, RaggedViewsMayHaveAnyEndBlocksOrNone) {
   Generator random(Scalar{});
-  std::vector<std::vector<Sizes>> shapes{random.ragged_sizes(9, 40, 0, 9), random.lines(19, 40, 4), {{50, 3, 131}, {}}};
+  std::vector<std::vector<Sizes>> shapes{random.ragged_sizes(9, 40, 0, 9),
+                                         random.lines(19, 40, 4),
+                                         {{50, 3, 131}, {}},
+                                         uniform_sizes(3, 40, 1),
+                                         uniform_sizes(1, 2500, 3)};
   for (const std::vector<Sizes>& sizes : shapes) {
     for (const Kind kind : both_kinds) {
       const Batch batch = random.batch(kind, sizes);
@@ -404,6 +408,25 @@ TEST(WrappingMisuse, BlockVectorsThatDoNotFit) {
   const Kokkos::View<double*> other("other", 24);
   const Kokkos::View<double***, Kokkos::LayoutStride> tangled(other.data(), Kokkos::LayoutStride(2, 12, 3, 3, 4, 1));
   EXPECT_TRUE(throws(solve_for(tangled), {"its own elements overlap"}));
+}
+
+TEST(WrappingMisuse, BlocksThatShareElementsAreNotWrittenTo) {
+  using Array = Kokkos::View<double***, Kokkos::LayoutStride, Kokkos::HostSpace>;
+  std::vector<double> values(40, 1.0);
+  const auto array = [&](int first, std::size_t stride) {
+    return Array(values.data() + first, Kokkos::LayoutStride(4, stride, 1, 1, 1, 1));
+  };
+  const auto interleaved = wrap_matrix(array(0, 3), array(1, 3), array(2, 3));
+  const auto ends_shared = wrap_matrix(array(3, 1), array(10, 1), array(0, 1));
+  trellis::deep_copy(ends_shared, interleaved);
+
+  std::vector<char> work(workspace_bytes<double>(interleaved.system(0)));
+  for (const auto& A :
+       {wrap_matrix(array(0, 1), array(10, 0), array(20, 1)), wrap_matrix(array(0, 1), array(10, 1), array(0, 1))}) {
+    EXPECT_TRUE(throws([&] { thread_factor(A.system(0), work.data()); }, {"trellis::thread_factor", "share elements"}));
+    EXPECT_TRUE(throws([&] { trellis::deep_copy(A, interleaved); }, {"trellis::deep_copy", "share elements"}));
+  }
+  EXPECT_EQ(values, std::vector<double>(40, 1.0));
 }
 
 TEST(PeriodicMisuse, CallsThatWouldIgnoreTheCornersRefuse) {

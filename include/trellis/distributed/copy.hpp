@@ -23,8 +23,8 @@ using Mirror =
 template <detail::ExecutionSpace Exec, class Scalar, class ToLayout, class ToSpace, class FromLayout, class FromSpace>
 void deep_copy(const Exec& exec, const distributed::BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
                const distributed::BlockTridiagonal<Scalar, FromLayout, FromSpace>& from) {
-  const auto& ours = to.structure().parts();
-  const auto& theirs = from.structure().parts();
+  const auto& ours = to.structure().impl_parts();
+  const auto& theirs = from.structure().impl_parts();
   if (ours.local == theirs.local && !(ours.before == theirs.before && ours.after == theirs.after)) {
     detail::throw_invalid_argument("trellis::deep_copy", "destination \"", to.label(), "\" and source \"", from.label(),
                                    "\" differ in the sizes of the block rows next to this rank's");

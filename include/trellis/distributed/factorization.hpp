@@ -205,7 +205,7 @@ class Factorization {
     if (!state_) {
       detail::throw_invalid_argument(call, "the factorization is empty; assign it the result of factor first");
     }
-    return *state_->structure.parts().ranges();
+    return *state_->structure.impl_parts().ranges();
   }
 
   template <class Work>

@@ -38,8 +38,10 @@ class BlockTridiagonal {
   BlockTridiagonal(const Properties& properties, const Structure<Other>& structure)
       : structure_(structure),
         local_(properties, structure_.local()),
-        before_(detail::with_label(properties, detail::label_of(properties) + "::before"), structure_.parts().before),
-        after_(detail::with_label(properties, detail::label_of(properties) + "::after"), structure_.parts().after) {}
+        before_(detail::with_label(properties, detail::label_of(properties) + "::before"),
+                structure_.impl_parts().before),
+        after_(detail::with_label(properties, detail::label_of(properties) + "::after"),
+               structure_.impl_parts().after) {}
 
   /// The block that couples this rank's block row i of system s to the block row before it, on whichever rank that is.
   /// It has no columns in the first block row of the whole system.

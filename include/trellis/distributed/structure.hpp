@@ -48,9 +48,9 @@ class Structure {
   /// The same sizes and communicator in this memory space. Not collective.
   template <detail::MemorySpace Other>
   explicit Structure(const Structure<Other>& other)
-      : parts_{trellis::Structure<Space>(other.local()),   Shape<1, Space>(other.parts().rows_before),
-               Shape<1, Space>(other.parts().global_rows), Shape<2, Space>(other.parts().before),
-               Shape<2, Space>(other.parts().after),       other.parts().ranges} {}
+      : parts_{trellis::Structure<Space>(other.local()),        Shape<1, Space>(other.impl_parts().rows_before),
+               Shape<1, Space>(other.impl_parts().global_rows), Shape<2, Space>(other.impl_parts().before),
+               Shape<2, Space>(other.impl_parts().after),       other.impl_parts().ranges} {}
 
   explicit Structure(const detail::ranks::Parts<Space>& parts) : parts_(parts) {}
 
@@ -78,7 +78,7 @@ class Structure {
   Counts counts() const { return parts_.ranges.data() != nullptr ? counts_of(*parts_.ranges()) : Counts{}; }
 
   /// For the library's own use.
-  KOKKOS_FUNCTION const detail::ranks::Parts<Space>& parts() const { return parts_; }
+  KOKKOS_FUNCTION const detail::ranks::Parts<Space>& impl_parts() const { return parts_; }
 
  private:
   detail::ranks::Parts<Space> parts_;
@@ -91,10 +91,10 @@ namespace detail::ranks {
 /// Without a communicator there is no way to tell the other ranks, so this throws on one rank alone.
 template <class Space>
 const std::shared_ptr<Ranges>& ranges_of(const char* call, const distributed::Structure<Space>& structure) {
-  if (structure.parts().ranges.data() == nullptr) {
+  if (structure.impl_parts().ranges.data() == nullptr) {
     throw_invalid_argument(call, "the matrix has no communicator; build it on the result of make_structure");
   }
-  return structure.parts().ranges();
+  return structure.impl_parts().ranges();
 }
 
 /// `make_local` runs where a failure reaches every rank.

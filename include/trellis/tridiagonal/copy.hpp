@@ -106,6 +106,7 @@ void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, ToLayout, ToSpac
   detail::check_same_structure("trellis::deep_copy", "destination \"" + to.label() + '"', to.structure(),
                                "source \"" + from.label() + '"', from.structure());
   if constexpr (detail::WrappedLayout<ToLayout> || detail::WrappedLayout<FromLayout>) {
+    detail::check_writable("trellis::deep_copy", to);
     detail::copy_with_wrapped(exec, to, from);
   } else {
     detail::copy_entries(exec, to, from);

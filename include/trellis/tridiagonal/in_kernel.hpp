@@ -65,6 +65,11 @@ class Call {
           (throw_invalid_argument(name, "the system is periodic; use trellis::factor or trellis::solve");))
       KOKKOS_IF_ON_DEVICE((Kokkos::abort("trellis: the calls inside a kernel do not take a periodic system");))
     }
+    if (system.impl_shares_elements()) {
+      KOKKOS_IF_ON_HOST(
+          (throw_invalid_argument(name, "the wrapped blocks share elements, so they cannot hold factors");))
+      KOKKOS_IF_ON_DEVICE((Kokkos::abort("trellis: wrapped blocks that share elements cannot hold factors");))
+    }
   }
 
   KOKKOS_FUNCTION const Workspace<T>& work() const { return work_; }

@@ -49,6 +49,21 @@ KOKKOS_INLINE_FUNCTION constexpr std::int64_t whole_groups(std::int64_t systems)
   return (systems + group - 1) / group * group;
 }
 
+template <class Matrix>
+KOKKOS_FUNCTION bool shares_elements([[maybe_unused]] const Matrix& A) {
+  if constexpr (WrappedLayout<typename Matrix::array_layout>) {
+    return A.impl_shares_elements();
+  } else {
+    return false;
+  }
+}
+
+template <class Matrix>
+void check_writable(const char* call, const Matrix& A) {
+  if (!shares_elements(A)) return;
+  throw_invalid_argument(call, "the blocks of matrix \"", A.label(), "\" share elements, so they cannot be written to");
+}
+
 }  // namespace detail
 
 /// One system of a batch, for the calls made inside a kernel. It shares the matrix's blocks. Its unknowns are counted
@@ -63,6 +78,7 @@ class StoredSystem {
   KOKKOS_FUNCTION StoredSystem(const Matrix& A, std::int64_t s)
       : A_(A), s_(s), block_rows_(A.structure().num_block_rows(s)) {}
 
+  KOKKOS_FUNCTION bool impl_shares_elements() const { return detail::shares_elements(A_); }
   KOKKOS_FUNCTION Boundary boundary() const { return A_.structure().boundary(); }
   KOKKOS_FUNCTION std::int64_t num_block_rows() const { return block_rows_; }
   KOKKOS_FUNCTION std::int64_t num_unknowns() const { return block_rows_ > 0 ? unknowns(block_rows_ - 1).second : 0; }

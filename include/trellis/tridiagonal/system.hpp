@@ -41,6 +41,7 @@ class LocalSystem {
   KOKKOS_FUNCTION LocalSystem(std::int64_t block_rows, const detail::in_kernel::RowStart* starts, Scalar* values)
       : block_rows_(block_rows), starts_(starts), values_(values) {}
 
+  KOKKOS_FUNCTION static constexpr bool impl_shares_elements() { return false; }
   KOKKOS_FUNCTION static constexpr Boundary boundary() { return Boundary::open; }
   KOKKOS_FUNCTION std::int64_t num_block_rows() const { return block_rows_; }
   KOKKOS_FUNCTION std::int64_t num_unknowns() const { return block_rows_ > 0 ? starts_[block_rows_].unknown : 0; }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <trellis/detail/concepts.hpp>
+#include <trellis/ragged/detail/aliasing.hpp>
 #include <trellis/ragged/view.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/block_vector.hpp>
@@ -51,7 +52,8 @@ template <AnyView View>
 BlockArray block_array(const View& view, IndexOrder order) {
   static_assert(View::rank() == 3 || View::rank() == 4,
                 "trellis::wrap_matrix: a View must be (block row, row, column) or (system, block row, row, column)");
-  return {view.label(), axes_of(view, View::rank() == 3 ? 1 : 0, order)};
+  return {view.label(), axes_of(view, View::rank() == 3 ? 1 : 0, order), reinterpret_cast<std::uintptr_t>(view.data()),
+          sizeof(typename View::value_type)};
 }
 
 template <AnyView View>
@@ -80,7 +82,8 @@ Wrapped<Lower, Diagonal, Upper> wrap_strided(const Structure<Space>& structure, 
   check_block_arrays(partition_of(Structure<Kokkos::HostSpace>(structure)), below, on, above);
   return {Structure<typename Diagonal::memory_space>(structure),
           strided_band(lower, below, below.axes[1].extent == on.axes[1].extent), strided_band(diagonal, on, false),
-          strided_band(upper, above, false)};
+          strided_band(upper, above, false),
+          share_elements(structure.boundary() == Boundary::periodic, below, on, above)};
 }
 
 template <AnyRaggedView Blocks>
@@ -157,8 +160,11 @@ detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Structure<Space>& stru
                               detail::ragged_blocks(lower), detail::ragged_blocks(diagonal),
                               detail::ragged_blocks(upper));
   const Structure<typename Diagonal::memory_space> here(structure);
+  const auto meet = [](const auto& a, const auto& b) {
+    return detail::AddressRange{a.data(), a.data() + a.span()}.meets({b.data(), b.data() + b.span()});
+  };
   return {here, detail::ragged_band(lower, here, -1), detail::ragged_band(diagonal, here, 0),
-          detail::ragged_band(upper, here, 1)};
+          detail::ragged_band(upper, here, 1), meet(lower, diagonal) || meet(lower, upper) || meet(diagonal, upper)};
 }
 
 /// The same with the sizes of the diagonal blocks: one system, or with Outer<2> a grid of (system, block row).

@@ -65,8 +65,11 @@ class BlockTridiagonal<Scalar, Layout, Space> {
   using impl_band_type = detail::WrappedBand<Scalar, Space>;
 
   BlockTridiagonal(const Structure<Space>& structure, const impl_band_type& below, const impl_band_type& on,
-                   const impl_band_type& above)
-      : structure_(structure), below_(below), on_(on), above_(above) {}
+                   const impl_band_type& above, bool shares_elements)
+      : structure_(structure), below_(below), on_(on), above_(above), shares_elements_(shares_elements) {}
+
+  /// Whether two of its entries may be one element of the user's, so that it must not be written to.
+  KOKKOS_FUNCTION bool impl_shares_elements() const { return shares_elements_; }
 
   KOKKOS_FUNCTION const impl_band_type& impl_band(int side) const {
     return side < 0 ? below_ : side == 0 ? on_ : above_;
@@ -93,6 +96,7 @@ class BlockTridiagonal<Scalar, Layout, Space> {
   impl_band_type below_;
   impl_band_type on_;
   impl_band_type above_;
+  bool shares_elements_ = false;
 };
 
 }  // namespace trellis

@@ -50,6 +50,7 @@ void copy_from_sparse(const Exec& exec, const BlockTridiagonal<Scalar, Layout, S
   static_assert(!std::same_as<Layout, LayoutWrappedConst>, "trellis::copy_from_sparse: A wraps const arrays");
   constexpr const char* call = "trellis::copy_from_sparse";
   detail::check_same_structure(call, "matrix \"" + A.label() + '"', A.structure(), "the map", map.structure());
+  detail::check_writable(call, A);
   detail::check_same_pattern(exec, call, map.impl_pattern(), M);
   detail::fill_blocks(exec, map.impl_numbering(), map.impl_pattern(), M.values, A);
 }

@@ -16,10 +16,15 @@ namespace trellis::detail {
 struct BlockArray {
   std::string label;
   Axes axes;
+  std::uintptr_t address;
+  std::int64_t value_bytes;
 };
 
 void check_block_arrays(const Partition& partition, const BlockArray& lower, const BlockArray& diagonal,
                         const BlockArray& upper);
+
+/// Whether two entries of the matrix may be one element. Needs arrays that passed the check above.
+bool share_elements(bool periodic, BlockArray lower, const BlockArray& diagonal, BlockArray upper);
 
 /// A ragged view of blocks.
 struct RaggedBlocks {
