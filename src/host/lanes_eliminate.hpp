@@ -252,7 +252,7 @@ class LaneElimination {
 };
 
 /// A gang to eliminate, and the pack to prefetch as it ends.
-template <class T, int N>
+template <class T, int N, int Most>
 class GangElimination {
  public:
   GangElimination(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test)
@@ -260,6 +260,8 @@ class GangElimination {
     for (int g = 0; g < gang.count; ++g) members_[g].emplace(A, factors, gang.first + g, test);
   }
 
+  /// A constant for a lone pack, whose loops and look-ahead then cost nothing.
+  int count() const { return Most == 1 ? 1 : gang_.count; }
   const Pack<T>& pack(int g) const { return members_[g]->pack; }
   Index rows(int g) const { return members_[g]->rows; }
 
@@ -267,11 +269,11 @@ class GangElimination {
   /// Returns false, with none, if screening fails.
   template <class Use>
   TRELLIS_INLINE bool run(const Use& use) {
-    const Lookahead lookahead(gang_.count, LaneElimination<T, N>::rows_ahead);
-    int working = gang_.count;
+    const Lookahead lookahead(count(), LaneElimination<T, N>::rows_ahead);
+    int working = count();
     for (Index i = 0; working > 0; ++i) {
       working = 0;
-      for (int g = 0; g < gang_.count; ++g) {
+      for (int g = 0; g < count(); ++g) {
         Member& m = *members_[g];
         if (i >= m.rows || m.standing == m.pack.count) continue;
         const auto [soon, ahead] = lookahead.after(g, i);
@@ -285,7 +287,7 @@ class GangElimination {
         ++working;
       }
     }
-    for (int g = 0; g < gang_.count; ++g) {
+    for (int g = 0; g < count(); ++g) {
       const Member& m = *members_[g];
       for (int lane = 0; lane < m.pack.count; ++lane)
         record_verdict(factors_, m.pack.system[lane], m.row.rejected(lane));
@@ -309,7 +311,7 @@ class GangElimination {
   Gang gang_;
   Test test_;
   PackMatrix<T> next_;
-  PerPack<Member, largest_gang(N)> members_;
+  PerPack<Member, Most> members_;
 };
 
 }  // namespace trellis::detail::host

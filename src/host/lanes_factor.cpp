@@ -54,9 +54,9 @@ TRELLIS_INLINE void store_u(const LaneElimination<T, N>& row, bool last, Vector<
   });
 }
 
-template <class T, int N>
+template <class T, int N, int Most>
 bool factor_gang(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test) {
-  GangElimination<T, N> elimination(A, factors, gang, test);
+  GangElimination<T, N, Most> elimination(A, factors, gang, test);
   const bool decided = elimination.run([&](int g, const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
     const PackLayout layout{N, elimination.rows(g)};
     auto* const values = reinterpret_cast<Vector<T>*>(factors.values + factors.schedule.first_value[gang.first + g]);
@@ -70,24 +70,23 @@ bool factor_gang(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang
 /// The vectors that the fused solve keeps for a block row: U_i,i+1, U_ii and y_i.
 constexpr Index kept_per_row(Index n) { return n * n + PackLayout{n, 1}.u_triangle() + n; }
 
-template <class T, int N>
+template <class T, int N, int Most>
 bool solve_gang_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test,
                       const VectorAccess<const T>& b, const VectorAccess<T>& x, Vector<T>* kept) {
   using V = Vector<T>;
   constexpr PackLayout one_row{N, 1};
-  constexpr int most = largest_gang(N);
   const Partition& partition = factors.partition;
-  GangElimination<T, N> elimination(A, factors, gang, test);
+  GangElimination<T, N, Most> elimination(A, factors, gang, test);
   const Index rows = elimination.rows(0);  // The longest come first.
   const auto u_diagonal = [&](int g, Index i) {
-    return kept + ((rows - i) * gang.count - 1 - g) * kept_per_row(N) + one_row.block();
+    return kept + ((rows - i) * elimination.count() - 1 - g) * kept_per_row(N) + one_row.block();
   };
-  PerPack<PackVectors<T>, most> vectors;
-  for (int g = 0; g < gang.count; ++g) vectors[g].emplace(elimination.pack(g), partition, b, x);
+  PerPack<PackVectors<T>, Most> vectors;
+  for (int g = 0; g < elimination.count(); ++g) vectors[g].emplace(elimination.pack(g), partition, b, x);
   const PackVectors<T> next(Pack<T>(factors, gang.end()), partition, b, x);
-  const Lookahead lookahead(gang.count, PackVectors<T>::rows_ahead(N));
+  const Lookahead lookahead(elimination.count(), PackVectors<T>::rows_ahead(N));
 
-  Array<Array<V, N>, most> neighbour;
+  Array<Array<V, N>, Most> neighbour;
   const bool decided = elimination.run([&](int g, const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
     Array<V, one_row.block() + one_row.l_triangle()> L;
     Array<V, N> given;
@@ -103,15 +102,15 @@ bool solve_gang_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const
   });
   if (!decided) return false;
 
-  Array<Index, most> last = {};
-  for (int g = 0; g < gang.count; ++g) {
+  Array<Index, Most> last = {};
+  for (int g = 0; g < elimination.count(); ++g) {
     Pack<T> accepted = elimination.pack(g);
     accepted.keep_accepted(factors);
     vectors[g]->x = LaneBlocks<T>(accepted, partition, x);
     last[g] = accepted.longest() - 1;
   }
   for (Index i = rows - 1; i >= 0; --i) {
-    for (int g = gang.count - 1; g >= 0; --g) {
+    for (int g = elimination.count() - 1; g >= 0; --g) {
       if (i > last[g]) continue;
       V* const U = u_diagonal(g, i);
       vectors[g]->template prefetch_earlier<N>(i - 2);
@@ -141,9 +140,11 @@ int gang_size_for(const MatrixAccess<T>& A, const Factors<T>& factors, const Thr
 
 template <class T>
 void LanesFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors) {
-  auto kernel = factor_gang<T, 1>;
-  with_fixed<largest_lane_block>(A.partition.common_size(), [&]<int N>(Fixed<N>) { kernel = factor_gang<T, N>; });
   const Gangs gangs{pack_count<T>(factors.schedule), gang_size_for(A, factors, threads)};
+  auto kernel = factor_gang<T, 1, 1>;
+  with_fixed<largest_lane_block>(A.partition.common_size(), [&]<int N>(Fixed<N>) {
+    kernel = gangs.size == 1 ? factor_gang<T, N, 1> : factor_gang<T, N, largest_gang(N)>;
+  });
   TestChoice tests;
   for_each_task(threads, "trellis::lanes::factor", threads.count(), gangs.count(), [&](Index index, int) {
     tests.run([&](Test test) { return kernel(A, factors, gangs[index], test); });
@@ -160,12 +161,14 @@ template <class T>
 void LanesFactor<T>::solve_fused(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors,
                                  const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch) {
   const int n = A.partition.common_size();
-  auto kernel = solve_gang_fused<T, 1>;
-  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { kernel = solve_gang_fused<T, N>; });
   const Index longest = Pack<T>(factors, 0).longest();
   const Index share = fused_share(n, longest);
   const Gangs gangs{pack_count<T>(factors.schedule), std::min(gang_size_for(A, factors, threads),
                                                               fused_gang<T>(n, longest * kept_per_row(n) * width<T>))};
+  auto kernel = solve_gang_fused<T, 1, 1>;
+  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) {
+    kernel = gangs.size == 1 ? solve_gang_fused<T, N, 1> : solve_gang_fused<T, N, largest_gang(N)>;
+  });
   TestChoice tests;
   for_each_task(threads, "trellis::lanes::solve_fused", workers_for(threads, std::ssize(scratch), share), gangs.count(),
                 [&](Index index, int worker) {
