@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <numbers>
 #include <type_traits>
 
@@ -60,7 +59,7 @@ inline constexpr int fraction_bits = 52;
 /// The e with 2^e <= a < 2^(e + 1). Needs a positive, finite a.
 TRELLIS_INLINE int exponent_of(double a) {
   std::uint64_t bits = 0;
-  memcpy(&bits, &a, sizeof(bits));
+  __builtin_memcpy(&bits, &a, sizeof(bits));
   const auto biased = static_cast<int>(bits >> fraction_bits);
   return biased > 0 ? biased - exponent_bias : std::ilogb(a);
 }
@@ -70,7 +69,7 @@ TRELLIS_INLINE double shifted(double a, int e) {
   if (e <= -exponent_bias || e > exponent_bias) return std::scalbn(a, e);
   const std::uint64_t bits = static_cast<std::uint64_t>(e + exponent_bias) << fraction_bits;
   double power = 0;
-  memcpy(&power, &bits, sizeof(power));
+  __builtin_memcpy(&power, &bits, sizeof(power));
   return a * power;
 }
 TRELLIS_INLINE Complex<double> shifted(Complex<double> a, int e) { return {shifted(a.re, e), shifted(a.im, e)}; }

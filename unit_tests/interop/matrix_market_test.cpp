@@ -81,8 +81,9 @@ TEST(MatrixMarket, ExtremeExponentsAreRead) {
        {std::string("-1E-5000"), std::string("1e-99999999999999999999"), "0." + zeros + "1", "0." + zeros + "1e+20"}) {
     EXPECT_EQ(value_of(tiny), Values{0}) << tiny;
   }
+  const std::string one_entry = general + "1 1 1\n1 1 ";
   for (const std::string& huge : {std::string("1e99999999999999999999"), "1" + zeros, "1" + zeros + "e-20"}) {
-    EXPECT_TRUE(refused(general + "1 1 1\n1 1 " + huge, 3, "range of double")) << huge;
+    EXPECT_TRUE(refused(one_entry + huge, 3, "range of double")) << huge;
   }
 }
 

@@ -159,7 +159,7 @@ BlockTridiagonal<T, LayoutWrapped> wrap_arrays(const Structure<>& structure, con
     for (const int n : system.sizes()) largest = std::max(largest, n);
   }
   const auto array = [&](const std::string& label) {
-    const Kokkos::View<T****, Kokkos::LayoutRight> blocks(label, longest, batch.size(), largest, largest);
+    Kokkos::View<T****, Kokkos::LayoutRight> blocks(label, longest, batch.size(), largest, largest);
     Kokkos::deep_copy(blocks, from_number<T>(std::numeric_limits<double>::quiet_NaN()));
     return blocks;
   };
