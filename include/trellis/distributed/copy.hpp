@@ -4,7 +4,6 @@
 // none communicates.
 
 #include <Kokkos_Core.hpp>
-#include <concepts>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
 #include <trellis/distributed/matrix.hpp>
@@ -12,13 +11,6 @@
 #include <type_traits>
 
 namespace trellis {
-namespace detail::ranks {
-
-template <class Target, class Scalar, class Layout, class Space>
-using Mirror =
-    distributed::BlockTridiagonal<Scalar, Layout, typename MatrixMirror<Target, Scalar, Layout, Space>::memory_space>;
-
-}  // namespace detail::ranks
 
 template <detail::ExecutionSpace Exec, class Scalar, class ToLayout, class ToSpace, class FromLayout, class FromSpace>
 void deep_copy(const Exec& exec, const distributed::BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
@@ -55,45 +47,19 @@ void deep_copy(const distributed::BlockTridiagonal<Scalar, Layout, Space>& to,
   detail::between_fences<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, value); });
 }
 
-template <detail::MirrorTarget Target, class Scalar, class Layout, class Space>
-detail::ranks::Mirror<Target, Scalar, Layout, Space> create_mirror(
-    const Target& target, const distributed::BlockTridiagonal<Scalar, Layout, Space>& A) {
-  using Mirror = detail::ranks::Mirror<Target, Scalar, Layout, Space>;
-  return Mirror(detail::mirror_properties<typename Mirror::memory_space>(target, A.label()), A.structure());
-}
+namespace detail {
 
-template <detail::MirrorTarget Target, class Scalar, class Layout, class Space>
-detail::ranks::Mirror<Target, Scalar, Layout, Space> create_mirror_view(
-    [[maybe_unused]] const Target& target, const distributed::BlockTridiagonal<Scalar, Layout, Space>& A) {
-  if constexpr (std::same_as<typename detail::ranks::Mirror<Target, Scalar, Layout, Space>::memory_space, Space>) {
-    return A;
-  } else {
-    return trellis::create_mirror(target, A);
-  }
-}
-
+/// Gives it create_mirror and its kin.
 template <class Scalar, class Layout, class Space>
-auto create_mirror(const distributed::BlockTridiagonal<Scalar, Layout, Space>& A) {
-  using Host = typename BlockTridiagonal<Scalar, Layout, Space>::host_mirror_type::memory_space;
-  return trellis::create_mirror(Host(), A);
-}
+struct MatrixKind<distributed::BlockTridiagonal<Scalar, Layout, Space>> : std::true_type {
+  template <class Memory>
+  using in = distributed::BlockTridiagonal<Scalar, Layout, Memory>;
 
-template <class Scalar, class Layout, class Space>
-auto create_mirror_view(const distributed::BlockTridiagonal<Scalar, Layout, Space>& A) {
-  using Host = typename BlockTridiagonal<Scalar, Layout, Space>::host_mirror_type::memory_space;
-  return trellis::create_mirror_view(Host(), A);
-}
-
-template <detail::MirrorTarget Target, class Scalar, class Layout, class Space>
-detail::ranks::Mirror<Target, Scalar, Layout, Space> create_mirror_view_and_copy(
-    const Target& target, const distributed::BlockTridiagonal<Scalar, Layout, Space>& A) {
-  auto mirror = trellis::create_mirror_view(target, A);
-  if constexpr (detail::NamesInstance<Target>) {
-    trellis::deep_copy(detail::instance_of<void>(target), mirror, A);
-  } else {
-    trellis::deep_copy(mirror, A);
+  template <class... Arguments>
+  static void copy(const Arguments&... arguments) {
+    trellis::deep_copy(arguments...);
   }
-  return mirror;
-}
+};
 
+}  // namespace detail
 }  // namespace trellis

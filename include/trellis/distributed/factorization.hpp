@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
 #include <trellis/distributed/detail/compiled.hpp>
 #include <trellis/distributed/matrix.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
+#include <trellis/tridiagonal/detail/factor_state.hpp>
+#include <trellis/tridiagonal/detail/workspace_memory.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
 
@@ -22,16 +23,12 @@ class Factorization;
 
 /// Memory for solves, from Factorization::make_workspace. It stays valid across refactor. Copies are shallow.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
-class Workspace {
+class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
  public:
-  /// The most right-hand sides it serves.
-  std::int64_t columns() const { return columns_; }
+  Workspace() = default;
 
  private:
   friend class Factorization<Scalar, Space>;
-
-  Kokkos::View<Scalar*, Space> values_;
-  std::int64_t columns_ = 0;
 };
 
 /// This rank's share of the factors of a batch, from distributed::factor. It owns all it needs.
@@ -66,14 +63,12 @@ class Factorization {
     const auto prepare = [&] {
       state_ = std::make_unique<State>();
       State& state = *state_;
-      state.structure = Structure<Space>(A.structure());
+      state.spread = Structure<Space>(A.structure());
+      state.structure = state.spread.local();
       state.on_host = trellis::Structure<Kokkos::HostSpace>(A.structure().local());
-      state.outcomes = Kokkos::View<Outcome*, Space>(
-          Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "trellis::distributed::Factorization::outcomes"),
-          static_cast<std::size_t>(state.structure.num_systems()));
-      state.store = Solver<Exec>::prepare(
-          exec, call, ranges, {detail::partition_of(state.structure.local()), detail::partition_of(state.on_host)},
-          state.outcomes.data(), options);
+      state.outcomes = detail::by_system<Outcome>(exec, "trellis::distributed::Factorization::outcomes",
+                                                  state.on_host.num_systems());
+      state.store = Solver<Exec>::prepare(exec, call, ranges, state.partitions(), state.outcomes.data(), options);
       state.label = A.label();
       state.number = A.structure().counts().collectives;
     };
@@ -95,7 +90,7 @@ class Factorization {
                   : Kokkos::View<Outcome*, Space>();
   }
 
-  Structure<Space> structure() const { return state_ ? state_->structure : Structure<Space>(); }
+  Structure<Space> structure() const { return state_ ? state_->spread : Structure<Space>(); }
 
   /// Factors new values of the same structure, with the same options. Fences the instance. Allocates only if the
   /// systems that need pivots take more bytes than it holds for them; should that throw, so does every use of the
@@ -107,11 +102,10 @@ class Factorization {
                   "the factors");
     constexpr const char* call = "trellis::distributed::Factorization::refactor";
     agree(call, {}, {}, [&] {
-      const std::string matrix = "matrix \"" + A.label() + '"';
-      const std::string factors = "the factorization of \"" + state_->label + '"';
-      detail::check_same_structure(call, matrix, A.structure().local(), factors, state_->on_host);
+      state_->check_matrix(call, A.label(), A.structure().local());
       if (!same_placement(*detail::ranks::ranges_of(call, A.structure()), ranges(call))) {
-        detail::throw_invalid_argument(call, matrix, " and ", factors, " are spread over the ranks in different ways");
+        detail::throw_invalid_argument(call, "matrix \"", A.label(), "\" and the factorization of \"", state_->label,
+                                       "\" are spread over the ranks in different ways");
       }
     });
     state_->label = A.label();
@@ -134,10 +128,7 @@ class Factorization {
     constexpr const char* call = "trellis::distributed::Factorization::make_workspace";
     workspace_type work;
     agree(call, {}, {}, [&] {
-      if (columns < 0) {
-        detail::throw_invalid_argument(call, "asked for ", columns, " columns for \"", state_->label,
-                                       "\"; the least is 0");
-      }
+      state_->check_workspace_columns(call, columns);
       work = allocate_workspace(exec, columns);
     });
     return work;
@@ -153,14 +144,11 @@ class Factorization {
   void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
              const SolveOptions& options = {}) const {
     solve_with(exec, b, x, options, [&](std::int64_t columns) {
-      if (work.columns_ < columns) {
-        detail::throw_invalid_argument(solve_call, "b \"", b.label(), "\" has ", columns,
-                                       " columns, but the workspace was made for ", work.columns_);
-      }
+      work.check_columns(solve_call, b, columns);
       const std::int64_t needed = Solver<Exec>::reserve(exec, *state_->store, columns);
-      if (static_cast<std::int64_t>(work.values_.size()) < needed) {
+      if (static_cast<std::int64_t>(work.values().size()) < needed) {
         detail::throw_invalid_argument(solve_call, "the factorization of \"", state_->label, "\" needs ", needed,
-                                       " values of workspace, but this one was made with ", work.values_.size());
+                                       " values of workspace, but this one was made with ", work.values().size());
       }
       return work;
     });
@@ -190,22 +178,16 @@ class Factorization {
 
   static constexpr const char* solve_call = "trellis::distributed::Factorization::solve";
 
-  struct State {
-    Structure<Space> structure;
-    trellis::Structure<Kokkos::HostSpace> on_host;
-    Kokkos::View<Outcome*, Space> outcomes;
-    std::shared_ptr<detail::FactorStore> store;
-    std::string label;
+  /// Its base describes this rank's ranges.
+  struct State : detail::FactorState<Space> {
+    static constexpr const char* made_by = "factor";
+
+    distributed::Structure<Space> spread;
     std::int64_t number = 0;  ///< Equal on all ranks, and different for each factorization of a structure.
-    Report report;
-    bool complete = false;
   };
 
   detail::ranks::Ranges& ranges(const char* call) const {
-    if (!state_) {
-      detail::throw_invalid_argument(call, "the factorization is empty; assign it the result of factor first");
-    }
-    return *state_->structure.impl_parts().ranges();
+    return *detail::held(call, state_).spread.impl_parts().ranges();
   }
 
   template <class Work>
@@ -220,26 +202,18 @@ class Factorization {
 
   template <class Exec, class Matrix>
   void compute(const Exec& exec, const char* call, const Matrix& A) {
-    state_->complete = false;
-    state_->report = Solver<Exec>::factor(exec, call, *state_->store, detail::ranks::range_access(A), state_->label);
-    state_->complete = true;
+    state_->compute([&] {
+      return Solver<Exec>::factor(exec, call, *state_->store, detail::ranks::range_access(A), state_->label);
+    });
   }
 
-  const State& factored(const char* call) const {
-    if (!state_->complete) {
-      throw std::runtime_error(std::string(call) + ": the last refactor of \"" + state_->label +
-                               "\" threw, so there are no factors until one succeeds");
-    }
-    return *state_;
-  }
+  const State& factored(const char* call) const { return detail::factored(call, state_); }
 
   template <class Exec>
   workspace_type allocate_workspace(const Exec& exec, std::int64_t columns) const {
     workspace_type work;
-    work.columns_ = columns;
-    work.values_ = Kokkos::View<Scalar*, Space>(
-        Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "trellis::distributed::Workspace"),
-        static_cast<std::size_t>(Solver<Exec>::reserve(exec, *state_->store, columns)));
+    work.serve(columns);
+    work.allocate(exec, "trellis::distributed::Workspace", Solver<Exec>::reserve(exec, *state_->store, columns));
     return work;
   }
 
@@ -252,13 +226,11 @@ class Factorization {
     const auto input = detail::vector_access<const Scalar>(b);
     workspace_type work;
     agree(solve_call, input.columns, options.transpose, [&] {
-      const State& state = factored(solve_call);
-      detail::check_vectors(solve_call, state.label, state.on_host, detail::vector_info("b", b),
-                            detail::vector_info("x", x), detail::InPlace::allowed);
+      factored(solve_call).check_b_and_x(solve_call, b, x, detail::InPlace::allowed);
       work = get_workspace(input.columns);
     });
     Solver<Exec>::solve(exec, *state_->store, options.transpose, input, detail::vector_access<Scalar>(x),
-                        {work.values_.data(), work.values_.size()});
+                        work.values());
     return work;
   }
 

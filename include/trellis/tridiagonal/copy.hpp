@@ -16,13 +16,6 @@
 namespace trellis {
 namespace detail {
 
-template <class Layout>
-using MirrorLayout = std::conditional_t<WrappedLayout<Layout>, Kokkos::LayoutLeft, Layout>;
-
-template <class Target, class Scalar, class Layout, class Memory>
-using MatrixMirror = BlockTridiagonal<Scalar, MirrorLayout<Layout>,
-                                      typename MirrorOf<Target, RaggedView<Scalar**, Memory>>::memory_space>;
-
 /// Interleaved and packed matrices number their blocks differently, so this copies by system and block row.
 template <class To, class From>
 struct CopyBlockRow {
@@ -140,48 +133,74 @@ void deep_copy(const BlockTridiagonal<Scalar, Layout, Space>& to, const std::typ
   detail::between_fences<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, value); });
 }
 
+namespace detail {
+
+/// For each kind of matrix, by its host mirror: its type `in` another memory space, and a `copy` that reaches its
+/// overloads of deep_copy, which may be declared after the calls below.
+template <class HostMirror>
+struct MatrixKind : std::false_type {};
+
+template <class Scalar, class Layout, class Space>
+struct MatrixKind<BlockTridiagonal<Scalar, Layout, Space>> : std::true_type {
+  template <class Memory>
+  using in = BlockTridiagonal<Scalar, Layout, Memory>;
+
+  template <class... Arguments>
+  static void copy(const Arguments&... arguments) {
+    trellis::deep_copy(arguments...);
+  }
+};
+
+template <class Matrix>
+using KindOf = MatrixKind<typename Matrix::host_mirror_type>;
+
+/// A BlockTridiagonal, distributed or not.
+template <class Matrix>
+concept AnyMatrix = KindOf<Matrix>::value;
+
+template <class Target, class Matrix>
+using MatrixMirror = typename KindOf<Matrix>::template in<
+    typename TargetMemory<Target, typename Matrix::host_mirror_type::memory_space>::type>;
+
+}  // namespace detail
+
 /// A new matrix of the same structure and layout; that of a wrapped matrix has LayoutLeft. `target` is a memory or
 /// execution space, Kokkos::WithoutInitializing or the result of Kokkos::view_alloc; the default is the host.
-template <detail::MirrorTarget Target, class Scalar, class Layout, class Space>
-detail::MatrixMirror<Target, Scalar, Layout, Space> create_mirror(const Target& target,
-                                                                  const BlockTridiagonal<Scalar, Layout, Space>& A) {
-  using Mirror = detail::MatrixMirror<Target, Scalar, Layout, Space>;
+template <detail::MirrorTarget Target, detail::AnyMatrix Matrix>
+detail::MatrixMirror<Target, Matrix> create_mirror(const Target& target, const Matrix& A) {
+  using Mirror = detail::MatrixMirror<Target, Matrix>;
   return Mirror(detail::mirror_properties<typename Mirror::memory_space>(target, A.label()), A.structure());
 }
 
 /// `A` itself if it is in the target's memory already and not wrapped, and otherwise a new mirror.
-template <detail::MirrorTarget Target, class Scalar, class Layout, class Space>
-detail::MatrixMirror<Target, Scalar, Layout, Space> create_mirror_view(
-    [[maybe_unused]] const Target& target, const BlockTridiagonal<Scalar, Layout, Space>& A) {
-  if constexpr (std::same_as<detail::MatrixMirror<Target, Scalar, Layout, Space>,
-                             BlockTridiagonal<Scalar, Layout, Space>>) {
+template <detail::MirrorTarget Target, detail::AnyMatrix Matrix>
+detail::MatrixMirror<Target, Matrix> create_mirror_view([[maybe_unused]] const Target& target, const Matrix& A) {
+  if constexpr (std::derived_from<Matrix, detail::MatrixMirror<Target, Matrix>>) {
     return A;
   } else {
     return trellis::create_mirror(target, A);
   }
 }
 
-template <class Scalar, class Layout, class Space>
-auto create_mirror(const BlockTridiagonal<Scalar, Layout, Space>& A) {
-  return trellis::create_mirror(typename BlockTridiagonal<Scalar, Layout, Space>::host_mirror_type::memory_space(), A);
+template <detail::AnyMatrix Matrix>
+auto create_mirror(const Matrix& A) {
+  return trellis::create_mirror(typename Matrix::host_mirror_type::memory_space(), A);
 }
 
-template <class Scalar, class Layout, class Space>
-auto create_mirror_view(const BlockTridiagonal<Scalar, Layout, Space>& A) {
-  return trellis::create_mirror_view(typename BlockTridiagonal<Scalar, Layout, Space>::host_mirror_type::memory_space(),
-                                     A);
+template <detail::AnyMatrix Matrix>
+auto create_mirror_view(const Matrix& A) {
+  return trellis::create_mirror_view(typename Matrix::host_mirror_type::memory_space(), A);
 }
 
 /// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc the copy is queued there; otherwise
 /// it runs between global fences.
-template <detail::MirrorTarget Target, class Scalar, class Layout, class Space>
-detail::MatrixMirror<Target, Scalar, Layout, Space> create_mirror_view_and_copy(
-    const Target& target, const BlockTridiagonal<Scalar, Layout, Space>& A) {
+template <detail::MirrorTarget Target, detail::AnyMatrix Matrix>
+detail::MatrixMirror<Target, Matrix> create_mirror_view_and_copy(const Target& target, const Matrix& A) {
   auto mirror = trellis::create_mirror_view(target, A);
   if constexpr (detail::NamesInstance<Target>) {
-    trellis::deep_copy(detail::instance_of<void>(target), mirror, A);
+    detail::KindOf<Matrix>::copy(detail::instance_of<void>(target), mirror, A);
   } else {
-    trellis::deep_copy(mirror, A);
+    detail::KindOf<Matrix>::copy(mirror, A);
   }
   return mirror;
 }

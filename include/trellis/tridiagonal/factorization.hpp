@@ -78,7 +78,7 @@ class Factorization {
                   "trellis::Factorization::refactor: the execution space must reach the matrix and own the factors");
     constexpr const char* call = "trellis::Factorization::refactor";
     const State& state = held(call);
-    state.check_matrix(call, A);
+    state.check_matrix(call, A.label(), A.structure());
     compute(exec, A);
     return state.report;
   }
@@ -96,15 +96,12 @@ class Factorization {
                   "trellis::Factorization::make_workspace: the factors must be in the execution space's memory");
     constexpr const char* call = "trellis::Factorization::make_workspace";
     const State& state = held(call);
-    if (columns < 0) {
-      detail::throw_invalid_argument(call, "asked for ", columns, " columns for \"", state.label, "\"; the least is 0");
-    }
+    state.check_workspace_columns(call, columns);
     workspace_type work;
-    work.columns_ = columns;
+    work.serve(columns);
     work.needs_ = detail::workspace_needs(*state.store);
     if (const std::int64_t size = detail::Solver<Scalar, Exec>::workspace_size(exec, *state.store, columns); size > 0) {
-      work.values_ = Kokkos::View<Scalar*, Space>(
-          Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "trellis::Workspace"), static_cast<std::size_t>(size));
+      work.allocate(exec, "trellis::Workspace", size);
     }
     return work;
   }
@@ -157,7 +154,7 @@ class Factorization {
         "trellis::Factorization::refine: the execution space must reach A, b and x and own the factors");
     constexpr const char* call = "trellis::Factorization::refine";
     const State& state = factored(call);
-    state.check_matrix(call, A);
+    state.check_matrix(call, A.label(), A.structure());
     state.check_b_and_x(call, b, x, detail::InPlace::forbidden);
     auto errors = detail::by_system<BackwardError<real_type>>(exec, call, state.on_host.num_systems());
     detail::Solver<Scalar, Exec>::refine(exec, state.factors(), detail::access_to(A), options.transpose,
@@ -183,7 +180,7 @@ class Factorization {
                   "trellis::Factorization::reciprocal_condition: the execution space must reach A and own the factors");
     constexpr const char* call = "trellis::Factorization::reciprocal_condition";
     const State& state = factored(call);
-    state.check_matrix(call, A);
+    state.check_matrix(call, A.label(), A.structure());
     auto estimates = detail::by_system<real_type>(exec, call, state.on_host.num_systems());
     detail::Solver<Scalar, Exec>::reciprocal_condition(exec, state.factors(), detail::access_to(A), estimates.data());
     return estimates;
@@ -220,10 +217,10 @@ class Factorization {
 
   template <class Exec, class Matrix>
   void compute(const Exec& exec, const Matrix& A) {
-    state_->complete = false;
-    state_->label = A.label();
-    state_->report = detail::Solver<Scalar, Exec>::factor(exec, *state_->store, detail::access_to(A), state_->label);
-    state_->complete = true;
+    state_->compute([&] {
+      state_->label = A.label();
+      return detail::Solver<Scalar, Exec>::factor(exec, *state_->store, detail::access_to(A), state_->label);
+    });
   }
 
   const State& held(const char* call) const { return detail::held(call, state_); }

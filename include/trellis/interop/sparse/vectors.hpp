@@ -19,10 +19,12 @@ concept VectorPair =
 
 enum class Direction : std::uint8_t { gather, scatter };
 
-/// `sparse` has the rows of the map's matrix and `batch` fits its structure, and they pass check_apart.
+/// One vector has the rows of the map's matrix and the other fits its structure, and they pass check_apart.
 template <class Space>
-void check_mapped_vectors(const char* call, Direction direction, const SparseMap<Space>& map, const VectorInfo& sparse,
-                          const VectorInfo& batch) {
+void check_mapped_vectors(const char* call, Direction direction, const SparseMap<Space>& map, const VectorInfo& from,
+                          const VectorInfo& to) {
+  const VectorInfo& sparse = direction == Direction::gather ? from : to;
+  const VectorInfo& batch = direction == Direction::gather ? to : from;
   if (sparse.rows != map.num_rows()) {
     throw_invalid_argument(call, sparse.name, " \"", sparse.label, "\" has ", sparse.rows,
                            " rows, but the map's sparse matrix has ", map.num_rows());
@@ -32,8 +34,7 @@ void check_mapped_vectors(const char* call, Direction direction, const SparseMap
     throw_invalid_argument(call, batch.name, " \"", batch.label, "\" has ", batch.rows, " rows, but the map has ",
                            map.structure().num_unknowns(), " unknowns");
   }
-  const bool gathers = direction == Direction::gather;
-  check_apart(call, gathers ? sparse : batch, gathers ? batch : sparse, InPlace::forbidden);
+  check_apart(call, from, to, InPlace::forbidden);
 }
 
 template <class Exec, class Space, class Scalar>
@@ -59,6 +60,14 @@ void move_rows(const Exec& exec, const char* label, Direction direction, const S
       });
 }
 
+template <class Exec, class Space, class From, class To>
+void check_and_move(const Exec& exec, const char* call, Direction direction, const SparseMap<Space>& map,
+                    const From& from, const To& to) {
+  using Scalar = typename To::value_type;
+  check_mapped_vectors(call, direction, map, vector_info("from", from), vector_info("to", to));
+  move_rows(exec, call, direction, map, vector_access<const Scalar>(from), vector_access<Scalar>(to));
+}
+
 }  // namespace detail
 
 /// Copies `from`, in the order of the sparse matrix, into `to`, in that of the batch. It is ordered on `exec`, and
@@ -69,12 +78,7 @@ void gather(const Exec& exec, const SparseMap<Space>& map, const From& from, con
   static_assert(detail::reaches_all<Exec, SparseMap<Space>, From, To>,
                 "trellis::gather: the execution space must reach the memory of the map and both vectors");
   static_assert(detail::AnyView<From>, "trellis::gather: only the vector in the batch's order may be a block_vector");
-  using Scalar = typename To::value_type;
-  constexpr const char* call = "trellis::gather";
-  detail::check_mapped_vectors(call, detail::Direction::gather, map, detail::vector_info("from", from),
-                               detail::vector_info("to", to));
-  detail::move_rows(exec, call, detail::Direction::gather, map, detail::vector_access<const Scalar>(from),
-                    detail::vector_access<Scalar>(to));
+  detail::check_and_move(exec, "trellis::gather", detail::Direction::gather, map, from, to);
 }
 
 /// The reverse of gather. Rows of `to` that are in no system keep their values.
@@ -84,12 +88,7 @@ void scatter(const Exec& exec, const SparseMap<Space>& map, const From& from, co
   static_assert(detail::reaches_all<Exec, SparseMap<Space>, From, To>,
                 "trellis::scatter: the execution space must reach the memory of the map and both vectors");
   static_assert(detail::AnyView<To>, "trellis::scatter: only the vector in the batch's order may be a block_vector");
-  using Scalar = typename To::value_type;
-  constexpr const char* call = "trellis::scatter";
-  detail::check_mapped_vectors(call, detail::Direction::scatter, map, detail::vector_info("to", to),
-                               detail::vector_info("from", from));
-  detail::move_rows(exec, call, detail::Direction::scatter, map, detail::vector_access<const Scalar>(from),
-                    detail::vector_access<Scalar>(to));
+  detail::check_and_move(exec, "trellis::scatter", detail::Direction::scatter, map, from, to);
 }
 
 /// As above, between global fences.

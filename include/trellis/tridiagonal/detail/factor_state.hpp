@@ -1,8 +1,9 @@
 #pragma once
 
-// What a Factorization holds, and the checks that a call may use it.
+// What a Factorization holds, on one rank or many, and the checks that a call may use it.
 
 #include <Kokkos_Core.hpp>
+#include <cstdint>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -16,6 +17,8 @@ namespace trellis::detail {
 
 template <class Space>
 struct FactorState {
+  static constexpr const char* made_by = "trellis::factor";
+
   Structure<Space> structure;
   Structure<Kokkos::HostSpace> on_host;
   Kokkos::View<Outcome*, Space> outcomes;
@@ -27,10 +30,23 @@ struct FactorState {
   Partitions partitions() const { return {partition_of(structure), partition_of(on_host)}; }
   FactorsAccess factors() const { return {*store, partitions(), outcomes.data()}; }
 
-  template <class Matrix>
-  void check_matrix(const char* call, const Matrix& A) const {
-    check_same_structure(call, "matrix \"" + A.label() + '"', A.structure(), "the factorization of \"" + label + '"',
+  /// Runs `factor`, which returns a Report. Should it throw, the factors are left marked as incomplete.
+  template <class Factor>
+  void compute(const Factor& factor) {
+    complete = false;
+    report = factor();
+    complete = true;
+  }
+
+  template <class Other>
+  void check_matrix(const char* call, const std::string& matrix, const Structure<Other>& its_structure) const {
+    check_same_structure(call, "matrix \"" + matrix + '"', its_structure, "the factorization of \"" + label + '"',
                          on_host);
+  }
+
+  void check_workspace_columns(const char* call, std::int64_t columns) const {
+    if (columns < 0)
+      throw_invalid_argument(call, "asked for ", columns, " columns for \"", label, "\"; the least is 0");
   }
 
   template <class B, class X>
@@ -39,14 +55,16 @@ struct FactorState {
   }
 };
 
-template <class Space>
-const FactorState<Space>& held(const char* call, const std::unique_ptr<FactorState<Space>>& state) {
-  if (!state) throw_invalid_argument(call, "the factorization is empty; assign it the result of trellis::factor first");
+template <class State>
+const State& held(const char* call, const std::unique_ptr<State>& state) {
+  if (!state) {
+    throw_invalid_argument(call, "the factorization is empty; assign it the result of ", State::made_by, " first");
+  }
   return *state;
 }
 
-template <class Space>
-const FactorState<Space>& factored(const char* call, const std::unique_ptr<FactorState<Space>>& state) {
+template <class State>
+const State& factored(const char* call, const std::unique_ptr<State>& state) {
   if (!held(call, state).complete) {
     throw std::runtime_error(std::string(call) + ": the last refactor of \"" + state->label +
                              "\" threw, so there are no factors until one succeeds");

@@ -1,0 +1,44 @@
+#pragma once
+
+// What a Workspace holds, on one rank or many.
+
+#include <Kokkos_Core.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include <trellis/detail/error.hpp>
+
+namespace trellis::detail {
+
+template <class Scalar, class Space>
+class WorkspaceMemory {
+ public:
+  /// The most right-hand sides it serves.
+  std::int64_t columns() const { return columns_; }
+
+ protected:
+  std::span<Scalar> values() const { return {values_.data(), values_.size()}; }
+
+  void serve(std::int64_t count) { columns_ = count; }
+
+  template <class Exec>
+  void allocate(const Exec& exec, const char* label, std::int64_t size) {
+    values_ = Kokkos::View<Scalar*, Space>(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label)),
+                                           static_cast<std::size_t>(size));
+  }
+
+  template <class B>
+  void check_columns(const char* call, const B& b, std::int64_t count) const {
+    if (columns_ >= count) return;
+    throw_invalid_argument(call, "b \"", b.label(), "\" has ", count, " columns, but the workspace was made for ",
+                           columns_);
+  }
+
+ private:
+  Kokkos::View<Scalar*, Space> values_;
+  std::int64_t columns_ = 0;
+};
+
+}  // namespace trellis::detail
