@@ -3,6 +3,7 @@
 // where P_i exchanges rows with block row i + 1. Three block rows rotate through scratch, and y waits in x.
 
 #include "host/families.hpp"
+#include "host/panels_chunks.hpp"
 #include "host/panels_substitute.hpp"
 #include "host/shared_column.hpp"
 #include "host/tasks.hpp"
@@ -124,13 +125,6 @@ class Sweeps {
   T* next_;
 };
 
-template <class T>
-void fill_with_nan(const Block<T>& x, Index rows, Index columns) {
-  for (Index c = 0; c < columns; ++c) {
-    for (Index r = 0; r < rows; ++r) x(r, c) = not_a_number<T>();
-  }
-}
-
 }  // namespace
 
 template <class T>
@@ -148,27 +142,20 @@ void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, co
   const bool shared =
       x.columns == 1 && factors.largest_block > largest_unshared_solve && 2 * factors.schedule.count <= threads.count();
   const auto solve_chunk = [&](Index task, int worker) {
-    const Index position = task / chunks;
-    const Index s = factors.schedule.system(position);
-    if (!factors.answers(s) || partition.unknowns(s) == 0) return;
-    const Index first = task % chunks * chunk_columns;
-    const Index columns = std::min(chunk_columns, x.columns - first);
-    const VectorRows<T> solution{x.at(partition, s, 0).from(0, first), x.block_row_gap};
-    const T* const limit = factors.values + factors.schedule.first_value[position + 1];
+    const Chunk chunk = chunk_of(factors, task, chunks, x.columns);
+    if (settle_without_sweeps(factors, chunk, x)) return;
+    const VectorRows<T> solution{x.at(partition, chunk.system, 0).from(0, chunk.first), x.block_row_gap};
+    const T* const limit = factors.values + factors.schedule.first_value[chunk.position + 1];
     const auto sweep = [&](const auto& steps) {
-      Sweeps(factors, position, steps, scratch.data() + worker * each, slot)
-          .solve({b.at(partition, s, 0).from(0, first), b.block_row_gap}, solution, part, limit);
+      Sweeps(factors, chunk.position, steps, scratch.data() + worker * each, slot)
+          .solve({b.at(partition, chunk.system, 0).from(0, chunk.first), b.block_row_gap}, solution, part, limit);
     };
-    if (factors.outcomes[s].status != Status::ok) {
-      for (Index i = 0; i < partition.rows(s); ++i) {
-        fill_with_nan(x.at(partition, s, i).from(0, first), partition.size(s, i), columns);
-      }
-    } else if (shared) {
+    if (shared) {
       sweep(SharedColumn<T>(limit, threads));
-    } else if (columns == 1) {
+    } else if (chunk.columns == 1) {
       sweep(OneColumn<T>(limit));
     } else {
-      sweep(ManyColumns<T>(columns));
+      sweep(ManyColumns<T>(chunk.columns));
     }
   };
   if (shared) {

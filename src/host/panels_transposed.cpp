@@ -3,6 +3,7 @@
 #include "host/panels_transposed.hpp"
 
 #include "host/families.hpp"
+#include "host/panels_chunks.hpp"
 #include "host/tasks.hpp"
 
 namespace trellis::detail::host {
@@ -10,31 +11,20 @@ namespace trellis::detail::host {
 template <class T>
 void PanelsTransposed<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
                                 const VectorAccess<T>& x, std::span<T> scratch, Sweep part) {
-  const Partition& partition = factors.partition;
   const Index each = PanelsSolve<T>::share(factors.largest_block, x.columns);
   const Index chunks = divide_up(x.columns, chunk_columns);
   const auto solve_chunk = [&](Index task, int worker) {
-    const Index position = task / chunks;
-    const Index s = factors.schedule.system(position);
-    if (!factors.answers(s) || partition.unknowns(s) == 0) return;
-    const Index first = task % chunks * chunk_columns;
-    const Index columns = std::min(chunk_columns, x.columns - first);
+    const Chunk chunk = chunk_of(factors, task, chunks, x.columns);
+    if (settle_without_sweeps(factors, chunk, x)) return;
     const auto sweep = [&](const auto& steps) {
-      TransposedSweeps sweeps(factors, position, first, steps, scratch.data() + worker * each, each / 3);
+      TransposedSweeps sweeps(factors, chunk.position, chunk.first, steps, scratch.data() + worker * each, each / 3);
       part == Sweep::backward ? sweeps.skip_forward() : sweeps.forward(b, x);
       if (part != Sweep::forward) sweeps.backward(x);
     };
-    if (factors.outcomes[s].status != Status::ok) {
-      for (Index i = 0; i < partition.rows(s); ++i) {
-        const Block<T> rows = x.at(partition, s, i);
-        for (Index c = first; c < first + columns; ++c) {
-          for (Index r = 0; r < partition.size(s, i); ++r) rows(r, c) = not_a_number<T>();
-        }
-      }
-    } else if (columns == 1) {
-      sweep(OneColumnTransposed<T>(factors.values + factors.schedule.first_value[position + 1]));
+    if (chunk.columns == 1) {
+      sweep(OneColumnTransposed<T>(factors.values + factors.schedule.first_value[chunk.position + 1]));
     } else {
-      sweep(ManyColumnsTransposed<T>(columns));
+      sweep(ManyColumnsTransposed<T>(chunk.columns));
     }
   };
   const char* label =
