@@ -19,6 +19,21 @@ function(trellis_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
 endfunction()
 
+# trellis_add_misuse_test(<name> <target> <label>)
+# Registers a test that this folder's must_not_compile.cpp fails to compile, with the errors it names.
+function(trellis_add_misuse_test name target label)
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL must_not_compile.cpp)
+  target_link_libraries(${target} PRIVATE Trellis::ragged)
+  target_compile_definitions(${target} PRIVATE TRELLIS_MISUSE)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ferror-limit=0>)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+  add_test(NAME ${name}
+           COMMAND ${CMAKE_COMMAND} -DBUILD=${CMAKE_BINARY_DIR} -DCONFIG=$<CONFIG> -DTARGET=${target}
+                   -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp
+                   -P ${PROJECT_SOURCE_DIR}/unit_tests/ragged/expect_errors.cmake)
+  set_tests_properties(${name} PROPERTIES LABELS ${label} RESOURCE_LOCK build_tree)
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(ragged)
 add_subdirectory(tridiagonal)

@@ -2,39 +2,41 @@
 
 #include "machine.hpp"
 
+// A peer whose library is not installed has no maker.
+#ifdef TRELLIS_BENCH_LAPACK
+#define TRELLIS_IF_LAPACK(make) (make)
+#else
+#define TRELLIS_IF_LAPACK(make) nullptr
+#endif
+#ifdef TRELLIS_BENCH_CUBLAS
+#define TRELLIS_IF_CUBLAS(make) (make)
+#else
+#define TRELLIS_IF_CUBLAS(make) nullptr
+#endif
+#ifdef TRELLIS_BENCH_CUSOLVER
+#define TRELLIS_IF_CUSOLVER(make) (make)
+#else
+#define TRELLIS_IF_CUSOLVER(make) nullptr
+#endif
+#ifdef TRELLIS_BENCH_CUSPARSE
+#define TRELLIS_IF_CUSPARSE(make) (make)
+#else
+#define TRELLIS_IF_CUSPARSE(make) nullptr
+#endif
+
 namespace trellis::bench {
 namespace {
 
 constexpr Peer kk_compact_peer{"kk", "Kokkos Kernels", make_kk_compact};
 constexpr Peer kk_ragged_peer{"kk", "Kokkos Kernels", make_kk_ragged};
-#ifdef TRELLIS_BENCH_LAPACK
-constexpr Peer lapack_peer{"lapack", "LAPACK", make_lapack};
-constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", make_gbtrf};
-constexpr Peer gtsv_peer{"gtsv", "LAPACK", make_gtsv};
-#else
-constexpr Peer lapack_peer{"lapack", "LAPACK", nullptr};
-constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", nullptr};
-constexpr Peer gtsv_peer{"gtsv", "LAPACK", nullptr};
-#endif
-#ifdef TRELLIS_BENCH_CUBLAS
-constexpr Peer cublas_peer{"cublas", "cuBLAS", make_cublas};
-#else
-constexpr Peer cublas_peer{"cublas", "cuBLAS", nullptr};
-#endif
-#ifdef TRELLIS_BENCH_CUSOLVER
-constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", make_cusolver};
-#else
-constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", nullptr};
-#endif
-#ifdef TRELLIS_BENCH_CUSPARSE
-constexpr Peer thomas_peer{"cusparse-thomas", "cuSPARSE", make_cusparse_thomas};
-constexpr Peer pivoting_peer{"cusparse-pivoting", "cuSPARSE", make_cusparse_pivoting};
-constexpr Peer gtsv2_peer{"cusparse", "cuSPARSE", make_cusparse_gtsv2};
-#else
-constexpr Peer thomas_peer{"cusparse-thomas", "cuSPARSE", nullptr};
-constexpr Peer pivoting_peer{"cusparse-pivoting", "cuSPARSE", nullptr};
-constexpr Peer gtsv2_peer{"cusparse", "cuSPARSE", nullptr};
-#endif
+constexpr Peer lapack_peer{"lapack", "LAPACK", TRELLIS_IF_LAPACK(make_lapack)};
+constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", TRELLIS_IF_LAPACK(make_gbtrf)};
+constexpr Peer gtsv_peer{"gtsv", "LAPACK", TRELLIS_IF_LAPACK(make_gtsv)};
+constexpr Peer cublas_peer{"cublas", "cuBLAS", TRELLIS_IF_CUBLAS(make_cublas)};
+constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", TRELLIS_IF_CUSOLVER(make_cusolver)};
+constexpr Peer thomas_peer{"cusparse-thomas", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_thomas)};
+constexpr Peer pivoting_peer{"cusparse-pivoting", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_pivoting)};
+constexpr Peer gtsv2_peer{"cusparse", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_gtsv2)};
 
 // Above this size Kokkos Kernels' routines, which have no cache blocking, take seconds, and on a GPU a block is enough
 // work for kernel launches of its own.
