@@ -15,12 +15,11 @@ target_include_directories(trellis_methods PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(trellis_methods PRIVATE trellis_ragged)
 trellis_configure_target(trellis_methods)
 
-add_library(trellis solver/compiled.cpp $<TARGET_OBJECTS:trellis_control> $<TARGET_OBJECTS:trellis_methods>
-                    $<TARGET_OBJECTS:trellis_host>)
+add_library(trellis solver/compiled.cpp solver/steady_state.cpp $<TARGET_OBJECTS:trellis_control>
+                    $<TARGET_OBJECTS:trellis_methods> $<TARGET_OBJECTS:trellis_host>)
 add_library(Trellis::trellis ALIAS trellis)
-target_sources(trellis PRIVATE solver/steady_state.cpp)
 target_include_directories(trellis PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(trellis PUBLIC trellis_ragged PRIVATE ${TRELLIS_HOST_LIBRARIES})
+target_link_libraries(trellis PUBLIC trellis_ragged)
 trellis_configure_target(trellis)
 set_target_properties(trellis trellis_control trellis_methods trellis_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
 

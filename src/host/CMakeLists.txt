@@ -1,5 +1,5 @@
-add_library(trellis_host OBJECT kernels.cpp lanes_factor.cpp lanes_solve.cpp panels_factor.cpp panels_solve.cpp tiles.cpp)
-target_sources(trellis_host PRIVATE lanes_transposed.cpp panels_transposed.cpp)
+add_library(trellis_host OBJECT kernels.cpp lanes_factor.cpp lanes_solve.cpp lanes_transposed.cpp panels_factor.cpp
+                                panels_solve.cpp panels_transposed.cpp tiles.cpp)
 target_include_directories(trellis_host PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 trellis_configure_target(trellis_host)
 
@@ -12,4 +12,5 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
                                               -fno-tree-loop-distribute-patterns)
 endif()
 
-set(TRELLIS_HOST_LIBRARIES "" PARENT_SCOPE)
+# The sanitizers' build is not optimised, and the tests would spend a third of their time in these products.
+set_source_files_properties(tiles.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-O1>)

@@ -21,6 +21,11 @@ extern "C" int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int t
   return PMPI_Isend(buffer, count, type, to, tag, comm, request);
 }
 
+extern "C" int MPI_Allreduce(const void* from, void* to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+  if (comm != MPI_COMM_WORLD) ++seen_by_mpi.collectives;  // The library has a duplicate; the rest are the test's.
+  return PMPI_Allreduce(from, to, count, type, op, comm);
+}
+
 namespace trellis::test {
 namespace {
 
@@ -37,13 +42,14 @@ class Cost : public testing::Test {
     if (P == 1) GTEST_SKIP() << "One rank sends nothing";
   }
 
-  distributed::Counts counted(const std::function<void()>& call) const {
+  static distributed::Counts counted(const Spread& on, const std::function<void()>& call) {
     seen_by_mpi = {};
-    const distributed::Counts before = ranks->counts();
+    const distributed::Counts before = on.counts();
     call();
-    const distributed::Counts counts = ranks->counts() - before;
+    const distributed::Counts counts = on.counts() - before;
     EXPECT_EQ(counts.messages, seen_by_mpi.messages);
     EXPECT_EQ(counts.bytes, seen_by_mpi.bytes);
+    EXPECT_EQ(counts.collectives, seen_by_mpi.collectives);
     return counts;
   }
 
@@ -77,14 +83,14 @@ TEST_F(Cost, OfTheFastPath) {
   EXPECT_LT(1 << joins, 2 * P);
 
   ranks->factor({.partitioning = Partitioning::never});
-  const distributed::Counts factor = counted([&] { ranks->refactor(); });
+  const distributed::Counts factor = counted(*ranks, [&] { ranks->refactor(); });
   EXPECT_TRUE(just_under(factor.flops, 50 * S * n * n * n * (m + 2 * joins) / 3, 8));
   EXPECT_EQ(factor.messages, rank > 0 ? 1 : 0);
   EXPECT_EQ(factor.bytes, word * S * (rows_up == 2 ? 6 * n * n + 4 * n : rows_up * (2 * n * n + 2 * n)));
   EXPECT_EQ(factor.collectives, 2);
 
   ranks->solve(b);  // This one makes the workspace.
-  const distributed::Counts solve = counted([&] { ranks->solve(b); });
+  const distributed::Counts solve = counted(*ranks, [&] { ranks->solve(b); });
   EXPECT_TRUE(just_under(solve.flops, S * k * n * n * ((6 + 2 * neighbours) * m + 20 * joins), 8));
   EXPECT_EQ(solve.messages, (rank > 0 ? 1 : 0) + joins);
   EXPECT_EQ(solve.bytes, word * S * k * n * (rows_up + rows_down));
@@ -95,22 +101,37 @@ TEST_F(Cost, OfThePivotingPath) {
   const int down = rank + 1 < P ? 1 : 0;
   const int up = rank > 0 ? 1 : 0;
   ranks->factor({.pivoting = Pivoting::always});
-  const distributed::Counts factor = counted([&] { ranks->refactor(); });
+  const distributed::Counts factor = counted(*ranks, [&] { ranks->refactor(); });
   EXPECT_TRUE(just_under(factor.flops, 23 * S * n * n * n * m / 3, 2));
   EXPECT_EQ(factor.messages, down);
   EXPECT_EQ(factor.bytes, word * 2 * S * n * n * down);
   EXPECT_EQ(factor.collectives, 6);
 
   ranks->solve(b);
-  const distributed::Counts solve = counted([&] { ranks->solve(b); });
+  const distributed::Counts solve = counted(*ranks, [&] { ranks->solve(b); });
   EXPECT_TRUE(just_under(solve.flops, 8 * S * k * n * n * m, 2));
   EXPECT_EQ(solve.messages, down + up);
   EXPECT_EQ(solve.bytes, word * S * k * n * (down + 2 * up));
   EXPECT_EQ(solve.collectives, 1);
 }
 
+TEST_F(Cost, OfManySystemsInWaves) {
+  constexpr std::int64_t many = 1 << 15;  // Enough for the most waves, on up to 300 threads or multiprocessors.
+  const Batch scalars = generate.batch(Kind::dominant, uniform_sizes(many, P, 1));
+  const auto waved = spread({}, scalars, even_split(scalars));
+  const int down = rank + 1 < P ? 1 : 0;
+  waved->factor({.pivoting = Pivoting::always});
+  const distributed::Counts factor = counted(*waved, [&] { waved->refactor(); });
+  EXPECT_EQ(factor.messages, (4 * P - 3) * down);
+  EXPECT_EQ(factor.bytes, word * 2 * many * down);
+
+  const Vectors column = generate.vectors(count_unknowns(scalars));
+  waved->solve(column);
+  EXPECT_EQ(counted(*waved, [&] { waved->solve(column); }).messages, (4 * P - 3) * neighbours);
+}
+
 TEST_F(Cost, OfAProduct) {
-  const distributed::Counts product = counted([&] { ranks->multiply(b); });
+  const distributed::Counts product = counted(*ranks, [&] { ranks->multiply(b); });
   EXPECT_EQ(product.messages, neighbours);
   EXPECT_EQ(product.bytes, word * S * k * n * neighbours);
   EXPECT_EQ(product.collectives, 1);

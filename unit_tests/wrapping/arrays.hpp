@@ -12,6 +12,8 @@
 
 namespace trellis::test {
 
+using Blocks = Kokkos::View<double****, Kokkos::LayoutRight>;
+using Grid = Kokkos::View<double***, Kokkos::LayoutRight>;
 using Four = std::array<std::size_t, 4>;
 
 struct Arrangement {
