@@ -8,8 +8,6 @@
 namespace trellis::detail {
 namespace {
 
-constexpr const char* wrap_call = "trellis::wrap_matrix";
-
 std::string band_name(int side, const std::string& label) {
   return concatenate(side < 0 ? "lower" : side == 0 ? "diagonal" : "upper", " \"", label, '"');
 }

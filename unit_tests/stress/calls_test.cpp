@@ -103,6 +103,8 @@ struct Holdings {
   const Vectors values = Generator(Scalar{}).vectors(count_unknowns(batch));
   const BlockTridiagonal<double> A = users_matrix(batch);
   const BlockTridiagonal<double> easy = users_matrix(batch_for(sizes, false, boundary));
+  const BlockTridiagonal<double, LayoutWrapped> wrapped =
+      wrap_matrix(A.structure(), A.lower_blocks(), A.diagonal_blocks(), A.upper_blocks());
   const BlockTridiagonal<double> rates{"user::rates", make_structure(sizes)};
   const Kokkos::View<double*> b = to_view<double>("user::b", values);
   const Kokkos::View<double*> x = to_view<double>("user::x", values);
@@ -126,6 +128,7 @@ const std::array calls{
                 trellis::multiply(h.exec, B, h.b, h.x);
                 h.exec.fence("user::fence");
               }},
+    NamedCall{"a mirror", [](Holdings& h) { trellis::create_mirror_view_and_copy(h.exec, h.wrapped); }},
     NamedCall{"solve", [](Holdings& h) { trellis::solve(h.exec, h.A, h.b, h.x).throw_if_failed(); }},
     NamedCall{"solve in place", [](Holdings& h) { trellis::solve(h.exec, h.A, h.x, h.x).throw_if_failed(); }, true},
     NamedCall{"factor and solve", [](Holdings& h) { factor(h.exec, h.A).solve(h.exec, h.x, h.x); }, true},

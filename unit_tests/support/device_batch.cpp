@@ -163,7 +163,7 @@ BlockTridiagonal<T, LayoutWrapped> wrap_arrays(const Structure<>& structure, con
     Kokkos::deep_copy(blocks, from_number<T>(std::numeric_limits<double>::quiet_NaN()));
     return blocks;
   };
-  return wrap_matrix(structure, array("lower"), array("A"), array("upper"), IndexOrder::block_row_first);
+  return wrap_matrix(structure, array("lower"), array("A"), array("upper"), {.order = IndexOrder::block_row_first});
 }
 
 template <class T, class Layout>

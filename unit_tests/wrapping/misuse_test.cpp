@@ -28,6 +28,9 @@ TEST(WrappingMisuse, ViewsThatDoNotMatch) {
   EXPECT_TRUE(throws([&] { padded({{3, 3, 3, 3, 3}}); }, {"2 systems", "has 1"}));
   EXPECT_TRUE(throws([&] { padded({{3}, {1, 1, 1, 1, 1, 1}}); }, {"5 block rows", "has 6"}));
   EXPECT_TRUE(throws([&] { padded({{4}, {1, 1, 1, 1, 1}}); }, {"3 rows", "has 4"}));
+  EXPECT_TRUE(
+      throws([&] { wrap_matrix(make_uniform_structure(2, 5, 3), on, on, on, {.boundary = Boundary::periodic}); },
+             {"periodic", "structure is open"}));
 }
 
 TEST(WrappingMisuse, RaggedViewsThatDoNotMatch) {
@@ -37,8 +40,15 @@ TEST(WrappingMisuse, RaggedViewsThatDoNotMatch) {
   const auto above = band(1, Ends::absent);
   EXPECT_TRUE(throws([&] { wrap_matrix(above, on, above); }, {"block 0 of lower \"above\" is 3 x 1", "needs 1 x 3"}));
   EXPECT_TRUE(throws([&] { wrap_matrix(trellis::subview(above, 0, 1), on, above); }, {"has 1 blocks", "3, or 2"}));
-  EXPECT_TRUE(throws([&] { wrap_matrix(band(-1, Ends::empty), on, band(1, Ends::empty), Boundary::periodic); },
-                     {"below", "3 x 0", "3 x 4"}));
+  EXPECT_TRUE(
+      throws([&] { wrap_matrix(band(-1, Ends::empty), on, band(1, Ends::empty), {.boundary = Boundary::periodic}); },
+             {"below", "3 x 0", "3 x 4"}));
+  const auto below = band(-1, Ends::absent);
+  EXPECT_TRUE(throws([&] { wrap_matrix(below, on, above, {.order = IndexOrder::block_row_first}); },
+                     {"\"on\"", "system after system"}));
+  EXPECT_TRUE(
+      throws([&] { wrap_matrix(make_structure(sizes_of(batch)), below, on, above, {.boundary = Boundary::periodic}); },
+             {"periodic", "structure is open"}));
 }
 
 TEST(WrappingMisuse, BlockVectorsThatDoNotFit) {

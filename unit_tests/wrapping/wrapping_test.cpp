@@ -167,7 +167,7 @@ TEST(WrappedMatrix, RaggedViewsGiveTheirOwnStructure) {
 
   const Shape<2, Outer<2>> shape(Exec(), {{2, 3}}, std::vector{1, 1, 1, 2, 2, 2}, std::vector{1, 1, 1, 2, 2, 2});
   const RaggedView<double**, Outer<2>> grid("grid", shape);
-  EXPECT_EQ(wrap_matrix(grid, grid, grid, Boundary::periodic).structure(),
+  EXPECT_EQ(wrap_matrix(grid, grid, grid, {.boundary = Boundary::periodic}).structure(),
             make_structure(std::vector<Sizes>{{1, 1, 1}, {2, 2, 2}}, Boundary::periodic));
 }
 

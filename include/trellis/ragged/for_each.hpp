@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -17,7 +18,7 @@ namespace trellis {
 /// Calls function(indices...) once for each element, with the indices that view(indices...) takes: std::int64_t for
 /// the outer ones, int within the block. The work is spread evenly whatever the sizes. Within a block it follows the
 /// view's layout; only a GPU goes across the blocks of an interleaved group.
-template <detail::ExecutionSpace Exec, AnyRaggedView View, class Function>
+template <detail::ExecutionSpace Exec, AnyRaggedView View, std::copy_constructible Function>
 void for_each_element(const std::string& label, const Exec& exec, const View& view, const Function& function) {
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::for_each_element: the execution space must be able to access the view");
@@ -57,7 +58,7 @@ struct TeamPerBlock {
 
 /// Calls function(team, outer indices...) on a team for each block, empty ones included. Throws std::invalid_argument
 /// for more than INT_MAX blocks, which is Kokkos's limit on teams.
-template <detail::ExecutionSpace Exec, AnyRaggedView View, class Function>
+template <detail::ExecutionSpace Exec, AnyRaggedView View, std::copy_constructible Function>
 void for_each_block(const std::string& label, const Exec& exec, const View& view, const Function& function,
                     const TeamOptions& options = {}) {
   static_assert(detail::reaches_views<Exec, View>,

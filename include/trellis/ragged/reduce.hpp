@@ -4,6 +4,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <concepts>
 #include <string>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/ragged/detail/aliasing.hpp>
@@ -71,7 +72,8 @@ void transform_reduce_blocks(const std::string& label, const Exec& exec, const V
 }
 
 /// Reduces function(indices...) over all elements to one value, and fences `exec` to return it.
-template <detail::ReducerOrDefault Reducer = void, detail::ExecutionSpace Exec, AnyRaggedView View, class Function>
+template <detail::ReducerOrDefault Reducer = void, detail::ExecutionSpace Exec, AnyRaggedView View,
+          std::copy_constructible Function>
 [[nodiscard]] auto transform_reduce(const std::string& label, const Exec& exec, const View& view,
                                     const Function& function) {
   static_assert(detail::reaches_views<Exec, View>,

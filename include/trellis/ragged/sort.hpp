@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Sort.hpp>
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/ragged/detail/block_sizes.hpp>
@@ -87,7 +88,7 @@ void sort_each_block(const Exec& exec, const View& view, const Compare& compare)
 
 /// Sorts each block of rank 1 by `compare`, a strict weak order. The sort is not stable. On a GPU, a very large block
 /// goes to Kokkos::sort, which may allocate and fence `exec`.
-template <detail::ExecutionSpace Exec, AnyRaggedView View, class Compare = Ascending>
+template <detail::ExecutionSpace Exec, AnyRaggedView View, std::copy_constructible Compare = Ascending>
 void sort_blocks(const Exec& exec, const View& view, const Compare& compare = {}) {
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::sort_blocks: the execution space must be able to access the view");

@@ -22,18 +22,19 @@
 
 namespace trellis {
 
+namespace detail::in_kernel {
+
 /// What make_system and BlockTridiagonal::system return.
 template <class T>
 concept OneSystem = SolverScalar<typename T::value_type> && requires(const T& system, std::int64_t i) {
   { system.boundary() } -> std::same_as<Boundary>;
+  { system.impl_shares_elements() } -> std::same_as<bool>;
   { system.num_block_rows() } -> std::same_as<std::int64_t>;
   { system.block_size(i) } -> std::same_as<int>;
   { system.lower(i) } -> detail::AnyView;
   { system.diagonal(i) } -> detail::AnyView;
   { system.upper(i) } -> detail::AnyView;
 };
-
-namespace detail::in_kernel {
 
 template <class View, class System>
 concept InputOf = AnyView<View> && (View::rank() == 1 || View::rank() == 2) &&
@@ -112,14 +113,15 @@ KOKKOS_INLINE_FUNCTION std::size_t workspace_bytes(const Sizes& sizes) {
 }
 
 /// The same from a system. For A.system(s) it works on the host too, wherever A is.
-template <SolverScalar Scalar, OneSystem System>
+template <SolverScalar Scalar, detail::in_kernel::OneSystem System>
 KOKKOS_INLINE_FUNCTION std::size_t workspace_bytes(const System& system) {
   return detail::in_kernel::Workspace<Scalar>::bytes(detail::in_kernel::totals_of("trellis::workspace_bytes", system));
 }
 
 /// Factors with partial pivoting across block rows. The factors overwrite the blocks and fill the workspace; keep both
 /// for team_substitute. Every thread gets the same outcome.
-template <detail::in_kernel::TeamMember Member, OneSystem System, detail::in_kernel::LentMemory Memory>
+template <detail::in_kernel::TeamMember Member, detail::in_kernel::OneSystem System,
+          detail::in_kernel::LentMemory Memory>
 KOKKOS_INLINE_FUNCTION Outcome team_factor(const Member& member, const System& system, const Memory& workspace) {
   const detail::in_kernel::Call<System> call("trellis::team_factor", system, workspace);
   return detail::in_kernel::factor(detail::in_kernel::TeamCrew<Member>{member}, system, call.work());
@@ -127,8 +129,9 @@ KOKKOS_INLINE_FUNCTION Outcome team_factor(const Member& member, const System& s
 
 /// Solves with the factors, which it only reads. `b` and `x` have a row for each unknown of this system, rank 1 or 2
 /// and any strides; `x` may be `b`, and must not overlap it otherwise. If factoring failed, `x` becomes NaN.
-template <detail::in_kernel::TeamMember Member, OneSystem System, detail::in_kernel::InputOf<System> B,
-          detail::in_kernel::OutputOf<System> X, detail::in_kernel::LentMemory Memory>
+template <detail::in_kernel::TeamMember Member, detail::in_kernel::OneSystem System,
+          detail::in_kernel::InputOf<System> B, detail::in_kernel::OutputOf<System> X,
+          detail::in_kernel::LentMemory Memory>
 KOKKOS_INLINE_FUNCTION void team_substitute(const Member& member, const System& system, const B& b, const X& x,
                                             const Memory& workspace, Transpose transpose = Transpose::none) {
   const detail::in_kernel::Call<System> call("trellis::team_substitute", system, workspace);
@@ -137,8 +140,9 @@ KOKKOS_INLINE_FUNCTION void team_substitute(const Member& member, const System& 
 }
 
 /// team_factor, then team_substitute.
-template <detail::in_kernel::TeamMember Member, OneSystem System, detail::in_kernel::InputOf<System> B,
-          detail::in_kernel::OutputOf<System> X, detail::in_kernel::LentMemory Memory>
+template <detail::in_kernel::TeamMember Member, detail::in_kernel::OneSystem System,
+          detail::in_kernel::InputOf<System> B, detail::in_kernel::OutputOf<System> X,
+          detail::in_kernel::LentMemory Memory>
 KOKKOS_INLINE_FUNCTION Outcome team_solve(const Member& member, const System& system, const B& b, const X& x,
                                           const Memory& workspace, Transpose transpose = Transpose::none) {
   const detail::in_kernel::Call<System> call("trellis::team_solve", system, workspace);
@@ -150,15 +154,15 @@ KOKKOS_INLINE_FUNCTION Outcome team_solve(const Member& member, const System& sy
 }
 
 /// team_factor by one thread. Either kind of substitution can use its factors.
-template <OneSystem System, detail::in_kernel::LentMemory Memory>
+template <detail::in_kernel::OneSystem System, detail::in_kernel::LentMemory Memory>
 KOKKOS_INLINE_FUNCTION Outcome thread_factor(const System& system, const Memory& workspace) {
   const detail::in_kernel::Call<System> call("trellis::thread_factor", system, workspace);
   return detail::in_kernel::factor_alone(system, call.work());
 }
 
 /// team_substitute by one thread.
-template <OneSystem System, detail::in_kernel::InputOf<System> B, detail::in_kernel::OutputOf<System> X,
-          detail::in_kernel::LentMemory Memory>
+template <detail::in_kernel::OneSystem System, detail::in_kernel::InputOf<System> B,
+          detail::in_kernel::OutputOf<System> X, detail::in_kernel::LentMemory Memory>
 KOKKOS_INLINE_FUNCTION void thread_substitute(const System& system, const B& b, const X& x, const Memory& workspace,
                                               Transpose transpose = Transpose::none) {
   const detail::in_kernel::Call<System> call("trellis::thread_substitute", system, workspace);
@@ -167,8 +171,8 @@ KOKKOS_INLINE_FUNCTION void thread_substitute(const System& system, const B& b, 
 }
 
 /// team_solve by one thread.
-template <OneSystem System, detail::in_kernel::InputOf<System> B, detail::in_kernel::OutputOf<System> X,
-          detail::in_kernel::LentMemory Memory>
+template <detail::in_kernel::OneSystem System, detail::in_kernel::InputOf<System> B,
+          detail::in_kernel::OutputOf<System> X, detail::in_kernel::LentMemory Memory>
 KOKKOS_INLINE_FUNCTION Outcome thread_solve(const System& system, const B& b, const X& x, const Memory& workspace,
                                             Transpose transpose = Transpose::none) {
   const detail::in_kernel::Call<System> call("trellis::thread_solve", system, workspace);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <trellis/detail/concepts.hpp>
+#include <trellis/detail/error.hpp>
 #include <trellis/ragged/detail/aliasing.hpp>
 #include <trellis/ragged/view.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
@@ -19,7 +20,7 @@
 namespace trellis {
 
 struct WrapOptions {
-  Boundary boundary = Boundary::open;
+  Boundary boundary = Boundary::open;           ///< A structure, if one is given, has its own.
   IndexOrder order = IndexOrder::system_first;  ///< Of Views of rank 4.
 };
 
@@ -43,6 +44,12 @@ struct WrappedFrom {
 
 template <class Lower, class Diagonal, class Upper>
 using Wrapped = typename WrappedFrom<Lower, Diagonal, Upper>::type;
+
+inline void check_boundary(Boundary of_structure, const WrapOptions& options) {
+  if (options.boundary == Boundary::periodic && of_structure != Boundary::periodic) {
+    throw_invalid_argument(wrap_call, "the options say periodic, but the structure is open");
+  }
+}
 
 template <class Array>
 using BandIn = WrappedBand<typename Array::non_const_value_type, typename Array::memory_space>;
@@ -126,7 +133,8 @@ BandIn<Blocks> ragged_band(const Blocks& blocks, const Structure<Space>& structu
 }  // namespace detail
 
 // Each wrap_matrix shares the arrays, keeps those alive that are managed, and reads none of their values. The result
-// has LayoutWrappedConst if any of the three is const. It throws std::invalid_argument if the extents do not match.
+// has LayoutWrappedConst if any of the three is const. It throws std::invalid_argument if the extents do not match,
+// or an option cannot apply.
 //
 // `lower` and `upper` have either a block for each block row, or one fewer in each system. In the first form the end
 // blocks are the corners of a periodic system, and otherwise are never touched. A periodic system needs that form.
@@ -147,15 +155,22 @@ detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Lower& lower, const Di
 template <class Space, detail::AnyView Lower, detail::AnyView Diagonal, detail::AnyView Upper>
 detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Structure<Space>& structure, const Lower& lower,
                                                     const Diagonal& diagonal, const Upper& upper,
-                                                    IndexOrder order = IndexOrder::system_first) {
-  return detail::wrap_strided(structure, lower, diagonal, upper, order);
+                                                    const WrapOptions& options = {}) {
+  detail::check_boundary(structure.boundary(), options);
+  return detail::wrap_strided(structure, lower, diagonal, upper, options.order);
 }
 
 /// From ragged views of LayoutLeft or LayoutRight, system after system. End blocks that are not corners may have any
 /// extents. Allocates and fences only if the structure is in another memory space.
 template <class Space, AnyRaggedView Lower, AnyRaggedView Diagonal, AnyRaggedView Upper>
 detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Structure<Space>& structure, const Lower& lower,
-                                                    const Diagonal& diagonal, const Upper& upper) {
+                                                    const Diagonal& diagonal, const Upper& upper,
+                                                    const WrapOptions& options = {}) {
+  detail::check_boundary(structure.boundary(), options);
+  if (options.order != IndexOrder::system_first) {
+    detail::throw_invalid_argument(detail::wrap_call, "ragged view \"", diagonal.label(),
+                                   "\" must go system after system; block_row_first is for Views");
+  }
   detail::check_ragged_blocks(detail::partition_of(Structure<Kokkos::HostSpace>(structure)),
                               detail::ragged_blocks(lower), detail::ragged_blocks(diagonal),
                               detail::ragged_blocks(upper));
@@ -171,7 +186,7 @@ detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Structure<Space>& stru
 /// Allocates the structure, and may fence.
 template <AnyRaggedView Lower, AnyRaggedView Diagonal, AnyRaggedView Upper>
 detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Lower& lower, const Diagonal& diagonal, const Upper& upper,
-                                                    Boundary boundary = Boundary::open) {
+                                                    const WrapOptions& options = {}) {
   static_assert(Diagonal::outer_rank <= 2, "trellis::wrap_matrix: pass the structure of a grid with Outer<3>");
   const std::int64_t systems = Diagonal::outer_rank == 1 ? 1 : diagonal.outer_extent(0);
   std::vector<std::vector<int>> sizes(static_cast<std::size_t>(systems));
@@ -180,8 +195,8 @@ detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Lower& lower, const Di
     system.resize(static_cast<std::size_t>(diagonal.num_blocks() / systems));
     for (int& size : system) size = diagonal.extent(block++, 0);
   }
-  return trellis::wrap_matrix(make_structure(Kokkos::DefaultHostExecutionSpace(), sizes, boundary), lower, diagonal,
-                              upper);
+  return trellis::wrap_matrix(make_structure(Kokkos::DefaultHostExecutionSpace(), sizes, options.boundary), lower,
+                              diagonal, upper, options);
 }
 
 }  // namespace trellis

@@ -8,8 +8,9 @@
 
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
-#include <trellis/interop/sparse/numbering.hpp>
-#include <trellis/interop/sparse/pattern.hpp>
+#include <trellis/interop/detail/numbering.hpp>
+#include <trellis/interop/detail/pattern.hpp>
+#include <trellis/interop/sparse/concepts.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/structure.hpp>
 
@@ -176,6 +177,9 @@ template <detail::ExecutionSpace Exec, KernelsMatrix Sparse, detail::Integer Int
 
 /// As above, from a structure or from lines, between global fences.
 template <KernelsMatrix Sparse, class Blocks>
+  requires requires(const Sparse& M, const Blocks& blocks) {
+    make_sparse_map(typename Sparse::execution_space(), M, blocks);
+  }
 [[nodiscard]] auto make_sparse_map(const Sparse& M, const Blocks& blocks, const SparseMapOptions& options = {}) {
   return detail::between_fences<typename Sparse::memory_space>(
       detail::map_call, [&](const auto& exec) { return make_sparse_map(exec, M, blocks, options); });

@@ -158,6 +158,9 @@ template <KernelsMatrix Sparse, detail::ExecutionSpace Exec, class Scalar, class
 
 /// Any of the above, between global fences.
 template <KernelsMatrix Sparse, class Scalar, class Layout, class Space, class... BlockDimOrMap>
+  requires requires(const BlockTridiagonal<Scalar, Layout, Space>& A, const BlockDimOrMap&... rest) {
+    to_sparse<Sparse>(typename Space::execution_space(), A, rest...);
+  }
 [[nodiscard]] Sparse to_sparse(const BlockTridiagonal<Scalar, Layout, Space>& A, const BlockDimOrMap&... rest) {
   return detail::between_fences<Space>(detail::to_sparse_call,
                                        [&](const auto& exec) { return to_sparse<Sparse>(exec, A, rest...); });

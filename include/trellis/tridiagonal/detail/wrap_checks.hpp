@@ -12,6 +12,8 @@
 
 namespace trellis::detail {
 
+inline constexpr const char* wrap_call = "trellis::wrap_matrix";
+
 /// A View of blocks.
 struct BlockArray {
   std::string label;

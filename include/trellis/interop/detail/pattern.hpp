@@ -2,29 +2,15 @@
 
 // The graph of a CrsMatrix or a BsrMatrix. A CrsMatrix is read as a BsrMatrix with blocks of size 1.
 
-#include <KokkosSparse_BsrMatrix.hpp>
-#include <KokkosSparse_CrsMatrix.hpp>
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 #include <string>
 
 #include <trellis/detail/error.hpp>
-#include <trellis/interop/sparse/numbering.hpp>
-#include <trellis/tridiagonal/matrix.hpp>
+#include <trellis/interop/detail/numbering.hpp>
+#include <trellis/interop/sparse/concepts.hpp>
 
-namespace trellis {
-
-template <class M>
-concept KernelsCrsMatrix = KokkosSparse::is_crs_matrix<M>::value && SolverScalar<typename M::non_const_value_type>;
-
-template <class M>
-concept KernelsBsrMatrix =
-    KokkosSparse::Experimental::is_bsr_matrix<M>::value && SolverScalar<typename M::non_const_value_type>;
-
-template <class M>
-concept KernelsMatrix = KernelsCrsMatrix<M> || KernelsBsrMatrix<M>;
-
-namespace detail {
+namespace trellis::detail {
 
 template <KernelsMatrix Sparse>
 std::int64_t block_dim_of([[maybe_unused]] const Sparse& M) {
@@ -144,5 +130,4 @@ void check_same_pattern(const Exec& exec, const char* call, const Pattern<Space>
   }
 }
 
-}  // namespace detail
-}  // namespace trellis
+}  // namespace trellis::detail
