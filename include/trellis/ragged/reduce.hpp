@@ -59,7 +59,7 @@ void reduce_blocks(const Exec& exec, const View& view, const Results& results) {
 
 /// The same for the values function(indices...), with the indices that for_each_element passes.
 template <detail::ReducerOrDefault Reducer = void, detail::ExecutionSpace Exec, AnyRaggedView View,
-          detail::AnyView Results, class Function>
+          detail::AnyView Results, std::copy_constructible Function>
 void transform_reduce_blocks(const std::string& label, const Exec& exec, const View& view, const Results& results,
                              const Function& function) {
   static_assert(

@@ -192,13 +192,17 @@ auto create_mirror_view(const Matrix& A) {
   return trellis::create_mirror_view(typename Matrix::host_mirror_type::memory_space(), A);
 }
 
-/// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc the copy is queued there; otherwise
-/// it runs between global fences.
+/// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc the copy is queued there. A bare
+/// instance makes the copy and is fenced. A memory space, or a host instance with a source on a device, fences
+/// everything.
 template <detail::MirrorTarget Target, detail::AnyMatrix Matrix>
 detail::MatrixMirror<Target, Matrix> create_mirror_view_and_copy(const Target& target, const Matrix& A) {
   auto mirror = trellis::create_mirror_view(target, A);
   if constexpr (detail::NamesInstance<Target>) {
     detail::KindOf<Matrix>::copy(detail::instance_of<void>(target), mirror, A);
+  } else if constexpr (detail::InstanceServing<Target, typename Matrix::memory_space>) {
+    detail::KindOf<Matrix>::copy(target, mirror, A);
+    target.fence("trellis::create_mirror_view_and_copy: after");
   } else {
     detail::KindOf<Matrix>::copy(mirror, A);
   }
