@@ -86,7 +86,10 @@ struct Operands {
 template <class Input, class Output = Input>
 const Operands<Input, Output>& operands(const std::string& shape) {
   using Data = Operands<Input, Output>;
-  const Data& data = cached<Data>("ragged " + shape, [&] { return Data(make_shape<Input::ragged_rank>(shape)); });
+  // Given temporaries, GCC 13 warns that the result may dangle.
+  const std::string key = "ragged " + shape;
+  const auto make = [&] { return Data(make_shape<Input::ragged_rank>(shape)); };
+  const Data& data = cached<Data>(key, make);
   Kokkos::deep_copy(data.y.values(), -1.0);
   return data;
 }

@@ -9,6 +9,7 @@
 #include "device/determinants.hpp"
 #include "device/diagnose.hpp"
 #include "device/kernels.hpp"
+#include "device/lane_columns.hpp"
 #include "device/lane_factor.hpp"
 #include "device/lane_pivoted_solve.hpp"
 #include "device/lane_pivoting.hpp"
@@ -175,8 +176,13 @@ void Kernels<T, Exec>::solve(const Exec& exec, const Factors<T>& factors, const 
                              const VectorAccess<T>& x) {
   if (factors.family == Family::lanes) {
     for_lane_size<T>(factors.partition.common_size(), [&]<int N>() {
-      launch_warps(exec, "trellis::solve::lanes", count_packs(factors.schedule.count, N) * b.columns,
-                   LaneSolve<T, N>{factors, b, x});
+      const std::int64_t packs = count_packs(factors.schedule.count, N);
+      if (b.columns < fewest_tiled_columns) {
+        launch_warps(exec, "trellis::solve::lanes", packs * b.columns, LaneSolve<T, N>{factors, b, x});
+      } else {
+        const LaneSolveColumns<T, N> kernel{factors, b, x};
+        launch_warps(exec, "trellis::solve::lane_columns", packs * kernel.groups(), kernel);
+      }
     });
   } else if (factors.family == Family::panels) {
     solve_block_rows<false>(exec, factors, b, x);

@@ -16,6 +16,9 @@ namespace trellis::detail::device {
 /// A step on larger blocks has enough loads of its own in flight.
 inline constexpr int largest_prefetched_block = 8;
 
+/// In block rows. A step on blocks of one is over long before memory answers.
+TRELLIS_INLINE constexpr int prefetch_distance(int n) { return n == 1 ? 4 : 1; }
+
 /// A backward record of the fused form ends with y_i.
 TRELLIS_INLINE constexpr int fused_record(int n) { return backward_record(n) + systems_per_pack(n) * n; }
 
@@ -225,9 +228,11 @@ struct LaneFactor {
       diagonal.read(seat.row, front.next);
       if (Fused && i + 1 < seat.rows) front.next_y = rhs[i + 1];
       if constexpr (N <= largest_prefetched_block) {
-        upper.prefetch_next(seat.row);
-        lower.prefetch_next(seat.row);
-        diagonal.prefetch_next(seat.row);
+        constexpr int distance = prefetch_distance(N);
+        if (Fused && seat.rows - i > 1 + distance) prefetch(&rhs[i + 1 + distance]);
+        upper.prefetch_ahead(distance, seat.row);
+        lower.prefetch_ahead(distance, seat.row);
+        diagonal.prefetch_ahead(distance, seat.row);
       }
       front.measure_input(diagonal.read_diagonal(seat.row));
       upper.advance();

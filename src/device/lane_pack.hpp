@@ -93,9 +93,9 @@ class RowStream {
 
   TRELLIS_DEVICE T read_diagonal(int row) const { return left_ > 0 ? band_.strided(next_, N, N)(row, row) : T{}; }
 
-  /// With a lane for each k, this asks for every cache line of the block after the current one.
-  TRELLIS_DEVICE void prefetch_next(int k) const {
-    if (left_ > 1) prefetch(&band_.strided(next_ + band_.offset.step, N, N)(k, k));
+  /// With a lane for each k, this asks for every cache line of the block `distance` after the current one.
+  TRELLIS_DEVICE void prefetch_ahead(int distance, int k) const {
+    if (left_ > distance) prefetch(&band_.strided(next_ + distance * band_.offset.step, N, N)(k, k));
   }
 
   TRELLIS_DEVICE void advance() {

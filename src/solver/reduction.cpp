@@ -79,7 +79,9 @@ void Reduction<T>::reduce(const Backend<T>& backend, const MatrixAccess<T>& A, c
 
   const GrowthTest<T> test{A, rows, weights_, rejected};
   fill(queue, "trellis::reduce::clear", any_heavy_, 1, 0);
-  for_each_interior_run(queue, "trellis::reduce::weigh", cuts, WeighSpikes<T>{spikes_.V, weights_, any_heavy_});
+  const std::int64_t run = run_length(queue);
+  for_each(queue, "trellis::reduce::weigh", (cuts.interior_unknowns + run - 1) / run,
+           WeighSpikes<T>{spikes_.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, any_heavy_});
   for_each_interior_run(queue, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, any_heavy_});
 
   const JudgeSeparators<T> judge{spikes_, test, references_};

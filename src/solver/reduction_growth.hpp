@@ -15,19 +15,31 @@
 
 namespace trellis::detail {
 
+/// An item is a run of interior unknowns.
 template <class T>
 struct WeighSpikes {
   using R = RealOf<T>;
 
   Block<T> V;
+  std::int64_t rows;
+  int columns;
+  std::int64_t run;
   R* weights;
   int* any_heavy;  ///< While it stays zero, no row of the user's matrix can fail condition 1.
 
-  TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t /*g*/, std::int64_t first, std::int64_t end) const {
-    for (std::int64_t u = first; u < end; ++u) weights[u] = 1;
-    for (int c = 0; c < cuts.spike_columns(); ++c) {
-      const T* const column = &V(0, c);
-      for (std::int64_t u = first; u < end; ++u) weights[u] += magnitude(column[u]);
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const std::int64_t first = item * run;
+    const std::int64_t end = first + run < rows ? first + run : rows;
+    if (run == 1) {  // No store comes between the loads, so a GPU has them all in flight.
+      R sum = 1;
+      for (int c = 0; c < columns; ++c) sum += magnitude(V(first, c));
+      weights[first] = sum;
+    } else {
+      for (std::int64_t u = first; u < end; ++u) weights[u] = 1;
+      for (int c = 0; c < columns; ++c) {
+        const T* const column = &V(0, c);
+        for (std::int64_t u = first; u < end; ++u) weights[u] += magnitude(column[u]);
+      }
     }
     int heavy = 0;
     for (std::int64_t u = first; u < end; ++u) heavy |= 2 * weights[u] <= growth_limit ? 0 : 1;
@@ -71,8 +83,9 @@ struct JudgeInteriors {
   GrowthTest<T> test;
   const int* any_heavy;
 
+  TRELLIS_INLINE bool is_idle() const { return test.rows == nullptr && *any_heavy == 0; }
+
   TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
-    if (test.rows == nullptr && *any_heavy == 0) return;
     const Segment segment = cuts.segments[g];
     const Offsets& first_unknown = cuts.interiors.first_unknown;
     const std::int64_t first_row = cuts.interiors.first_row[g];

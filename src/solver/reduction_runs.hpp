@@ -15,6 +15,9 @@ struct InteriorRuns {
   Body body;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
+    if constexpr (requires { body.is_idle(); }) {
+      if (body.is_idle()) return;
+    }
     std::int64_t next = item * run;
     const std::int64_t end = next + run < cuts.interior_unknowns ? next + run : cuts.interior_unknowns;
     for (std::int64_t g = place_of_unknown(cuts.interiors, next).s; next < end; ++g) {
@@ -25,11 +28,13 @@ struct InteriorRuns {
   }
 };
 
-/// Calls body(cuts, segment, first, end) for runs of unknowns that cover the interiors.
+/// A GPU thread takes one unknown, so that a warp reads columns. A host thread takes enough to pay for finding them.
+inline std::int64_t run_length(const Queue& queue) { return queue.gpu != nullptr ? 1 : 512; }
+
+/// Calls body(cuts, segment, first, end) for runs of unknowns that cover the interiors, unless body.is_idle().
 template <class Body>
 void for_each_interior_run(const Queue& queue, const char* label, const Cuts& cuts, const Body& body) {
-  // A GPU thread takes one unknown, so that a warp reads columns. A host thread takes enough to pay for finding them.
-  const std::int64_t run = queue.gpu != nullptr ? 1 : 512;
+  const std::int64_t run = run_length(queue);
   for_each(queue, label, (cuts.interior_unknowns + run - 1) / run, InteriorRuns<Body>{cuts, run, body});
 }
 

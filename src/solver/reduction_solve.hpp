@@ -115,13 +115,26 @@ struct ScatterInteriors {
       T* const y = &split.interiors.values(0, column);
       for (int side = cuts.closes_rings ? 1 : -1; side <= 1 && subtracts; side += 2) {
         const Unknowns known = cuts.separator_unknowns(cuts.segments[g].separator(side));
-        for (int c = 0; c < known.count; ++c) {
-          const T* const spike = &V(0, cuts.spike_column(side) + c);
-          const T factor = split.separators.values(known.first + c, column);
-          for (std::int64_t u = first; u < end; ++u) y[u] = minus_product(y[u], spike[u], factor);
-        }
+        subtract(y, first, end, V.from(0, cuts.spike_column(side)), split.separators.values.from(known.first, column),
+                 known.count);
       }
       for (std::int64_t u = first; u < end; ++u) to(u, column) = y[u];
+    }
+  }
+
+ private:
+  static TRELLIS_INLINE void subtract(T* y, std::int64_t first, std::int64_t end, const Block<T>& spikes,
+                                      const Block<T>& known, int count) {
+    if (end - first == 1) {  // No store comes between the loads, so a GPU has them all in flight.
+      T sum = y[first];
+      for (int c = 0; c < count; ++c) sum = minus_product(sum, spikes(first, c), known(c, 0));
+      y[first] = sum;
+      return;
+    }
+    for (int c = 0; c < count; ++c) {
+      const T* const spike = &spikes(0, c);
+      const T factor = known(c, 0);
+      for (std::int64_t u = first; u < end; ++u) y[u] = minus_product(y[u], spike[u], factor);
     }
   }
 };

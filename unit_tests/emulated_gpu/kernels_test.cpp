@@ -31,7 +31,7 @@ TYPED_TEST(EmulatedKernels, SolveOneSizeAtDifferentLengths) {
     Sizes sizes;
     for (const int rows : {5, 3, 0, 1, 2, 6, 1}) sizes.emplace_back(rows, n);
     if (n == 3) sizes.resize(40, std::vector<int>(9, n));
-    this->expect_solved(sizes, {this->fused, 2});
+    this->expect_solved(sizes, {this->fused, 2, 9});
   }
 }
 

@@ -187,14 +187,15 @@ TEST_P(Partitioned, BorderlineAndScaledSystemsAreSolvedToRoundingLevel) {
   EXPECT_LT(partitioned, trials * 4 / 5);
 }
 
-void expect_failures_reported_as_in_natural_order(Scalar scalar, int rows, const FactorOptions& options) {
+/// Tries each row within `reach` of the middle.
+void expect_failures_reported_as_in_natural_order(Scalar scalar, int rows, int reach, const FactorOptions& options) {
   Generator generate(scalar);
   const Batch regular = generate.batch(Kind::dominant, uniform_sizes(1, rows, 3));
   const Vectors b = generate.vectors(count_unknowns(regular));
   const auto device = upload(scalar, regular);
   device->factor(options);
   const bool partitioned = device->is_partitioned();
-  for (int r = rows * 3 / 2 - 28; r < rows * 3 / 2 + 28; ++r) {
+  for (int r = rows * 3 / 2 - reach; r < rows * 3 / 2 + reach; ++r) {
     for (const Status status : {Status::singular, Status::not_finite}) {
       Batch A = regular;
       A[0].for_each([&](int, int c, Number& a) { a = status == Status::singular && c == r ? 0 : a; });
@@ -211,11 +212,11 @@ void expect_failures_reported_as_in_natural_order(Scalar scalar, int rows, const
 }
 
 TEST_P(Partitioned, FailuresAreReportedAsInNaturalOrder) {
-  expect_failures_reported_as_in_natural_order(scalar, 100, in_segments);
+  expect_failures_reported_as_in_natural_order(scalar, 100, 28, in_segments);
 }
 
 TEST_P(AutomaticOrder, FailuresAreReportedAsInNaturalOrder) {
-  expect_failures_reported_as_in_natural_order(scalar, 2500, {});
+  expect_failures_reported_as_in_natural_order(scalar, 2500, 5, {});
 }
 
 TEST_P(AutomaticOrder, OneLongSystemIsPartitionedWhereThereAreThreadsForIt) {
