@@ -3,6 +3,7 @@
 // Defines device::Kernels: which kernel runs for each family, tier and number of columns. It needs a Launcher.
 
 #include <algorithm>
+#include <type_traits>
 #include <utility>
 
 #include "device/column_strips.hpp"
@@ -13,6 +14,7 @@
 #include "device/lane_factor.hpp"
 #include "device/lane_pivoted_solve.hpp"
 #include "device/lane_pivoting.hpp"
+#include "device/lane_scalars.hpp"
 #include "device/lane_solve.hpp"
 #include "device/lane_transposed.hpp"
 #include "device/stepped_factor.hpp"
@@ -223,13 +225,16 @@ void Kernels<T, Exec>::determinants(const Exec& exec, const Factors<T>& factors,
                Determinants<T>{factors, by_system});
 }
 
+template <class T, int N>
+using FusedKernel = std::conditional_t<N == 1, LaneScalars<T>, LaneFactor<T, N, true>>;
+
 /// The warps that share the fused solve: as many as are resident and fit the scratch, or fewer if all then take equally
 /// many packs. Zero if so few fit that the device would idle.
 template <class T, int N, class Exec>
 std::int64_t fused_slots(const Exec& exec, std::int64_t longest, std::int64_t systems) {
-  using Kernel = LaneFactor<T, N, true>;
+  using Kernel = FusedKernel<T, N>;
   const std::int64_t packs = count_packs(systems, N);
-  const std::int64_t slot_bytes = longest * fused_record(N) * std::int64_t{sizeof(T)};
+  const std::int64_t slot_bytes = longest * Kernel::fused_record * std::int64_t{sizeof(T)};
   if (longest == 0 || packs == 0 || slot_bytes > largest_fused_slot) return 0;
   const std::int64_t wanted =
       std::min(packs, std::int64_t{Launcher<Exec>::multiprocessors(exec)} * Kernel::warps * Kernel::resident_teams);
@@ -253,9 +258,9 @@ void Kernels<T, Exec>::solve_fused(const Exec& exec, const MatrixAccess<T>& A, c
                                    const VectorAccess<const T>& b, const VectorAccess<T>& x) {
   for_lane_size<T>(factors.partition.common_size(), [&]<int N>() {
     if constexpr (N <= largest_fused_block<T>) {
-      using Kernel = LaneFactor<T, N, true>;
+      using Kernel = FusedKernel<T, N>;
       const std::int64_t slots = fused_slots<T, N>(exec, factors.longest, factors.schedule.count);
-      const std::int64_t slot_values = factors.longest * fused_record(N);
+      const std::int64_t slot_values = factors.longest * Kernel::fused_record;
       Launcher<Exec>::template run_with_scratch<T>(
           exec, "trellis::solve::fused", (slots + Kernel::warps - 1) / Kernel::warps,
           Kernel{A, factors, b, x, slots, slot_values}, Kernel::warps * slot_values);

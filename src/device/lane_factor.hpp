@@ -16,12 +16,6 @@ namespace trellis::detail::device {
 /// A step on larger blocks has enough loads of its own in flight.
 inline constexpr int largest_prefetched_block = 8;
 
-/// In block rows. A step on blocks of one is over long before memory answers.
-TRELLIS_INLINE constexpr int prefetch_distance(int n) { return n == 1 ? 4 : 1; }
-
-/// A backward record of the fused form ends with y_i.
-TRELLIS_INLINE constexpr int fused_record(int n) { return backward_record(n) + systems_per_pack(n) * n; }
-
 /// One lane's rows of the four blocks, and the sums that the stability test needs of them.
 template <class T, int N, bool Fused>
 struct LaneFront {
@@ -169,6 +163,8 @@ struct LaneFactor {
   static constexpr int warps = 4;
   /// The most that leave a double-precision front room in the registers.
   static constexpr int resident_teams = real_size<T, N> <= 3 ? 4 : real_size<T, N> <= 8 ? 3 : 2;
+  /// A backward record of the fused form ends with y_i.
+  static constexpr int fused_record = backward_record(N) + systems_per_pack(N) * N;
   struct Shared {
     typename Front::Rows rows[warps];
   };
@@ -191,8 +187,8 @@ struct LaneFactor {
         LaneSeat<N> seat(factors.partition, factors.schedule, pack, thread.lane);
         if (!factor_pack(seat, nullptr, records, shared.rows[thread.warp])) seat.rows = 0;
         if (ballot(seat.rows > 0) == 0) continue;
-        substitute_backward<fused_record(N)>(seat, records, {records + backward_record(N) + seat.lane, fused_record(N)},
-                                             lane_vector(x, factors.partition, seat, 0));
+        substitute_backward<fused_record>(seat, records, {records + backward_record(N) + seat.lane, fused_record},
+                                          lane_vector(x, factors.partition, seat, 0));
       }
     } else if (exists(warp)) {
       const LaneSeat<N> seat(factors.partition, factors.schedule, warp, thread.lane);
@@ -228,11 +224,9 @@ struct LaneFactor {
       diagonal.read(seat.row, front.next);
       if (Fused && i + 1 < seat.rows) front.next_y = rhs[i + 1];
       if constexpr (N <= largest_prefetched_block) {
-        constexpr int distance = prefetch_distance(N);
-        if (Fused && seat.rows - i > 1 + distance) prefetch(&rhs[i + 1 + distance]);
-        upper.prefetch_ahead(distance, seat.row);
-        lower.prefetch_ahead(distance, seat.row);
-        diagonal.prefetch_ahead(distance, seat.row);
+        upper.prefetch_next(seat.row);
+        lower.prefetch_next(seat.row);
+        diagonal.prefetch_next(seat.row);
       }
       front.measure_input(diagonal.read_diagonal(seat.row));
       upper.advance();
@@ -246,7 +240,7 @@ struct LaneFactor {
         front.store_backward(seat, backward);
       }
       if constexpr (!Fused) forward += forward_record(N);
-      backward += Fused ? fused_record(N) : backward_record(N);
+      backward += Fused ? fused_record : backward_record(N);
 
       if (ballot((verdict.findings & (Verdict::unsound | Verdict::grown)) != 0) != 0) {
         rejected = merge_verdicts(verdict, [&](bool vote) { return seat.any_in_system(vote); }).rejected();

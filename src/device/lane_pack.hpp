@@ -80,22 +80,22 @@ class RowStream {
 
   /// Reads the row of the current block, and zeros past the last.
   TRELLIS_DEVICE void read(int row, T* values) const {
-    const Block<const T> block = band_.strided(next_, N, N).from(row, 0);
+    const Block<const T> block = band_.strided(next_, N, N);
+    std::int64_t offset = row * block.row_stride;
     if (block.column_stride == N) {  // the default layout, whose offsets then fit in the instructions
       TRELLIS_UNROLL
-      for (int j = 0; j < N; ++j) values[j] = left_ > 0 ? block.data[std::int64_t{j} * N] : T{};
+      for (int j = 0; j < N; ++j) values[j] = left_ > 0 ? (next_ + offset)[std::int64_t{j} * N] : T{};
     } else {
-      const T* entry = block.data;
       TRELLIS_UNROLL
-      for (int j = 0; j < N; ++j, entry += block.column_stride) values[j] = left_ > 0 ? *entry : T{};
+      for (int j = 0; j < N; ++j, offset += block.column_stride) values[j] = left_ > 0 ? next_[offset] : T{};
     }
   }
 
   TRELLIS_DEVICE T read_diagonal(int row) const { return left_ > 0 ? band_.strided(next_, N, N)(row, row) : T{}; }
 
-  /// With a lane for each k, this asks for every cache line of the block `distance` after the current one.
-  TRELLIS_DEVICE void prefetch_ahead(int distance, int k) const {
-    if (left_ > distance) prefetch(&band_.strided(next_ + distance * band_.offset.step, N, N)(k, k));
+  /// With a lane for each k, this asks for every cache line of the block after the current one.
+  TRELLIS_DEVICE void prefetch_next(int k) const {
+    if (left_ > 1) prefetch(&band_.strided(next_ + band_.offset.step, N, N)(k, k));
   }
 
   TRELLIS_DEVICE void advance() {

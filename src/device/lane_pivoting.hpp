@@ -57,9 +57,9 @@ struct LanePivoting {
         diagonal.read(row.position - N, row.values + N);
         upper.read(row.position - N, row.values + 2 * N);
       } else {
-        lower.prefetch_ahead(1, row.position);
-        diagonal.prefetch_ahead(1, row.position);
-        upper.prefetch_ahead(1, row.position);
+        lower.prefetch_next(row.position);
+        diagonal.prefetch_next(row.position);
+        upper.prefetch_next(row.position);
       }
       lower.advance();
 

@@ -114,7 +114,9 @@ struct SteppedFactor : StepArguments<T> {
       if (verdict.findings != 0) atomic_or(&this->progress[position].findings, verdict.findings);
     } else {
       const Panel panel{this->sweep, this->first, smaller(panel_width, front.n - this->first)};
-      int* pivots = f.pivots + f.schedule.first_pivot[position] + (unknown - system_start);
+      int* pivots = f.family == Family::pivoting
+                        ? f.pivots + f.schedule.first_pivot[position] + (unknown - system_start)
+                        : nullptr;
       if constexpr (S == Step::pivots) {
         choose_pivots(position, s, front, panel, pivots, crew, shared);
       } else if constexpr (S == Step::columns) {

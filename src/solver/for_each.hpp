@@ -20,6 +20,18 @@ struct GpuInstance {
 
   explicit operator Queue() const { return {.gpu = this}; }
 };
+
+/// Gives a thread several items, `threads` apart: starting one takes longer than the lightest items do.
+template <class Kernel>
+struct StridedItems {
+  Kernel kernel;
+  std::int64_t count;
+  std::int64_t threads;
+
+  TRELLIS_INLINE void operator()(std::int64_t thread) const {
+    for (std::int64_t item = thread; item < count; item += threads) kernel(item);
+  }
+};
 #endif
 
 /// Calls kernel(item) for items 0 .. count - 1, in no order, as one kernel on the instance. The call operator is
@@ -29,11 +41,14 @@ void for_each(const Queue& queue, const char* label, std::int64_t count, const K
   if (count == 0) return;
 #if defined(__CUDACC__) || defined(__HIPCC__)
   if (queue.gpu != nullptr) {
+    constexpr std::int64_t most_threads = 1 << 21;  // several times what any GPU runs at once
+    const std::int64_t threads = std::min(count, most_threads);
     const Kokkos::RangePolicy<Kokkos::DefaultExecutionSpace, Kokkos::IndexType<std::int64_t>> policy(queue.gpu->exec, 0,
-                                                                                                     count);
+                                                                                                     threads);
     // A light-weight launch passes the kernel as an argument; a launch through constant memory would wait on the host.
-    Kokkos::parallel_for(
-        label, Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), kernel);
+    Kokkos::parallel_for(label,
+                         Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+                         StridedItems<Kernel>{kernel, count, threads});
     return;
   }
 #endif

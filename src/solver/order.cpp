@@ -12,8 +12,9 @@ namespace {
 /// batch of very unlike systems reaches, they cost more than they gain.
 constexpr double most_spike_values = 4;
 
-/// A level of reduction launches a dozen kernels and fences once. A GPU eliminates this many block rows in that time.
-constexpr std::int64_t fewest_gpu_rows = 256;
+/// A level of reduction launches a dozen kernels and fences once. A GPU eliminates about this many block rows of size n
+/// in that time.
+constexpr std::int64_t fewest_gpu_rows(int n) { return n <= 2 ? 256 : n <= 8 ? 128 : 64; }
 
 /// Below this many multiply-adds in a system, about 100 microseconds, waking other host threads does not pay.
 constexpr double least_host_work = 0x1p19;
@@ -57,12 +58,12 @@ bool has_lanes(const Partition& partition, const KernelLimits& limits) {
 
 /// Segments pay while natural order would leave about three quarters of the device idle.
 Order gpu_order(const Partition& partition, std::int64_t longest, const KernelLimits& limits, int multiprocessors) {
-  if (longest < fewest_gpu_rows) return Order::natural;
   const int n = largest_block_of(partition);
-  std::int64_t too_few = multiprocessors / (limits.tier(n) == Tier::large    ? 32
-                                            : limits.tier(n) == Tier::medium ? 4
-                                                                             : 1);
-  if (has_lanes(partition, limits)) too_few *= limits.pack_width(n);
+  if (longest < fewest_gpu_rows(n)) return Order::natural;
+  const Tier tier = limits.tier(n);
+  std::int64_t too_few = multiprocessors / (tier == Tier::large ? 32 : tier == Tier::medium ? 3 : 1);
+  // Segments of the smallest blocks spend more on their vectors than on their arithmetic.
+  if (has_lanes(partition, limits)) too_few *= limits.pack_width(n) / (n <= 3 ? 2 : 1);
   // Short systems that have most of the block rows keep the device busy as well.
   return count_block_rows(partition) <= too_few * longest ? Order::segments : Order::natural;
 }

@@ -8,16 +8,25 @@
 namespace trellis::detail {
 namespace {
 
-/// For a GPU, whose warps then read columns: an item is a row of one column of S, or after those a row to judge.
+/// For a GPU, whose warps then read columns: an item is a row of one column of S, or after those a row to judge. A
+/// run of rows goes through all its columns before the next, which keeps its blocks of A in cache.
 template <class T>
 struct SeparatorEntries {
+  static constexpr std::int64_t run = 64;
+
+  static std::int64_t count(const Cuts& cuts) {
+    return (cuts.reduced_unknowns + run - 1) / run * run * (cuts.largest_separator + 1);
+  }
+
   JudgeSeparators<T> judge;
   MatrixAccess<T> S;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
     const Cuts& cuts = judge.spikes.cuts;
-    const SeparatorRow row(cuts, item % cuts.reduced_unknowns);
-    const auto c = static_cast<int>(item / cuts.reduced_unknowns);
+    const std::int64_t unknown = item / run / (cuts.largest_separator + 1) * run + item % run;
+    if (unknown >= cuts.reduced_unknowns) return;
+    const SeparatorRow row(cuts, unknown);
+    const auto c = static_cast<int>(item / run % (cuts.largest_separator + 1));
     if (c == cuts.largest_separator) return judge(row.j, row.r);
     FormComplement<T, 1>{judge.spikes, judge.test.A, S}(row.j, row.r, c);
   }
@@ -87,8 +96,7 @@ void Reduction<T>::reduce(const Backend<T>& backend, const MatrixAccess<T>& A, c
   const JudgeSeparators<T> judge{spikes_, test, references_};
   constexpr const char* label = "trellis::reduce::separators";
   if (queue.gpu != nullptr) {
-    for_each(queue, label, cuts.reduced_unknowns * (cuts.largest_separator + 1),
-             SeparatorEntries<T>{judge, complement_});
+    for_each(queue, label, SeparatorEntries<T>::count(cuts), SeparatorEntries<T>{judge, complement_});
   } else {
     for_each(queue, label, cuts.num_separators, WholeSeparators<T>{judge, complement_});
   }
