@@ -1,23 +1,17 @@
 #pragma once
 
-// Periodic systems as open ones. Block row m of the folded system joins block rows m and N - 1 - m of the ring, so the
-// corners fall into its first diagonal block. Partial pivoting then stays within a band, which bounds its growth.
+// Periodic systems as open ones, so that partial pivoting stays within a band and its growth does not depend on the
+// length. It can still be unstable in this order on a matrix that it solves well in another, so the factors are probed,
+// and a system that fails gets the next Folding.
 
 #include <memory>
 #include <vector>
 
 #include "solver/direct.hpp"
-#include "solver/packed.hpp"
+#include "solver/folding.hpp"
+#include "solver/probe.hpp"
 
 namespace trellis::detail {
-
-/// Some systems of a periodic batch, and the batch they fold into.
-struct FoldMap {
-  Partition rings;
-  Partition folded;
-  const std::int64_t* systems = nullptr;  ///< By folded system.
-  std::int64_t unknowns = 0;              ///< Of `folded`.
-};
 
 template <class T>
 class Fold {
@@ -43,16 +37,24 @@ class Fold {
   void determinants(const Backend<T>& backend, Determinant<T>* by_system) const;
 
  private:
+  FoldMap map_on_host() const { return {rings_.on_host, {}, systems_.data(), foldings_.data()}; }
+  void start_over(const Backend<T>& backend);
+  void lay_out(const Backend<T>& backend);
+  /// Tells whether any system got another folding.
+  bool refold_unstable(const Backend<T>& backend, const Report& report);
+
   Partitions rings_;
   Pivoting pivoting_;
   WorkspaceNeeds needs_;
   std::vector<std::int64_t> systems_;
-  bool is_laid_out_ = false;
+  std::vector<Folding> foldings_;
+  bool is_first_folding_ = false;  // every system has it, and is laid out
   PartitionTables tables_;
   PackedBands bands_;
   Allocation allocation_;
   FoldMap map_;
   MatrixAccess<T> matrix_;
+  std::unique_ptr<Probe<T>> probe_;
   std::unique_ptr<Direct<T>> direct_;
 };
 

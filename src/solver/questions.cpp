@@ -81,15 +81,15 @@ template <class T>
 void Questions<T>::backward_errors(const Backend<T>& backend, const Partitions& partitions, const MatrixAccess<T>& A,
                                    Transpose transpose, const VectorAccess<const T>& b, const VectorAccess<const T>& x,
                                    BackwardError<Real>* results) {
-  ErrorMeter<T> meter(backend.queue(), partitions, {A, transpose, b});
+  ErrorMeter<T> meter(partitions, {A, transpose, b});
   Allocation allocation;
   BackwardError<double>* errors = nullptr;
   carve(backend.memory(), "trellis::backward_error::workspace", allocation, [&](Carver& carver) {
     meter.take_scratch(carver);
     errors = carver.take<BackwardError<double>>(meter.num_errors()).data();
   });
-  meter.measure(x, errors);
-  meter.report(errors, results);
+  meter.measure(backend.queue(), x, errors);
+  meter.report(backend.queue(), errors, results);
   backend.memory().fence();
 }
 

@@ -91,7 +91,7 @@ template <class T>
 class Refinement {
  public:
   Refinement(const Factored<T>& lu, const Equations<T>& equations, const VectorAccess<T>& x)
-      : lu_(lu), queue_(lu.backend.queue()), equations_(equations), x_(x), meter_(queue_, lu.partitions, equations) {
+      : lu_(lu), queue_(lu.backend.queue()), equations_(equations), x_(x), meter_(lu.partitions, equations) {
     const std::int64_t unknowns = count_unknowns(lu.partitions.on_host);
     carve(lu.backend.memory(), "trellis::refine::workspace", allocation_, [&](Carver& carver) {
       meter_.take_scratch(carver);
@@ -106,11 +106,11 @@ class Refinement {
   }
 
   void run(BackwardError<RealOf<T>>* results) {
-    meter_.measure(x_.as_const(), errors_, residual_.values);
+    meter_.measure(queue_, x_.as_const(), errors_, residual_.values);
     if (choose({std::sqrt(epsilon), 1}, true)) {
       Questions<T>::solve(lu_, equations_.transpose, equations_.b, candidate_, scratch_);
       offer_candidate();
-      meter_.measure(x_.as_const(), errors_, residual_.values);
+      meter_.measure(queue_, x_.as_const(), errors_, residual_.values);
     }
     // A column that goes on took the last candidate, and so has its residual.
     bool active = choose({1, epsilon}, false);
@@ -120,7 +120,7 @@ class Refinement {
                        AddSolution<T>{x_, candidate_.values});
       active = offer_candidate();
     }
-    meter_.report(errors_, results);
+    meter_.report(queue_, errors_, results);
     lu_.backend.memory().fence();
   }
 
@@ -139,7 +139,7 @@ class Refinement {
 
   /// Tells whether any column is still active.
   bool offer_candidate() const {
-    meter_.measure(candidate_.as_const(), candidate_errors_, residual_.values);
+    meter_.measure(queue_, candidate_.as_const(), candidate_errors_, residual_.values);
     for_each(queue_, "trellis::refine::judge", meter_.num_errors(),
              JudgeCandidates{errors_, candidate_errors_, epsilon, lu_.outcomes, x_.columns, states_,
                              any_active_.lowered(queue_)});

@@ -13,6 +13,7 @@ bool has_failed(const Outcome& outcome) { return outcome.status != Status::ok; }
 const char* complaint(Status status) {
   if (status == Status::negative_rate) return " has a negative rate";
   if (status == Status::not_unique) return " has no unique steady state: a second closed class ends";
+  if (status == Status::unstable) return " cannot be factored stably";
   return status == Status::singular ? " is singular" : " is not finite";
 }
 
@@ -22,6 +23,7 @@ const char* to_string(Status status) {
   if (status == Status::ok) return "ok";
   if (status == Status::negative_rate) return "negative_rate";
   if (status == Status::not_unique) return "not_unique";
+  if (status == Status::unstable) return "unstable";
   return status == Status::singular ? "singular" : "not_finite";
 }
 
@@ -49,8 +51,8 @@ void Report::throw_if_failed() const {
   const auto first = std::find_if(outcomes_->begin(), outcomes_->end(), has_failed);
   std::ostringstream text;
   text << "trellis: " << num_failed_ << " of " << num_systems_ << " systems of \"" << label_ << "\" failed; system "
-       << first - outcomes_->begin() << complaint(first->status) << " at block row " << first->block_row << ", row "
-       << first->row;
+       << first - outcomes_->begin() << complaint(first->status);
+  if (first->block_row >= 0) text << " at block row " << first->block_row << ", row " << first->row;
   throw SolveError(text.str());
 }
 

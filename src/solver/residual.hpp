@@ -150,8 +150,8 @@ struct WorstColumn {
 template <class T>
 class ErrorMeter {
  public:
-  ErrorMeter(const Queue& queue, const Partitions& partitions, const Equations<T>& equations)
-      : queue_(queue), partitions_(partitions), equations_(equations), unknowns_(count_unknowns(partitions.on_host)) {}
+  ErrorMeter(const Partitions& partitions, const Equations<T>& equations)
+      : partitions_(partitions), equations_(equations), unknowns_(count_unknowns(partitions.on_host)) {}
 
   std::int64_t num_errors() const { return partitions_.on_host.num_systems * equations_.b.columns; }
 
@@ -160,22 +160,22 @@ class ErrorMeter {
     tree_ = carver.take<Node>(tree_size(unknowns_) * equations_.b.columns).data();
   }
 
-  void measure(const VectorAccess<const T>& x, BackwardError<double>* errors, const Block<T>& residual = {}) const {
-    for_each_stretch(queue_, "trellis::backward_error::residual", partitions_, x.columns,
+  void measure(const Queue& queue, const VectorAccess<const T>& x, BackwardError<double>* errors,
+               const Block<T>& residual = {}) const {
+    for_each_stretch(queue, "trellis::backward_error::residual", partitions_, x.columns,
                      ResidualRows<T>{equations_, x, unknowns_, rows_, residual});
-    reduce_by_system(queue_, "trellis::backward_error::gather", partitions_, x.columns, tree_,
+    reduce_by_system(queue, "trellis::backward_error::gather", partitions_, x.columns, tree_,
                      GatherErrors<T>{equations_.b, x, unknowns_, rows_, errors});
   }
 
-  void report(const BackwardError<double>* errors, BackwardError<RealOf<T>>* by_system) const {
-    for_each(queue_, "trellis::backward_error::worst_column", partitions_.on_host.num_systems,
+  void report(const Queue& queue, const BackwardError<double>* errors, BackwardError<RealOf<T>>* by_system) const {
+    for_each(queue, "trellis::backward_error::worst_column", partitions_.on_host.num_systems,
              WorstColumn<RealOf<T>>{errors, equations_.b.columns, by_system});
   }
 
  private:
   using Node = typename GatherErrors<T>::Value;
 
-  Queue queue_;
   Partitions partitions_;
   Equations<T> equations_;
   std::int64_t unknowns_;

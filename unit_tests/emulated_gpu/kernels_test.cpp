@@ -35,6 +35,12 @@ TYPED_TEST(EmulatedKernels, SolveOneSizeAtDifferentLengths) {
   }
 }
 
+TYPED_TEST(EmulatedKernels, SolveMorePacksOfScalarsThanAreResident) {
+  Sizes sizes;
+  for (int s = 0; s < 2500; ++s) sizes.emplace_back(s % 50 == 0 ? 20 : s % 3, 1);
+  this->expect_solved(sizes, {this->fused});
+}
+
 TYPED_TEST(EmulatedKernels, SolveRaggedSizesWithWarpsAndTeams) {
   this->expect_solved({{3, 5, 2}, {0, 3, 0, 2, 0}, {}, {16, 1, 9, 8}, {7, 0, 0, 15, 16}, {2, 7}}, {1, 35});
   this->expect_solved({{17, 33, 4}, {40, 2, 65, 20}, {4, 4}, {5}, {128, 31}, {100, 128, 3}}, {1, 5});

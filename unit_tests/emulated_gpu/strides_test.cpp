@@ -99,6 +99,7 @@ TYPED_TEST(EmulatedStrides, LanesStepOverTheGaps) {
   for (const int n : {1, 2, 5, 8, 16}) {
     this->expect_same_solution(n, 1, Use::one_column_once);
     this->expect_same_solution(n, 2, Use::many_solves, true);
+    this->expect_same_solution(n, 9, Use::many_solves);
   }
 }
 

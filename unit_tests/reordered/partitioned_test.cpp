@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "reordered/concurrency.hpp"
+#include "solver/segments.hpp"
 #include "support/generators.hpp"
 #include "support/oracle.hpp"
 #include "support/paths.hpp"
@@ -153,6 +154,19 @@ TEST_P(KernelPartitioned, GrowthInsideASegmentIsRejectedThoughNoMultiplierExceed
     }
     EXPECT_FALSE(solves_partitioned(scalar, {A}, in_segments)) << n;
   }
+}
+
+// On a GPU the spikes' kernels then give each thread several items.
+TEST(LongSystem, WithMillionsOfUnknownsIsSolved) {
+  const Batch A{constant_tridiagonal(2'400'000, -1, 3, -1.5)};
+  EXPECT_TRUE(solves_partitioned(Scalar{}, A, in_segments));
+}
+
+TEST(LongSystem, IsCutAtItsSmallBlocks) {
+  std::vector<std::int64_t> first_unknown{0};
+  for (int i = 0; i < 67; ++i) first_unknown.push_back(first_unknown.back() + (i == 13 || i == 38 ? 2 : 9));
+  const detail::Partition partition{1, {nullptr, 67}, {first_unknown.data(), 0}};
+  EXPECT_EQ(detail::evenly_spaced(partition).rows, (std::vector<std::int64_t>{13, 38, 50}));
 }
 
 TEST_P(Partitioned, ColumnsInOtherUnitsStayPartitioned) {

@@ -56,6 +56,46 @@ TEST_P(KernelPeriodic, RaggedRingsAreSolved) {
   expect_rings_solved(scalar, {{2, 2}}, 0);
 }
 
+/// Wilkinson's block in each of the block rows, which doubles its coupling to the block row on `side` in every row. It
+/// is harmless only if that block row is eliminated first.
+System ring_with_growth(Scalar scalar, int n, const std::vector<std::pair<int, int>>& rows_and_sides, double corner) {
+  System A(Sizes(21, n), periodic);
+  A.for_each([](int r, int c, Number& a) { a = r == c ? 1 : 0; });
+  A(0, -1) = corner;
+  for (const auto& [block_row, side] : rows_and_sides) {
+    const int first = block_row * n;
+    for (int r = 0; r < n; ++r) {
+      for (int c = 0; c < r; ++c) A(first + r, first + c) = -1;
+      A(first + r, first + side * n) = 1;
+      A(first + side * n, first + r) = -1;
+    }
+  }
+  for (Number& a : A.values()) a = scalar.round(a);
+  return A;
+}
+
+TEST_P(KernelPeriodic, GrowthInFoldedOrderIsAvoidedOrReported) {
+  constexpr int n = 40;  // Enough for the fast path to reject it.
+  Generator generate(scalar);
+  // In turn: harmless; mended by folding from the middle; mended by natural order; beyond all three, twice.
+  const Batch A{generate.system(Kind::random, {3, 1, 4, 2}, periodic), ring_with_growth(scalar, n, {{17, -1}}, 0.25),
+                ring_with_growth(scalar, n, {{4, -1}, {17, -1}}, 0),
+                ring_with_growth(scalar, n, {{4, -1}, {17, -1}}, 0.25),
+                ring_with_growth(scalar, n, {{4, -1}, {7, 1}}, 0)};
+  const std::vector<bool> failing{false, false, false, true, true};
+  const Vectors b = generate.vectors(count_unknowns(A), 2);
+  for (const Path& path : main_calls()) {
+    const Solution solution = solve(scalar, A, b, path);
+    EXPECT_TRUE(solved_except(scalar, A, b, solution, failing, Status::unstable)) << path;
+  }
+
+  const auto device = upload(scalar, A);
+  device->factor({.pivoting = Pivoting::always});
+  const Batch regular = generate.batch(Kind::random, sizes_of(A), periodic);
+  device->assign(regular);
+  EXPECT_TRUE(solved(scalar, regular, b, {device->refactor(), device->solve(b, {})}));
+}
+
 TEST_P(Periodic, OneWideRingAmongManyNarrowOnesDoesNotPivot) {
   std::vector<Sizes> sizes = uniform_sizes(400, 10, 1);
   sizes.push_back({2, 30});

@@ -109,7 +109,8 @@ testing::AssertionResult solved_except(Scalar scalar, const Batch& A, const Vect
     };
     if (outcome.status != (failing[s] ? status : Status::ok)) return failure("the wrong status");
     if (failing[s]) {
-      if (!names_a_row(outcome, A[s].sizes())) return failure("failed in a row that does not exist");
+      if (names_a_row(outcome, A[s].sizes()) == (status == Status::unstable))
+        return failure("failed in a row that does not fit its status");
       if (!is_nan(solution.x, first, A[s].unknowns())) return failure("failed, but its x is not all NaN");
     } else if (errors[s] > rounding_level * scalar.epsilon()) {
       return failure("a wrong solution");

@@ -11,14 +11,15 @@ enum class Status : std::uint8_t {
   not_finite,     ///< The matrix holds a NaN or an infinity, or its factors overflowed.
   negative_rate,  ///< From steady_state: a rate is below zero.
   not_unique,     ///< From steady_state: the chain has more than one closed class of states.
+  unstable,       ///< Pivoting lost accuracy on this periodic system in every order that was tried.
 };
 
 /// The result for one system. It can be read on the host and in kernels.
 struct Outcome {
   Status status = Status::ok;
   bool pivoted = false;         ///< The system took the pivoting path. Every system that failed to factor did.
-  int row = -1;                 ///< Where it failed, within the block row; -1 if it did not.
-  std::int64_t block_row = -1;  ///< Where it failed, within the system; -1 if it did not.
+  int row = -1;                 ///< Where it failed, within the block row; -1 if it did not, or is `unstable`.
+  std::int64_t block_row = -1;  ///< Where it failed, within the system; likewise.
 };
 
 }  // namespace trellis
