@@ -32,6 +32,10 @@ function(trellis_add_misuse_test name target label)
                    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile.cpp
                    -P ${PROJECT_SOURCE_DIR}/unit_tests/ragged/expect_errors.cmake)
   set_tests_properties(${name} PROPERTIES LABELS ${label} RESOURCE_LOCK build_tree)
+  # After one error nvcc instantiates no more functions, so it cannot show them all. They do not depend on the back end.
+  if(Kokkos_ENABLE_CUDA)
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endif()
 endfunction()
 
 add_subdirectory(support)
