@@ -1,6 +1,7 @@
 #include "solver/fold.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <new>
 #include <utility>
@@ -18,6 +19,37 @@ struct ScatterDeterminants {
   Determinant<T>* by_system;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const { by_system[systems[item]] = folded[item]; }
+};
+
+/// One ring's way through the foldings. It ends at the first that is accurate row by row, or else takes the most
+/// accurate of those that are stable.
+class FoldingSearch {
+ public:
+  bool is_over() const { return over_; }
+
+  /// Returns the folding to factor next, which is `tried` if that is the one to keep.
+  Folding after(Folding tried, bool factored, const ProbeResult& probe, double limit) {
+    constexpr double row_by_row = 8;  // The worst row is seldom further than this from the normwise error.
+    if (tried == Folding::from_the_ends) {
+      failed_ = !factored;
+      // Growth can end in a zero pivot or an overflow. If no other folding does better, the matrix is the cause.
+      if (std::isnan(probe.error.normwise)) best_ = tried;
+    }
+    // A singular matrix may escape its zero pivot in another order, but then x is not found.
+    const bool stable = probe.error.normwise <= limit && (!failed_ || probe.found_x);
+    if (stable && probe.error.componentwise < least_error_) {
+      best_ = tried;
+      least_error_ = probe.error.componentwise;
+    }
+    over_ = least_error_ <= row_by_row * limit || tried == Folding::natural;
+    return over_ ? best_ : static_cast<Folding>(static_cast<int>(tried) + 1);
+  }
+
+ private:
+  Folding best_ = Folding::abandoned;
+  double least_error_ = std::numeric_limits<double>::infinity();
+  bool failed_ = false;
+  bool over_ = false;
 };
 
 PartitionTables folded_sizes(const FoldMap& on_host, std::int64_t count) {
@@ -80,11 +112,7 @@ void Fold<T>::lay_out(const Backend<T>& backend) {
 template <class T>
 void Fold<T>::factor(const Backend<T>& backend, const MatrixAccess<T>& A, std::span<Outcome> outcomes) {
   if (!is_first_folding_) start_over(backend);
-  Report report;
-  do {
-    for_each(backend.queue(), "trellis::fold::matrix", map_.unknowns, FoldRows<T>{map_, A, matrix_});
-    report = direct_->factor(backend, matrix_, "");
-  } while (refold_unstable(backend, report));
+  const Report report = factor_stably(backend, A);
 
   for (std::size_t k = 0; k < systems_.size(); ++k) {
     Outcome& outcome = outcomes[static_cast<std::size_t>(systems_[k])] = report[static_cast<std::int64_t>(k)];
@@ -97,22 +125,27 @@ void Fold<T>::factor(const Backend<T>& backend, const MatrixAccess<T>& A, std::s
 }
 
 template <class T>
-bool Fold<T>::refold_unstable(const Backend<T>& backend, const Report& report) {
-  const std::vector<BackwardError<double>> errors = probe_->errors_of(backend, *direct_);
-  bool any = false;
-  for (std::size_t k = 0; k < systems_.size(); ++k) {
-    Folding& folding = foldings_[k];
-    // A failure of the first folding is the matrix's. A later one only rules that folding out.
-    const bool ruled_out =
-        folding != Folding::from_the_ends && report[static_cast<std::int64_t>(k)].status != Status::ok;
-    if (folding == Folding::abandoned || !(ruled_out || errors[k].normwise > Probe<T>::limit)) continue;
-    folding = static_cast<Folding>(static_cast<int>(folding) + 1);
-    any = true;
+Report Fold<T>::factor_stably(const Backend<T>& backend, const MatrixAccess<T>& A) {
+  // The rounding errors of a stable elimination can add up in proportion to the size of its blocks.
+  const double limit = std::max(128.0, 2.0 * needs_.largest_block) * std::numeric_limits<RealOf<T>>::epsilon();
+  std::vector<FoldingSearch> searches(systems_.size());
+  while (true) {
+    for_each(backend.queue(), "trellis::fold::matrix", map_.unknowns, FoldRows<T>{map_, A, matrix_});
+    Report report = direct_->factor(backend, matrix_, "");
+    if (std::ranges::all_of(searches, &FoldingSearch::is_over)) return report;
+
+    const std::vector<ProbeResult> probes = probe_->run(backend, *direct_);
+    bool changed = false;
+    for (std::size_t k = 0; k < searches.size(); ++k) {
+      if (searches[k].is_over()) continue;
+      const bool factored = report[static_cast<std::int64_t>(k)].status == Status::ok;
+      const Folding next = searches[k].after(foldings_[k], factored, probes[k], limit);
+      changed = std::exchange(foldings_[k], next) != next || changed;
+    }
+    if (!changed) return report;
+    is_first_folding_ = false;
+    lay_out(backend);
   }
-  if (!any) return false;
-  is_first_folding_ = false;
-  lay_out(backend);
-  return true;
 }
 
 template <class T>

@@ -40,8 +40,8 @@ class Fold {
   FoldMap map_on_host() const { return {rings_.on_host, {}, systems_.data(), foldings_.data()}; }
   void start_over(const Backend<T>& backend);
   void lay_out(const Backend<T>& backend);
-  /// Tells whether any system got another folding.
-  bool refold_unstable(const Backend<T>& backend, const Report& report);
+  /// By folded system, each under the folding that it ends with.
+  Report factor_stably(const Backend<T>& backend, const MatrixAccess<T>& A);
 
   Partitions rings_;
   Pivoting pivoting_;

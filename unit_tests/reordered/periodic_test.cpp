@@ -96,6 +96,25 @@ TEST_P(KernelPeriodic, GrowthInFoldedOrderIsAvoidedOrReported) {
   EXPECT_TRUE(solved(scalar, regular, b, {device->refactor(), device->solve(b, {})}));
 }
 
+TEST_P(Periodic, GrowthIsNotTakenForSingularityNorHiddenByALargeRow) {
+  const int n = scalar.is_single ? 40 : 60;
+  Batch A(3, ring_with_growth(scalar, n, {{17, -1}}, 0));
+  // Two columns that grow alike cancel to a zero pivot.
+  for (int r = 0; r < n; ++r) {
+    A[0](17 * n + r, 16 * n + 1) = 1;
+    A[0](16 * n + 1, 17 * n + r) = -1;
+  }
+  A[1](5, 5) = scalar.round(1e20);
+  for (Number& a : A[2].values()) a *= scalar.is_single ? 0x1p100 : 0x1p1000;  // Growth overflows.
+  const Vectors x = Generator(scalar).vectors(count_unknowns(A));
+  const Vectors b = product(scalar, A, x);
+  for (const Path& path : main_calls()) {
+    const Solution solution = solve(scalar, A, b, path);
+    EXPECT_TRUE(solved(scalar, A, b, solution)) << path;
+    EXPECT_TRUE(close_to(solution.x, x, 4096 * scalar.epsilon())) << path;
+  }
+}
+
 TEST_P(Periodic, OneWideRingAmongManyNarrowOnesDoesNotPivot) {
   std::vector<Sizes> sizes = uniform_sizes(400, 10, 1);
   sizes.push_back({2, 30});
