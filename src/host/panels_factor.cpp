@@ -110,8 +110,9 @@ void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index po
 
 template <class T>
 Index PanelsFactor<T>::share(int largest_block) {
-  // The gap keeps the processor's prefetching in one thread's scratch out of the next one's.
-  constexpr Index gap = 16 * Index{cache_line_bytes} / bytes_of<T>;
+  // The gap keeps the processor's prefetching in one thread's scratch out of the next one's. It runs several rows of
+  // the window ahead, and where it reaches, the threads take cache lines from each other.
+  constexpr Index gap = 256 * Index{cache_line_bytes} / bytes_of<T>;
   const Index small = gap + SmallBlocks<T>::scratch_values(std::min(largest_block, largest_small_block));
   return largest_block <= largest_small_block ? small : std::max(small, LargeBlocks<T>::scratch_values(largest_block));
 }
