@@ -21,6 +21,14 @@ struct Events {
   Names fences;  ///< Without those that Kokkos makes when it allocates or frees, and before it calls a tool.
   Names global_fences;
   int transfers = 0;
+  Names regions;         ///< The outermost ones.
+  Names outside;         ///< The kernels, allocations and fences that no region held.
+  int open_regions = 0;  ///< Still open at the end.
+
+  void note(Names& kind, const std::string& label) {
+    kind.push_back(label);
+    if (open_regions == 0) outside.push_back(label);
+  }
 };
 
 inline bool is_kokkos_own(std::string_view label) { return label.starts_with("Kokkos::"); }
@@ -33,7 +41,7 @@ inline Events events_of(const std::function<void()>& work) {
   const auto before = tools::get_callbacks();
 
   const auto on_kernel = [](const char* label, std::uint32_t instance, std::uint64_t*) {
-    seen.kernels.emplace_back(label);
+    seen.note(seen.kernels, label);
     seen.kernel_instances.push_back(instance);
   };
   tools::set_begin_parallel_for_callback(on_kernel);
@@ -42,7 +50,7 @@ inline Events events_of(const std::function<void()>& work) {
   tools::set_allocate_data_callback([](SpaceHandle space, const char* label, const void*, std::uint64_t bytes) {
     // While its scratch pool is empty, Kokkos reports an allocation of no bytes for every team launch on a GPU.
     if (bytes == 0 || is_kokkos_own(label)) return;
-    seen.allocations.emplace_back(label);
+    seen.note(seen.allocations, label);
     if (std::string_view(space.name) == Kokkos::HostSpace::name()) seen.host_bytes += bytes;
   });
   tools::set_begin_deep_copy_callback([](SpaceHandle, const char*, const void*, SpaceHandle, const char*, const void*,
@@ -51,12 +59,16 @@ inline Events events_of(const std::function<void()>& work) {
     const std::string name = label;
     const bool about_memory = name.find("alloc") != std::string::npos || name.find("Alloc") != std::string::npos;
     if (!name.starts_with("trellis") && (about_memory || name.starts_with("Kokkos::Tools::"))) return;
-    seen.fences.push_back(name);
+    seen.note(seen.fences, name);
     const auto all_instances =
         tools::int_for_synchronization_reason(tools::SpecialSynchronizationCases::GlobalDeviceSynchronization);
     if (tools::identifier_from_devid(instance).instance_id == all_instances) seen.global_fences.push_back(name);
   });
 
+  tools::set_push_region_callback([](const char* label) {
+    if (seen.open_regions++ == 0) seen.regions.emplace_back(label);
+  });
+  tools::set_pop_region_callback([] { --seen.open_regions; });
   try {
     work();
   } catch (...) {
