@@ -62,13 +62,13 @@ struct Piece {
   std::int64_t strip = 0;
   std::int64_t pivot_rows = 0;  ///< In the same array as `strip`.
 
-  TRELLIS_INLINE std::int64_t steps(const Partition& local) const {
+  TRELLIS_INLINE std::int64_t steps(const Geometry& local) const {
     return local.rows(system) + (out.before == 0 ? 1 : 0);
   }
-  TRELLIS_INLINE int size(const Partition& local, std::int64_t j) const {
+  TRELLIS_INLINE int size(const Geometry& local, std::int64_t j) const {
     return j == 0 ? in.before : j == local.rows(system) + 1 ? out.after : local.size(system, j - 1);
   }
-  TRELLIS_INLINE std::int64_t row_values(const Partition& local, std::int64_t j) const {
+  TRELLIS_INLINE std::int64_t row_values(const Geometry& local, std::int64_t j) const {
     return size(local, j) *
            (std::int64_t{size(local, j - 1)} + size(local, j) + size(local, j + 1) + size(local, j + 2));
   }
@@ -96,7 +96,7 @@ struct Failure {
 /// The factors of all pieces on this rank.
 template <class T>
 struct Chain {
-  Partition local;
+  Geometry local;
   const Piece* pieces = nullptr;  ///< One more than there are, for the ends of the arrays.
   T* values = nullptr;
   int* pivots = nullptr;

@@ -102,7 +102,7 @@ struct SweepUp {
   template <class Crew>
   KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k) const {
     const Piece& piece = v.chain.pieces[k];
-    const Partition& local = v.chain.local;
+    const Geometry& local = v.chain.local;
     v.cross(crew, piece.out, v.upward(), v.at_out, v.tail(k), [](const T& sent, T& ours) { ours = sent; });
 
     const std::int64_t steps = piece.steps(local);

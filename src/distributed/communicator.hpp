@@ -13,7 +13,7 @@
 #include <trellis/distributed/options.hpp>
 #include <vector>
 
-#include "solver/backend.hpp"
+#include "backends/backend.hpp"
 
 namespace trellis::detail::ranks {
 

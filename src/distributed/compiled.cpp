@@ -6,7 +6,7 @@
 
 #include "distributed/factors.hpp"
 #include "distributed/halo.hpp"
-#include "kernels/locate.hpp"
+#include "runtime/locate.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -22,7 +22,7 @@ constexpr Residence residence_of = runs_on_host<Exec> ? Residence::host : gpu_re
 /// An item is a block row. `to` may be `from`.
 template <class T>
 struct ConjugateRows {
-  Partition local;
+  Geometry local;
   VectorAccess<const T> from;
   VectorAccess<T> to;
 
@@ -37,7 +37,7 @@ struct ConjugateRows {
 
 template <class Scalar, class Exec>
 std::shared_ptr<FactorStore> Compiled<Scalar, Exec>::prepare(const Exec& exec, const char* call, Ranges& ranges,
-                                                             const Partitions& local, Outcome* outcomes,
+                                                             const Geometries& local, Outcome* outcomes,
                                                              const FactorOptions& options) {
   if (options.equilibrate) throw_invalid_argument(call, "the option equilibrate is not available across ranks");
   return std::make_shared<SpreadFactors<Scalar>>(BackendFor<Scalar, Exec>(exec), residence_of<Exec>, ranges, local,
@@ -67,7 +67,7 @@ void Compiled<Scalar, Exec>::solve(const Exec& exec, const FactorStore& store, T
   if constexpr (is_complex<T>) {
     if (transpose == Transpose::conjugate) {  // A' conj(x) = conj(b)
       constexpr const char* label = "trellis::distributed::conjugate";
-      const Partition& local = factors.local();
+      const Geometry& local = factors.local();
       for_each_lane(backend.queue(), label, factors.num_block_rows(),
                     ConjugateRows<T>{local, for_kernels(b), for_kernels(x)});
       factors.solve(backend, true, x.as_const(), x, workspace);

@@ -12,10 +12,10 @@
 #include <string>
 #include <vector>
 
+#include "api/kernel_scalar.hpp"
 #include "distributed/pipeline.hpp"
 #include "distributed/tree.hpp"
-#include "solver/boundary.hpp"
-#include "solver/order.hpp"
+#include "methods/order.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -30,7 +30,7 @@ class SpreadFactors final : public FactorStore {
   using T = KernelScalar<Scalar>;
 
   /// Allocates all that the first attempt needs. It does not communicate.
-  SpreadFactors(const Backend<T>& backend, Residence residence, Ranges& ranges, const Partitions& local,
+  SpreadFactors(const Backend<T>& backend, Residence residence, Ranges& ranges, const Geometries& local,
                 Outcome* outcomes, const FactorOptions& options)
       : ranges_(ranges),
         residence_(residence),
@@ -62,7 +62,7 @@ class SpreadFactors final : public FactorStore {
     ranges_.communicator.reserve(residence_, static_cast<std::size_t>(rows * columns) * sizeof(T));
   }
 
-  const Partition& local() const { return local_; }
+  const Geometry& local() const { return local_; }
   std::int64_t num_block_rows() const { return block_rows_; }
 
   Report factor(const Backend<T>& backend, const char* call, const RangeAccess<Scalar>& A, const std::string& label) {
@@ -128,7 +128,7 @@ class SpreadFactors final : public FactorStore {
 
   Ranges& ranges_;
   Residence residence_;
-  Partition local_;
+  Geometry local_;
   std::int64_t block_rows_;
   Outcome* outcomes_;
   std::unique_ptr<Method<T>> alone_;

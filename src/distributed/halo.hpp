@@ -11,8 +11,8 @@
 
 #include "distributed/launch.hpp"
 #include "distributed/ranges.hpp"
-#include "kernels/scalar.hpp"
-#include "solver/carver.hpp"
+#include "numerics/scalar.hpp"
+#include "runtime/carver.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -26,7 +26,7 @@ struct HaloEnd {
 
 template <class T>
 struct PackHalo {
-  Partition local;
+  Geometry local;
   const HaloEnd* ends;  ///< Two for each system.
   VectorAccess<const T> x;
   T* sent;
@@ -51,7 +51,7 @@ struct AddHalo {
 
   /// In a range of one block row both ends add to the same rows, and a row has the same thread both times.
   TRELLIS_INLINE void operator()(std::int64_t s, Lane lane) const {
-    const Partition& local = A.local.partition;
+    const Geometry& local = A.local.geometry;
     for (int side = 0; side < 2; ++side) {
       const HaloEnd end = ends[2 * s + side];
       if (end.size == 0) continue;
@@ -123,7 +123,7 @@ class Halo {
   /// Collective. Fences the instance.
   void add_to(const Instance& on, Communicator& communicator, const RangeAccess<T>& A, const VectorAccess<const T>& x,
               const VectorAccess<T>& b) const {
-    const Partition& local = A.local.partition;
+    const Geometry& local = A.local.geometry;
     for_each_lane(on.queue, "trellis::distributed::multiply::pack", local.num_systems,
                   PackHalo<T>{local, ends_.data(), x, sent_});
     communicator.exchange(on.source(), sends_, receives_);

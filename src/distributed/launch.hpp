@@ -11,7 +11,7 @@
 #include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
 
 #include "distributed/communicator.hpp"
-#include "solver/for_each.hpp"
+#include "runtime/for_each.hpp"
 
 namespace trellis::detail::ranks {
 

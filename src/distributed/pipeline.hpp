@@ -12,9 +12,9 @@
 #include "distributed/chain_sweeps.hpp"
 #include "distributed/launch.hpp"
 #include "distributed/ranges.hpp"
-#include "kernels/locate.hpp"
-#include "solver/carver.hpp"
-#include "solver/method.hpp"
+#include "methods/method.hpp"
+#include "runtime/carver.hpp"
+#include "runtime/locate.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -34,7 +34,7 @@ struct PiecePlan {
   std::int64_t count() const { return std::ssize(pieces) - 1; }
   const Piece& operator[](std::int64_t k) const { return pieces[static_cast<std::size_t>(k)]; }
 
-  void add(const Partition& local, std::int64_t s, const Stretch& own) {
+  void add(const Geometry& local, std::int64_t s, const Stretch& own) {
     Piece piece = pieces.back();
     Piece next = piece;
     piece.system = s;
@@ -74,7 +74,7 @@ struct PiecePlan {
 template <class T>
 class Pipeline {
  public:
-  Pipeline(Ranges& ranges, const Partitions& local) : ranges_(ranges), local_(local) {
+  Pipeline(Ranges& ranges, const Geometries& local) : ranges_(ranges), local_(local) {
     work_rows_ = count_unknowns(local.on_host);
     for (const Stretch& own : ranges.own) {
       work_rows_ += std::int64_t{first_cut(own).before} + last_cut(own).after;
@@ -186,7 +186,7 @@ class Pipeline {
   }
 
   Ranges& ranges_;
-  Partitions local_;
+  Geometries local_;
   std::int64_t work_rows_ = 0;
   std::int64_t in_rows_ = 0;
   std::int64_t out_rows_ = 0;

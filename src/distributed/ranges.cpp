@@ -12,7 +12,7 @@ namespace {
 constexpr const char* structure_call = "trellis::distributed::make_structure";
 constexpr std::int64_t largest_int = std::numeric_limits<int>::max();
 
-void lay_out_tree(Ranges& ranges, const Partition& local) {
+void lay_out_tree(Ranges& ranges, const Geometry& local) {
   const int rank = ranges.communicator.rank();
   const auto systems = static_cast<std::size_t>(local.num_systems);
   ranges.own.reserve(systems);
@@ -92,12 +92,12 @@ Placement placement_of(const Node& own) {
 }  // namespace
 
 void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
-             const std::function<Partition()>& describe,
+             const std::function<Geometry()>& describe,
              const std::function<void(const std::shared_ptr<Ranges>&, const Placement&)>& keep) {
   Communicator duplicate(structure_call, communicator, options);
   std::shared_ptr<Ranges> ranges;
   Trouble trouble;
-  Partition local;
+  Geometry local;
   trouble.attempt([&] {
     if (options.largest_message < 1 || options.largest_message > largest_int) {
       throw_invalid_argument(structure_call, "largest_message is ", options.largest_message, "; it runs from 1 to ",

@@ -12,7 +12,7 @@ std::span<const std::int64_t> of_system(const Separators& separators, std::int64
 }
 
 /// The block rows [first, end) of system s, whose spikes have so many columns.
-void count_segment(const Partition& rows, std::int64_t s, std::int64_t first, std::int64_t end,
+void count_segment(const Geometry& rows, std::int64_t s, std::int64_t first, std::int64_t end,
                    std::int64_t spike_columns, Flops& flops) {
   if (first == end) return;
   const std::int64_t separators = std::int64_t{rows.size(s, first - 1)} + rows.size(s, end);
@@ -31,7 +31,7 @@ void count_segment(const Partition& rows, std::int64_t s, std::int64_t first, st
 
 }  // namespace
 
-Separators choose_separators(const Partition& rows, const Node& node, bool segments) {
+Separators choose_separators(const Geometry& rows, const Node& node, bool segments) {
   const Separators inner = segments ? evenly_spaced(rows) : Separators{};
   Separators separators;
   for (std::int64_t s = 0; s < rows.num_systems; ++s) {
@@ -50,14 +50,14 @@ Separators choose_separators(const Partition& rows, const Node& node, bool segme
   return separators;
 }
 
-bool needs_segments(const Partition& rows) {
+bool needs_segments(const Geometry& rows) {
   for (std::int64_t s = 0; s < rows.num_systems; ++s) {
     if (rows.rows(s) > 2 * segment_length) return true;
   }
   return false;
 }
 
-void count_flops(const Partition& rows, const Separators& separators, Flops& flops) {
+void count_flops(const Geometry& rows, const Separators& separators, Flops& flops) {
   std::int64_t largest = 0;
   for (std::int64_t s = 0; s < rows.num_systems; ++s) {
     for (const std::int64_t row : of_system(separators, s))

@@ -5,16 +5,16 @@
 #include <cstdint>
 
 #include "distributed/ranges.hpp"
-#include "solver/segments.hpp"
+#include "methods/partitioned/segments.hpp"
 
 namespace trellis::detail::ranks {
 
 /// `rows` is what is left of the node's block rows. The separators are those that couple to other nodes, and with
 /// `segments` also enough others to keep the segments short.
-Separators choose_separators(const Partition& rows, const Node& node, bool segments);
+Separators choose_separators(const Geometry& rows, const Node& node, bool segments);
 
 /// Whether a level with `segments` is worth having.
-bool needs_segments(const Partition& rows);
+bool needs_segments(const Geometry& rows);
 
 struct Flops {
   std::int64_t factor = 0;
@@ -22,6 +22,6 @@ struct Flops {
 };
 
 /// Adds those of a Reduction.
-void count_flops(const Partition& rows, const Separators& separators, Flops& flops);
+void count_flops(const Geometry& rows, const Separators& separators, Flops& flops);
 
 }  // namespace trellis::detail::ranks

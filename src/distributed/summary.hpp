@@ -11,8 +11,8 @@
 
 #include "distributed/launch.hpp"
 #include "distributed/ranges.hpp"
-#include "solver/carver.hpp"
-#include "solver/reduction.hpp"
+#include "methods/partitioned/reduction.hpp"
+#include "runtime/carver.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -149,9 +149,9 @@ struct JoinSummaries {
       for (int side = -1; side <= 1; ++side) {
         if (outline.size(i) == 0 || outline.size(i + side) == 0) continue;
         const int j = first_row + i + side;
-        const Block<T> to = j < 0                           ? both.block(outer, 0, side)
-                            : j == joined.partition.rows(s) ? both.block(outer, outer.rows - 1, side)
-                                                            : writable(joined.block(s, first_row + i, j));
+        const Block<T> to = j < 0                          ? both.block(outer, 0, side)
+                            : j == joined.geometry.rows(s) ? both.block(outer, outer.rows - 1, side)
+                                                           : writable(joined.block(s, first_row + i, j));
         copy_block(lane, outline.size(i), outline.size(i + side), to, half.block(outline, i, side));
       }
     }

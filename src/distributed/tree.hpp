@@ -15,7 +15,7 @@
 #include "distributed/ranges.hpp"
 #include "distributed/separators.hpp"
 #include "distributed/summary.hpp"
-#include "solver/reduction.hpp"
+#include "methods/partitioned/reduction.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -23,9 +23,9 @@ template <class T>
 class Tree {
  public:
   /// Allocates all that it needs, and fences the instance. It does not communicate.
-  Tree(const Backend<T>& backend, Residence residence, Ranges& ranges, const Partitions& local, bool segments)
+  Tree(const Backend<T>& backend, Residence residence, Ranges& ranges, const Geometries& local, bool segments)
       : ranges_(ranges), residence_(residence), systems_(local.on_host.num_systems) {
-    for (Partitions left = local;; left = levels_.back()->reduced()) {
+    for (Geometries left = local;; left = levels_.back()->reduced()) {
       const bool cuts = segments && needs_segments(left.on_host);
       levels_.push_back(make_level(backend, left, choose_separators(left.on_host, ranges.own, cuts)));
       if (!cuts) break;
@@ -71,7 +71,7 @@ class Tree {
 
   /// This rank's work in one join.
   struct Merge {
-    PartitionTables tables;
+    GeometryTables tables;
     Allocation allocation;
     Summary<T> theirs;
     Summary<T> both;
@@ -82,7 +82,7 @@ class Tree {
 
   const Summary<T>& summary(std::size_t num_joins) const { return num_joins == 0 ? own_ : merges_[num_joins - 1].both; }
 
-  std::unique_ptr<Reduction<T>> make_level(const Backend<T>& backend, const Partitions& rows,
+  std::unique_ptr<Reduction<T>> make_level(const Backend<T>& backend, const Geometries& rows,
                                            const Separators& separators) {
     count_flops(rows.on_host, separators, flops_);
     auto level = std::make_unique<Reduction<T>>(backend, rows, separators);
@@ -110,7 +110,7 @@ class Tree {
         for (int i = 0; i < half.rows; ++i) merge.tables.sizes.append(half.size(i));
       }
     }
-    const Partition on_host = merge.tables.on_host();
+    const Geometry on_host = merge.tables.on_host();
     const PackedBands bands(on_host);
     const Memory& memory = backend.memory();
     carve(memory, label, merge.allocation, [&](Carver& carver) {
@@ -121,7 +121,7 @@ class Tree {
     });
     memory.fence();
     merge.reduction =
-        make_level(backend, {merge.joined.partition, on_host}, choose_separators(on_host, join.both, false));
+        make_level(backend, {merge.joined.geometry, on_host}, choose_separators(on_host, join.both, false));
     needs_.rows += padded_rows(merge.tables.sizes.total());
     make_room_to_send(merge.theirs);
   }

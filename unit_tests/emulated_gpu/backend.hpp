@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "backends/kernel_backend.hpp"
 #include "device_memory.hpp"
 #include "fibers.hpp"
-#include "solver/kernel_backend.hpp"
 
 struct trellis::detail::GpuInstance {};
 
@@ -28,7 +28,7 @@ class EmulatedMemory final : public detail::Memory {
 };
 
 /// Work is divided as for a GPU, and its parts run last to first.
-class EmulatedQueue final : public detail::host::Threads {
+class EmulatedQueue final : public detail::cpu::Threads {
  public:
   explicit EmulatedQueue(EmulatedGpu /*gpu*/) {}
   explicit operator detail::Queue() const { return {this, &instance_}; }

@@ -15,7 +15,7 @@
 namespace trellis::test {
 namespace {
 
-using detail::device::warp_width;
+using detail::gpu::warp_width;
 
 enum class State : std::uint8_t { runnable, waits_for_warp, waits_for_team, finished };
 
@@ -126,7 +126,7 @@ void run_team(int warps, const std::function<void(int, int)>& body) {
 
 }  // namespace trellis::test
 
-namespace trellis::detail::device {
+namespace trellis::detail::gpu {
 
 void sync_warp() { test::wait(test::State::waits_for_warp); }
 void sync_team() { test::wait(test::State::waits_for_team); }
@@ -153,4 +153,4 @@ template std::uint64_t shuffle_word(std::uint64_t, int);
 template float shuffle_word(float, int);
 template double shuffle_word(double, int);
 
-}  // namespace trellis::detail::device
+}  // namespace trellis::detail::gpu

@@ -7,7 +7,7 @@
 #include <functional>
 #include <vector>
 
-#include "device/crew.hpp"
+#include "backends/gpu/crew.hpp"
 #include "device_memory.hpp"
 
 namespace trellis::test {
@@ -26,7 +26,7 @@ void run_team(int warps, const std::function<void(int, int)>& body);
 }  // namespace trellis::test
 
 template <>
-struct trellis::detail::device::Launcher<trellis::test::EmulatedGpu> {
+struct trellis::detail::gpu::Launcher<trellis::test::EmulatedGpu> {
   template <class Kernel, class... Scratch>
   static void run(const test::EmulatedGpu& /*gpu*/, const char* /*label*/, std::int64_t teams, const Kernel& kernel,
                   Scratch*... scratch) {

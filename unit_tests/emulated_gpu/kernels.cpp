@@ -1,8 +1,8 @@
-#include "device/dispatch.hpp"
+#include "backends/gpu/dispatch.hpp"
 #include "fibers.hpp"
 
 namespace trellis::detail {
 
-template struct device::Kernels<EMULATED_SCALARS, test::EmulatedGpu>;
+template struct gpu::Kernels<EMULATED_SCALARS, test::EmulatedGpu>;
 
 }  // namespace trellis::detail

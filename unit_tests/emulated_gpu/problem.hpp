@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "backend.hpp"
-#include "solver/direct.hpp"
-#include "solver/multiply.hpp"
+#include "methods/direct/direct.hpp"
+#include "operations/multiply.hpp"
 
 namespace trellis::test {
 
@@ -52,9 +52,9 @@ struct Problem {
          {lower.data(), offsets(couplings), offsets(coupling_offsets)},
          {diagonal.data(), offsets(rows), offsets(diagonal_offsets)},
          {upper.data(), offsets(couplings), offsets(coupling_offsets)}};
-    for (std::int64_t s = 0; s < A.partition.num_systems; ++s) {
-      for (std::int64_t i = 0; dominant(s) && i < A.partition.rows(s); ++i) {
-        for (int r = 0; r < A.partition.size(s, i); ++r) entry(s, i, i, r, r) = from_real<T>(6 * largest_size + 1);
+    for (std::int64_t s = 0; s < A.geometry.num_systems; ++s) {
+      for (std::int64_t i = 0; dominant(s) && i < A.geometry.rows(s); ++i) {
+        for (int r = 0; r < A.geometry.size(s, i); ++r) entry(s, i, i, r, r) = from_real<T>(6 * largest_size + 1);
       }
     }
   }
@@ -79,7 +79,7 @@ struct Problem {
     const std::vector<T> b = draw(n * columns);
     std::vector<T> x = b;
     const EmulatedBackend<T> backend(EmulatedGpu{});
-    Direct<T> store(backend, {A.partition, A.partition}, nullptr, pivoting,
+    Direct<T> store(backend, {A.geometry, A.geometry}, nullptr, pivoting,
                     fused ? Use::one_column_once : Use::many_solves);
     const VectorAccess<const T> solution{{x.data(), 1, n}, columns};
     Report report = store.solve_once(backend, A, "A", solution, {{x.data(), 1, n}, columns});
@@ -87,7 +87,7 @@ struct Problem {
     std::vector<T> product(b.size());
     const Multiply<T, 1> multiply{A, solution, {{product.data(), 1, n}, columns}, n};
     for (std::int64_t item = 0; item < n * columns; ++item) multiply(item);
-    for (std::int64_t s = 0; s < A.partition.num_systems; ++s) {
+    for (std::int64_t s = 0; s < A.geometry.num_systems; ++s) {
       double scale = 0;
       bool all_nan = true;
       const auto each = [&](const auto& visit) {

@@ -25,11 +25,11 @@ class EmulatedStrides : public testing::Test {
   };
 
   template <class Visit>
-  static void for_each_unknown(const Partition& partition, std::int64_t columns, const Visit& visit) {
+  static void for_each_unknown(const Geometry& geometry, std::int64_t columns, const Visit& visit) {
     for (std::int64_t k = 0; k < systems * rows; ++k) {
-      for (std::int64_t e = 0; e < partition.common_size() * columns; ++e) {
+      for (std::int64_t e = 0; e < geometry.common_size() * columns; ++e) {
         visit([&](const VectorAccess<T>& v) -> T& {
-          return v.at(partition, k / rows, k % rows)(e / columns, e % columns);
+          return v.at(geometry, k / rows, k % rows)(e / columns, e % columns);
         });
       }
     }
@@ -37,7 +37,7 @@ class EmulatedStrides : public testing::Test {
 
   static Report solve(const MatrixAccess<T>& A, const VectorAccess<T>& b, const VectorAccess<T>& x, Use use) {
     const EmulatedBackend<T> backend(EmulatedGpu{});
-    return Direct<T>(backend, {A.partition, A.partition}, nullptr, Pivoting::when_needed, use)
+    return Direct<T>(backend, {A.geometry, A.geometry}, nullptr, Pivoting::when_needed, use)
         .solve_once(backend, A, "A", b.as_const(), x);
   }
 
@@ -47,14 +47,14 @@ class EmulatedStrides : public testing::Test {
     Problem<T> problem(Sizes(systems, std::vector<int>(rows, n)), [](std::int64_t s) { return s != 1; });
     problem.entry(1, 0, 0, 0, 0) = T{};
     for (int c = 0; c < n && singular; ++c) problem.entry(2, 0, 0, 0, c) = problem.entry(2, 0, 1, 0, c) = T{};
-    const Partition& partition = problem.A.partition;
+    const Geometry& geometry = problem.A.geometry;
 
     const std::int64_t block = std::int64_t{n} * n;
     std::vector<T> blocks(3 * rows * systems * block, not_a_number<T>());
     const auto band = [&](int k) {
       return Band<T>{blocks.data() + k * rows * systems * block, {}, {nullptr, systems * block}, n, 1, 0, block};
     };
-    const MatrixAccess<T> wrapped{partition, band(0).from_second_block(), band(1), band(2)};
+    const MatrixAccess<T> wrapped{geometry, band(0).from_second_block(), band(1), band(2)};
     for (std::int64_t k = 0; k < systems * rows; ++k) {
       const std::int64_t s = k / rows;
       const std::int64_t i = k % rows;
@@ -69,7 +69,7 @@ class EmulatedStrides : public testing::Test {
     const VectorAccess<T> plain{{values.data(), 1, systems * rows * n}, columns};
     const Gapped b(n, columns, false);
     const Gapped x(n, columns, true);
-    for_each_unknown(partition, columns, [&](const auto& of) { of(b.access) = of(plain); });
+    for_each_unknown(geometry, columns, [&](const auto& of) { of(b.access) = of(plain); });
     solve(problem.A, plain, plain, use);
     const Report report = solve(wrapped, b.access, x.access, use);
     solve(wrapped, b.access, b.access, use);
@@ -78,7 +78,7 @@ class EmulatedStrides : public testing::Test {
     EXPECT_EQ(report.num_failed(), singular ? 1 : 0);
 
     int wrong = 0;
-    for_each_unknown(partition, columns, [&](const auto& of) {
+    for_each_unknown(geometry, columns, [&](const auto& of) {
       for (const Gapped* found : {&b, &x}) {
         const T value = of(found->access);
         wrong += (is_finite(of(plain)) ? magnitude(value - of(plain)) <= 1e-12 * magnitude(value) : !is_finite(value))

@@ -17,7 +17,7 @@ using DenseRows = std::vector<std::vector<DenseValue>>;
 
 template <class T>
 DenseRows dense_rows(const MatrixAccess<T>& A, std::int64_t s) {
-  const Partition& p = A.partition;
+  const Geometry& p = A.geometry;
   DenseRows rows(p.unknowns(s), std::vector<DenseValue>(p.unknowns(s)));
   const auto first = [&](std::int64_t i) {
     return p.first_unknown[p.first_row[s] + i] - p.first_unknown[p.first_row[s]];
@@ -55,14 +55,14 @@ class EmulatedTransposes : public testing::Test {
     Problem<T> problem(sizes, [](std::int64_t s) { return s % 2 == 0; });
     SCOPED_TRACE(testing::Message() << "largest block " << problem.largest_size);
     if (failing >= 0) problem.entry(failing, 0, 0, 0, 0) = not_a_number<T>();
-    const Partition& partition = problem.A.partition;
+    const Geometry& geometry = problem.A.geometry;
     const EmulatedBackend<T> backend(EmulatedGpu{});
-    Direct<T> direct(backend, {partition, partition}, nullptr, Pivoting::when_needed);
+    Direct<T> direct(backend, {geometry, geometry}, nullptr, Pivoting::when_needed);
     const Report report = direct.factor(backend, problem.A, "A");
 
     const std::int64_t n = problem.unknowns.back();
     const std::int64_t longest = std::ssize(problem.unknowns);
-    const std::int64_t stride = in_place ? n : n + longest * partition.num_systems;
+    const std::int64_t stride = in_place ? n : n + longest * geometry.num_systems;
     const std::vector<T> b = problem.draw(n * columns);
     std::vector<T> values = in_place ? b : problem.draw(stride * columns);
     const VectorAccess<T> x{{values.data(), 1, stride}, columns, in_place ? 0 : 1, in_place ? 0 : longest};
@@ -70,14 +70,14 @@ class EmulatedTransposes : public testing::Test {
     std::vector<Determinant<T>> determinants(sizes.size(), {quiet_nan<double>, T{}});
     direct.determinants(backend, determinants.data());
 
-    for (std::int64_t s = 0; s < partition.num_systems; ++s) {
+    for (std::int64_t s = 0; s < geometry.num_systems; ++s) {
       SCOPED_TRACE(testing::Message() << "system " << s);
       ASSERT_EQ(report[s].status == Status::ok, s != failing);
       const DenseRows A = dense_rows(problem.A, s);
       for (int column = 0; column < columns; ++column) {
         std::vector<DenseValue> solution;
-        for (std::int64_t i = 0; i < partition.rows(s); ++i) {
-          for (int r = 0; r < sizes[s][i]; ++r) solution.push_back(dense_value(x.at(partition, s, i)(r, column)));
+        for (std::int64_t i = 0; i < geometry.rows(s); ++i) {
+          for (int r = 0; r < sizes[s][i]; ++r) solution.push_back(dense_value(x.at(geometry, s, i)(r, column)));
         }
         if (s == failing) {
           EXPECT_TRUE(std::ranges::all_of(solution, [](DenseValue a) { return std::isnan(a.real()); }));

@@ -1,12 +1,12 @@
 // The library's entry points, with the emulated GPU in place of the host's kernels.
 
-#include "device/dispatch.hpp"
+#include "api/kokkos_backend.hpp"
+#include "backends/gpu/dispatch.hpp"
 #include "emulated_gpu/backend.hpp"
-#include "solver/kokkos_backend.hpp"
 
 template <class T>
 struct trellis::detail::BackendOf<T, Kokkos::DefaultHostExecutionSpace> {
   using type = test::EmulatedBackend<T>;
 };
 
-#include "solver/compiled.cpp"  // NOLINT(bugprone-suspicious-include)
+#include "api/compiled.cpp"  // NOLINT(bugprone-suspicious-include)

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <utility>
 
+#include "methods/partitioned/segments.hpp"
 #include "reordered/concurrency.hpp"
-#include "solver/segments.hpp"
 #include "support/generators.hpp"
 #include "support/oracle.hpp"
 #include "support/paths.hpp"
@@ -165,8 +165,8 @@ TEST(LongSystem, WithMillionsOfUnknownsIsSolved) {
 TEST(LongSystem, IsCutAtItsSmallBlocks) {
   std::vector<std::int64_t> first_unknown{0};
   for (int i = 0; i < 67; ++i) first_unknown.push_back(first_unknown.back() + (i == 13 || i == 38 ? 2 : 9));
-  const detail::Partition partition{1, {nullptr, 67}, {first_unknown.data(), 0}};
-  EXPECT_EQ(detail::evenly_spaced(partition).rows, (std::vector<std::int64_t>{13, 38, 50}));
+  const detail::Geometry geometry{1, {nullptr, 67}, {first_unknown.data(), 0}};
+  EXPECT_EQ(detail::evenly_spaced(geometry).rows, (std::vector<std::int64_t>{13, 38, 50}));
 }
 
 TEST_P(Partitioned, ColumnsInOtherUnitsStayPartitioned) {

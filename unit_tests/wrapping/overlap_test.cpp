@@ -1,6 +1,6 @@
 // The test for shared elements, against listing the elements.
 
-#include "solver/overlap.hpp"
+#include "api/overlap.hpp"
 
 #include <gtest/gtest.h>
 

@@ -68,7 +68,7 @@ class Factorization {
       state.on_host = trellis::Structure<Kokkos::HostSpace>(A.structure().local());
       state.outcomes = detail::by_system<Outcome>(exec, "trellis::distributed::Factorization::outcomes",
                                                   state.on_host.num_systems());
-      state.store = Solver<Exec>::prepare(exec, call, ranges, state.partitions(), state.outcomes.data(), options);
+      state.store = Solver<Exec>::prepare(exec, call, ranges, state.geometries(), state.outcomes.data(), options);
       state.label = A.label();
       state.number = A.structure().counts().collectives;
     };

@@ -108,7 +108,7 @@ distributed::Structure<typename Exec::memory_space> spread(const Exec& exec, MPI
   const auto describe = [&] {
     parts.local = Structure<Space>(make_local());
     on_host = Structure<Kokkos::HostSpace>(parts.local);
-    return partition_of(on_host);
+    return geometry_of(on_host);
   };
   const auto keep = [&](const std::shared_ptr<Ranges>& ranges, const Placement& place) {
     parts.rows_before = Shape<1, Space>(exec, place.first_row);

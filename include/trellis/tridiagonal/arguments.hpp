@@ -91,10 +91,10 @@ VectorInfo vector_info(const char* name, const V& v) {
 
 template <class Space>
 VectorShape vector_shape(const Structure<Space>& structure) {
-  const Partition partition = partition_of(structure);
+  const Geometry geometry = geometry_of(structure);
   return {structure.num_unknowns(),
           structure.is_uniform(),
-          {partition.num_systems, partition.first_row.step, partition.first_unknown.step}};
+          {geometry.num_systems, geometry.first_row.step, geometry.first_unknown.step}};
 }
 
 /// Both vectors fit the structure, and pass check_apart.
@@ -112,7 +112,7 @@ void check_same_structure(const char* call, const std::string& first_name, const
                           const std::string& second_name, const Structure<SecondSpace>& second) {
   if (first == second) return;
   using OnHost = Structure<Kokkos::HostSpace>;
-  throw_other_structure(call, first_name, partition_of(OnHost(first)), second_name, partition_of(OnHost(second)));
+  throw_other_structure(call, first_name, geometry_of(OnHost(first)), second_name, geometry_of(OnHost(second)));
 }
 
 /// Runs `work` on the default instance for `Space`, between the fences that overloads without an instance promise.

@@ -26,8 +26,8 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
   auto errors = detail::by_system<BackwardError<RealType<Scalar>>>(exec, call, on_host.num_systems());
   detail::Solver<Scalar, Exec>::backward_error(
-      exec, {detail::partition_of(A.structure()), detail::partition_of(on_host)}, detail::access_to(A),
-      options.transpose, detail::vector_access<const Scalar>(b), detail::vector_access<const Scalar>(x), errors.data());
+      exec, {detail::geometry_of(A.structure()), detail::geometry_of(on_host)}, detail::access_to(A), options.transpose,
+      detail::vector_access<const Scalar>(b), detail::vector_access<const Scalar>(x), errors.data());
   return errors;
 }
 

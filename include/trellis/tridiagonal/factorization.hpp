@@ -47,7 +47,7 @@ class Factorization {
     state.structure = Structure<Space>(A.structure());
     state.on_host = Structure<Kokkos::HostSpace>(A.structure());
     state.outcomes = detail::by_system<Outcome>(exec, "trellis::Factorization::outcomes", state.on_host.num_systems());
-    state.store = detail::Solver<Scalar, Exec>::prepare(exec, state.partitions(), state.outcomes.data(), options);
+    state.store = detail::Solver<Scalar, Exec>::prepare(exec, state.geometries(), state.outcomes.data(), options);
     compute(exec, A);
   }
 

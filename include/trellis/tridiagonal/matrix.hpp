@@ -225,14 +225,14 @@ MatrixAccess<Scalar> access_to_owned(const BlockTridiagonal<Scalar, Layout, Spac
   };
   const BatchShapes<Space>& shapes = A.structure().impl_shapes();
   const Band<Scalar> below = band(A.lower_blocks(), shapes.couplings);
-  return {partition_of(A.structure()), shapes.boundary == Boundary::periodic ? below.from_second_block() : below,
+  return {geometry_of(A.structure()), shapes.boundary == Boundary::periodic ? below.from_second_block() : below,
           band(A.diagonal_blocks(), shapes.rows), band(A.upper_blocks(), shapes.couplings)};
 }
 
 template <class Scalar, class Layout, class Space>
 MatrixAccess<Scalar> access_to(const BlockTridiagonal<Scalar, Layout, Space>& A) {
   if constexpr (WrappedLayout<Layout>) {
-    return {partition_of(A.structure()), A.impl_band(-1).here, A.impl_band(0).here, A.impl_band(1).here};
+    return {geometry_of(A.structure()), A.impl_band(-1).here, A.impl_band(0).here, A.impl_band(1).here};
   } else {
     return access_to_owned(A);
   }

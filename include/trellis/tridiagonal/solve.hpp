@@ -22,7 +22,7 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
                         detail::vector_info("x", x), detail::InPlace::allowed);
   const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
   return detail::Solver<Scalar, Exec>::solve_once(
-      exec, {detail::partition_of(A.structure()), detail::partition_of(on_host)}, detail::access_to(A), A.label(),
+      exec, {detail::geometry_of(A.structure()), detail::geometry_of(on_host)}, detail::access_to(A), A.label(),
       detail::vector_access<const Scalar>(b), detail::vector_access<Scalar>(x), options);
 }
 

@@ -32,7 +32,7 @@ namespace detail {
 
 /// In the compiled library, for each real scalar and execution space.
 template <class Scalar, class Exec>
-Report compute_steady_state(const Exec& exec, const Partition& on_host, const MatrixAccess<Scalar>& R,
+Report compute_steady_state(const Exec& exec, const Geometry& on_host, const MatrixAccess<Scalar>& R,
                             const std::string& label, const VectorAccess<Scalar>& n, Rates rates);
 
 }  // namespace detail
@@ -61,7 +61,7 @@ template <detail::ExecutionSpace Exec, std::floating_point Scalar, class Layout,
   detail::check_vectors("trellis::steady_state", R.label(), R.structure(), populations, populations,
                         detail::InPlace::allowed);
   const auto& on_host = Structure<Kokkos::HostSpace>(R.structure());
-  return detail::compute_steady_state(exec, detail::partition_of(on_host), detail::access_to(R), R.label(),
+  return detail::compute_steady_state(exec, detail::geometry_of(on_host), detail::access_to(R), R.label(),
                                       detail::vector_access<Scalar>(n), options.rates);
 }
 

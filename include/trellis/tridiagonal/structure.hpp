@@ -120,7 +120,7 @@ class Structure {
 namespace detail {
 
 template <class Space>
-Partition partition_of(const Structure<Space>& structure) {
+Geometry geometry_of(const Structure<Space>& structure) {
   return {structure.num_systems(), offsets_of(structure.impl_shapes().rows),
           offsets_of(structure.impl_shapes().unknowns), structure.boundary() == Boundary::periodic};
 }

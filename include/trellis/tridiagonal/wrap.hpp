@@ -86,7 +86,7 @@ Wrapped<Lower, Diagonal, Upper> wrap_strided(const Structure<Space>& structure, 
   const BlockArray below = block_array(lower, order);
   const BlockArray on = block_array(diagonal, order);
   const BlockArray above = block_array(upper, order);
-  check_block_arrays(partition_of(Structure<Kokkos::HostSpace>(structure)), below, on, above);
+  check_block_arrays(geometry_of(Structure<Kokkos::HostSpace>(structure)), below, on, above);
   return {Structure<typename Diagonal::memory_space>(structure),
           strided_band(lower, below, below.axes[1].extent == on.axes[1].extent), strided_band(diagonal, on, false),
           strided_band(upper, above, false),
@@ -171,7 +171,7 @@ detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Structure<Space>& stru
     detail::throw_invalid_argument(detail::wrap_call, "ragged view \"", diagonal.label(),
                                    "\" must go system after system; block_row_first is for Views");
   }
-  detail::check_ragged_blocks(detail::partition_of(Structure<Kokkos::HostSpace>(structure)),
+  detail::check_ragged_blocks(detail::geometry_of(Structure<Kokkos::HostSpace>(structure)),
                               detail::ragged_blocks(lower), detail::ragged_blocks(diagonal),
                               detail::ragged_blocks(upper));
   const Structure<typename Diagonal::memory_space> here(structure);

@@ -30,7 +30,7 @@ struct Compiled {
 
   /// Not collective. Allocates all that the first attempt needs. Its arguments must outlive the result.
   static std::shared_ptr<FactorStore> prepare(const Exec& exec, const char* call, Ranges& ranges,
-                                              const Partitions& local, Outcome* outcomes, const FactorOptions& options);
+                                              const Geometries& local, Outcome* outcomes, const FactorOptions& options);
 
   /// Not collective. Makes room for the messages of a solve, and returns the values of workspace that it needs.
   static std::int64_t reserve(const Exec& exec, const FactorStore& store, std::int64_t columns);

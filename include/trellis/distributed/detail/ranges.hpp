@@ -30,7 +30,7 @@ struct Placement {
 /// Collective. `describe` gives this rank's block rows, with tables on the host, and `keep` receives the result. What
 /// either throws on one rank is thrown on all.
 void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
-             const std::function<Partition()>& describe,
+             const std::function<Geometry()>& describe,
              const std::function<void(const std::shared_ptr<Ranges>&, const Placement&)>& keep);
 
 /// A value that must be the same on all ranks.

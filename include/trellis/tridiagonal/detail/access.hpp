@@ -23,7 +23,7 @@ struct Offsets {
 };
 
 /// How a batch divides into systems, block rows and unknowns.
-struct Partition {
+struct Geometry {
   std::int64_t num_systems = 0;
   Offsets first_row;      ///< By system. Block rows are numbered through the whole batch.
   Offsets first_unknown;  ///< By block row of the batch. It has no table when all blocks have one size.
@@ -49,10 +49,10 @@ struct Partition {
   TRELLIS_INLINE int common_size() const { return static_cast<int>(first_unknown.step); }
 };
 
-/// A batch's partition twice: with its tables where the kernels run, and on the host.
-struct Partitions {
-  Partition here;
-  Partition on_host;
+/// A batch's geometry twice: with its tables where the kernels run, and on the host.
+struct Geometries {
+  Geometry here;
+  Geometry on_host;
 };
 
 /// What a solve needs besides the factors. Factorizations with equal needs can use the same workspace.
@@ -129,19 +129,19 @@ struct Band {
 /// -1 of `below` and the last block of `above`, which only `beside` reaches.
 template <class T>
 struct MatrixAccess {
-  Partition partition;
+  Geometry geometry;
   Band<T> below;
   Band<T> on;
   Band<T> above;
 
   TRELLIS_INLINE Block<const T> lower(std::int64_t s, std::int64_t i) const {
-    return below.block(s, i - 1, partition.size(s, i), partition.size(s, i - 1));
+    return below.block(s, i - 1, geometry.size(s, i), geometry.size(s, i - 1));
   }
   TRELLIS_INLINE Block<const T> diagonal(std::int64_t s, std::int64_t i) const {
-    return on.block(s, i, partition.size(s, i), partition.size(s, i));
+    return on.block(s, i, geometry.size(s, i), geometry.size(s, i));
   }
   TRELLIS_INLINE Block<const T> upper(std::int64_t s, std::int64_t i) const {
-    return above.block(s, i, partition.size(s, i), partition.size(s, i + 1));
+    return above.block(s, i, geometry.size(s, i), geometry.size(s, i + 1));
   }
   /// Block (i, j), where j is i - 1, i or i + 1.
   TRELLIS_INLINE Block<const T> block(std::int64_t s, std::int64_t i, std::int64_t j) const {
@@ -149,8 +149,8 @@ struct MatrixAccess {
   }
   /// The block that couples block row i to its neighbour on `side`, which must exist.
   TRELLIS_INLINE Block<const T> beside(std::int64_t s, std::int64_t i, int side) const {
-    const int rows = partition.size(s, i);
-    const int columns = partition.size(s, partition.neighbour(s, i, side));
+    const int rows = geometry.size(s, i);
+    const int columns = geometry.size(s, geometry.neighbour(s, i, side));
     return side < 0 ? below.block(s, i - 1, rows, columns) : (side == 0 ? on : above).block(s, i, rows, columns);
   }
 };
@@ -165,8 +165,8 @@ struct VectorAccess {
   std::int64_t system_gap = 0;
 
   /// Block row i of system s. Without a gap between block rows, the rest of the system follows.
-  TRELLIS_INLINE Block<T> at(const Partition& partition, std::int64_t s, std::int64_t i) const {
-    const std::int64_t row = partition.first_unknown[partition.first_row[s] + i];
+  TRELLIS_INLINE Block<T> at(const Geometry& geometry, std::int64_t s, std::int64_t i) const {
+    const std::int64_t row = geometry.first_unknown[geometry.first_row[s] + i];
     return {values.data + (row * values.row_stride + i * block_row_gap + s * system_gap), values.row_stride,
             values.column_stride};
   }

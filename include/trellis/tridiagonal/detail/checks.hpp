@@ -59,8 +59,8 @@ void check_apart(const char* call, const VectorInfo& input, const VectorInfo& ou
 void check_vectors(const char* call, const std::string& matrix, std::int64_t unknowns, const VectorInfo& input,
                    const VectorInfo& output, InPlace in_place);
 
-/// Names the first difference between two partitions whose tables are on the host.
-[[noreturn]] void throw_other_structure(const char* call, const std::string& first_name, const Partition& first,
-                                        const std::string& second_name, const Partition& second);
+/// Names the first difference between two geometries whose tables are on the host.
+[[noreturn]] void throw_other_structure(const char* call, const std::string& first_name, const Geometry& first,
+                                        const std::string& second_name, const Geometry& second);
 
 }  // namespace trellis::detail

@@ -35,7 +35,7 @@ bool is_partitioned(const FactorStore& store);
 /// A store that has factored a batch, and the outcomes it wrote.
 struct FactorsAccess {
   const FactorStore& store;
-  Partitions partitions;
+  Geometries geometries;
   const Outcome* outcomes;
 };
 
@@ -48,8 +48,8 @@ Kokkos::View<Value*, typename Exec::memory_space> by_system(const Exec& exec, co
 
 template <class Scalar, class Exec>
 struct Compiled {
-  /// Allocates all that the first attempt needs. The tables of `partitions` and `outcomes` must outlive the result.
-  static std::shared_ptr<FactorStore> prepare(const Exec& exec, const Partitions& partitions, Outcome* outcomes,
+  /// Allocates all that the first attempt needs. The tables of `geometries` and `outcomes` must outlive the result.
+  static std::shared_ptr<FactorStore> prepare(const Exec& exec, const Geometries& geometries, Outcome* outcomes,
                                               const FactorOptions& options);
   static Report factor(const Exec& exec, FactorStore& store, const MatrixAccess<Scalar>& A, const std::string& label);
 
@@ -63,11 +63,11 @@ struct Compiled {
   static void reciprocal_condition(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
                                    RealType<Scalar>* estimates);
   static void log_determinant(const Exec& exec, const FactorsAccess& lu, LogDeterminant<Scalar>* determinants);
-  static void backward_error(const Exec& exec, const Partitions& partitions, const MatrixAccess<Scalar>& A,
+  static void backward_error(const Exec& exec, const Geometries& geometries, const MatrixAccess<Scalar>& A,
                              Transpose transpose, const VectorAccess<const Scalar>& b,
                              const VectorAccess<const Scalar>& x, BackwardError<RealType<Scalar>>* errors);
 
-  static Report solve_once(const Exec& exec, const Partitions& partitions, const MatrixAccess<Scalar>& A,
+  static Report solve_once(const Exec& exec, const Geometries& geometries, const MatrixAccess<Scalar>& A,
                            const std::string& label, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
                            const FactorOptions& options);
 

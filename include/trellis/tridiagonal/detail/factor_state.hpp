@@ -27,8 +27,8 @@ struct FactorState {
   Report report;
   bool complete = false;
 
-  Partitions partitions() const { return {partition_of(structure), partition_of(on_host)}; }
-  FactorsAccess factors() const { return {*store, partitions(), outcomes.data()}; }
+  Geometries geometries() const { return {geometry_of(structure), geometry_of(on_host)}; }
+  FactorsAccess factors() const { return {*store, geometries(), outcomes.data()}; }
 
   /// Runs `factor`, which returns a Report. Should it throw, the factors are left marked as incomplete.
   template <class Factor>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The run-time checks of wrap_matrix. Each takes a partition whose tables are on the host, and throws
+// The run-time checks of wrap_matrix. Each takes a geometry whose tables are on the host, and throws
 // std::invalid_argument, naming labels and both values.
 
 #include <cstdint>
@@ -22,7 +22,7 @@ struct BlockArray {
   std::int64_t value_bytes;
 };
 
-void check_block_arrays(const Partition& partition, const BlockArray& lower, const BlockArray& diagonal,
+void check_block_arrays(const Geometry& geometry, const BlockArray& lower, const BlockArray& diagonal,
                         const BlockArray& upper);
 
 /// Whether two entries of the matrix may be one element. Needs arrays that passed the check above.
@@ -35,7 +35,7 @@ struct RaggedBlocks {
   std::function<int(std::int64_t block, int dimension)> extent;
 };
 
-void check_ragged_blocks(const Partition& partition, const RaggedBlocks& lower, const RaggedBlocks& diagonal,
+void check_ragged_blocks(const Geometry& geometry, const RaggedBlocks& lower, const RaggedBlocks& diagonal,
                          const RaggedBlocks& upper);
 
 }  // namespace trellis::detail

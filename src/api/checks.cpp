@@ -1,0 +1,103 @@
+#include <algorithm>
+
+#include <trellis/detail/error.hpp>
+#include <trellis/tridiagonal/detail/checks.hpp>
+
+#include "api/overlap.hpp"
+
+namespace trellis::detail {
+namespace {
+
+std::string quoted(const VectorInfo& v) { return std::string(v.name) + " \"" + v.label + '"'; }
+
+/// The same elements in the same order, with the rows on as few axes as can be, so that equal vectors compare equal.
+Axes merged(const Axes& axes) {
+  Axes result;
+  if (axes[3].extent > 1) result[3] = axes[3];
+  std::size_t used = 0;
+  for (const Axis& axis : {axes[2], axes[1], axes[0]}) {
+    if (axis.extent == 1) continue;
+    if (used > 0 && axis.stride == result[used - 1].extent * result[used - 1].stride) {
+      result[used - 1].extent *= axis.extent;
+    } else {
+      result[used++] = axis;
+    }
+  }
+  return result;
+}
+
+bool is_same_vector(const VectorInfo& a, const VectorInfo& b) {
+  return a.address == b.address && std::ranges::equal(merged(a.axes), merged(b.axes), [](Axis p, Axis q) {
+           return p.extent == q.extent && p.stride == q.stride;
+         });
+}
+
+}  // namespace
+
+void check_block_extents(const char* call, const std::string& owner, const VectorShape& shape, const VectorInfo& v) {
+  if (!v.is_block_vector || (v.rows == 0 && shape.unknowns == 0)) return;
+  if (!shape.is_uniform) {
+    throw_invalid_argument(call, quoted(v), " is a block_vector, but ", owner,
+                           " has systems or blocks of different sizes; pass a View with a row for each unknown");
+  }
+  constexpr std::array<const char*, 3> names{" systems", " block rows", " rows in a block"};
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (v.axes[k].extent == shape.extents[k]) continue;
+    throw_invalid_argument(call, quoted(v), " has ", v.axes[k].extent, names[k], ", but ", owner, " has ",
+                           shape.extents[k]);
+  }
+}
+
+void check_apart(const char* call, const VectorInfo& input, const VectorInfo& output, InPlace in_place) {
+  if (input.columns != output.columns) {
+    throw_invalid_argument(call, quoted(input), " has ", input.columns, " columns, but ", quoted(output), " has ",
+                           output.columns);
+  }
+  if (input.rows == 0 || output.rows == 0 || input.columns == 0) return;
+  for (const VectorInfo* v : {&input, &output}) check_strides(call, quoted(*v), v->axes);
+  if (std::ranges::any_of(output.axes, [](Axis axis) { return axis.extent > 1 && axis.stride == 0; })) {
+    throw_invalid_argument(call, quoted(output), " has a stride of 0, so its elements cannot differ");
+  }
+  if (may_repeat(output.axes)) {
+    throw_invalid_argument(call, quoted(output), " has strides that make its own elements overlap");
+  }
+  const std::int64_t distance = static_cast<std::int64_t>(output.address - input.address) / input.value_bytes;
+  if (is_same_vector(input, output) ? in_place == InPlace::forbidden : may_overlap(input.axes, output.axes, distance)) {
+    throw_invalid_argument(call, quoted(input), " and ", quoted(output), " overlap; they must be ",
+                           in_place == InPlace::allowed ? "the same vector or " : "", "separate");
+  }
+}
+
+void check_vectors(const char* call, const std::string& matrix, std::int64_t unknowns, const VectorInfo& input,
+                   const VectorInfo& output, InPlace in_place) {
+  for (const VectorInfo* v : {&input, &output}) {
+    if (v->rows != unknowns) {
+      throw_invalid_argument(call, quoted(*v), " has ", v->rows, " rows, but matrix \"", matrix, "\" has ", unknowns,
+                             " unknowns");
+    }
+  }
+  check_apart(call, input, output, in_place);
+}
+
+void throw_other_structure(const char* call, const std::string& first_name, const Geometry& first,
+                           const std::string& second_name, const Geometry& second) {
+  const auto compare = [&](std::int64_t a, std::int64_t b, const auto&... what) {
+    if (a == b) return;
+    throw_invalid_argument(call, "the structures differ: ", what..., " is ", a, " in ", first_name, " and ", b, " in ",
+                           second_name);
+  };
+  if (first.periodic != second.periodic) {
+    throw_invalid_argument(call, "the structures differ: ", first.periodic ? first_name : second_name,
+                           " is periodic and ", first.periodic ? second_name : first_name, " is not");
+  }
+  compare(first.num_systems, second.num_systems, "the number of systems");
+  for (std::int64_t s = 0; s < first.num_systems; ++s) {
+    compare(first.rows(s), second.rows(s), "the number of block rows of system ", s);
+    for (std::int64_t i = 0; i < first.rows(s); ++i) {
+      compare(first.size(s, i), second.size(s, i), "the size of block row ", i, " of system ", s);
+    }
+  }
+  throw_invalid_argument(call, "the structures of ", first_name, " and ", second_name, " differ");
+}
+
+}  // namespace trellis::detail

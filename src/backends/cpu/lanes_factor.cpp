@@ -1,0 +1,183 @@
+// The `lanes` family's factor, which streams each block row to memory as it is eliminated, and its fused solve, which
+// applies L at once and keeps only U and y for the way back.
+
+#include "backends/cpu/families.hpp"
+#include "backends/cpu/lanes_eliminate.hpp"
+#include "backends/cpu/lanes_substitute.hpp"
+#include "backends/cpu/tasks.hpp"
+
+namespace trellis::detail::cpu {
+namespace {
+
+/// Writes vectors in ascending order, past the caches or not.
+template <class V, bool Streaming>
+struct FactorWriter {
+  V* next;
+
+  TRELLIS_INLINE void put(V value) {
+    if constexpr (Streaming) {
+      stream(next++, value);
+    } else {
+      *next++ = value;
+    }
+  }
+
+  template <int N>
+  TRELLIS_INLINE void put_block(const V* block) {
+    _Pragma("GCC unroll 4") for (int e = 0; e < N * N; ++e) put(block[e]);
+  }
+};
+
+/// Larger triangles are a small enough part of the work to be written by loops.
+constexpr int largest_unrolled_triangle = 8;
+
+template <bool Streaming, class T, int N>
+TRELLIS_INLINE void store_l(const LaneElimination<T, N>& row, bool first, Vector<T>* l_diagonal) {
+  constexpr bool unrolled = N <= largest_unrolled_triangle;
+  FactorWriter<Vector<T>, Streaming> out{first ? l_diagonal : l_diagonal - Index{N} * N};
+  if (!first) out.template put_block<N>(row.lower);
+  for_range<unrolled>(0, N, 1, [&](int c) TRELLIS_INLINE_LAMBDA {
+    for_range<unrolled>(c + 1, N, 1, [&](int r) TRELLIS_INLINE_LAMBDA { out.put(row.diagonal[r + c * N]); });
+  });
+}
+
+template <bool Streaming, class T, int N>
+TRELLIS_INLINE void store_u(const LaneElimination<T, N>& row, bool last, Vector<T>* u_diagonal) {
+  constexpr bool unrolled = N <= largest_unrolled_triangle;
+  FactorWriter<Vector<T>, Streaming> out{last ? u_diagonal : u_diagonal - Index{N} * N};
+  if (!last) out.template put_block<N>(row.upper);
+  for_range<unrolled>(0, N, 1, [&](int from_end) TRELLIS_INLINE_LAMBDA {
+    const int c = N - 1 - from_end;
+    out.put(row.inverse_pivots[c]);
+    for_range<unrolled>(1, c + 1, 1,
+                        [&](int above) TRELLIS_INLINE_LAMBDA { out.put(row.diagonal[c - above + c * N]); });
+  });
+}
+
+template <class T, int N, int Most>
+bool factor_gang(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test) {
+  GangElimination<T, N, Most> elimination(A, factors, gang, test);
+  const bool decided = elimination.run([&](int g, const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
+    const PackLayout layout{N, elimination.rows(g)};
+    auto* const values = reinterpret_cast<Vector<T>*>(factors.values + factors.schedule.first_value[gang.first + g]);
+    store_l<true>(row, i == 0, values + layout.l_diagonal(i));
+    store_u<true>(row, i == layout.rows - 1, values + layout.u_diagonal(i));
+  });
+  finish_streaming();
+  return decided;
+}
+
+/// The vectors that the fused solve keeps for a block row: U_i,i+1, U_ii and y_i.
+constexpr Index kept_per_row(Index n) { return n * n + PackLayout{n, 1}.u_triangle() + n; }
+
+template <class T, int N, int Most>
+bool solve_gang_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test,
+                      const VectorAccess<const T>& b, const VectorAccess<T>& x, Vector<T>* kept) {
+  using V = Vector<T>;
+  constexpr PackLayout one_row{N, 1};
+  const Geometry& geometry = factors.geometry;
+  GangElimination<T, N, Most> elimination(A, factors, gang, test);
+  const Index rows = elimination.rows(0);  // The longest come first.
+  const auto u_diagonal = [&](int g, Index i) {
+    return kept + ((rows - i) * elimination.count() - 1 - g) * kept_per_row(N) + one_row.block();
+  };
+  PerPack<PackVectors<T>, Most> vectors;
+  for (int g = 0; g < elimination.count(); ++g) vectors[g].emplace(elimination.pack(g), geometry, b, x);
+  const PackVectors<T> next(Pack<T>(factors, gang.end()), geometry, b, x);
+  const Lookahead lookahead(elimination.count(), PackVectors<T>::rows_ahead(N));
+
+  Array<Array<V, N>, Most> neighbour;
+  const bool decided = elimination.run([&](int g, const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
+    Array<V, one_row.block() + one_row.l_triangle()> L;
+    Array<V, N> given;
+    const auto [soon, ahead] = lookahead.after(g, i);
+    vectors[soon]->b.upcoming(ahead, next.b).template prefetch_values<N>(0);
+    // Block rows of x that lie far apart would not stay in the cache until the way back.
+    if (!vectors[g]->has_gaps) vectors[g]->x.upcoming(ahead, next.x).template prefetch_values<N>(0);
+    vectors[g]->b.template gather_column<N>(i, 0, given);
+    store_l<false>(row, i == 0, L + one_row.block());
+    substitute_forward<N, Source::cache>(L + one_row.block(), i == 0, given, neighbour[g]);
+    store_u<false>(row, i == elimination.rows(g) - 1, u_diagonal(g, i));
+    std::copy_n(neighbour[g], N, u_diagonal(g, i) + one_row.u_triangle());
+  });
+  if (!decided) return false;
+
+  Array<Index, Most> last = {};
+  for (int g = 0; g < elimination.count(); ++g) {
+    Pack<T> accepted = elimination.pack(g);
+    accepted.keep_accepted(factors);
+    vectors[g]->x = LaneBlocks<T>(accepted, geometry, x);
+    last[g] = accepted.longest() - 1;
+  }
+  for (Index i = rows - 1; i >= 0; --i) {
+    for (int g = elimination.count() - 1; g >= 0; --g) {
+      if (i > last[g]) continue;
+      V* const U = u_diagonal(g, i);
+      vectors[g]->template prefetch_earlier<N>(i - 2);
+      substitute_backward<N, Source::cache>(U, i == last[g], U + one_row.u_triangle(), neighbour[g]);
+      vectors[g]->x.template scatter_column<N>(i, 0, neighbour[g]);
+    }
+  }
+  return true;
+}
+
+/// The packs, of `one_pack` kept values each, that a thread has scratch for. More would only push each other out of the
+/// caches.
+template <class T>
+int fused_gang(int n, Index one_pack) {
+  constexpr Index most_bytes = Index{2} << 20;
+  return static_cast<int>(
+      std::clamp<Index>(most_bytes / bytes_of<T> / std::max<Index>(one_pack, 1), 1, largest_gang(n)));
+}
+
+template <class T>
+int gang_size_for(const MatrixAccess<T>& A, const Factors<T>& factors, const Threads& threads) {
+  if (!lies_by_block_row(A)) return 1;
+  return gang_size(largest_gang(A.geometry.common_size()), pack_count<T>(factors.schedule), threads.count());
+}
+
+}  // namespace
+
+template <class T>
+void LanesFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors) {
+  const Gangs gangs{pack_count<T>(factors.schedule), gang_size_for(A, factors, threads)};
+  auto kernel = factor_gang<T, 1, 1>;
+  with_fixed<largest_lane_block>(A.geometry.common_size(), [&]<int N>(Fixed<N>) {
+    kernel = gangs.size == 1 ? factor_gang<T, N, 1> : factor_gang<T, N, largest_gang(N)>;
+  });
+  TestChoice tests;
+  for_each_task(threads, "trellis::lanes::factor", threads.count(), gangs.count(), [&](Index index, int) {
+    tests.run([&](Test test) { return kernel(A, factors, gangs[index], test); });
+  });
+}
+
+template <class T>
+Index LanesFactor<T>::fused_share(int n, Index longest) {
+  const Index one_pack = longest * kept_per_row(n) * width<T>;
+  return round_up(one_pack * fused_gang<T>(n, one_pack), cache_line_bytes / bytes_of<T>);
+}
+
+template <class T>
+void LanesFactor<T>::solve_fused(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors,
+                                 const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch) {
+  const int n = A.geometry.common_size();
+  const Index longest = Pack<T>(factors, 0).longest();
+  const Index share = fused_share(n, longest);
+  const Gangs gangs{pack_count<T>(factors.schedule), std::min(gang_size_for(A, factors, threads),
+                                                              fused_gang<T>(n, longest * kept_per_row(n) * width<T>))};
+  auto kernel = solve_gang_fused<T, 1, 1>;
+  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) {
+    kernel = gangs.size == 1 ? solve_gang_fused<T, N, 1> : solve_gang_fused<T, N, largest_gang(N)>;
+  });
+  TestChoice tests;
+  for_each_task(threads, "trellis::lanes::solve_fused", workers_for(threads, std::ssize(scratch), share), gangs.count(),
+                [&](Index index, int worker) {
+                  auto* const kept = reinterpret_cast<Vector<T>*>(scratch.data() + worker * share);
+                  tests.run([&](Test test) { return kernel(A, factors, gangs[index], test, b, x, kept); });
+                });
+}
+
+template struct LanesFactor<float>;
+template struct LanesFactor<double>;
+
+}  // namespace trellis::detail::cpu

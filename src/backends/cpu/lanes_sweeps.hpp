@@ -1,0 +1,63 @@
+#pragma once
+
+// A solve with the factors of `lanes`, plain or transposed: a forward sweep that leaves y in x, and a backward sweep.
+// `Steps<T, N>` has the two steps through one block row, `forward` and `backward`, which replace the solution of the
+// neighbouring block row by that of this one. `first_use` tells that no other column has just brought these factors
+// into the cache.
+
+#include "backends/cpu/lanes_substitute.hpp"
+#include "backends/cpu/tasks.hpp"
+
+namespace trellis::detail::cpu {
+
+/// Columns that share one pass over the factors. Their neighbouring block rows must fit the L1 cache beside a block.
+inline constexpr Index columns_per_sweep = 16;
+
+template <template <class, int> class Steps, class T, int N>
+void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const PackVectors<T>& vectors,
+                const PackVectors<T>& next, Index first_column, Index columns) {
+  constexpr Index rows_back = 4;  // Far enough to hide the latency of the outer cache.
+  Array<Array<Vector<T>, N>, columns_per_sweep> neighbour;
+  Array<Vector<T>, N> given;
+  for (Index i = 0; i < rows; ++i) {
+    vectors.template prefetch_after<N>(i, next);
+    for (Index c = 0; c < columns; ++c) {
+      vectors.b.template gather_column<N>(i, first_column + c, given);
+      if (first_column + c > 0) vectors.template prefetch_column_after<N>(i, first_column + c, next);
+      Steps<T, N>::forward(factors, layout, i, c == 0, given, neighbour[c]);
+      vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
+    }
+  }
+  for (Index i = rows - 1; i >= 0; --i) {
+    vectors.template prefetch_earlier<N>(i - rows_back);
+    for (Index c = 0; c < columns; ++c) {
+      vectors.x.template gather_column<N>(i, first_column + c, given);
+      Steps<T, N>::backward(factors, layout, i, i == rows - 1, c == 0, given, neighbour[c]);
+      vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
+    }
+  }
+}
+
+template <template <class, int> class Steps, class T>
+void sweep_packs(const Threads& threads, const char* label, const Factors<T>& factors, const VectorAccess<const T>& b,
+                 const VectorAccess<T>& x) {
+  const int n = factors.geometry.common_size();
+  auto sweep = sweep_pack<Steps, T, 1>;
+  with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { sweep = sweep_pack<Steps, T, N>; });
+
+  const Index sweeps = divide_up(x.columns, columns_per_sweep);
+  const auto solve_pack = [&](Index task, int /*worker*/) {
+    const Index index = task / sweeps;
+    const Index first_column = task % sweeps * columns_per_sweep;
+    Pack<T> pack(factors, index);
+    const PackLayout layout{n, pack.longest()};
+    pack.keep_accepted(factors);
+    if (pack.longest() == 0) return;
+    sweep(reinterpret_cast<const Vector<T>*>(factors.values + factors.schedule.first_value[index]), layout,
+          pack.longest(), {pack, factors.geometry, b, x}, {Pack<T>(factors, index + 1), factors.geometry, b, x},
+          first_column, std::min(columns_per_sweep, x.columns - first_column));
+  };
+  for_each_task(threads, label, threads.count(), pack_count<T>(factors.schedule) * sweeps, solve_pack);
+}
+
+}  // namespace trellis::detail::cpu

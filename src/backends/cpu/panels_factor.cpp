@@ -1,0 +1,140 @@
+// Factors systems for `panels` and `pivoting`: chooses a kernel for each by its largest block, and decides whether it
+// gets one thread or all.
+
+#include <optional>
+
+#include "backends/cpu/families.hpp"
+#include "backends/cpu/panels_large.hpp"
+#include "backends/cpu/panels_small.hpp"
+#include "backends/cpu/tasks.hpp"
+
+namespace trellis::detail::cpu {
+namespace {
+
+/// Up to this block size a whole step stays in the L2 cache.
+constexpr int largest_small_block = 112;
+
+template <class T>
+int largest_block_of(const Factors<T>& factors, Index s) {
+  if (factors.largest_block <= largest_small_block || factors.geometry.has_common_size()) return factors.largest_block;
+  int most = 0;
+  for (Index i = 0; i < factors.geometry.rows(s); ++i) most = std::max(most, factors.geometry.size(s, i));
+  return most;
+}
+
+/// The multiply-adds of factoring system s.
+double work_of(const Geometry& geometry, Index s) {
+  double work = 0;
+  for (Index i = 0; i < geometry.rows(s); ++i) {
+    const double n = geometry.size(s, i);
+    const double m = geometry.size(s, i + 1);
+    work += n * (n * n / 3 + n * m + m * m);
+  }
+  return work;
+}
+
+/// How many systems, from the heaviest, all threads should share: those that would outlast a thread's part of the rest.
+template <class T>
+Index count_shared_systems(const Factors<T>& factors, int threads, int workers) {
+  if (threads == 1 || factors.largest_block <= largest_small_block) return 0;
+  const Schedule& schedule = factors.schedule;
+  // With too little scratch for each thread to have a system, sharing is the only way to use the others.
+  const bool short_of_scratch = 2 * workers <= threads;
+  double remaining = 0;
+  for (Index position = 0; position < schedule.count; ++position)
+    remaining += work_of(factors.geometry, schedule.system(position));
+  // Threads that share a system wait for its panels, so they are worth less than as many on their own.
+  constexpr double shared_efficiency = 0.8;
+  Index shared = 0;
+  for (; shared < schedule.count; ++shared) {
+    const Index s = schedule.system(shared);
+    const double work = work_of(factors.geometry, s);
+    if (largest_block_of(factors, s) <= largest_small_block) break;
+    if (!short_of_scratch && work * threads * shared_efficiency <= remaining) break;
+    remaining -= work;
+  }
+  return shared;
+}
+
+template <class T>
+bool has_finite_row(const Block<const T>& block, int r, int columns) {
+  for (int c = 0; c < columns; ++c) {
+    if (!is_finite(block(r, c))) return false;
+  }
+  return true;
+}
+
+/// No product is ever skipped, so a value that is not finite, in A or in the factors, always reaches a pivot. A is
+/// therefore searched only after a breakdown.
+template <class T>
+std::optional<Outcome> find_row_not_finite(const MatrixAccess<T>& A, Index s) {
+  for (Index i = 0; i < A.geometry.rows(s); ++i) {
+    const int before = A.geometry.size(s, i - 1);
+    const int n = A.geometry.size(s, i);
+    const int after = A.geometry.size(s, i + 1);
+    for (int r = 0; r < n; ++r) {
+      const bool finite = (before == 0 || has_finite_row(A.lower(s, i), r, before)) &&
+                          has_finite_row(A.diagonal(s, i), r, n) &&
+                          (after == 0 || has_finite_row(A.upper(s, i), r, after));
+      if (!finite) return failure({Status::not_finite, r}, i);
+    }
+  }
+  return std::nullopt;
+}
+
+template <class T>
+void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch, const Threads* team,
+                   TestChoice& tests) {
+  const Index s = factors.schedule.system(position);
+  T* const values = factors.values + factors.schedule.first_value[position];
+  const int n = largest_block_of(factors, s);
+  const auto small = [&] { return SmallBlocks<T>(A, s, values, scratch, n); };
+  const auto large = [&] { return LargeBlocks<T>(A, s, values, scratch, n, team); };
+  if (factors.family == Family::pivoting) {
+    int* const pivots = factors.pivots + factors.schedule.first_pivot[position];
+    const Outcome outcome =
+        n <= largest_small_block ? small().factor_with_exchanges(pivots) : large().factor_with_exchanges(pivots);
+    factors.outcomes[s] = outcome.status == Status::ok ? outcome : find_row_not_finite(A, s).value_or(outcome);
+    return;
+  }
+  tests.run([&](Test test) {
+    // Beside the arithmetic of large blocks the full test costs next to nothing.
+    const std::optional<Verdict> verdict = n <= largest_small_block ? small().factor(test, factors.excused_multiplier)
+                                                                    : large().factor(factors.excused_multiplier);
+    if (verdict) record_verdict(factors, s, verdict->rejected());
+    return verdict.has_value();
+  });
+}
+
+}  // namespace
+
+template <class T>
+Index PanelsFactor<T>::share(int largest_block) {
+  // The gap keeps the processor's prefetching in one thread's scratch out of the next one's. It runs several rows of
+  // the window ahead, and where it reaches, the threads take cache lines from each other.
+  constexpr Index gap = 256 * Index{cache_line_bytes} / bytes_of<T>;
+  const Index small = gap + SmallBlocks<T>::scratch_values(std::min(largest_block, largest_small_block));
+  return largest_block <= largest_small_block ? small : std::max(small, LargeBlocks<T>::scratch_values(largest_block));
+}
+
+template <class T>
+void PanelsFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors,
+                             std::span<T> scratch) {
+  const Index each = share(factors.largest_block);
+  const int workers = workers_for(threads, std::ssize(scratch), each);
+  const Index shared = count_shared_systems(factors, threads.count(), workers);
+  TestChoice tests;
+  for (Index position = 0; position < shared; ++position)
+    factor_system(A, factors, position, scratch.data(), &threads, tests);
+  const char* label = factors.family == Family::pivoting ? "trellis::pivoting::factor" : "trellis::panels::factor";
+  for_each_task(threads, label, workers, factors.schedule.count - shared, [&](Index task, int worker) {
+    factor_system(A, factors, shared + task, scratch.data() + worker * each, nullptr, tests);
+  });
+}
+
+template struct PanelsFactor<float>;
+template struct PanelsFactor<double>;
+template struct PanelsFactor<Complex<float>>;
+template struct PanelsFactor<Complex<double>>;
+
+}  // namespace trellis::detail::cpu

@@ -1,0 +1,29 @@
+#pragma once
+
+// A short cut to the verdict of the stability test. While no multiplier exceeds the excused size, a system stands if
+// its rows are sound; and they are if every pivot has a safe reciprocal and the squares of U have a finite sum, since
+// then no row sum of |L||U| can overflow. That screening needs no sums by row. A system that fails it is eliminated
+// again under the full test, with the same arithmetic, so neither its verdict nor its factors depend on which was tried
+// first.
+
+#include <atomic>
+
+namespace trellis::detail::cpu {
+
+enum class Test : bool { screening, full };
+
+/// Shared by the threads of one call. The systems of a batch tend to be alike, so once screening has failed it is not
+/// tried again, which bounds the wasted work to one system or pack per thread.
+class TestChoice {
+ public:
+  /// attempt(test) returns whether it reached a verdict, as it always does with the full test.
+  template <class Attempt>
+  void run(const Attempt& attempt) {
+    while (!attempt(test_.load(std::memory_order_relaxed))) test_.store(Test::full, std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<Test> test_ = Test::screening;
+};
+
+}  // namespace trellis::detail::cpu

@@ -1,0 +1,99 @@
+#pragma once
+
+// The strips of team_solve.hpp for one right-hand side: a lane for each row. The crew's warps share the columns of the
+// product, and its first warp substitutes by shuffles.
+
+#include "backends/gpu/divisor.hpp"
+#include "backends/gpu/team_solve.hpp"
+
+namespace trellis::detail::gpu {
+
+template <class T, bool Pivoted, int Warps>
+struct ColumnStrips {
+  static constexpr int warps = Warps;
+  static constexpr int resident_teams = larger((sizeof(T) <= 8 ? 32 : 16) / Warps, 1);
+  static constexpr int columns = 1;
+  static constexpr int height = warp_width;
+  /// The columns of the factors that a warp asks for before it uses the first.
+  static constexpr int batch = 8;
+  struct Shared {
+    T partial[Warps][warp_width];
+  };
+
+  Crew crew;
+  int live_columns;
+  Shared& shared;
+  int warp_in_team;
+
+  static TRELLIS_DEVICE int count() { return 1; }
+
+  template <Side S, class Input, class Output>
+  TRELLIS_DEVICE void solve(Columns<T> lu, const Strip& strip, const Input& input, const Output& x) const {
+    const bool has_row = crew.lane < strip.rows;
+    const Columns<T> row = lu.from(strip.first + crew.lane, 0);
+    T value = has_row && crew.warp == 0 ? input(strip.first + crew.lane, 0) : T{};
+    const T pivot = S == Side::upper && has_row && crew.warp == 0 ? row(0, strip.first + crew.lane) : from_real<T>(1);
+    value = subtract_known(value, row, has_row, strip, x);
+    if (crew.warps > 1) {
+      shared.partial[crew.warp][crew.lane] = value;
+      sync_team();
+      for (int w = 1; w < Warps && crew.warp == 0; ++w) value = value + shared.partial[w][crew.lane];
+    }
+    if (crew.warp == 0) {
+      if constexpr (S == Side::lower) value = substitute_lower(value, row.from(0, strip.first), strip.rows);
+      if constexpr (S == Side::upper) value = substitute_upper(value, row.from(0, strip.first), strip.rows, pivot);
+      if (has_row) x(strip.first + crew.lane, 0) = value;
+    }
+    crew.sync();
+  }
+
+  template <class Output>
+  TRELLIS_DEVICE T subtract_known(T value, Columns<T> row, bool has_row, const Strip& strip, const Output& x) const {
+    TRELLIS_NO_UNROLL
+    for (int first = strip.from + crew.warp * batch; first < strip.to; first += crew.warps * batch) {
+      const int left = strip.to - first;
+      const T known = crew.lane < smaller(left, batch) ? x(first + crew.lane, 0) : T{};
+      const int mine = has_row ? left : 0;
+      T entries[batch];
+      TRELLIS_UNROLL
+      for (int j = 0; j < batch; ++j) entries[j] = j < mine ? row(0, first + j) : T{};
+      TRELLIS_UNROLL
+      for (int j = 0; j < batch; ++j) value = minus_product(value, entries[j], shuffle(known, j));
+    }
+    return value;
+  }
+
+  TRELLIS_DEVICE T substitute_lower(T value, Columns<T> row, int rows) const {
+    const int mine = crew.lane < rows ? crew.lane : 0;
+    TRELLIS_NO_UNROLL
+    for (int first = 0; first < rows - 1; first += batch) {
+      T entries[batch];
+      TRELLIS_UNROLL
+      for (int j = 0; j < batch; ++j) entries[j] = first + j < mine ? row(0, first + j) : T{};
+      TRELLIS_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const T known = shuffle(value, first + j);
+        if (first + j < mine) value = minus_product(value, entries[j], known);
+      }
+    }
+    return value;
+  }
+
+  TRELLIS_DEVICE T substitute_upper(T value, Columns<T> row, int rows, T pivot) const {
+    const Divisor<T, Pivoted> over_pivot(pivot);
+    TRELLIS_NO_UNROLL
+    for (int last = rows - 1; last > 0; last -= batch) {
+      T entries[batch];
+      TRELLIS_UNROLL
+      for (int j = 0; j < batch; ++j) entries[j] = last - j > crew.lane ? row(0, last - j) : T{};
+      TRELLIS_UNROLL
+      for (int j = 0; j < batch; ++j) {
+        const T known = shuffle(over_pivot(value), larger(last - j, 0));
+        if (last - j > crew.lane) value = minus_product(value, entries[j], known);
+      }
+    }
+    return over_pivot(value);
+  }
+};
+
+}  // namespace trellis::detail::gpu

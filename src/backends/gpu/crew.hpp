@@ -1,0 +1,89 @@
+#pragma once
+
+// How a kernel sees its threads. A kernel is a struct with `warps` (per team), `resident_teams` (per multiprocessor,
+// which caps its registers), a type `Shared`, and operator()(Thread, Shared&).
+
+#include <cstdint>
+
+#include "backends/gpu/warp.hpp"
+#include "numerics/stability.hpp"
+#include "storage/factors.hpp"
+
+namespace trellis::detail::gpu {
+
+struct Thread {
+  std::int64_t team;
+  int warp;
+  int lane;
+};
+
+/// Launches kernels on an execution space: see launch.hpp.
+template <class Exec>
+struct Launcher;
+
+/// The warps that share one system: a single warp, a team, or, for steps that never `sync`, several teams.
+struct Crew {
+  int warp;
+  int warps;
+  int lane;
+
+  TRELLIS_DEVICE int thread() const { return warp * warp_width + lane; }
+  TRELLIS_DEVICE int threads() const { return warps * warp_width; }
+  TRELLIS_DEVICE void sync() const {
+    if (warps == 1) {
+      sync_warp();
+    } else {
+      sync_team();
+    }
+  }
+};
+
+/// Shares the positions [first, end) of a schedule among teams: those before `first_small` get a team each, and the
+/// rest a warp each. Both kinds run in one launch, so that a few heavy systems overlap with many light ones.
+struct Assignment {
+  std::int64_t first;
+  std::int64_t first_small;
+  std::int64_t end;
+
+  TRELLIS_INLINE std::int64_t teams(int warps) const {
+    return first_small - first + (end - first_small + warps - 1) / warps;
+  }
+
+  /// It is `end` or more for a warp with nothing to do.
+  TRELLIS_DEVICE std::int64_t position(std::int64_t team, int warp, int warps) const {
+    return first + team < first_small ? first + team : first_small + (first + team - first_small) * warps + warp;
+  }
+
+  TRELLIS_DEVICE Crew crew(std::int64_t position, const Thread& thread, int warps) const {
+    return position < first_small ? Crew{thread.warp, warps, thread.lane} : Crew{0, 1, thread.lane};
+  }
+};
+
+/// The union of several threads' verdicts, where `any(vote)` tells whether one of them voted true.
+template <class Any>
+TRELLIS_DEVICE Verdict merge_verdicts(Verdict own, const Any& any) {
+  Verdict all;
+  for (unsigned bit = 1; bit <= Verdict::large_multiplier; bit *= 2) {
+    if (any((own.findings & bit) != 0)) all.findings |= bit;
+  }
+  return all;
+}
+
+template <int Value>
+struct Constant {};
+
+/// Calls body(Constant<k>) for k below both `count` and `Most`. Clang does not unroll a loop that ends early.
+template <int Most, int K = 0, class Body>
+TRELLIS_DEVICE void for_first(int count, const Body& body) {
+  if constexpr (K < Most) {
+    if (K >= count) return;
+    body(Constant<K>{});
+    for_first<Most, K + 1>(count, body);
+  }
+}
+
+TRELLIS_INLINE constexpr int smaller(int a, int b) { return a < b ? a : b; }
+TRELLIS_INLINE constexpr int larger(int a, int b) { return a > b ? a : b; }
+TRELLIS_INLINE constexpr int pieces(int count, int piece) { return (count + piece - 1) / piece; }
+
+}  // namespace trellis::detail::gpu

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include <trellis/tridiagonal/outcome.hpp>
+
+#include "backends/gpu/warp.hpp"
+
+namespace trellis::detail::gpu {
+
+/// Divides by a pivot. Only the pivoting path, `Any`, can meet one whose reciprocal is out of range.
+template <class T, bool Any>
+class Divisor {
+ public:
+  TRELLIS_DEVICE explicit Divisor(T pivot)
+      : pivot_(pivot), inverse_(fast_reciprocal(pivot)), safe_(!Any || has_safe_reciprocal(pivot)) {}
+
+  TRELLIS_DEVICE T operator()(T value) const {
+    if (safe_) [[likely]] {
+      return value * inverse_;
+    }
+    return divide(value, pivot_);
+  }
+
+ private:
+  T pivot_;
+  T inverse_;
+  bool safe_;
+};
+
+/// A NaN or an infinity anywhere in A or the factors reaches some pivot, as it spreads down its column and then wins
+/// the search. So the pivots alone tell whether a system failed.
+template <class T>
+TRELLIS_DEVICE Status status_of_pivot(T pivot) {
+  if (!is_finite(pivot)) return Status::not_finite;
+  return magnitude(pivot) == 0 ? Status::singular : Status::ok;
+}
+
+/// An integer that orders magnitudes as they compare, with NaN last.
+template <class R>
+TRELLIS_DEVICE std::uint64_t ordered_bits(R magnitude) {
+  if constexpr (sizeof(R) == sizeof(std::uint64_t)) {
+    std::uint64_t bits = 0;
+    memcpy(&bits, &magnitude, sizeof(bits));
+    return bits & ~(std::uint64_t{1} << 63);
+  } else {
+    std::uint32_t bits = 0;
+    memcpy(&bits, &magnitude, sizeof(bits));
+    return std::uint64_t{bits & ~(std::uint32_t{1} << 31)} << 32;
+  }
+}
+
+}  // namespace trellis::detail::gpu

@@ -1,0 +1,255 @@
+#pragma once
+
+// Block LU without pivoting for a pack of `lanes` (see lane_pack.hpp), in registers. Step i eliminates the first N
+// columns of
+//   [ S_i        upper_i      ]      which leaves      [ L_ii \ U_ii   U_i,i+1 ]
+//   [ lower_i+1  diagonal_i+1 ]                        [ L_i+1,i       S_i+1   ]
+// A lane holds one row of each of the four blocks, and the pivot's row goes to the others through shared memory.
+// The fused form carries b along as one more column, keeps only the backward records, and substitutes at once.
+
+#include "backends/gpu/lane_pack.hpp"
+#include "backends/gpu/lane_solve.hpp"
+#include "numerics/stability.hpp"
+
+namespace trellis::detail::gpu {
+
+/// A step on larger blocks has enough loads of its own in flight.
+inline constexpr int largest_prefetched_block = 8;
+
+/// One lane's rows of the four blocks, and the sums that the stability test needs of them.
+template <class T, int N, bool Fused>
+struct LaneFront {
+  using Real = RealOf<T>;
+  /// A pivot row is published as its entries of `upper`, of `pivots`, and of y.
+  static constexpr int y_column = 2 * N;
+  using Rows = PivotRows<T, y_column + 1, systems_per_pack(N)>;
+
+  T pivots[N];  ///< Its diagonal entry becomes 1 / pivot.
+  T upper[N];
+  T lower[N];
+  T next[N];
+  T y;
+  T next_y;
+  T pivot;
+  RowGrowth<Real> growth;
+  RowGrowth<Real> next_growth;
+
+  /// Call once `upper`, `lower` and `next` hold entries of A.
+  TRELLIS_DEVICE void measure_input(T next_diagonal) {
+    next_growth = {0, magnitude(next_diagonal), 0, 0};
+    TRELLIS_UNROLL
+    for (int j = 0; j < N; ++j) {
+      growth.a_sum += magnitude(upper[j]);
+      next_growth.a_sum += magnitude(lower[j]) + magnitude(next[j]);
+    }
+  }
+
+  TRELLIS_DEVICE void eliminate(const LaneSeat<N>& seat, Rows& shared) {
+    TRELLIS_UNROLL
+    for (int k = 0; k < N; ++k) {
+      T* row = shared.rows[k % 2][seat.group];
+      if (seat.row == k) {
+        TRELLIS_UNROLL
+        for (int j = k; j < N; ++j) row[N + j] = pivots[j];
+        TRELLIS_UNROLL
+        for (int j = 0; j < N; ++j) row[j] = upper[j];
+        if constexpr (Fused) row[y_column] = y;
+      }
+      sync_warp();
+      apply_pivot_row(k, smaller(seat.row, N - 1), row);
+      finish_updates();
+    }
+    if constexpr (N % 2 == 1) sync_warp();
+  }
+
+  TRELLIS_DEVICE void apply_pivot_row(int k, int r, const T* row) {
+    // Selections rather than branches: under `if (r == k)` nvcc indexes `pivots` by r, which takes it out of registers.
+    const T u = row[N + k];
+    const T entry = pivots[k];
+    const T scale = fast_reciprocal(u);
+    const T below = r > k ? entry * scale : T{};
+    const T finished = r > k ? below : scale;
+    pivots[k] = r < k ? entry : finished;
+    pivot = r == k ? u : T{pivot};
+    lower[k] = lower[k] * scale;
+    if (r > k) growth.lu_diagonal += magnitude(below) * magnitude(row[N + r]);
+    next_growth.lu_diagonal += magnitude(lower[k]) * magnitude(row[r]);
+    TRELLIS_UNROLL
+    for (int j = k + 1; j < N; ++j) {
+      pivots[j] = minus_product(pivots[j], below, row[N + j]);
+      lower[j] = minus_product(lower[j], lower[k], row[N + j]);
+    }
+    TRELLIS_UNROLL
+    for (int j = 0; j < N; ++j) {
+      upper[j] = minus_product(upper[j], below, row[j]);
+      next[j] = minus_product(next[j], lower[k], row[j]);
+    }
+    if constexpr (Fused) {
+      y = minus_product(y, below, row[y_column]);
+      next_y = minus_product(next_y, lower[k], row[y_column]);
+    }
+  }
+
+  TRELLIS_DEVICE void finish_updates() {
+    TRELLIS_UNROLL
+    for (int j = 0; j < N; ++j) {
+      finish_now(pivots[j]);
+      finish_now(upper[j]);
+      finish_now(lower[j]);
+      finish_now(next[j]);
+    }
+    finish_now(pivot);
+    finish_now(growth.a_sum);
+    finish_now(growth.lu_diagonal);
+    finish_now(next_growth.a_sum);
+    finish_now(next_growth.lu_diagonal);
+    if constexpr (Fused) finish_now(next_y);
+  }
+
+  /// Completes this row's sums, starts those of the next, and returns what they show.
+  TRELLIS_DEVICE Verdict check(const LaneSeat<N>& seat, RealOf<T> excused) {
+    Real u_sum = magnitude(pivot);
+    TRELLIS_UNROLL
+    for (int j = 0; j < N; ++j) u_sum += magnitude(upper[j]) + (j > seat.row ? magnitude(pivots[j]) : Real{});
+    Verdict verdict;
+    TRELLIS_UNROLL
+    for (int k = 0; k < N; ++k) {
+      const Real u_sum_k = seat.from_row(u_sum, k);
+      if (k < seat.row) {
+        growth.lu_sum += magnitude(pivots[k]) * u_sum_k;
+        verdict.add_multiplier(pivots[k], excused);
+      }
+      next_growth.lu_sum += magnitude(lower[k]) * u_sum_k;
+      verdict.add_multiplier(lower[k], excused);
+    }
+    growth.lu_sum += u_sum;
+    growth.lu_diagonal += magnitude(pivot);
+    verdict.add_row(growth, pivot);
+    return verdict;
+  }
+
+  TRELLIS_DEVICE void store_forward(const LaneSeat<N>& seat, T* record, bool has_next) const {
+    TRELLIS_UNROLL
+    for (int k = 0; k < N - 1; ++k) {
+      if (k < seat.row) record[seat.in_lower_triangle(k)] = pivots[k];
+    }
+    TRELLIS_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (has_next) record[forward_record(N) + seat.in_block(k)] = lower[k];
+    }
+  }
+
+  TRELLIS_DEVICE void store_backward(const LaneSeat<N>& seat, T* record) const {
+    TRELLIS_UNROLL
+    for (int k = 0; k < N; ++k) record[seat.in_block(k)] = upper[k];
+    TRELLIS_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (k >= seat.row) record[seat.in_upper_triangle(k)] = pivots[k];
+    }
+    if constexpr (Fused) record[backward_record(N) + seat.lane] = y;
+  }
+
+  TRELLIS_DEVICE void move_down() {
+    TRELLIS_UNROLL
+    for (int j = 0; j < N; ++j) pivots[j] = next[j];
+    y = next_y;
+    growth = next_growth;
+  }
+};
+
+template <class T, int N, bool Fused>
+struct LaneFactor {
+  using Front = LaneFront<T, N, Fused>;
+  static constexpr int warps = 4;
+  /// The most that leave a double-precision front room in the registers.
+  static constexpr int resident_teams = real_size<T, N> <= 3 ? 4 : real_size<T, N> <= 8 ? 3 : 2;
+  /// A backward record of the fused form ends with y_i.
+  static constexpr int fused_record = backward_record(N) + systems_per_pack(N) * N;
+  struct Shared {
+    typename Front::Rows rows[warps];
+  };
+
+  MatrixAccess<T> A;
+  Factors<T> factors;
+  // The fused form only. Warp w of `slots` takes packs w, w + slots, ..., and keeps their records in its slot of the
+  // team's scratch.
+  VectorAccess<const T> b{};
+  VectorAccess<T> x{};
+  std::int64_t slots = 0;
+  std::int64_t slot_values = 0;
+
+  TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared,
+                                 [[maybe_unused]] T* team_scratch = nullptr) const {
+    const std::int64_t warp = thread.team * warps + thread.warp;
+    if constexpr (Fused) {
+      T* records = team_scratch + thread.warp * slot_values;
+      for (std::int64_t pack = warp; warp < slots && exists(pack); pack += slots) {
+        LaneSeat<N> seat(factors.geometry, factors.schedule, pack, thread.lane);
+        if (!factor_pack(seat, nullptr, records, shared.rows[thread.warp])) seat.rows = 0;
+        if (ballot(seat.rows > 0) == 0) continue;
+        substitute_backward<fused_record>(seat, records, {records + backward_record(N) + seat.lane, fused_record},
+                                          lane_vector(x, factors.geometry, seat, 0));
+      }
+    } else if (exists(warp)) {
+      const LaneSeat<N> seat(factors.geometry, factors.schedule, warp, thread.lane);
+      T* records = factors.values + factors.schedule.first_value[warp];
+      factor_pack(seat, records, records + std::int64_t{seat.longest} * forward_record(N), shared.rows[thread.warp]);
+    }
+  }
+
+  TRELLIS_DEVICE bool exists(std::int64_t pack) const { return pack * systems_per_pack(N) < factors.schedule.count; }
+
+  /// Returns whether this lane's system was accepted.
+  TRELLIS_DEVICE bool factor_pack(LaneSeat<N> seat, T* forward, T* backward, typename Front::Rows& rows) const {
+    RowStream<T, N> lower(A.below, seat.system, seat.rows - 1);
+    RowStream<T, N> diagonal(A.on, seat.system, seat.rows);
+    RowStream<T, N> upper(A.above, seat.system, seat.rows - 1);
+    const LaneVector<const T> rhs = Fused ? lane_vector(b, factors.geometry, seat, 0) : LaneVector<const T>{};
+
+    Front front{};
+    diagonal.read(seat.row, front.next);
+    front.measure_input(diagonal.read_diagonal(seat.row));
+    if (Fused && seat.rows > 0) front.next_y = rhs[0];
+
+    Verdict verdict;
+    bool rejected = false;
+    for (int i = 0; i < seat.longest; ++i) {
+      // Or else the masks and offsets of every column would be computed once, and held in registers throughout.
+      finish_now(seat.row);
+      finish_now(seat.group);
+      front.move_down();
+      diagonal.advance();
+      upper.read(seat.row, front.upper);
+      lower.read(seat.row, front.lower);
+      diagonal.read(seat.row, front.next);
+      if (Fused && i + 1 < seat.rows) front.next_y = rhs[i + 1];
+      if constexpr (N <= largest_prefetched_block) {
+        upper.prefetch_next(seat.row);
+        lower.prefetch_next(seat.row);
+        diagonal.prefetch_next(seat.row);
+      }
+      front.measure_input(diagonal.read_diagonal(seat.row));
+      upper.advance();
+      lower.advance();
+
+      front.eliminate(seat, rows);
+      const Verdict found = front.check(seat, factors.excused_multiplier);
+      if (i < seat.rows) {
+        verdict.findings |= found.findings;
+        if constexpr (!Fused) front.store_forward(seat, forward, i + 1 < seat.rows);
+        front.store_backward(seat, backward);
+      }
+      if constexpr (!Fused) forward += forward_record(N);
+      backward += Fused ? fused_record : backward_record(N);
+
+      if (ballot((verdict.findings & (Verdict::unsound | Verdict::grown)) != 0) != 0) {
+        rejected = merge_verdicts(verdict, [&](bool vote) { return seat.any_in_system(vote); }).rejected();
+        if (ballot(!rejected && i + 1 < seat.rows) == 0) break;
+      }
+    }
+    if (seat.system >= 0 && seat.row == 0) factors.record_attempt(seat.system, rejected);
+    return !rejected;
+  }
+};
+
+}  // namespace trellis::detail::gpu

@@ -1,0 +1,117 @@
+#pragma once
+
+// Substitution for a pack of `lanes` (see lane_pack.hpp), a warp for each pack and column:
+//   y_i = L_ii^-1 (b_i - L_i,i-1 y_i-1),   x_i = U_ii^-1 (y_i - U_i,i+1 x_i+1).
+// Every lane keeps the whole of the previous block of the vector, which it saw go by in the shuffles.
+
+#include "backends/gpu/lane_pack.hpp"
+
+namespace trellis::detail::gpu {
+
+/// Small blocks are read several block rows at a time, to keep enough bytes in flight and to fill whole sectors of x.
+TRELLIS_INLINE constexpr int rows_read_together(int n) { return n <= 4 ? 8 : n <= 6 ? 4 : n <= 10 ? 2 : 1; }
+
+template <class T, int N>
+TRELLIS_DEVICE void substitute_forward(const LaneSeat<N>& seat, const T* records, LaneVector<const T> b,
+                                       LaneVector<T> y) {
+  constexpr int together = rows_read_together(real_size<T, N>);
+  T previous[N] = {};
+  for (int first = 0; first < seat.longest; first += together, records += together * forward_record(N)) {
+    T block[together][N];
+    T triangle[together][N];
+    T value[together];
+    TRELLIS_UNROLL
+    for (int t = 0; t < together; ++t) {
+      const bool live = t < seat.rows - first;
+      const T* record = records + t * forward_record(N);
+      value[t] = live ? b[first + t] : T{};
+      TRELLIS_UNROLL
+      for (int k = 0; k < N; ++k) {
+        block[t][k] = live && first + t > 0 ? record[seat.in_block(k)] : T{};
+        triangle[t][k] = live && k < seat.row && k < N - 1 ? record[seat.in_lower_triangle(k)] : T{};
+      }
+    }
+    TRELLIS_UNROLL
+    for (int t = 0; t < together; ++t) {
+      TRELLIS_UNROLL
+      for (int k = 0; k < N; ++k) value[t] = minus_product(value[t], block[t][k], previous[k]);
+      TRELLIS_UNROLL
+      for (int k = 0; k < N; ++k) {
+        previous[k] = seat.from_row(value[t], k);
+        if (k < seat.row) value[t] = minus_product(value[t], triangle[t][k], previous[k]);
+      }
+    }
+    TRELLIS_UNROLL
+    for (int t = 0; t < together; ++t) {
+      if (t < seat.rows - first) y[first + t] = value[t];
+    }
+  }
+}
+
+/// The backward records are `Stride` values apart.
+template <int Stride, class T, int N>
+TRELLIS_DEVICE void substitute_backward(const LaneSeat<N>& seat, const T* records, LaneVector<T> y, LaneVector<T> x) {
+  constexpr int together = rows_read_together(real_size<T, N>);
+  T next[N] = {};
+  for (int first = (seat.longest - 1) / together * together; first >= 0; first -= together) {
+    T block[together][N];
+    T triangle[together][N];
+    T value[together];
+    TRELLIS_UNROLL
+    for (int t = together - 1; t >= 0; --t) {
+      const bool live = t < seat.rows - first;
+      const T* record = records + std::int64_t{first} * Stride + t * Stride;
+      value[t] = live ? y[first + t] : T{};
+      TRELLIS_UNROLL
+      for (int k = 0; k < N; ++k) {
+        block[t][k] = live ? record[seat.in_block(k)] : T{};
+        triangle[t][k] = live && k >= seat.row ? record[seat.in_upper_triangle(k)] : T{};
+      }
+    }
+    TRELLIS_UNROLL
+    for (int t = together - 1; t >= 0; --t) {
+      TRELLIS_UNROLL
+      for (int k = N - 1; k >= 0; --k) value[t] = minus_product(value[t], block[t][k], next[k]);
+      TRELLIS_UNROLL
+      for (int k = N - 1; k >= 0; --k) {
+        if (k == seat.row) value[t] = value[t] * triangle[t][k];
+        next[k] = seat.from_row(value[t], k);
+        if (k > seat.row) value[t] = minus_product(value[t], triangle[t][k], next[k]);
+      }
+    }
+    TRELLIS_UNROLL
+    for (int t = 0; t < together; ++t) {
+      if (t < seat.rows - first) x[first + t] = value[t];
+    }
+  }
+}
+
+template <class T, int N>
+struct LaneSolve {
+  static constexpr int warps = 4;
+  static constexpr int resident_teams = 3;
+  struct Shared {};
+
+  Factors<T> factors;
+  VectorAccess<const T> b;
+  VectorAccess<T> x;
+
+  TRELLIS_DEVICE void operator()(const Thread& thread, Shared& /*shared*/) const {
+    // The columns of a pack run side by side, so all but one find its factors in cache.
+    const std::int64_t item = thread.team * warps + thread.warp;
+    const std::int64_t pack = item / b.columns;
+    const std::int64_t column = item % b.columns;
+    if (pack * systems_per_pack(N) >= factors.schedule.count) return;
+    LaneSeat<N> seat(factors.geometry, factors.schedule, pack, thread.lane);
+    if (seat.rows > 0 && !factors.answers(seat.system)) seat.rows = 0;
+    if (ballot(seat.rows > 0) == 0) return;
+
+    const T* records = factors.values + factors.schedule.first_value[pack];
+    const LaneVector<T> solution = lane_vector(x, factors.geometry, seat, column);
+    substitute_forward(seat, records, lane_vector(b, factors.geometry, seat, column), solution);
+    substitute_backward<backward_record(N)>(seat, records + std::int64_t{seat.longest} * forward_record(N), solution,
+                                            solution);
+  }
+};
+
+}  // namespace trellis::detail::gpu

@@ -1,0 +1,191 @@
+#pragma once
+
+// Every line that differs between CUDA and HIP. With neither compiler the same operations are only declared, and the
+// tests define them on fibers, so that the GPU's kernels also run on a host.
+
+#include <cstdint>
+
+#if defined(__HIPCC__)
+#include <hip/hip_runtime.h>
+
+#include <Kokkos_Macros.hpp>
+#endif
+
+#include "numerics/scalar.hpp"
+
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define TRELLIS_DEVICE __device__ inline __attribute__((always_inline))
+#define TRELLIS_UNROLL _Pragma("unroll")
+#define TRELLIS_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TRELLIS_DEVICE inline
+#define TRELLIS_UNROLL
+#define TRELLIS_NO_UNROLL
+#endif
+
+namespace trellis::detail::gpu {
+
+/// A bit for each lane of a warp.
+using LaneMask = std::uint64_t;
+
+#if defined(__HIPCC__)
+
+#if defined(KOKKOS_ARCH_AMD_GFX1030) || defined(KOKKOS_ARCH_AMD_GFX1100) || defined(KOKKOS_ARCH_AMD_GFX1103) || \
+    defined(KOKKOS_ARCH_AMD_GFX1201)
+inline constexpr int warp_width = 32;
+#else
+inline constexpr int warp_width = 64;
+#endif
+
+TRELLIS_DEVICE void sync_warp() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+TRELLIS_DEVICE void sync_team() { __syncthreads(); }
+TRELLIS_DEVICE LaneMask ballot(bool vote) { return __ballot(vote); }
+template <class Word>
+TRELLIS_DEVICE Word shuffle_word(Word value, int lane) {
+  return __shfl(value, lane, warp_width);
+}
+TRELLIS_DEVICE void atomic_or(unsigned* word, unsigned bits) { atomicOr(word, bits); }
+
+#elif defined(__CUDACC__)
+
+inline constexpr int warp_width = 32;
+
+TRELLIS_DEVICE void sync_warp() { __syncwarp(); }
+TRELLIS_DEVICE void sync_team() { __syncthreads(); }
+TRELLIS_DEVICE LaneMask ballot(bool vote) { return __ballot_sync(~0U, vote); }
+template <class Word>
+TRELLIS_DEVICE Word shuffle_word(Word value, int lane) {
+  return __shfl_sync(~0U, value, lane);
+}
+TRELLIS_DEVICE void atomic_or(unsigned* word, unsigned bits) { atomicOr(word, bits); }
+
+#else
+
+#ifndef TRELLIS_EMULATED_WARP_WIDTH
+#define TRELLIS_EMULATED_WARP_WIDTH 32
+#endif
+inline constexpr int warp_width = TRELLIS_EMULATED_WARP_WIDTH;
+
+void sync_warp();
+void sync_team();
+LaneMask ballot(bool vote);
+template <class Word>
+Word shuffle_word(Word value, int lane);
+inline void atomic_or(unsigned* word, unsigned bits) { *word |= bits; }
+
+#endif
+
+/// The value that `lane` holds. All lanes of the warp call it, as they do every operation here that involves others.
+template <class T>
+TRELLIS_DEVICE T shuffle(T value, int lane) {
+  if constexpr (is_complex<T>) {
+    return {shuffle_word(value.re, lane), shuffle_word(value.im, lane)};
+  } else {
+    return shuffle_word(value, lane);
+  }
+}
+
+TRELLIS_DEVICE unsigned warp_max(unsigned value, [[maybe_unused]] int lane) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(~0U, value);
+#else
+  for (int distance = 1; distance < warp_width; distance *= 2) {
+    const unsigned other = shuffle(value, lane ^ distance);
+    if (other > value) value = other;
+  }
+  return value;
+#endif
+}
+
+/// Makes the compiler finish `value` here, and forget how it came about. Clang would put updates off until they are
+/// used, and spill the operands it keeps for them.
+template <class T>
+TRELLIS_DEVICE void finish_now([[maybe_unused]] T& value) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  if constexpr (is_complex<T>) {
+    asm volatile("" : "+v"(value.re), "+v"(value.im));
+  } else {
+    asm volatile("" : "+v"(value));
+  }
+#endif
+}
+
+/// Starts to bring a line into the L2 cache.
+template <class T>
+TRELLIS_DEVICE void prefetch([[maybe_unused]] const T* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// Copies one value from global to shared memory. It has arrived after `wait_for_copies` and a synchronization.
+template <class T>
+TRELLIS_DEVICE void start_copy(T* to_shared, const T* from) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  // The instruction needs the alignment of the whole value, which complex numbers lack in some builds of Kokkos.
+  if constexpr (alignof(T) == sizeof(T)) {
+    asm volatile(
+        "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to_shared))),
+        "l"(from), "n"(sizeof(T))
+        : "memory");
+  } else {
+    *to_shared = *from;
+  }
+#else
+  *to_shared = *from;
+#endif
+}
+
+TRELLIS_DEVICE void wait_for_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+/// 1 / a where has_safe_reciprocal(a), without the branch that a division has for other values.
+template <class T>
+TRELLIS_DEVICE T fast_reciprocal(T a) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::is_same_v<T, double>) {
+    double x;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(x) : "d"(a));
+    const double e = fma(-a, x, 1.0);
+    x = fma(x, fma(e, e, e), x);
+    return fma(x, fma(-a, x, 1.0), x);
+  } else if constexpr (std::is_same_v<T, float>) {
+    float x;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(a));
+    return fmaf(x, fmaf(-a, x, 1.0F), x);
+  } else {
+    return reciprocal(a);
+  }
+#else
+  return reciprocal(a);
+#endif
+}
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+template <class T>
+inline constexpr bool has_matrix_instruction = std::is_same_v<T, double>;
+
+/// C += A B for an 8 x 4 A and a 4 x 8 B. Lane l holds A(l / 4, l % 4), B(l % 4, l / 4) and C(l / 4, 2 (l % 4) + {0,
+/// 1}).
+template <class T>
+TRELLIS_DEVICE void matrix_multiply_add(T (&c)[2], T a, T b) {
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+               : "+d"(c[0]), "+d"(c[1])
+               : "d"(a), "d"(b));
+}
+#else
+template <class T>
+inline constexpr bool has_matrix_instruction = false;
+
+template <class T>
+TRELLIS_DEVICE void matrix_multiply_add(T (&c)[2], T a, T b);
+#endif
+
+}  // namespace trellis::detail::gpu

@@ -1,0 +1,317 @@
+#pragma once
+
+// Block LU without pivoting for a small system, by one warp, into the storage of Family::panels. Step i works on
+//   [ S_i        upper_i      ]
+//   [ lower_i+1  diagonal_i+1 ]
+// with the last block in registers and the others in shared memory, so A is read once and the factors are written once.
+// It goes right-looking through panels of 8 columns. Sizes are rounded up to whole tiles; what lies beyond a block's
+// edge is arbitrary, and never reaches an entry inside.
+
+#include "backends/gpu/growth.hpp"
+
+namespace trellis::detail::gpu {
+
+/// A tile is `slab` rows by warp_width / 4 columns, and lane l holds rows 2 (l % 4) + {0, 1} of column l / 4.
+inline constexpr int slab = 8;
+inline constexpr int slab_columns = warp_width / 4;
+
+/// The front of blocks of at most Max, in shared memory.
+template <class T, int Max>
+struct SharedFront {
+  // Strides that are twice an odd number keep pairs aligned, and a lane for each column free of bank conflicts.
+  static constexpr int tall = 2 * Max + 2;
+  static constexpr int wide = Max + 2;
+
+  alignas(16) T left[Max * tall];  ///< S_i, then from the next whole tile on lower_i+1.
+  alignas(16) T right[pieces(Max, slab_columns) * slab_columns * wide];
+  RealOf<T> u_sums[Max];
+  RealOf<T> lu_sums[2][Max];  ///< The part that is due to L_i,i-1, at index i % 2.
+};
+
+/// tile -= L U, where `l` and `u` are the first entries of `depth` columns of L and of this lane's column of U.
+template <int Stride, class T>
+TRELLIS_DEVICE void subtract_slab(T (&tile)[2], const T* l, const T* u, int depth, int lane) {
+  const int pair = 2 * (lane % 4);
+  if constexpr (has_matrix_instruction<T>) {
+    // The instruction forms the transpose, U^T L^T.
+    TRELLIS_UNROLL
+    for (int e = 0; e < 2; ++e) {
+      const bool inside = pair + e < depth;
+      const T from_u = u[pair + e];
+      const T from_l = l[(pair + e) * Stride + lane / 4];
+      matrix_multiply_add(tile, inside ? -from_u : T{}, inside ? from_l : T{});
+    }
+  } else {
+    for_first<slab>(depth, [&]<int k>(Constant<k>) {
+      tile[0] = minus_product(tile[0], l[k * Stride + pair], u[k]);
+      tile[1] = minus_product(tile[1], l[k * Stride + pair + 1], u[k]);
+    });
+  }
+}
+
+// Offsets stay within one small front, and 64-bit ones would cost registers.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
+template <class T, int Max>
+class WarpFront {
+ public:
+  using Shared = SharedFront<T, Max>;
+
+  TRELLIS_DEVICE WarpFront(Shared& shared, int lane) : shared_(shared), lane_(lane) {}
+
+  /// Makes the last step's Schur complement S_i, and brings in the other three blocks.
+  TRELLIS_DEVICE void load(const Front<T>& front, const FrontSource<T>& source) {
+    n_ = front.n;
+    m_ = front.m;
+    bottom_ = pieces(n_, slab) * slab;
+    if (n_ > 0 && m_ > 0) {
+      copy_in<tall>(shared_.left + bottom_, source.lower(front), m_, n_);
+      copy_in<wide>(shared_.right, source.upper(front), n_, m_);
+    }
+    each_corner_tile(n_, [&](T(&tile)[2], int r, int c) {
+      if (c + lane_ / 4 >= Max) return;
+      T* place = shared_.left + (c + lane_ / 4) * tall + r + 2 * (lane_ % 4);
+      place[0] = tile[0];
+      place[1] = tile[1];
+    });
+    const Block<const T> next = source.diagonal(front).from(2 * (lane_ % 4), lane_ / 4);
+    const int rows = m_ - 2 * (lane_ % 4);
+    each_corner_tile(m_, [&](T(&tile)[2], int r, int c) {
+      const bool inside = c + lane_ / 4 < m_;
+      tile[0] = inside && r < rows ? next(r, c) : T{};
+      tile[1] = inside && r + 1 < rows ? next(r + 1, c) : T{};
+    });
+    wait_for_copies();
+    sync_warp();
+  }
+
+  TRELLIS_DEVICE void eliminate() {
+    TRELLIS_NO_UNROLL
+    for (int first = 0; first < n_; first += slab) {
+      const int width = smaller(slab, n_ - first);
+      factor_columns(first, width);
+      sync_warp();
+      finish_rows(first, width);
+      sync_warp();
+      update_shared(first);
+      each_corner_tile(m_, [&](T(&tile)[2], int r, int c) {
+        subtract_slab<tall>(tile, shared_.left + first * tall + bottom_ + r,
+                            shared_.right + (c + lane_ / 4) * wide + first, width, lane_);
+      });
+      sync_warp();
+    }
+  }
+
+  /// Stores U_i,i+1, and sums the rows of |U|.
+  TRELLIS_DEVICE void store_upper(const Front<T>& front) const {
+    for (int r = lane_; r < n_; r += warp_width) {
+      RealOf<T> sum = 0;
+      for (int c = 0; c < n_; ++c) sum += c >= r ? magnitude(shared_.left[c * tall + r]) : 0;
+      T* stored = &front.top()(r, n_);
+      for (int c = 0; c < m_; ++c) {
+        const T value = shared_.right[c * wide + r];
+        sum += magnitude(value);
+        stored[c * n_] = value;
+      }
+      shared_.u_sums[r] = sum;
+    }
+    sync_warp();
+  }
+
+  /// Stores L_ii \ U_ii and L_i+1,i, and adds their part to the row sums of |L||U|.
+  TRELLIS_DEVICE Verdict store_left(const Front<T>& front, int parity, RealOf<T> excused) const {
+    Verdict verdict;
+    for (int index = lane_; index < n_ + m_; index += warp_width) {
+      const bool top = index < n_;
+      const int r = top ? index : index - n_;
+      const T* row = shared_.left + (top ? r : bottom_ + r);
+      const Columns<T> stored = (top ? front.top() : front.bottom()).from(r, 0);
+      RealOf<T> sum = top ? shared_.lu_sums[parity][r] + shared_.u_sums[r] : 0;
+      for (int c = 0; c < n_; ++c) {
+        const T value = row[c * tall];
+        stored.data[c * stored.stride] = value;
+        const T multiplier = c < index ? value : T{};
+        sum += magnitude(multiplier) * shared_.u_sums[c];
+        verdict.add_multiplier(multiplier, excused);
+      }
+      shared_.lu_sums[top ? parity : 1 - parity][r] = sum;
+    }
+    sync_warp();
+    return verdict;
+  }
+
+  TRELLIS_DEVICE T pivot(int r) const { return shared_.left[r * tall + r]; }
+
+ private:
+  static constexpr int tall = Shared::tall;
+  static constexpr int wide = Shared::wide;
+
+  /// Short columns are copied several at a time, to keep the lanes busy.
+  template <int Stride>
+  TRELLIS_DEVICE void copy_in(T* to, const Block<const T>& from, int rows, int columns) const {
+    for (int first = 0; first < rows; first += warp_width) {
+      const int height = rows - first;
+      const int bits = height <= 4 ? 2 : height <= 8 ? 3 : height <= 16 ? 4 : height <= 32 || warp_width == 32 ? 5 : 6;
+      const int r = first + (lane_ & ((1 << bits) - 1));
+      const int step = warp_width >> bits;
+      const T* source = from.from(r, lane_ >> bits).data;
+      TRELLIS_NO_UNROLL
+      for (int c = lane_ >> bits; c < columns && r < rows; c += step, source += step * from.column_stride) {
+        start_copy(to + c * Stride + r, source);
+      }
+    }
+  }
+
+  /// Visits the register tiles that a block of `size` reaches, with their first row and column.
+  template <class Visit>
+  TRELLIS_DEVICE void each_corner_tile(int size, const Visit& visit) {
+    for_first<pieces(Max, slab_columns)>(pieces(size, slab_columns), [&]<int b>(Constant<b>) {
+      for_first<Max / slab>(pieces(size, slab),
+                            [&]<int a>(Constant<a>) { visit(corner_[b][a], a * slab, b * slab_columns); });
+    });
+  }
+
+  /// LU of the panel's columns, top to bottom. Lane k has the pivot row k, and every lane a few rows more.
+  /// A version for each height would run fewer instructions, but outgrow the instruction cache.
+  TRELLIS_DEVICE void factor_columns(int first, int width) const {
+    constexpr int sets = pieces(2 * Max, warp_width);
+    T v[sets][slab];
+    T* rows[sets];
+    bool inside[sets];
+    TRELLIS_UNROLL
+    for (int t = 0; t < sets; ++t) {
+      const int index = first + t * warp_width + lane_;
+      inside[t] = index < n_ + m_;
+      rows[t] = shared_.left + first * tall + (index < n_ ? index : index - n_ + bottom_);
+      TRELLIS_UNROLL
+      for (int j = 0; j < slab; ++j) v[t][j] = inside[t] ? rows[t][j * tall] : T{};
+    }
+    for_first<slab>(width, [&]<int k>(Constant<k>) {
+      const T inverse = fast_reciprocal(shuffle(v[0][k], k));
+      T multipliers[sets];
+      TRELLIS_UNROLL
+      for (int t = 0; t < sets; ++t) {
+        const bool below = t > 0 || lane_ > k;
+        multipliers[t] = below ? v[t][k] * inverse : T{};
+        if (inside[t]) rows[t][k * tall] = below ? T{multipliers[t]} : T{v[t][k]};
+      }
+      TRELLIS_UNROLL
+      for (int j = k + 1; j < slab; ++j) {
+        const T u = shuffle(v[0][j], k);
+        TRELLIS_UNROLL
+        for (int t = 0; t < sets; ++t) v[t][j] = minus_product(v[t][j], multipliers[t], u);
+      }
+    });
+  }
+
+  /// The panel's rows of U, to the right of its diagonal tile, a lane for each column.
+  TRELLIS_DEVICE void finish_rows(int first, int width) const {
+    const T* l = shared_.left + first * tall + first;
+    TRELLIS_NO_UNROLL
+    for (int index = first + width + lane_; index < n_ + m_ && width > 1; index += warp_width) {
+      T* column = (index < n_ ? shared_.left + index * tall : shared_.right + (index - n_) * wide) + first;
+      T v[slab];
+      TRELLIS_UNROLL
+      for (int j = 0; j < slab; ++j) v[j] = column[j];
+      TRELLIS_UNROLL
+      for (int k = 0; k < slab; ++k) {
+        TRELLIS_UNROLL
+        for (int j = k + 1; j < slab; ++j) v[j] = minus_product(v[j], l[k * tall + j], v[k]);
+      }
+      TRELLIS_UNROLL
+      for (int j = 0; j < slab; ++j) column[j] = v[j];
+    }
+  }
+
+  /// Applies a whole panel to the rest of the three blocks in shared memory.
+  TRELLIS_DEVICE void update_shared(int first) const {
+    const int next = first + slab;
+    const int left_tiles = pieces(larger(n_ - next, 0), slab_columns);
+    TRELLIS_NO_UNROLL
+    for (int t = 0; next < n_ && t < left_tiles + pieces(m_, slab_columns); ++t) {
+      const bool in_left = t < left_tiles;
+      const int c = (in_left ? next + t * slab_columns : (t - left_tiles) * slab_columns) + lane_ / 4;
+      if (slab_columns > slab && in_left && c >= Max) continue;
+      T* column = in_left ? shared_.left + c * tall : shared_.right + c * wide;
+      const int end = in_left ? bottom_ + m_ : n_;
+      T* own = column + 2 * (lane_ % 4);
+      TRELLIS_NO_UNROLL
+      for (int r = next; r < end; r += 2 * slab) {
+        // Two tiles at once hide each other's latency. An odd one out is computed twice.
+        const int other = r + slab < end ? r + slab : r;
+        T a[2] = {own[r], own[r + 1]};
+        T b[2] = {own[other], own[other + 1]};
+        subtract_slab<tall>(a, shared_.left + first * tall + r, column + first, slab, lane_);
+        subtract_slab<tall>(b, shared_.left + first * tall + other, column + first, slab, lane_);
+        own[r] = a[0];
+        own[r + 1] = a[1];
+        own[other] = b[0];
+        own[other + 1] = b[1];
+      }
+    }
+  }
+
+  Shared& shared_;
+  int lane_;
+  int n_ = 0;
+  int m_ = 0;
+  int bottom_ = 0;  // the row of `left` where lower_i+1 starts
+  T corner_[pieces(Max, slab_columns)][Max / slab][2]{};
+};
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
+
+template <class T, int Max>
+struct WarpFactor {
+  using Shared = SharedFront<T, Max>;
+  static constexpr int warps = 1;
+  /// As many as shared memory has room for.
+  static constexpr int resident_teams = smaller(228 * 1024 / (static_cast<int>(sizeof(Shared)) + 1100), 16);
+
+  MatrixAccess<T> A;
+  Factors<T> factors;
+  std::int64_t first_position;
+
+  TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
+    const std::int64_t position = first_position + thread.team;
+    const std::int64_t s = factors.schedule.system(position);
+    const SystemSizes sizes(factors.geometry, s);
+    WarpFront<T, Max> work(shared, thread.lane);
+    Front<T> front{factors.values + factors.schedule.first_value[position], 0, 0, sizes[0], sizes[0]};
+    FrontSource<T> source(A, s, -1);
+    const T* diagonal = nullptr;
+    int coming_size = 0;
+
+    Verdict verdict;
+    for (int i = -1; i < sizes.rows && !verdict.rejected(); ++i) {
+      // The warp reads the table of sizes a lane's worth at a time, so that few steps wait for it.
+      if ((i + 1) % warp_width == 0) coming_size = sizes[std::int64_t{i} + 2 + thread.lane];
+      const int after_next = shuffle(coming_size, (i + 1) % warp_width);
+      const Block<const T> block = A.on.strided(diagonal, front.n, front.n);
+      T a_diagonal[pieces(Max, warp_width)];
+      TRELLIS_UNROLL
+      for (int t = 0; t < pieces(Max, warp_width); ++t) {
+        const int r = t * warp_width + thread.lane;
+        a_diagonal[t] = r < front.n ? block(r, r) : T{};
+      }
+      work.load(front, source);
+
+      work.eliminate();
+      work.store_upper(front);
+      Verdict found = work.store_left(front, i & 1, factors.excused_multiplier);
+      TRELLIS_NO_UNROLL
+      for (int r = thread.lane; r < front.n; r += warp_width) {
+        const T a = r < warp_width ? T{a_diagonal[0]} : T{a_diagonal[pieces(Max, warp_width) - 1]};
+        found.add_row(row_growth(A, s, i, front, r, magnitude(a), shared.lu_sums[i & 1][r]), work.pivot(r));
+      }
+      if (ballot((found.findings & ~verdict.findings) != 0) != 0) {
+        verdict.findings |= merge_verdicts(found, [](bool vote) { return ballot(vote) != 0; }).findings;
+      }
+      sync_warp();
+      diagonal = source.diagonal(front).data;
+      source = source.next(front, i);
+      front = front.next(after_next);
+    }
+    if (thread.lane == 0) factors.record_attempt(s, verdict.rejected());
+  }
+};
+
+}  // namespace trellis::detail::gpu

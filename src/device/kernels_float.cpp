@@ -1,8 +1,0 @@
-#include "device/dispatch.hpp"
-#include "device/launch.hpp"
-
-namespace trellis::detail::device {
-
-template struct Kernels<float, Kokkos::DefaultExecutionSpace>;
-
-}  // namespace trellis::detail::device

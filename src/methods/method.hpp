@@ -1,0 +1,78 @@
+#pragma once
+
+// A way to factor and solve a batch. Direct runs the batch kernels; the others transform a batch and hand it on.
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <trellis/tridiagonal/options.hpp>
+#include <trellis/tridiagonal/report.hpp>
+
+#include "backends/backend.hpp"
+#include "numerics/determinant.hpp"
+
+namespace trellis::detail {
+
+/// The part of a factorization that does not depend on the scalar.
+class FactorStore {
+ public:
+  FactorStore() = default;
+  FactorStore(const FactorStore&) = delete;
+  FactorStore& operator=(const FactorStore&) = delete;
+  virtual ~FactorStore() = default;
+
+  /// It does not change from one factor to the next.
+  virtual WorkspaceNeeds needs() const = 0;
+  virtual bool is_partitioned() const { return false; }
+};
+
+/// The constructor allocates all that `factor` needs for a matrix that takes no pivots. The tables of its Geometries,
+/// and the outcomes it writes, must outlive it.
+template <class T>
+class Method : public FactorStore {
+ public:
+  /// Writes the outcomes, and fences the instance.
+  virtual Report factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label) = 0;
+
+  /// Solves with A or its plain transpose, and neither allocates nor fences. x may be b. A failed system gets NaN. A
+  /// method takes its own vectors from the front of `scratch` and hands on the rest.
+  virtual void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+                     const VectorAccess<T>& x, std::span<T> scratch) const = 0;
+
+  /// Writes an entry for each system, which means nothing if it failed. May allocate and fence.
+  virtual void determinants(const Backend<T>& backend, Determinant<T>* by_system) const = 0;
+};
+
+/// Vectors start on a cache line, so that the kernels' scratch after them does.
+inline std::int64_t padded_rows(std::int64_t rows) {
+  constexpr std::int64_t line = 16;
+  return (rows + line - 1) / line * line;
+}
+
+/// Takes `padded_rows(rows)` values for each column from the front of `scratch`.
+template <class T>
+VectorAccess<T> take_vectors(std::span<T>& scratch, std::int64_t rows, std::int64_t columns) {
+  const VectorAccess<T> vectors{{scratch.data(), 1, padded_rows(rows)}, columns};
+  scratch = scratch.subspan(static_cast<std::size_t>(padded_rows(rows) * columns));
+  return vectors;
+}
+
+template <class T>
+std::int64_t workspace_values(const Backend<T>& backend, const WorkspaceNeeds& needs, std::int64_t columns) {
+  return needs.rows * columns + backend.solve_scratch(needs.largest_block, columns);
+}
+
+/// The method for a structure and options. If `outcomes` is null it holds its own.
+template <class T>
+std::unique_ptr<Method<T>> make_method(const Backend<T>& backend, const Geometries& geometries, Outcome* outcomes,
+                                       const FactorOptions& options);
+
+/// Factors, solves and fences, keeping nothing.
+template <class T>
+Report solve_once(const Backend<T>& backend, const Geometries& geometries, const MatrixAccess<T>& A,
+                  const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                  const FactorOptions& options);
+
+}  // namespace trellis::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+// Chooses the order in which the block rows of a batch are eliminated.
+
+#include <cstdint>
+
+#include <trellis/tridiagonal/options.hpp>
+
+#include "storage/plan.hpp"
+
+namespace trellis::detail {
+
+enum class Order : std::uint8_t {
+  natural,        ///< For periodic systems, with the last block row as their one separator.
+  segments,       ///< See levels.hpp.
+  long_segments,  ///< The same, for periodic systems that are cut only for accuracy.
+  both_ends,      ///< See both_ends.hpp; open systems on the host.
+  folded,         ///< See fold.hpp; periodic systems.
+};
+
+/// A transposed solve sums along each segment, and on advection its backward error grows with the length: to 70
+/// roundings at this one, in the worst case found. A longer ring is cut into segments of a quarter of this.
+inline constexpr std::int64_t longest_uncut_ring = 1024;
+inline constexpr std::int64_t long_segment_length = longest_uncut_ring / 4;
+
+/// `units` is the number of host threads, or of a GPU's multiprocessors.
+Order choose_order(const Geometry& on_host, const FactorOptions& options, const KernelLimits& limits, int units);
+
+int largest_block_of(const Geometry& on_host);
+std::int64_t longest_of(const Geometry& on_host);
+
+}  // namespace trellis::detail

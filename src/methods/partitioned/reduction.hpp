@@ -1,0 +1,94 @@
+#pragma once
+
+// One level of partitioned elimination. With the interiors I of the segments ordered before the separators S,
+//   [ A_II  C    ]   [ A_II  0 ] [ I  V ]
+//   [ B     A_SS ] = [ B     I ] [ 0  S ],     V = A_II^-1 C,   S = A_SS - B V.
+// The batch kernels factor A_II and compute the spikes V. S is block tridiagonal again, and is the caller's to solve.
+
+#include <memory>
+
+#include "methods/direct/direct.hpp"
+#include "methods/partitioned/segments.hpp"
+#include "numerics/stability.hpp"
+
+namespace trellis::detail {
+
+/// A row of the user's matrix, against which growth is measured at every level.
+template <class R>
+struct RowReference {
+  R sum;
+  R diagonal;
+
+  TRELLIS_INLINE bool bounds(const RowGrowth<R>& row) const {
+    return row.lu_sum <= largest<R> && row.lu_sum <= growth_limit * sum && row.lu_diagonal <= growth_limit * diagonal;
+  }
+};
+
+/// What a level keeps of its matrix, besides the factors of A_II.
+template <class T>
+struct Spikes {
+  Cuts cuts;
+  Block<T> V;  ///< Column-major, with a row for each interior unknown; see Cuts::spike_column.
+  Block<T>
+      B;  ///< A row for each separator unknown: `largest_end` columns for the block before, then for the one after.
+
+  TRELLIS_INLINE int coupling_column(int side) const { return side < 0 ? 0 : cuts.largest_end; }
+};
+
+/// A vector between `forward` and `backward`.
+template <class T>
+struct SplitVectors {
+  VectorAccess<T> interiors;
+  VectorAccess<T> separators;  ///< The right-hand side for S, which the caller replaces by the solution.
+};
+
+template <class T>
+class Reduction {
+ public:
+  using Reference = RowReference<RealOf<T>>;
+
+  /// Allocates all it will need. The tables of `geometries.here` must outlive it, and it must live until the next
+  /// fence.
+  Reduction(const Backend<T>& backend, const Geometries& geometries, const Separators& separators);
+
+  /// Forms S, and sets rejected[s] to 1 if that was not safe for system s; S and x then mean nothing for it. `rows` has
+  /// an entry for each unknown if A is itself a Schur complement, and is null otherwise. Fences the instance on the
+  /// way, but not at the end.
+  void reduce(const Backend<T>& backend, const MatrixAccess<T>& A, const Reference* rows, int* rejected);
+
+  /// S, and the references of its rows, in the execution space's memory.
+  const MatrixAccess<T>& complement() const { return complement_; }
+  const Reference* references() const { return references_; }
+  Geometries reduced() const { return {spikes_.cuts.reduced, tables_.on_host().reduced}; }
+
+  WorkspaceNeeds needs() const;
+
+  /// Takes the result from the front of `scratch`. Only reads b, so `backward` may write to it. Neither allocates nor
+  /// fences.
+  SplitVectors<T> forward(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+                          std::span<T>& scratch) const;
+  /// `scratch` is what `forward` left.
+  void backward(const Backend<T>& backend, bool transposed, const SplitVectors<T>& split, const VectorAccess<T>& x,
+                std::span<T> scratch) const;
+
+  /// Multiplies each system's entry by the determinant of its A_II. Allocates and fences.
+  void multiply_determinants(const Backend<T>& backend, Determinant<T>* by_system) const;
+
+ private:
+  MatrixAccess<T> locate_interiors(const Queue& queue, const MatrixAccess<T>& A) const;
+  void compute_spikes(const Backend<T>& backend, const MatrixAccess<T>& A) const;
+
+  CutTables tables_;
+  PackedBands bands_;
+  Allocation allocation_;
+  Spikes<T> spikes_;
+  MatrixAccess<T> complement_;
+  Reference* references_ = nullptr;
+  RealOf<T>* weights_ = nullptr;
+  int* any_heavy_ = nullptr;
+  std::int64_t* addresses_ = nullptr;
+  std::span<T> scratch_;
+  std::unique_ptr<Direct<T>> interiors_;
+};
+
+}  // namespace trellis::detail

@@ -1,0 +1,176 @@
+#pragma once
+
+// The stability test of a Reduction: the two conditions of numerics/stability.hpp, for its block factors
+//   L = [ A_II 0; B I ],   U = [ I V; 0 S ].
+// The weight of an unknown is the sum of its row of |[ I V ]|, and 1 for a separator, so that
+//   1. the sum of row k of |L||U| is the sum over j of |a_kj| weight_j;
+//   2. entry (k, k) of |L||U| is |a_kk| + (|B||V|)_kk for a separator, and |a_kk| for any other row.
+// Both are measured against the user's own row, so the limit holds for all levels together. The batch kernels test
+// their factors of A_II themselves.
+
+#include "methods/partitioned/reduction.hpp"
+#include "methods/partitioned/reduction_runs.hpp"
+#include "numerics/stability.hpp"
+#include "storage/couplings.hpp"
+
+namespace trellis::detail {
+
+/// An item is a run of interior unknowns.
+template <class T>
+struct WeighSpikes {
+  using R = RealOf<T>;
+
+  Block<T> V;
+  std::int64_t rows;
+  int columns;
+  std::int64_t run;
+  R* weights;
+  int* any_heavy;  ///< While it stays zero, no row of the user's matrix can fail condition 1.
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const std::int64_t first = item * run;
+    const std::int64_t end = first + run < rows ? first + run : rows;
+    if (run == 1) {  // No store comes between the loads, so a GPU has them all in flight.
+      R sum = 1;
+      for (int c = 0; c < columns; ++c) sum += magnitude(V(first, c));
+      weights[first] = sum;
+    } else {
+      for (std::int64_t u = first; u < end; ++u) weights[u] = 1;
+      for (int c = 0; c < columns; ++c) {
+        const T* const column = &V(0, c);
+        for (std::int64_t u = first; u < end; ++u) weights[u] += magnitude(column[u]);
+      }
+    }
+    int heavy = 0;
+    for (std::int64_t u = first; u < end; ++u) heavy |= 2 * weights[u] <= growth_limit ? 0 : 1;
+    if (heavy != 0) set_flag(any_heavy);
+  }
+};
+
+/// What both kinds of row are judged by.
+template <class T>
+struct GrowthTest {
+  using R = RealOf<T>;
+
+  MatrixAccess<T> A;
+  const RowReference<R>* rows;
+  const R* weights;
+  int* rejected;
+
+  /// Adds row r of the block on `side` to the sums of |A| and of |L||U|. `weight` is null for a separator's columns.
+  TRELLIS_INLINE void add(RowGrowth<R>& growth, const Place& row, int side, const R* weight) const {
+    const int columns = A.geometry.size(row.s, A.geometry.neighbour(row.s, row.i, side));
+    if (columns == 0) return;
+    const Block<const T> block = A.beside(row.s, row.i, side);
+    for (int c = 0; c < columns; ++c) {
+      growth.a_sum += magnitude(block(row.r, c));
+      growth.lu_sum += magnitude(block(row.r, c)) * (weight != nullptr ? weight[c] : R{1});
+    }
+  }
+
+  /// Returns the reference that it judged by.
+  TRELLIS_INLINE RowReference<R> judge(const RowGrowth<R>& growth, const Place& row) const {
+    const Geometry& whole = A.geometry;
+    const RowReference<R> given = rows != nullptr ? rows[whole.first_unknown[whole.first_row[row.s] + row.i] + row.r]
+                                                  : RowReference<R>{growth.a_sum, growth.a_diagonal};
+    if (!given.bounds(growth)) set_flag(rejected + row.s);
+    return given;
+  }
+};
+
+template <class T>
+struct JudgeInteriors {
+  GrowthTest<T> test;
+  const int* any_heavy;
+
+  TRELLIS_INLINE bool is_idle() const { return test.rows == nullptr && *any_heavy == 0; }
+
+  TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
+    const Segment segment = cuts.segments[g];
+    const Offsets& first_unknown = cuts.interiors.first_unknown;
+    const std::int64_t first_row = cuts.interiors.first_row[g];
+    std::int64_t i = place_of_unknown(cuts.interiors, first).i;
+    for (std::int64_t u = first; u < end; ++u) {
+      while (first_unknown[first_row + i + 1] <= u) ++i;
+      const Place row{segment.system, segment.first_row + i, static_cast<int>(u - first_unknown[first_row + i])};
+      RowGrowth<RealOf<T>> growth{};
+      for (int side = -1; side <= 1; ++side) {
+        const bool inside = i + side >= 0 && i + side < cuts.interiors.rows(g);
+        test.add(growth, row, side, inside ? test.weights + first_unknown[first_row + i + side] : nullptr);
+      }
+      test.judge(growth, row);
+    }
+  }
+};
+
+/// Judges row r of separator j, and keeps its entries of B.
+template <class T>
+struct JudgeSeparators {
+  Spikes<T> spikes;
+  GrowthTest<T> test;
+  RowReference<RealOf<T>>* references;
+
+  TRELLIS_INLINE void operator()(std::int64_t j, int r) const {
+    const Cuts& cuts = spikes.cuts;
+    const Separator separator = cuts.separators[j];
+    const std::int64_t unknown = cuts.separator_unknowns(j).first + r;
+    const Place row{separator.system, separator.row, r};
+    RowGrowth<RealOf<T>> growth{};
+    growth.lu_diagonal = growth.a_diagonal = magnitude(test.A.diagonal(row.s, row.i)(r, r));
+    test.add(growth, row, 0, nullptr);
+    for (int side = -1; side <= 1; side += 2) {
+      const Unknowns end = cuts.end_unknowns(separator.segment(side), -side);
+      if (end.count == 0) {
+        test.add(growth, row, side, nullptr);
+        continue;
+      }
+      const Block<const T> B = test.A.beside(row.s, row.i, side);
+      for (int k = 0; k < end.count; ++k) {
+        const T entry = spikes.B(unknown, spikes.coupling_column(side) + k) = B(r, k);
+        growth.a_sum += magnitude(entry);
+        growth.lu_sum += magnitude(entry) * test.weights[end.first + k];
+        growth.lu_diagonal += magnitude(entry) * magnitude(spikes.V(end.first + k, cuts.spike_column(-side) + r));
+      }
+    }
+    references[unknown] = test.judge(growth, row);
+  }
+};
+
+/// A Reduction applies the blocks of a ring one by one. Where they fall on the same entries and cancel, its errors are
+/// those of a far larger matrix, so the ring is left to be folded. An item is a system.
+template <class T>
+struct JudgeShortRings {
+  MatrixAccess<T> A;
+  int* rejected;
+
+  TRELLIS_INLINE void operator()(std::int64_t s) const {
+    constexpr double most_cancellation = 4;
+    const std::int64_t rows = A.geometry.rows(s);
+    for (std::int64_t i = 0; i < rows && rows <= 2; ++i) {
+      const BlockRowEntries<T> entries(A, false, s, i);
+      for (int r = 0; r < A.geometry.size(s, i); ++r) {
+        double stored = 0;
+        double summed = 0;
+        for (int part = 0; part < BlockRowEntries<T>::parts; ++part) {
+          const Coupling<T> one = coupling(A, false, s, i, part - 1);
+          for (int c = 0; c < one.width; ++c) stored += magnitude(precise(one.block(r, c)));
+          for (int c = 0; c < entries.width(part); ++c) summed += magnitude(entries(part, r, c));
+        }
+        if (stored > most_cancellation * summed) set_flag(rejected + s);
+      }
+    }
+  }
+};
+
+/// Passes the batch kernels' verdicts on to the systems. An item is one of their outcomes.
+struct PassOnRejections {
+  const Outcome* outcomes;
+  const Segment* segments;  ///< Null if the outcomes are by system already.
+  int* rejected;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    if (outcomes[item].pivoted) set_flag(rejected + (segments != nullptr ? segments[item].system : item));
+  }
+};
+
+}  // namespace trellis::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "backends/backend.hpp"
+
+namespace trellis::detail {
+
+/// Whether `solve_scalar_levels` takes the batch: open systems of one length, blocks of one, and one column.
+inline bool suits_scalar_levels(const Geometry& geometry, std::int64_t columns) {
+  return !geometry.periodic && geometry.first_row.table == nullptr && geometry.has_common_size() &&
+         geometry.common_size() == 1 && columns == 1;
+}
+
+/// A partitioned one-shot solve that needs neither tables nor factors. Returns false, with x untouched, if that is
+/// unsafe for any system. Allocates, and fences the instance.
+template <class T>
+bool solve_scalar_levels(const Backend<T>& backend, const MatrixAccess<T>& A, const VectorAccess<const T>& b,
+                         const VectorAccess<T>& x);
+
+}  // namespace trellis::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+// Periodic systems as open ones, so that partial pivoting stays within a band and its growth does not depend on the
+// length. It can still be unstable in this order on a matrix that it solves well in another, so the factors are probed,
+// and a system that fails gets the next Folding.
+
+#include <memory>
+#include <vector>
+
+#include "methods/direct/direct.hpp"
+#include "methods/periodic/folding.hpp"
+#include "methods/periodic/probe.hpp"
+
+namespace trellis::detail {
+
+template <class T>
+class Fold {
+ public:
+  Fold(const Geometries& rings, Pivoting pivoting);
+
+  /// For any choice of systems.
+  WorkspaceNeeds needs() const { return needs_; }
+  std::int64_t num_systems() const { return std::ssize(systems_); }
+
+  /// Makes room for these systems. Allocates only if they take more bytes than it holds.
+  void choose(const Backend<T>& backend, std::vector<std::int64_t> systems);
+
+  /// Copies and factors the chosen systems, and writes their entries of `outcomes`, which is on the host. Fences.
+  void factor(const Backend<T>& backend, const MatrixAccess<T>& A, std::span<Outcome> outcomes);
+
+  /// Solves the chosen systems into vectors from the front of `scratch`, which `scatter` then copies to x.
+  VectorAccess<T> solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+                        std::span<T>& scratch) const;
+  void scatter(const Backend<T>& backend, const VectorAccess<T>& folded, const VectorAccess<T>& x) const;
+
+  /// Writes the entries of the chosen systems. Allocates and fences.
+  void determinants(const Backend<T>& backend, Determinant<T>* by_system) const;
+
+ private:
+  FoldMap map_on_host() const { return {rings_.on_host, {}, systems_.data(), foldings_.data()}; }
+  void start_over(const Backend<T>& backend);
+  void lay_out(const Backend<T>& backend);
+  /// By folded system, each under the folding that it ends with.
+  Report factor_stably(const Backend<T>& backend, const MatrixAccess<T>& A);
+
+  Geometries rings_;
+  Pivoting pivoting_;
+  WorkspaceNeeds needs_;
+  std::vector<std::int64_t> systems_;
+  std::vector<Folding> foldings_;
+  bool is_first_folding_ = false;  // every system has it, and is laid out
+  GeometryTables tables_;
+  PackedBands bands_;
+  Allocation allocation_;
+  FoldMap map_;
+  MatrixAccess<T> matrix_;
+  std::unique_ptr<Probe<T>> probe_;
+  std::unique_ptr<Direct<T>> direct_;
+};
+
+}  // namespace trellis::detail

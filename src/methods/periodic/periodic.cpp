@@ -1,0 +1,67 @@
+#include "methods/periodic/periodic.hpp"
+
+#include <numeric>
+
+#include "runtime/for_each.hpp"
+
+namespace trellis::detail {
+
+template <class T>
+Periodic<T>::Periodic(const Backend<T>& backend, const Geometries& geometries, Outcome* outcomes, Order order,
+                      Pivoting pivoting)
+    : num_systems_(geometries.on_host.num_systems),
+      outcomes_(outcomes),
+      partitioned_(order == Order::segments || order == Order::long_segments),
+      fold_(geometries, order == Order::folded ? pivoting : Pivoting::always) {
+  if (order != Order::folded) {
+    levels_ = std::make_unique<Levels<T>>(backend, geometries, order);
+    return;
+  }
+  std::vector<std::int64_t> all(static_cast<std::size_t>(num_systems_));
+  std::iota(all.begin(), all.end(), 0);
+  fold_.choose(backend, std::move(all));
+}
+
+template <class T>
+WorkspaceNeeds Periodic<T>::needs() const {
+  return {fold_.needs().largest_block, fold_.needs().rows + (levels_ ? levels_->needs().rows : 0)};
+}
+
+template <class T>
+Report Periodic<T>::factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label) {
+  const Memory& memory = backend.memory();
+  if (outcomes_ != nullptr) fill(backend.queue(), "trellis::factor::outcomes", outcomes_, num_systems_, Outcome{});
+  if (levels_) fold_.choose(backend, levels_->factor(backend, A));
+  if (fold_.num_systems() == 0) return {label, num_systems_};
+
+  std::vector<Outcome> outcomes(static_cast<std::size_t>(num_systems_));
+  fold_.factor(backend, A, outcomes);
+  if (outcomes_ != nullptr) {
+    memory.upload(std::as_writable_bytes(std::span(outcomes_, outcomes.size())), std::as_bytes(std::span(outcomes)));
+    memory.fence();
+  }
+  return {label, std::move(outcomes)};
+}
+
+template <class T>
+void Periodic<T>::solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+                        const VectorAccess<T>& x, std::span<T> scratch) const {
+  // The levels write all of x, which may be b: the folded systems read theirs before, and write it after.
+  const bool any_folded = fold_.num_systems() > 0;
+  const VectorAccess<T> folded = any_folded ? fold_.solve(backend, transposed, b, scratch) : VectorAccess<T>{};
+  if (fold_.num_systems() < num_systems_) levels_->solve(backend, transposed, b, x, scratch);
+  if (any_folded) fold_.scatter(backend, folded, x);
+}
+
+template <class T>
+void Periodic<T>::determinants(const Backend<T>& backend, Determinant<T>* by_system) const {
+  if (fold_.num_systems() < num_systems_) levels_->determinants(backend, by_system);
+  if (fold_.num_systems() > 0) fold_.determinants(backend, by_system);
+}
+
+template class Periodic<float>;
+template class Periodic<double>;
+template class Periodic<Complex<float>>;
+template class Periodic<Complex<double>>;
+
+}  // namespace trellis::detail

@@ -1,0 +1,239 @@
+#pragma once
+
+// The 1-norm condition number by Hager's method with Higham's safeguards (ACM TOMS 14, 1988), for all systems at once.
+// Every |A^-1 v|_1 / |v|_1 is a lower bound on the norm of the inverse. From v = ones, the largest entry of
+// A^-H sign(A^-1 v) names the unit vector to try next; a vector of alternating signs catches what that climb misses.
+
+#include <cstdint>
+#include <limits>
+
+#include "methods/residual.hpp"
+#include "operations/operations.hpp"
+#include "runtime/flag.hpp"
+
+namespace trellis::detail {
+
+/// The state of one system.
+struct Estimating {
+  double norm;        ///< Of A.
+  double scale;       ///< Of the trial vectors. Near the root of the norm, both they and their solutions stay in range.
+  double condition;   ///< The best lower bound so far.
+  double last;        ///< The bound from the last trial vector.
+  std::int64_t unit;  ///< The unknown of the batch whose unit vector is next.
+  bool climbing;
+
+  /// For a solution of size `size` from a vector of size `scale`. An overflow counts as infinity.
+  TRELLIS_INLINE double bound_from(double size) {
+    const double bound = size * (norm / scale);
+    condition = worse(condition, bound);
+    return bound;
+  }
+};
+
+/// The largest of some sizes and where it first occurs, or their sum.
+struct Peak {
+  double size = -1;
+  std::int64_t unknown = 0;
+
+  TRELLIS_INLINE void join(const Peak& other) {
+    if (other.size > size || std::isnan(other.size)) *this = other;
+  }
+};
+struct Total {
+  double size = 0;
+
+  TRELLIS_INLINE void join(const Total& other) { size += other.size; }
+};
+
+template <class T>
+struct SumColumns {
+  MatrixAccess<T> A;
+  double* sums;
+
+  TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
+    const BlockRowEntries<T> entries(A, true, at.s, at.i);
+    for (int r = at.first; r < at.end; ++r) {
+      double sum = 0;
+      for (int part = 0; part < entries.parts; ++part) {
+        for (int c = 0; c < entries.width(part); ++c) sum += modulus(entries(part, r, c));
+      }
+      sums[at.origin + r] = sum;
+    }
+  }
+};
+
+struct StartEstimates {
+  using Value = Peak;
+
+  const double* sums;
+  const Outcome* outcomes;
+  Estimating* states;
+
+  TRELLIS_INLINE void add(Peak& peak, const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
+    for (int r = at.first; r < at.end; ++r) peak.join({sums[at.origin + r], 0});
+  }
+  TRELLIS_INLINE void finish(const Peak& peak, std::int64_t s, std::int64_t /*column*/) const {
+    const double norm = peak.size > largest<double> ? largest<double> : peak.size;
+    const bool empty = norm < 0;
+    if (norm > 0 && outcomes[s].status == Status::ok) {
+      states[s] = {norm, shifted(1.0, exponent_of(norm) / 2), 1, 0, -1, true};
+    } else {
+      states[s] = {0, 1, empty ? 1 : quiet_nan<double>, 0, -1, false};
+    }
+  }
+};
+
+enum class Trial : std::uint8_t { ones, unit, alternating };
+
+template <class T>
+struct FillTrial {
+  Trial trial;
+  const Estimating* states;
+  T* v;
+
+  TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t /*column*/) const {
+    const Estimating& state = states[at.s];
+    const std::int64_t start = first_unknown_of(geometry, at.s);
+    const auto n = static_cast<double>(geometry.unknowns(at.s));
+    for (std::int64_t u = at.origin + at.first; u < at.origin + at.end; ++u) {
+      double value = trial != Trial::unit || u == state.unit ? 1 : 0;
+      if (trial == Trial::alternating && n > 1) {
+        value = (1 + static_cast<double>(u - start) / (n - 1)) * ((u - start) % 2 == 0 ? 1 : -1) / 1.5;
+      }
+      v[u] = from_real<T>(static_cast<RealOf<T>>(value * state.scale));
+    }
+  }
+};
+
+/// After a solve with a trial vector.
+template <class T>
+struct TakeBound {
+  using Value = Total;
+
+  Trial trial;
+  Geometry geometry;
+  const T* v;
+  Estimating* states;
+
+  TRELLIS_INLINE void add(Total& total, const Geometry& /*geometry*/, const Stretch& at,
+                          std::int64_t /*column*/) const {
+    for (int r = at.first; r < at.end; ++r) total.size += modulus(precise(v[at.origin + r]));
+  }
+  TRELLIS_INLINE void finish(const Total& total, std::int64_t s, std::int64_t /*column*/) const {
+    Estimating& state = states[s];
+    if (state.norm == 0 || (trial == Trial::unit && !state.climbing)) return;
+    const double bound =
+        state.bound_from(trial == Trial::unit ? total.size : total.size / static_cast<double>(geometry.unknowns(s)));
+    state.climbing = bound > state.last && is_finite(bound);
+    state.last = bound;
+  }
+};
+
+/// The signs are conjugated, so that the plain transpose gives the moduli that the conjugate one would.
+template <class T>
+struct TakeSigns {
+  const Estimating* states;
+  T* v;
+
+  TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
+    const Estimating& state = states[at.s];
+    for (std::int64_t u = at.origin + at.first; u < at.origin + at.end; ++u) {
+      v[u] = state.climbing ? convert<T>(conjugate(phase_of(precise(v[u]))) * state.scale) : T{};
+    }
+  }
+};
+
+/// After a transposed solve with the signs, whose largest entry is a bound too.
+template <class T>
+struct ChooseUnit {
+  using Value = Peak;
+
+  const T* v;
+  Estimating* states;
+  int* any_climbing;
+
+  TRELLIS_INLINE void add(Peak& peak, const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
+    for (std::int64_t u = at.origin + at.first; u < at.origin + at.end; ++u) peak.join({modulus(precise(v[u])), u});
+  }
+  TRELLIS_INLINE void finish(const Peak& peak, std::int64_t s, std::int64_t /*column*/) const {
+    Estimating& state = states[s];
+    if (!state.climbing) return;
+    state.climbing = is_finite(state.bound_from(peak.size)) && peak.unknown != state.unit;
+    state.unit = peak.unknown;
+    if (state.climbing) set_flag(any_climbing);
+  }
+};
+
+template <class Real>
+struct InvertConditions {
+  const Estimating* states;
+  Real* results;
+
+  TRELLIS_INLINE void operator()(std::int64_t s) const {
+    results[s] = is_finite(states[s].condition) ? static_cast<Real>(1 / states[s].condition) : 0;
+  }
+};
+
+template <class T>
+class ConditionEstimator {
+ public:
+  explicit ConditionEstimator(const Factored<T>& lu) : lu_(lu), queue_(lu.backend.queue()) {
+    const std::int64_t unknowns = count_unknowns(lu.geometries.on_host);
+    carve(lu.backend.memory(), "trellis::reciprocal_condition::workspace", allocation_, [&](Carver& carver) {
+      any_climbing_.take_scratch(carver);
+      states_ = carver.take<Estimating>(lu.geometries.on_host.num_systems).data();
+      column_sums_ = carver.take<double>(unknowns).data();
+      peaks_ = carver.take<Peak>(tree_size(unknowns)).data();
+      totals_ = carver.take<Total>(tree_size(unknowns)).data();
+      v_ = {{carver.take<T>(unknowns).data(), 1, unknowns}, 1};
+      scratch_ = carver.take<T>(workspace_values(lu.backend, lu.method.needs(), 1));
+    });
+  }
+
+  void run(const MatrixAccess<T>& A, RealOf<T>* results) const {
+    for_each_stretch(queue_, "trellis::condition::column_sums", lu_.geometries, 1, SumColumns<T>{A, column_sums_});
+    reduce_by_system(queue_, "trellis::condition::norm", lu_.geometries, 1, peaks_,
+                     StartEstimates{column_sums_, lu_.outcomes, states_});
+    try_vector(Trial::ones);
+    for (int step = 0; step < most_units && choose_units(); ++step) try_vector(Trial::unit);
+    try_vector(Trial::alternating);
+    for_each(queue_, "trellis::condition::invert", lu_.geometries.on_host.num_systems,
+             InvertConditions<RealOf<T>>{states_, results});
+    lu_.backend.memory().fence();
+  }
+
+ private:
+  /// The climb nearly always ends after two.
+  static constexpr int most_units = 4;
+
+  void try_vector(Trial trial) const {
+    T* const v = v_.values.data;
+    for_each_stretch(queue_, "trellis::condition::trial", lu_.geometries, 1, FillTrial<T>{trial, states_, v});
+    lu_.method.solve(lu_.backend, false, v_.as_const(), v_, scratch_);
+    reduce_by_system(queue_, "trellis::condition::bound", lu_.geometries, 1, totals_,
+                     TakeBound<T>{trial, lu_.geometries.here, v, states_});
+  }
+
+  /// Tells whether any system has a new unit vector to try.
+  bool choose_units() const {
+    T* const v = v_.values.data;
+    for_each_stretch(queue_, "trellis::condition::signs", lu_.geometries, 1, TakeSigns<T>{states_, v});
+    lu_.method.solve(lu_.backend, true, v_.as_const(), v_, scratch_);
+    reduce_by_system(queue_, "trellis::condition::choose", lu_.geometries, 1, peaks_,
+                     ChooseUnit<T>{v, states_, any_climbing_.lowered(queue_)});
+    return any_climbing_.is_raised(lu_.backend.memory());
+  }
+
+  const Factored<T>& lu_;
+  Queue queue_;
+  Allocation allocation_;
+  Flag any_climbing_;
+  Estimating* states_ = nullptr;
+  double* column_sums_ = nullptr;
+  Peak* peaks_ = nullptr;
+  Total* totals_ = nullptr;
+  VectorAccess<T> v_;
+  std::span<T> scratch_;
+};
+
+}  // namespace trellis::detail

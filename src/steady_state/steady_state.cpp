@@ -1,0 +1,154 @@
+// Plans and launches the state reduction: every system in doubles, then in ExtendedRange numbers those that left their
+// range.
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <trellis/tridiagonal/steady_state.hpp>
+
+#include "steady_state/state_reduction.hpp"
+
+namespace trellis::detail {
+namespace {
+
+struct ChainPlan {
+  std::vector<Chain> chains;
+  std::int64_t workspace = 0;
+  std::int64_t widest_front = 0;
+};
+
+ChainPlan plan_chains(const Geometry& geometry, const std::vector<std::int64_t>& systems) {
+  ChainPlan plan;
+  plan.chains.reserve(systems.size());
+  for (const std::int64_t s : systems) {
+    std::int64_t fronts[2] = {0, 0};
+    std::int64_t kept = 0;
+    for (std::int64_t i = 0; i < geometry.rows(s); ++i) {
+      const std::int64_t n = geometry.size(s, i);
+      const std::int64_t m = n + geometry.size(s, i + 1);
+      fronts[i % 2] = std::max(fronts[i % 2], (m + 1) * m);
+      kept += n * m;
+      plan.widest_front = std::max(plan.widest_front, m);
+    }
+    const auto take = [&](std::int64_t count) { return std::exchange(plan.workspace, plan.workspace + count); };
+    plan.chains.push_back({s, {take(fronts[0]), take(fronts[1])}, take(kept), take(geometry.unknowns(s))});
+  }
+  return plan;
+}
+
+template <class Exec>
+using ChainPolicy = Kokkos::TeamPolicy<Exec, Kokkos::Schedule<Kokkos::Dynamic>>;
+
+template <class Scalar, class Number, class Exec>
+struct ReduceChains {
+  using Member = typename ChainPolicy<Exec>::member_type;
+
+  MatrixAccess<Scalar> R;
+  VectorAccess<Scalar> n;
+  bool transposed;
+  const Chain* chains;
+  ChainOutcome* results;
+  Number* workspace;
+
+  KOKKOS_FUNCTION void operator()(const Member& team) const {
+    const Chain chain = chains[team.league_rank()];
+    StateReduction<Scalar, Number, Member> reduction(team, R, transposed, chain, workspace);
+    const ChainOutcome result = reduction.run(n);
+    Kokkos::single(Kokkos::PerTeam(team), [&] { results[team.league_rank()] = result; });
+  }
+};
+
+/// A host thread takes a system alone. On a GPU, lanes run along a row of the front and threads take its rows.
+template <class Exec, class Kernel>
+ChainPolicy<Exec> chain_policy(const Exec& exec, int chains, [[maybe_unused]] std::int64_t widest_front,
+                               [[maybe_unused]] const Kernel& kernel) {
+  if constexpr (host_reaches<typename Exec::memory_space>) {
+    return ChainPolicy<Exec>(exec, chains, 1, 1);
+  } else {
+    // Every thread sums the pivot column for itself, so more than a few threads for each row would only repeat that.
+    constexpr int threads_per_row = 4;
+    constexpr int fewest_threads = 64;
+    constexpr int most_threads = 256;
+    const auto rows = static_cast<int>(
+        std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(widest_front, threads_per_row, most_threads))));
+    const int lanes = std::min(rows, ChainPolicy<Exec>::vector_length_max());
+    const int wanted = std::clamp(threads_per_row * rows, fewest_threads, most_threads) / lanes;
+    const int most = ChainPolicy<Exec>(exec, chains, 1, lanes).team_size_max(kernel, Kokkos::ParallelForTag());
+    const auto threads = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wanted, most))));
+    return ChainPolicy<Exec>(exec, chains, threads, lanes);
+  }
+}
+
+/// Stores the outcomes of `systems`, and returns those that need a wider Number.
+template <class Number, class Scalar, class Exec>
+std::vector<std::int64_t> reduce_chains(const Exec& exec, const char* label, const Geometry& on_host,
+                                        const MatrixAccess<Scalar>& R, const VectorAccess<Scalar>& n, Rates rates,
+                                        const std::vector<std::int64_t>& systems, std::vector<Outcome>& outcomes) {
+  using Space = typename Exec::memory_space;
+  using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
+  const std::size_t count = systems.size();
+  if (count == 0) return {};
+
+  const ChainPlan plan = plan_chains(on_host, systems);
+  std::vector<ChainOutcome> found(count);
+  const auto named = [&](const char* name) {
+    return Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string("trellis::steady_state::") + name);
+  };
+  const Kokkos::View<Number*, Space> workspace(named("workspace"), static_cast<std::size_t>(plan.workspace));
+  const Kokkos::View<Chain*, Space> chains(named("chains"), count);
+  const Kokkos::View<ChainOutcome*, Space> results(named("outcomes"), count);
+  Kokkos::deep_copy(exec, chains, Kokkos::View<const Chain*, Kokkos::HostSpace, Unmanaged>(plan.chains.data(), count));
+
+  constexpr std::size_t largest_league = std::size_t{1} << 22;  // HIP counts the threads of a grid in 32 bits
+  for (std::size_t first = 0; first < count; first += largest_league) {
+    const ReduceChains<Scalar, Number, Exec> kernel{
+        R, n, rates == Rates::row_to_column, chains.data() + first, results.data() + first, workspace.data()};
+    const auto league = static_cast<int>(std::min(largest_league, count - first));
+    Kokkos::parallel_for(label, chain_policy(exec, league, plan.widest_front, kernel), kernel);
+  }
+  Kokkos::deep_copy(exec, Kokkos::View<ChainOutcome*, Kokkos::HostSpace, Unmanaged>(found.data(), count), results);
+  exec.fence("trellis::steady_state: read the outcomes");
+
+  std::vector<std::int64_t> out_of_range;
+  for (std::size_t k = 0; k < count; ++k) {
+    outcomes[static_cast<std::size_t>(systems[k])] = found[k].outcome;
+    if (found[k].out_of_range) out_of_range.push_back(systems[k]);
+  }
+  return out_of_range;
+}
+
+}  // namespace
+
+template <class Scalar, class Exec>
+Report compute_steady_state(const Exec& exec, const Geometry& on_host, const MatrixAccess<Scalar>& R,
+                            const std::string& label, const VectorAccess<Scalar>& n, Rates rates) {
+  std::vector<Outcome> outcomes(static_cast<std::size_t>(on_host.num_systems));
+  std::vector<std::int64_t> all(outcomes.size());
+  std::iota(all.begin(), all.end(), std::int64_t{0});
+  const auto rest = reduce_chains<double>(exec, "trellis::steady_state", on_host, R, n, rates, all, outcomes);
+  reduce_chains<ExtendedRange>(exec, "trellis::steady_state::wide", on_host, R, n, rates, rest, outcomes);
+  return {label, std::move(outcomes)};
+}
+
+#define TRELLIS_STEADY_STATE_FOR(Exec)                                                                                \
+  template Report compute_steady_state(const Exec&, const Geometry&, const MatrixAccess<float>&, const std::string&,  \
+                                       const VectorAccess<float>&, Rates);                                            \
+  template Report compute_steady_state(const Exec&, const Geometry&, const MatrixAccess<double>&, const std::string&, \
+                                       const VectorAccess<double>&, Rates);
+
+TRELLIS_STEADY_STATE_FOR(Kokkos::DefaultHostExecutionSpace)
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+TRELLIS_STEADY_STATE_FOR(Kokkos::DefaultExecutionSpace)
+#endif
+#if defined(KOKKOS_ENABLE_SERIAL) && \
+    (defined(KOKKOS_ENABLE_OPENMP) || defined(KOKKOS_ENABLE_THREADS) || defined(KOKKOS_ENABLE_HPX))
+TRELLIS_STEADY_STATE_FOR(Kokkos::Serial)
+#endif
+
+}  // namespace trellis::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+
+#include "storage/factors.hpp"
+
+namespace trellis::detail {
+
+/// Steps through the block rows of one system's factors, as `panels` or `pivoting` stores them.
+template <class T>
+class StoredRow {
+ public:
+  /// At the first block row. `factors` must outlive it.
+  TRELLIS_INLINE StoredRow(const Factors<T>& factors, std::int64_t position)
+      : geometry_(&factors.geometry),
+        s_(factors.schedule.system(position)),
+        has_fill_(factors.family == Family::pivoting),
+        data_(factors.values + factors.schedule.first_value[position]),
+        pivots_(has_fill_ ? factors.pivots + factors.schedule.first_pivot[position] : nullptr),
+        n_(size(0)),
+        after_(size(1)),
+        fill_(has_fill_ ? size(2) : 0) {}
+
+  TRELLIS_INLINE std::int64_t system() const { return s_; }
+  TRELLIS_INLINE std::int64_t index() const { return i_; }
+  /// False one step before the first block row and one after the last, from where it can step back.
+  TRELLIS_INLINE bool exists() const { return i_ >= 0 && i_ < geometry_->rows(s_); }
+
+  /// The columns of L_i,i-1, L_ii \ U_ii, U_i,i+1 and U_i,i+2. All have n() rows.
+  TRELLIS_INLINE int before() const { return before_; }
+  TRELLIS_INLINE int n() const { return n_; }
+  TRELLIS_INLINE int after() const { return after_; }
+  TRELLIS_INLINE int fill() const { return fill_; }
+
+  /// Columns are counted from the diagonal block, so those of L_i,i-1 are negative.
+  TRELLIS_INLINE const T* column(std::int64_t c) const { return data_ + (before_ + c) * n_; }
+  /// This step's exchanges; null for `panels`.
+  TRELLIS_INLINE const int* pivots() const { return pivots_; }
+
+  TRELLIS_INLINE void advance() {
+    data_ += values();
+    if (has_fill_) pivots_ += n_;
+    ++i_;
+    before_ = n_;
+    n_ = after_;
+    after_ = size(i_ + 1);
+    fill_ = has_fill_ ? size(i_ + 2) : 0;
+  }
+
+  TRELLIS_INLINE void retreat() {
+    --i_;
+    fill_ = has_fill_ ? after_ : 0;
+    after_ = n_;
+    n_ = before_;
+    before_ = size(i_ - 1);
+    data_ -= values();
+    if (has_fill_) pivots_ -= n_;
+  }
+
+ private:
+  TRELLIS_INLINE int size(std::int64_t i) const { return geometry_->size(s_, i); }
+  TRELLIS_INLINE std::int64_t values() const { return n_ * (std::int64_t{before_} + n_ + after_ + fill_); }
+
+  const Geometry* geometry_;
+  std::int64_t s_;
+  bool has_fill_;
+  const T* data_;
+  const int* pivots_;
+  std::int64_t i_ = 0;
+  int before_ = 0;
+  int n_;
+  int after_;
+  int fill_;
+};
+
+}  // namespace trellis::detail
