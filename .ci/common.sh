@@ -36,9 +36,9 @@ build_and_test() {
   ctest --test-dir "$2" --output-on-failure --no-tests=error --timeout 600
 }
 
-# run_examples PREFIX BUILD_DIR [CMAKE_ARGUMENT...]: every example, against an installed Trellis.
+# run_examples SOURCE_DIR PREFIX BUILD_DIR [CMAKE_ARGUMENT...]: every example, against an installed Trellis.
 run_examples() {
-  build_and_test examples "$2" -DCMAKE_PREFIX_PATH="$1" "${@:3}"
-  [[ -d $2/distributed ]] || { echo "The installed package gave no component distributed" >&2 && return 1; }
-  "$1/bin/trellis-solve" --help >/dev/null
+  build_and_test "$1" "$3" -DCMAKE_PREFIX_PATH="$2" -DCMAKE_REQUIRE_FIND_PACKAGE_KokkosKernels=ON "${@:4}"
+  [[ -d $3/distributed ]] || { echo "The installed package gave no component distributed" >&2 && return 1; }
+  "$2/bin/trellis-solve" --help >/dev/null
 }
