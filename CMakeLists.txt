@@ -46,11 +46,8 @@ if(TRELLIS_BUILD_TESTS)
   enable_testing()
 endif()
 
-# Only the benchmarks cannot do without Kokkos Kernels.
-if(TRELLIS_BUILD_BENCHMARKS AND NOT TRELLIS_BUILD_BENCHMARKS STREQUAL "AUTO")
-  trellis_find_kokkos_kernels(TRUE)
-elseif(TRELLIS_BUILD_BENCHMARKS OR TRELLIS_BUILD_TESTS OR TRELLIS_BUILD_EXAMPLES)
-  trellis_find_kokkos_kernels(FALSE)
+if(TRELLIS_BUILD_BENCHMARKS OR TRELLIS_BUILD_TESTS OR TRELLIS_BUILD_EXAMPLES)
+  trellis_find_kokkos_kernels()
 endif()
 
 if(TRELLIS_BUILD_BENCHMARKS)

@@ -38,16 +38,26 @@ macro(trellis_find_kokkos)
   endif()
 endmacro()
 
-# Provides Kokkos::kokkoskernels if it can: an installed one, else Debian's headers. These are downloaded only if
-# `needed` is true.
-macro(trellis_find_kokkos_kernels needed)
-  if(NOT TARGET Kokkos::kokkoskernels)
+# Sets `result` to whether Debian's Kokkos Kernels is worth a download: for benchmarks that were asked for by name, which
+# cannot do without it, and for such tests if the Kokkos is Debian's too.
+function(trellis_wants_debian_kernels result)
+  trellis_debian_prefix(prefix kokkos OFF)
+  if(TRELLIS_BUILD_BENCHMARKS AND NOT TRELLIS_BUILD_BENCHMARKS STREQUAL "AUTO")
+    set(${result} ${TRELLIS_DOWNLOAD_KOKKOS} PARENT_SCOPE)
+  elseif(TRELLIS_BUILD_TESTS AND NOT TRELLIS_BUILD_TESTS STREQUAL "AUTO"
+         AND Kokkos_DIR STREQUAL "${prefix}/lib/cmake/Kokkos")
+    set(${result} ${TRELLIS_DOWNLOAD_KOKKOS} PARENT_SCOPE)
+  else()
+    set(${result} OFF PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Provides Kokkos::kokkoskernels if it can: an installed one, else Debian's headers, which need Kokkos 5.
+macro(trellis_find_kokkos_kernels)
+  if(NOT TARGET Kokkos::kokkoskernels AND NOT CMAKE_DISABLE_FIND_PACKAGE_KokkosKernels)
     find_package(KokkosKernels CONFIG QUIET HINTS ${Kokkos_ROOT} ENV Kokkos_ROOT)
-    if(NOT KokkosKernels_FOUND)
-      set(trellis_download OFF)
-      if(${needed} AND TRELLIS_DOWNLOAD_KOKKOS)
-        set(trellis_download ON)
-      endif()
+    if(NOT KokkosKernels_FOUND AND NOT Kokkos_VERSION MATCHES "^4\\.")
+      trellis_wants_debian_kernels(trellis_download)
       trellis_debian_prefix(trellis_prefix kokkos-kernels ${trellis_download})
       find_package(KokkosKernels CONFIG QUIET PATHS ${trellis_prefix} NO_DEFAULT_PATH)
     endif()
@@ -87,5 +97,5 @@ function(trellis_skip_without_kernels name)
   set(reason "${name} is left out, because Kokkos Kernels was not found")
   message(STATUS "Trellis: ${reason}")
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "${reason}")
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "is left out")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "is left out" LABELS without-kernels)
 endfunction()
