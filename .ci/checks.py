@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
@@ -10,15 +11,16 @@ from pathlib import Path
 import gpu
 import headers
 import tidy
-from jobs import Failure
+from jobs import Failure, Job
 
 # The longest jobs come first, so that no core is left with one at the end.
-STAGES = {"cuda-other-scalars": partial(gpu.cuda_jobs, other_scalars=True), "cuda": gpu.cuda_jobs,
-          "hip-other-scalars": partial(gpu.hip_jobs, other_scalars=True), "hip": gpu.hip_jobs,
-          "tidy": tidy.jobs, "headers": headers.jobs}
+STAGES: dict[str, Callable[[Path], Iterable[Job]]] = {
+    "cuda-other-scalars": partial(gpu.cuda_jobs, other_scalars=True), "cuda": gpu.cuda_jobs,
+    "hip-other-scalars": partial(gpu.hip_jobs, other_scalars=True), "hip": gpu.hip_jobs,
+    "tidy": tidy.jobs, "headers": headers.jobs}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("stages", nargs="+", choices=STAGES)

@@ -31,12 +31,12 @@ int main() {
 }
 
 
-def seconds_used():
+def seconds_used() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
-def seconds_to_compile(build, name):
+def seconds_to_compile(build: Path, name: str) -> float:
     file = build / "compile_time" / f"{name}.cpp"
     write(file, PROGRAMS[name])
     before = seconds_used()
@@ -44,13 +44,13 @@ def seconds_to_compile(build, name):
     return seconds_used() - before
 
 
-def main():
+def main() -> None:
     build = Path(sys.argv[1]).resolve()
     try:
         runs = [[seconds_to_compile(build, name) for name in PROGRAMS] for _ in range(RUNS)]
     except Failure as failure:
         sys.exit(str(failure))
-    kokkos, solve = map(min, zip(*runs))
+    kokkos, solve = map(min, zip(*runs, strict=True))
     print(f"Kokkos alone {kokkos:.2f} s, with trellis::solve {solve:.2f} s: {solve / kokkos:.2f} times as long")
     if solve > LIMIT * kokkos:
         sys.exit(f"That is over the limit of {LIMIT}")

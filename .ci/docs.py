@@ -6,6 +6,8 @@ Indentation, blank lines and comments are ignored, so a page can explain in its 
 
 import re
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import unquote
 
 from jobs import ROOT, project_files
@@ -15,22 +17,22 @@ LINK = re.compile(r"""\]\(([^)\s]+)|\b(?:src|href)="([^"]+)\"""")
 COMMENT_OR_STRING = re.compile(r'//.*|("(?:\\.|[^"\\])*")')
 
 
-def code_lines(text):
+def code_lines(text: str) -> list[str]:
     lines = (COMMENT_OR_STRING.sub(lambda match: match[1] or "", line) for line in text.splitlines())
     return [" ".join(line.split()) for line in lines if line.strip()]
 
 
-def lines_found(block, source):
+def lines_found(block: list[str], source: list[str]) -> int:
     """How many of the block's first lines stand in the source, in order."""
     rest = iter(source)
     return next((count for count, line in enumerate(block) if line not in rest), len(block))
 
 
-def line_of(text, match):
+def line_of(text: str, match: re.Match[str]) -> int:
     return text.count("\n", 0, match.start()) + 1
 
 
-def stale_blocks(text, sources):
+def stale_blocks(text: str, sources: dict[str, list[str]]) -> Iterator[tuple[int, str]]:
     for match in FENCED.finditer(text):
         if match[1] in ("cpp", "c++"):
             block = code_lines(match[2])
@@ -40,16 +42,16 @@ def stale_blocks(text, sources):
                 yield line_of(text, match), f"`{block[count]}` is not compiled; {where}"
 
 
-def without_blocks(text):
+def without_blocks(text: str) -> str:
     return FENCED.sub(lambda match: "\n" * match[0].count("\n"), text)
 
 
-def anchors(page):
+def anchors(page: Path) -> set[str]:
     headings = re.findall(r"^#+ +(.+?) *$", without_blocks(page.read_text()), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def broken_links(page, text):
+def broken_links(page: Path, text: str) -> Iterator[tuple[int, str]]:
     prose = re.sub(r"`[^`\n]*`", "", without_blocks(text))
     for match in LINK.finditer(prose):
         link = match[1] or match[2]
@@ -63,8 +65,9 @@ def broken_links(page, text):
             yield line_of(prose, match), f"the link {link} leads to no heading"
 
 
-def main():
-    compiled = project_files(*(f"{folder}/*.[ch]pp" for folder in ("examples", "unit_tests", "perf_tests", "src", "include")))
+def main() -> None:
+    folders = ("examples", "unit_tests", "perf_tests", "src", "include")
+    compiled = project_files(*(f"{folder}/*.[ch]pp" for folder in folders))
     sources = {str(file.relative_to(ROOT)): code_lines(file.read_text()) for file in compiled}
     pages = project_files("README.md", "docs/*.md")
     faults = []
