@@ -1,31 +1,72 @@
-add_subdirectory(backends/cpu)
+option(TRELLIS_PORTABLE_ONLY "Build the portable back end alone, without the tuned ones" OFF)
 
-# These need no Kokkos, so the host compiler builds them under every back end.
-add_library(
-  trellis_control OBJECT methods/partitioned/both_ends.cpp api/checks.cpp api/extents.cpp methods/order.cpp storage/packed.cpp
-                         storage/plan.cpp api/report.cpp methods/partitioned/segments.cpp api/wrap_checks.cpp)
-target_include_directories(trellis_control PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-trellis_configure_target(trellis_control)
+# trellis_add_part(<name> [KOKKOS] <source>...)
+# An object library of the solver. One without KOKKOS stays with the host compiler under every execution space.
+function(trellis_add_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "KOKKOS" "" "")
+  add_library(${name} OBJECT ${arg_UNPARSED_ARGUMENTS})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  trellis_configure_target(${name})
+  if(arg_KOKKOS)
+    target_link_libraries(${name} PRIVATE trellis_ragged)
+    if(trellis_device)
+      target_compile_definitions(${name} PRIVATE TRELLIS_HAS_DEVICE)
+    endif()
+  endif()
+endfunction()
 
-# The methods include Kokkos only in a GPU build, to launch their kernels. The emulated GPU links them too.
-add_library(
-  trellis_methods OBJECT methods/direct/direct.cpp methods/equilibrated/equilibrated.cpp methods/periodic/fold.cpp methods/partitioned/levels.cpp methods/method.cpp
-                         methods/periodic/periodic.cpp operations/operations.cpp methods/partitioned/reduction.cpp methods/partitioned/scalar_levels.cpp)
-target_include_directories(trellis_methods PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(trellis_methods PRIVATE trellis_ragged)
-trellis_configure_target(trellis_methods)
+set(trellis_device "")
+foreach(space IN ITEMS CUDA HIP SYCL OPENMPTARGET OPENACC)
+  if(Kokkos_ENABLE_${space})
+    set(trellis_device ${space})
+  endif()
+endforeach()
 
-add_library(trellis api/compiled.cpp steady_state/steady_state.cpp $<TARGET_OBJECTS:trellis_control>
-                    $<TARGET_OBJECTS:trellis_methods> $<TARGET_OBJECTS:trellis_host>)
+# The longest compilations come first.
+trellis_add_part(trellis_api KOKKOS api/compiled.cpp steady_state/steady_state.cpp)
+trellis_add_part(trellis_portable KOKKOS backends/portable/kernels.cpp)
+trellis_add_part(trellis_runtime KOKKOS runtime/kokkos_instance.cpp)
+trellis_add_part(trellis_choice backends/choose.cpp)
+trellis_add_part(
+  trellis_methods KOKKOS
+  methods/method.cpp
+  methods/direct/direct.cpp
+  methods/equilibrated/equilibrated.cpp
+  methods/partitioned/levels.cpp
+  methods/partitioned/reduction.cpp
+  methods/partitioned/scalar_levels.cpp
+  methods/periodic/fold.cpp
+  methods/periodic/periodic.cpp)
+trellis_add_part(
+  trellis_control
+  api/checks.cpp
+  api/extents.cpp
+  api/report.cpp
+  api/wrap_checks.cpp
+  methods/order.cpp
+  methods/partitioned/both_ends.cpp
+  methods/partitioned/segments.cpp
+  storage/packed.cpp
+  storage/plan.cpp)
+
+add_library(trellis)
 add_library(Trellis::trellis ALIAS trellis)
-target_include_directories(trellis PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+foreach(part IN ITEMS api portable runtime choice methods control)
+  target_sources(trellis PRIVATE $<TARGET_OBJECTS:trellis_${part}>)
+endforeach()
 target_link_libraries(trellis PUBLIC trellis_ragged)
 trellis_configure_target(trellis)
-set_target_properties(trellis trellis_control trellis_methods trellis_host PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
-  target_sources(trellis PRIVATE backends/gpu/kernels_float.cpp backends/gpu/kernels_double.cpp backends/gpu/kernels_complex_float.cpp
-                                 backends/gpu/kernels_complex_double.cpp)
+if(NOT TRELLIS_PORTABLE_ONLY)
+  add_subdirectory(backends/cpu)
+  target_compile_definitions(trellis_choice PRIVATE TRELLIS_HAS_CPU_BACKEND)
+  if(trellis_device MATCHES "CUDA|HIP")
+    trellis_add_part(trellis_gpu KOKKOS backends/gpu/kernels_float.cpp backends/gpu/kernels_double.cpp
+                     backends/gpu/kernels_complex_float.cpp backends/gpu/kernels_complex_double.cpp)
+    target_sources(trellis PRIVATE $<TARGET_OBJECTS:trellis_gpu>)
+    target_compile_definitions(trellis_choice PRIVATE TRELLIS_HAS_GPU_BACKEND)
+  endif()
 endif()
 
 add_subdirectory(interop)

@@ -1,12 +1,11 @@
 #pragma once
 
-// From the headers' scalars and execution spaces to the kernels' own types.
+// From the headers' scalars to the kernels' own types.
 
-#include <Kokkos_Core.hpp>
 #include <bit>
 
-#include "api/kokkos_backend.hpp"
-#include "methods/method.hpp"
+#include "numerics/scalar.hpp"
+#include "runtime/kokkos.hpp"
 
 namespace trellis::detail {
 
@@ -23,23 +22,11 @@ struct KernelScalarOf<Kokkos::complex<R>> {
 template <class Scalar>
 using KernelScalar = typename KernelScalarOf<Scalar>::type;
 
-template <class Scalar>
-using MethodFor = Method<KernelScalar<Scalar>>;
-template <class Scalar, class Exec>
-using BackendFor = typename BackendOf<KernelScalar<Scalar>, Exec>::type;
-
-// The same addresses and strides, with the kernels' own complex type.
-template <class Scalar>
-auto for_kernels(const MatrixAccess<Scalar>& A) {
-  return std::bit_cast<MatrixAccess<KernelScalar<Scalar>>>(A);
-}
-template <class Scalar>
-auto for_kernels(const VectorAccess<const Scalar>& v) {
-  return std::bit_cast<VectorAccess<const KernelScalar<Scalar>>>(v);
-}
-template <class Scalar>
-auto for_kernels(const VectorAccess<Scalar>& v) {
-  return std::bit_cast<VectorAccess<KernelScalar<Scalar>>>(v);
+/// The same addresses and strides, with the kernels' own complex type.
+template <template <class> class Access, class Scalar>
+auto for_kernels(const Access<Scalar>& access) {
+  using T = KernelScalar<std::remove_const_t<Scalar>>;
+  return std::bit_cast<Access<std::conditional_t<std::is_const_v<Scalar>, const T, T>>>(access);
 }
 
 }  // namespace trellis::detail

@@ -1,67 +1,135 @@
 #pragma once
 
-// One execution space instance, as the solver's control flow sees it: memory, copies and the kernels of one scalar.
+// All that a method knows of the back ends: a family of kernels, and the call that chooses one.
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
+#include <array>
+#include <optional>
 #include <span>
+#include <string>
+#include <tuple>
+
+#include <trellis/tridiagonal/detail/instance.hpp>
 
 #include "numerics/determinant.hpp"
-#include "runtime/threads.hpp"
 #include "storage/factors.hpp"
 #include "storage/plan.hpp"
 
 namespace trellis::detail {
 
-/// Bytes in the execution space's memory, aligned to 64 and not initialized.
-struct Allocation {
-  std::shared_ptr<std::byte> data;
-  std::size_t size = 0;
+/// The work that kernels are chosen for.
+struct Request {
+  Geometry geometry;  ///< With its tables on the host.
+  bool pivots = false;
+  bool needs_block_rows = false;  ///< The method reads the factors, or takes the sweeps of a solve one at a time.
+
+  /// Why kernels for packs of blocks up to this size cannot take it, or null.
+  const char* unfit_for_packs(int largest_block) const {
+    if (needs_block_rows) return "the method needs the factors as block rows";
+    if (!geometry.has_common_size()) return "the blocks differ in size";
+    if (geometry.common_size() < 1) return "the blocks are empty";
+    return geometry.common_size() > largest_block ? "the blocks are too large" : nullptr;
+  }
 };
 
-class Memory {
- public:
-  virtual ~Memory() = default;
+/// A backward sweep alone continues from what a forward one left in x, and is for Format::block_rows only.
+enum class Sweep : std::uint8_t { both, forward, backward };
 
-  virtual Allocation allocate(const char* label, std::size_t bytes) const = 0;
-  /// Both copies are ordered on the instance. The host's side must stay as it is until `fence`.
-  virtual void upload(std::span<std::byte> to, std::span<const std::byte> from) const = 0;
-  virtual void download(std::span<std::byte> to, std::span<const std::byte> from) const = 0;
-  virtual void fence() const = 0;
-};
-
-struct GpuInstance;
-
-/// Where `for_each` runs. One of the two is set.
-struct Queue {
-  const cpu::Threads* threads = nullptr;
-  const GpuInstance* gpu = nullptr;
-};
-
-/// See cpu::Kernels for what each call does.
+/// A solve with A or its plain transpose. x may be b.
 template <class T>
-class Backend {
- public:
-  virtual ~Backend() = default;
-
-  virtual const Memory& memory() const = 0;
-  virtual Queue queue() const = 0;
-  virtual KernelLimits limits() const = 0;
-
-  virtual std::int64_t factor_scratch(const Planner& planner, const Plan& plan) const = 0;
-  virtual std::int64_t solve_scratch(int largest_block, std::int64_t columns) const = 0;
-  /// Negative if there is no fused kernel for the plan.
-  virtual std::int64_t fused_scratch(const Planner& planner, const Plan& plan) const = 0;
-
-  virtual void factor(const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch) const = 0;
-  virtual void solve(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                     std::span<T> scratch) const = 0;
-  virtual void solve_transposed(const Factors<T>& factors, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                                std::span<T> scratch) const = 0;
-  virtual void determinants(const Factors<T>& factors, Determinant<T>* by_system) const = 0;
-  virtual void solve_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const VectorAccess<const T>& b,
-                           const VectorAccess<T>& x, std::span<T> scratch) const = 0;
+struct Substitution {
+  bool transposed;
+  VectorAccess<const T> b;
+  VectorAccess<T> x;
+  Sweep part = Sweep::both;
 };
+
+/// A family of kernels, which share their formats of factors. It has no state. Its calls are ordered on the instance,
+/// and neither allocate nor fence. Scratch is counted in values, is aligned to 64 bytes and holds anything on entry;
+/// when it was sized for fewer threads than there are, fewer are used.
+template <class T>
+class Kernels {
+ public:
+  /// The back end and the family, as in "cpu lanes".
+  virtual const char* name() const = 0;
+
+  /// What they are good for, and how they share out the work.
+  virtual const char* purpose() const = 0;
+
+  /// Why they do not take this work, or null if they do.
+  virtual const char* declines(const Instance& on, const Request& request) const = 0;
+
+  /// For a request that they take.
+  virtual Packing packing(const Request& /*request*/) const { return {}; }
+
+  virtual std::int64_t factor_scratch(const Instance& /*on*/, const Plan& /*plan*/) const { return 0; }
+  virtual std::int64_t solve_scratch(const Instance& /*on*/, int /*largest_block*/, std::int64_t /*columns*/) const {
+    return 0;
+  }
+
+  /// Writes the factors and the outcome of each scheduled system. Without pivots that is only `pivoted`, for the
+  /// systems that the stability test rejects. With them it names the first pivot that is zero or not finite.
+  virtual void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+                      std::span<T> scratch) const = 0;
+
+  /// Solves the systems that `factors` answers for, and leaves the rest of x alone. A failed system gets NaN. There is
+  /// at least one column.
+  virtual void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
+                     std::span<T> scratch) const = 0;
+
+  /// Writes the entries of the systems that `factors` answers for. That of a failed system means nothing.
+  virtual void determinants(const Instance& on, const Factors<T>& factors, Determinant<T>* by_system) const = 0;
+
+  /// The scratch for `solve_fused`, if the family has that for this plan.
+  virtual std::optional<std::int64_t> fused_scratch(const Instance& /*on*/, const Plan& /*plan*/) const { return {}; }
+
+  /// `factor` and `solve` for one column in one pass, with no `factors.values`. A rejected system's part of x is left
+  /// alone.
+  virtual void solve_fused(const Instance& /*on*/, const MatrixAccess<T>& /*A*/, const Factors<T>& /*factors*/,
+                           const Substitution<T>& /*job*/, std::span<T> /*scratch*/) const {}
+
+ protected:
+  ~Kernels() = default;
+};
+
+/// A back end is a list of families, the most specialized first.
+template <class T>
+using Backend = std::span<const Kernels<T>* const>;
+
+template <class T, class... Family>
+Backend<T> backend_of() {
+  static const std::tuple<Family...> families;
+  static const std::array<const Kernels<T>*, sizeof...(Family)> list{&std::get<Family>(families)...};
+  return list;
+}
+
+/// The family that takes some work, and why those before it did not.
+template <class T>
+struct Choice {
+  struct Refusal {
+    const char* name = nullptr;
+    const char* reason = nullptr;
+  };
+
+  const Kernels<T>* kernels = nullptr;
+  Packing packing;
+  std::array<Refusal, 4> passed_over{};
+
+  /// A few lines for Factorization::describe.
+  std::string describe() const;
+};
+
+/// The one place where kernels are chosen. With a planner it also passes over packs that would waste memory. Throws
+/// std::invalid_argument for an unknown TRELLIS_BACKEND.
+template <class T>
+Choice<T> choose_kernels(const Instance& on, const Request& request, const Planner* planner = nullptr);
+
+/// Enough for whichever family is chosen.
+template <class T>
+std::int64_t solve_scratch(const Instance& on, int largest_block, std::int64_t columns);
+
+/// After a factorization with pivots, by any family: a system that failed and has a row of A that is not finite is
+/// reported there, wherever elimination happened to stop.
+template <class T>
+void diagnose(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors);
 
 }  // namespace trellis::detail

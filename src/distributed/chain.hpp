@@ -8,9 +8,8 @@
 //
 // Step j eliminates block column j from block rows j and j + 1, exactly as on one rank. The rank takes steps 0 to
 // m - 1, and block row m is the next rank's carry. Where nothing couples it to a later rank, it takes step m too.
-// Block row j is stored column-major as [ lower | diagonal | upper | fill ], and vectors have rows for 0 to m + 1.
+// Block row j is stored as in Format::pivoted_rows, and vectors have rows for 0 to m + 1.
 
-#include <Kokkos_Core.hpp>
 #include <cstdint>
 #include <limits>
 #include <trellis/distributed/detail/ranges.hpp>
@@ -19,19 +18,6 @@
 #include <trellis/tridiagonal/outcome.hpp>
 
 namespace trellis::detail::ranks {
-
-/// Calls body(r, c) for each place of a rows x columns array, and spares a lone thread the division for each.
-template <class Crew, class Body>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(const Crew& crew, std::int64_t rows, std::int64_t columns,
-                                                const Body& body) {
-  if constexpr (Crew::alone) {
-    for (std::int64_t c = 0; c < columns; ++c) {
-      for (std::int64_t r = 0; r < rows; ++r) body(r, c);
-    }
-  } else {
-    in_kernel::for_each_place(crew, rows, columns, body);
-  }
-}
 
 /// What crosses a cut: the carry, or the unknowns of the block row before it, or those of both block rows.
 enum class Cargo : std::uint8_t { carry, one_block, two_blocks };
@@ -104,17 +90,8 @@ struct Chain {
   /// The front of step j, whose block row starts at `row`.
   KOKKOS_FORCEINLINE_FUNCTION in_kernel::Front<T> front(const Piece& piece, std::int64_t j, T* row,
                                                         int* its_pivots) const {
-    in_kernel::Front<T> result;
-    result.n = piece.size(local, j);
-    result.m = piece.size(local, j + 1);
-    result.p = piece.size(local, j + 2);
-    const Block<T> top = Block<T>{row, 1, result.n}.from(0, piece.size(local, j - 1));
-    const Block<T> bottom{row + piece.row_values(local, j), 1, result.m};
-    result.left = {top, bottom};
-    result.middle = {top.from(0, result.n), bottom.from(0, result.n)};
-    result.right = {top.from(0, result.n + result.m), bottom.from(0, result.n + result.m)};
-    result.pivots = its_pivots;
-    return result;
+    return in_kernel::stored_front(row, piece.size(local, j - 1), piece.size(local, j), piece.size(local, j + 1),
+                                   piece.size(local, j + 2), its_pivots);
   }
 };
 
@@ -126,7 +103,7 @@ struct LoadPieces {
   std::int64_t* failures;
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k) const {
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k, std::byte* /*scratch*/) const {
     const Piece& piece = chain.pieces[k];
     const std::int64_t s = piece.system;
     const std::int64_t rows = chain.local.rows(s);
@@ -140,11 +117,10 @@ struct LoadPieces {
         const Block<const T> from = j < 0       ? A.before.block(s, n, width)
                                     : j == rows ? A.after.block(s, n, width)
                                                 : A.local.block(s, i, j);
-        for_each_entry(crew, n, width, [&](std::int64_t r, std::int64_t c) {
+        in_kernel::for_each_place(crew, n, width, [&](std::int64_t r, std::int64_t c) {
           const T value = from(r, c);
           to(r, c) = value;
-          if (!in_kernel::is_finite(value))
-            Kokkos::atomic_min(failures + k, Failure::in_matrix(piece.first_row + i, r));
+          if (!is_finite(value)) Kokkos::atomic_min(failures + k, Failure::in_matrix(piece.first_row + i, r));
         });
         to = to.from(0, width);
       }
@@ -165,7 +141,7 @@ struct EliminatePieces {
   std::int64_t* failures;
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k) const {
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k, std::byte* /*scratch*/) const {
     const Piece& piece = chain.pieces[k];
     T* row = chain.values + piece.value;
     const T* const carry = incoming + piece.in.offset(Cargo::carry);
@@ -176,14 +152,14 @@ struct EliminatePieces {
     int* pivots = chain.pivots + piece.pivot;
     for (std::int64_t j = 0; j < piece.steps(chain.local); ++j) {
       const in_kernel::Front<T> front = chain.front(piece, j, row, pivots);
-      const in_kernel::StripResult result = in_kernel::factor_front(crew, front, work);
+      const in_kernel::StripResult result = in_kernel::factor_stored_front(crew, front, work);
       if (result.status != Status::ok) {
         const std::int64_t failure = Failure::in_pivot(result.status, piece.first_row + j - 1, result.failed_row);
         in_kernel::once(crew, [&] { Kokkos::atomic_min(failures + k, failure); });
         break;  // The carry is then meaningless, but later ranks can only find later failures in it.
       }
       row += piece.row_values(chain.local, j);
-      pivots += front.n + 1;
+      pivots += front.n;
     }
     crew.sync();
 

@@ -6,7 +6,6 @@
 //     A x = b      L; the carry's right-hand side        U; the solution in the two block rows at the cut
 //     A' x = b     U'; updates to the two block rows     L'; the carry's part of the solution
 
-#include <Kokkos_Core.hpp>
 #include <cstdint>
 
 #include "distributed/chain.hpp"
@@ -41,14 +40,14 @@ struct ChainVectors {
   KOKKOS_FORCEINLINE_FUNCTION void cross(const Crew& crew, const Cut& cut, Cargo cargo, T* message,
                                          const Block<T>& rows, const Visit& visit) const {
     const Block<T> packed{message + cut.offset(cargo) * columns, 1, cut.length(cargo)};
-    for_each_entry(crew, cut.length(cargo), columns,
-                   [&](std::int64_t r, std::int64_t c) { visit(packed(r, c), rows(r, c)); });
+    in_kernel::for_each_place(crew, cut.length(cargo), columns,
+                              [&](std::int64_t r, std::int64_t c) { visit(packed(r, c), rows(r, c)); });
     crew.sync();
   }
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void clear(const Crew& crew, const Block<T>& rows, int count) const {
-    for_each_entry(crew, count, columns, [&](std::int64_t r, std::int64_t c) { rows(r, c) = T(0); });
+    in_kernel::for_each_place(crew, count, columns, [&](std::int64_t r, std::int64_t c) { rows(r, c) = T{}; });
   }
 
   /// Calls visit(element of `user`, element of the work vectors) for the rank's own rows of piece k.
@@ -60,7 +59,8 @@ struct ChainVectors {
     for (std::int64_t i = 0; i < chain.local.rows(s); ++i) {
       const Block<Value> theirs = user.at(chain.local, s, i);
       const int n = chain.local.size(s, i);
-      for_each_entry(crew, n, columns, [&](std::int64_t r, std::int64_t c) { visit(theirs(r, c), ours(r, c)); });
+      in_kernel::for_each_place(crew, n, columns,
+                                [&](std::int64_t r, std::int64_t c) { visit(theirs(r, c), ours(r, c)); });
       ours = ours.from(n, 0);
     }
   }
@@ -72,13 +72,13 @@ struct SweepDown {
   VectorAccess<const T> b;
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k) const {
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k, std::byte* /*scratch*/) const {
     const Piece& piece = v.chain.pieces[k];
     v.clear(crew, v.head(k), piece.in.before);
     v.clear(crew, v.tail(k).from(piece.out.before, 0), piece.out.after);
     v.for_each_own(crew, k, b, [](const T& given, T& ours) { ours = given; });
     crew.sync();
-    v.cross(crew, piece.in, v.downward(), v.at_in, v.head(k), [](const T& sent, T& ours) { ours += sent; });
+    v.cross(crew, piece.in, v.downward(), v.at_in, v.head(k), [](const T& sent, T& ours) { ours = ours + sent; });
 
     T* row = v.chain.values + piece.value;
     int* pivots = v.chain.pivots + piece.pivot;
@@ -86,9 +86,9 @@ struct SweepDown {
     const std::int64_t steps = v.is_sound(piece) ? piece.steps(v.chain.local) : 0;
     for (std::int64_t j = 0; j < steps; ++j) {
       const in_kernel::Sweeps<Crew, T> sweeps{crew, v.chain.front(piece, j, row, pivots), x, v.columns};
-      v.transposed ? sweeps.forward_with_transposed_u() : sweeps.forward_with_l();
+      sweeps.forward(v.transposed);
       row += piece.row_values(v.chain.local, j);
-      pivots += sweeps.front.n + 1;
+      pivots += sweeps.front.n;
       x = x.from(sweeps.front.n, 0);
     }
     v.cross(crew, piece.out, v.downward(), v.at_out, v.tail(k), [](T& sent, const T& ours) { sent = ours; });
@@ -100,7 +100,7 @@ struct SweepUp {
   ChainVectors<T> v;
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k) const {
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k, std::byte* /*scratch*/) const {
     const Piece& piece = v.chain.pieces[k];
     const Geometry& local = v.chain.local;
     v.cross(crew, piece.out, v.upward(), v.at_out, v.tail(k), [](const T& sent, T& ours) { ours = sent; });
@@ -113,10 +113,10 @@ struct SweepUp {
     for (std::int64_t j = v.is_sound(piece) ? steps - 1 : -1; j >= 0; --j) {
       const int n = piece.size(local, j);
       row -= piece.row_values(local, j);
-      pivots -= n + 1;
+      pivots -= n;
       x = x.from(-n, 0);
       const in_kernel::Sweeps<Crew, T> sweeps{crew, v.chain.front(piece, j, row, pivots), x, v.columns};
-      v.transposed ? sweeps.backward_with_transposed_l() : sweeps.backward_with_u();
+      sweeps.backward(v.transposed);
     }
     v.cross(crew, piece.in, v.upward(), v.at_in, v.head(k), [](T& sent, const T& ours) { sent = ours; });
   }
@@ -128,9 +128,9 @@ struct StorePieces {
   VectorAccess<T> x;
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k) const {
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k, std::byte* /*scratch*/) const {
     const bool sound = v.is_sound(v.chain.pieces[k]);
-    v.for_each_own(crew, k, x, [&](T& result, const T& ours) { result = sound ? ours : in_kernel::not_a_number<T>(); });
+    v.for_each_own(crew, k, x, [&](T& result, const T& ours) { result = sound ? ours : not_a_number<T>(); });
   }
 };
 

@@ -42,21 +42,18 @@ void require_mpi(const char* call) {
   if (!mpi_is_running()) throw_invalid_argument(call, "it must come after MPI_Init and before MPI_Finalize");
 }
 
-bool mpi_reaches(Residence residence) {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-  if (residence == Residence::cuda) return MPIX_Query_cuda_support() != 0;
+bool mpi_reaches_the_device() {
+#if defined(TRELLIS_DEVICE_IS_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+  return MPIX_Query_cuda_support() != 0;
+#elif defined(TRELLIS_DEVICE_IS_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT) && MPIX_ROCM_AWARE_SUPPORT
+  return MPIX_Query_rocm_support() != 0;
+#elif defined(TRELLIS_DEVICE_IS_CUDA) && defined(MPIX_GPU_SUPPORT_CUDA)  // MPICH
+  return MPIX_Query_cuda_support() != 0;
+#elif defined(TRELLIS_DEVICE_IS_HIP) && defined(MPIX_GPU_SUPPORT_HIP)
+  return MPIX_Query_hip_support() != 0;
+#else
+  return false;
 #endif
-#if defined(MPIX_ROCM_AWARE_SUPPORT) && MPIX_ROCM_AWARE_SUPPORT
-  if (residence == Residence::hip) return MPIX_Query_rocm_support() != 0;
-#endif
-#if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)  // MPICH
-  if (residence != Residence::host) {
-    int supported = 0;
-    MPIX_GPU_query_support(residence == Residence::cuda ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &supported);
-    return supported != 0;
-  }
-#endif
-  return residence == Residence::host;
 }
 
 std::int64_t fingerprint(std::string_view text) {
@@ -171,13 +168,14 @@ void Communicator::minimize(std::span<std::int64_t> values) {
   }
 }
 
-bool Communicator::stages(Residence residence) const {
+bool Communicator::stages(const Instance* on) const {
   using distributed::Staging;
-  return options_.staging == Staging::always || (options_.staging == Staging::when_needed && !mpi_reaches(residence));
+  if (on == nullptr || options_.staging == Staging::never) return false;
+  return options_.staging == Staging::always || (on->is_device() && !mpi_reaches_the_device());
 }
 
-void Communicator::reserve(Residence residence, std::size_t bytes, std::size_t transfers) {
-  if (stages(residence) && bytes > staging_.size()) staging_.resize(bytes);
+void Communicator::reserve(const Instance* on, std::size_t bytes, std::size_t transfers) {
+  if (stages(on) && bytes > staging_.size()) staging_.resize(bytes);
   requests_.reserve(bytes / static_cast<std::size_t>(options_.largest_message) + transfers);
 }
 
@@ -196,7 +194,7 @@ void Communicator::start(Direction direction, int rank, std::span<std::byte> dat
   }
 }
 
-void Communicator::exchange(const Source& source, std::span<const Transfer> sends, std::span<const Transfer> receives) {
+void Communicator::exchange(const Instance* on, std::span<const Transfer> sends, std::span<const Transfer> receives) {
   const auto bytes_in = [](std::span<const Transfer> transfers) {
     std::size_t bytes = 0;
     for (const Transfer& transfer : transfers) bytes += transfer.data.size();
@@ -205,7 +203,7 @@ void Communicator::exchange(const Source& source, std::span<const Transfer> send
   const std::size_t sent = bytes_in(sends);
   const std::size_t received = bytes_in(receives);
   if (sent + received == 0) return;
-  const bool staged = source.memory != nullptr && stages(source.residence);
+  const bool staged = stages(on);
   if (staged && sent + received > staging_.size()) staging_.resize(sent + received);
 
   // Calls visit(transfer, the buffer that MPI sees). The staging buffer holds the sends and then the receives.
@@ -217,8 +215,8 @@ void Communicator::exchange(const Source& source, std::span<const Transfer> send
     }
   };
   using Buffer = std::span<std::byte>;
-  if (staged) for_each_buffer(sends, 0, [&](const Transfer& t, Buffer b) { source.memory->download(b, t.data); });
-  if (source.memory != nullptr) source.memory->fence();
+  if (staged) for_each_buffer(sends, 0, [&](const Transfer& t, Buffer b) { on->download(b, t.data.data()); });
+  if (on != nullptr) on->fence();
 
   requests_.clear();
   for_each_buffer(receives, sent, [&](const Transfer& t, Buffer b) { start(Direction::in, t.rank, b); });
@@ -226,8 +224,8 @@ void Communicator::exchange(const Source& source, std::span<const Transfer> send
   for (MPI_Request& request : requests_) check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
 
   if (staged && received > 0) {
-    for_each_buffer(receives, sent, [&](const Transfer& t, Buffer b) { source.memory->upload(t.data, b); });
-    source.memory->fence();
+    for_each_buffer(receives, sent, [&](const Transfer& t, Buffer b) { on->upload(t.data.data(), b); });
+    on->fence();
   }
 }
 

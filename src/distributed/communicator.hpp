@@ -11,9 +11,8 @@
 #include <span>
 #include <trellis/distributed/detail/ranges.hpp>
 #include <trellis/distributed/options.hpp>
+#include <trellis/tridiagonal/detail/instance.hpp>
 #include <vector>
-
-#include "backends/backend.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -35,14 +34,6 @@ class Trouble {
 
  private:
   std::exception_ptr error_;
-};
-
-enum class Residence : std::uint8_t { host, cuda, hip };
-
-/// Where the data of a message lie. Without `memory`, they are on the host and no kernel touches them.
-struct Source {
-  const Memory* memory = nullptr;
-  Residence residence = Residence::host;
 };
 
 struct Transfer {
@@ -82,27 +73,29 @@ class Communicator {
   /// Collective. Replaces each value by the least over the ranks.
   void minimize(std::span<std::int64_t> values);
 
+  // The data of a message lie in the memory of `on`. If that is null they are on the host, and no kernel touches them.
+
   /// After this, an exchange of up to so many bytes in so many transfers allocates nothing.
-  void reserve(Residence residence, std::size_t bytes, std::size_t transfers = 1);
+  void reserve(const Instance* on, std::size_t bytes, std::size_t transfers = 1);
 
   /// Waits for the kernels that were launched, and returns when all buffers are free. Empty transfers send nothing.
-  void exchange(const Source& source, std::span<const Transfer> sends, std::span<const Transfer> receives);
+  void exchange(const Instance* on, std::span<const Transfer> sends, std::span<const Transfer> receives);
 
   template <class Value>
-  void send(const Source& source, int to, std::span<Value> values) {
+  void send(const Instance* on, int to, std::span<Value> values) {
     const Transfer transfer{to, std::as_writable_bytes(values)};
-    exchange(source, {&transfer, 1}, {});
+    exchange(on, {&transfer, 1}, {});
   }
   template <class Value>
-  void receive(const Source& source, int from, std::span<Value> values) {
+  void receive(const Instance* on, int from, std::span<Value> values) {
     const Transfer transfer{from, std::as_writable_bytes(values)};
-    exchange(source, {}, {&transfer, 1});
+    exchange(on, {}, {&transfer, 1});
   }
 
  private:
   enum class Direction : std::uint8_t { out, in };
 
-  bool stages(Residence residence) const;
+  bool stages(const Instance* on) const;
   void start(Direction direction, int rank, std::span<std::byte> data);
   [[noreturn]] void throw_trouble_of(int rank, const char* call, const Trouble& trouble);
 

@@ -12,42 +12,30 @@
 #include <string>
 #include <vector>
 
-#include "api/kernel_scalar.hpp"
 #include "distributed/pipeline.hpp"
 #include "distributed/tree.hpp"
 #include "methods/order.hpp"
+#include "runtime/for_each.hpp"
 
 namespace trellis::detail::ranks {
 
-template <class Scalar>
-RangeAccess<KernelScalar<Scalar>> range_for_kernels(const RangeAccess<Scalar>& A) {
-  return std::bit_cast<RangeAccess<KernelScalar<Scalar>>>(A);
-}
-
-template <class Scalar>
-class SpreadFactors final : public FactorStore {
+template <class T>
+class SpreadFactors final : public Solvable<T> {
  public:
-  using T = KernelScalar<Scalar>;
-
   /// Allocates all that the first attempt needs. It does not communicate.
-  SpreadFactors(const Backend<T>& backend, Residence residence, Ranges& ranges, const Geometries& local,
-                Outcome* outcomes, const FactorOptions& options)
-      : ranges_(ranges),
-        residence_(residence),
-        local_(local.here),
-        block_rows_(count_block_rows(local.on_host)),
-        outcomes_(outcomes),
-        pipeline_(ranges, local) {
+  SpreadFactors(const Instance& on, Ranges& ranges, const Geometries& local, Outcome* outcomes,
+                const FactorOptions& options)
+      : ranges_(ranges), local_(local.here), outcomes_(outcomes), pipeline_(ranges, local) {
     if (ranges.communicator.size() == 1) {
-      alone_ = make_method(backend, local, outcomes, options);
+      alone_ = make_method<T>(on, local, outcomes, options);
       return;
     }
     rejected_.assign(ranges.own.size(), 1);
     verdicts_.resize(ranges.own.size() + 1);
     if (options.pivoting == Pivoting::always) return;
-    const Order order = choose_order(local.on_host, options, backend.limits(), count_units(backend.queue()));
+    const Order order = choose_order(on, local.on_host, options, choose_kernels<T>(on, {local.on_host}).packing);
     const bool is_long = options.partitioning != Partitioning::never && longest_of(local.on_host) > long_segment_length;
-    tree_ = std::make_unique<Tree<T>>(backend, residence, ranges, local, is_long || order == Order::segments);
+    tree_ = std::make_unique<Tree<T>>(on, ranges, local, is_long || order == Order::segments);
   }
 
   WorkspaceNeeds needs() const override {
@@ -57,83 +45,76 @@ class SpreadFactors final : public FactorStore {
     return all;
   }
 
-  void reserve_messages(std::int64_t columns) const {
+  void reserve(const Instance& on, std::int64_t columns) const override {
     const std::int64_t rows = std::max(tree_ ? tree_->message_rows() : 0, pipeline_.message_rows());
-    ranges_.communicator.reserve(residence_, static_cast<std::size_t>(rows * columns) * sizeof(T));
+    ranges_.communicator.reserve(&on, static_cast<std::size_t>(rows * columns) * sizeof(T));
   }
 
-  const Geometry& local() const { return local_; }
-  std::int64_t num_block_rows() const { return block_rows_; }
+  std::string describe() const override {
+    if (alone_) return alone_->describe();
+    return (tree_ ? section("across ranks, each reduced to its ends", tree_->describe()) : "") +
+           concatenate(pipeline_.count(), " systems with pivots, from rank to rank, by the portable steps\n");
+  }
 
-  Report factor(const Backend<T>& backend, const char* call, const RangeAccess<Scalar>& A, const std::string& label) {
+  Report factor(const Instance& on, const char* call, const RangeAccess<T>& A, const std::string& label) {
     Communicator& communicator = ranges_.communicator;
     Report report;
     if (alone_) {
-      communicator.together(call, {}, [&] { report = alone_->factor(backend, for_kernels(A.local), label); });
+      communicator.together(call, {}, [&] { report = alone_->factor(on, A.local, label); });
       return report;
     }
     Trouble trouble;
     trouble.attempt([&] {
       pipeline_.clear();
       report = Report(label, local_.num_systems);
-      fill(backend.queue(), "trellis::distributed::outcomes", outcomes_, local_.num_systems, Outcome{});
+      fill(on, "trellis::distributed::outcomes", outcomes_, local_.num_systems, Outcome{});
     });
-    if (tree_) tree_->factor(backend, range_for_kernels(A), rejected_, trouble);
+    if (tree_) tree_->factor(on, A, rejected_, trouble);
     const bool any_rejected = std::ranges::any_of(rejected_, [](int flag) { return flag != 0; });
-    return communicator.agree(call, trouble, {}, any_rejected) ? pivot(backend, call, A, label) : report;
+    return communicator.agree(call, trouble, {}, any_rejected) ? pivot(on, call, A, label) : report;
   }
 
-  /// With A or its plain transpose. x may be b.
-  void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const Scalar>& b,
-             const VectorAccess<Scalar>& x, std::span<Scalar> workspace) const {
-    std::span<T> scratch(reinterpret_cast<T*>(workspace.data()), workspace.size());
-    if (alone_) return alone_->solve(backend, transposed, for_kernels(b), for_kernels(x), scratch);
+  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+             std::span<T> scratch) const override {
+    if (alone_) return alone_->solve(on, transposed, b, x, scratch);
     if (pipeline_.count() == 0) {
-      if (tree_) tree_->solve(backend, transposed, for_kernels(b), for_kernels(x), scratch);
+      if (tree_) tree_->solve(on, transposed, b, x, scratch);
       return;
     }
     // The tree overwrites all of x, so the systems that pivot read b before it and write x after it.
-    const ChainVectors<Scalar> pivoted = pipeline_.solve(instance(backend), outcomes_, transposed, b, workspace);
-    if (pipeline_.count() < local_.num_systems) {
-      scratch = scratch.subspan(static_cast<std::size_t>(pipeline_.scratch_rows() * b.columns));
-      tree_->solve(backend, transposed, for_kernels(b), for_kernels(x), scratch);
-    }
-    pipeline_.store(instance(backend), pivoted, x);
+    const ChainVectors<T> pivoted = pipeline_.solve(on, outcomes_, transposed, b, scratch);
+    if (pipeline_.count() < local_.num_systems) tree_->solve(on, transposed, b, x, scratch);
+    pipeline_.store(on, pivoted, x);
   }
 
  private:
-  Instance instance(const Backend<T>& backend) const { return {backend.memory(), backend.queue(), residence_}; }
-
-  Report pivot(const Backend<T>& backend, const char* call, const RangeAccess<Scalar>& A, const std::string& label) {
+  Report pivot(const Instance& on, const char* call, const RangeAccess<T>& A, const std::string& label) {
     Communicator& communicator = ranges_.communicator;
     // Negated, so that one reduction finds the greatest of each.
     std::ranges::transform(rejected_, verdicts_.begin(), std::negate<>());
-    verdicts_.back() = -Pipeline<Scalar>::smallest_wave(backend.queue());
+    verdicts_.back() = -Pipeline<T>::smallest_wave(on);
     communicator.minimize(verdicts_);
     std::vector<Outcome> outcomes;
     communicator.together(call, {}, [&] {
       for (std::size_t s = 0; s < rejected_.size(); ++s) outcomes.push_back({Status::ok, verdicts_[s] != 0});
-      pipeline_.prepare(instance(backend), outcomes, -verdicts_.back());
+      pipeline_.prepare(on, outcomes, -verdicts_.back());
     });
-    pipeline_.factor(instance(backend), A, outcomes);
+    pipeline_.factor(on, A, outcomes);
     Report report;
     communicator.together(call, {}, [&] {
-      backend.memory().upload(std::as_writable_bytes(std::span(outcomes_, outcomes.size())),
-                              std::as_bytes(std::span(outcomes)));
-      backend.memory().fence();
+      on.upload(outcomes_, outcomes);
+      on.fence();
       report = Report(label, std::move(outcomes));
     });
     return report;
   }
 
   Ranges& ranges_;
-  Residence residence_;
   Geometry local_;
-  std::int64_t block_rows_;
   Outcome* outcomes_;
   std::unique_ptr<Method<T>> alone_;
   std::unique_ptr<Tree<T>> tree_;  // null with Pivoting::always
-  Pipeline<Scalar> pipeline_;
+  Pipeline<T> pipeline_;
   std::vector<int> rejected_;           // by this rank
   std::vector<std::int64_t> verdicts_;  // of all ranks: one for each system, and then the size of a wave
 };

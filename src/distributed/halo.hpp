@@ -9,10 +9,10 @@
 #include <trellis/distributed/detail/ranges.hpp>
 #include <vector>
 
-#include "distributed/launch.hpp"
 #include "distributed/ranges.hpp"
 #include "numerics/scalar.hpp"
-#include "runtime/carver.hpp"
+#include "runtime/for_each_crew.hpp"
+#include "runtime/memory.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -31,13 +31,15 @@ struct PackHalo {
   VectorAccess<const T> x;
   T* sent;
 
-  TRELLIS_INLINE void operator()(std::int64_t s, Lane lane) const {
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t s, std::byte* /*scratch*/) const {
     for (int side = 0; side < 2; ++side) {
       const HaloEnd end = ends[2 * s + side];
       if (end.size == 0) continue;
       const Block<const T> from = x.at(local, s, side == 0 ? 0 : local.rows(s) - 1);
       const Block<T> to{sent + end.sent, 1, end.size};
-      lane.for_each(end.size, x.columns, [&](int r, std::int64_t c) { to(r, c) = from(r, c); });
+      in_kernel::for_each_place(crew, end.size, x.columns,
+                                [&](std::int64_t r, std::int64_t c) { to(r, c) = from(r, c); });
     }
   }
 };
@@ -49,8 +51,8 @@ struct AddHalo {
   const T* received;
   VectorAccess<T> b;
 
-  /// In a range of one block row both ends add to the same rows, and a row has the same thread both times.
-  TRELLIS_INLINE void operator()(std::int64_t s, Lane lane) const {
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t s, std::byte* /*scratch*/) const {
     const Geometry& local = A.local.geometry;
     for (int side = 0; side < 2; ++side) {
       const HaloEnd end = ends[2 * s + side];
@@ -58,11 +60,12 @@ struct AddHalo {
       const Block<const T> coupling = (side == 0 ? A.before : A.after).block(s, end.size, end.size_beyond);
       const Block<const T> x{received + end.received, 1, end.size_beyond};
       const Block<T> sum = b.at(local, s, side == 0 ? 0 : local.rows(s) - 1);
-      lane.for_each(end.size, b.columns, [&](int r, std::int64_t c) {
+      in_kernel::for_each_place(crew, end.size, b.columns, [&](std::int64_t r, std::int64_t c) {
         T total = sum(r, c);
         for (int k = 0; k < end.size_beyond; ++k) total = minus_product(total, coupling(r, k), -x(k, c));
         sum(r, c) = total;
       });
+      crew.sync();  // In a range of one block row both ends add to the same rows.
     }
   }
 };
@@ -95,7 +98,7 @@ class Halo {
     });
 
     std::vector<HaloEnd> ends(2 * ranges.own.size());
-    carve(on.memory, "trellis::distributed::multiply::halo", allocation_, [&](Carver& carver) {
+    carve(on, "trellis::distributed::multiply::halo", allocation_, [&](Carver& carver) {
       ends_ = carver.take<HaloEnd>(std::ssize(ends));
       sent_ = carver.take<T>(total.sent).data();
       received_ = carver.take<T>(total.received).data();
@@ -114,22 +117,22 @@ class Halo {
       ends[end] = {size, beyond.size, next.sent, next.received};
       lengthen(next, size, beyond);
     });
-    ranges.communicator.reserve(on.residence, static_cast<std::size_t>(total.sent + total.received) * sizeof(T),
+    ranges.communicator.reserve(&on, static_cast<std::size_t>(total.sent + total.received) * sizeof(T),
                                 2 * by_rank.size());
-    on.memory.upload(std::as_writable_bytes(ends_), std::as_bytes(std::span(ends)));
-    on.memory.fence();
+    on.upload(ends_.data(), ends);
+    on.fence();
   }
 
   /// Collective. Fences the instance.
   void add_to(const Instance& on, Communicator& communicator, const RangeAccess<T>& A, const VectorAccess<const T>& x,
               const VectorAccess<T>& b) const {
     const Geometry& local = A.local.geometry;
-    for_each_lane(on.queue, "trellis::distributed::multiply::pack", local.num_systems,
+    for_each_crew(on, "trellis::distributed::multiply::pack", {local.num_systems},
                   PackHalo<T>{local, ends_.data(), x, sent_});
-    communicator.exchange(on.source(), sends_, receives_);
-    for_each_lane(on.queue, "trellis::distributed::multiply::add", local.num_systems,
+    communicator.exchange(&on, sends_, receives_);
+    for_each_crew(on, "trellis::distributed::multiply::add", {local.num_systems},
                   AddHalo<T>{A, ends_.data(), received_, b});
-    on.memory.fence();
+    on.fence();
   }
 
  private:

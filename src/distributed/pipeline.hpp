@@ -10,11 +10,11 @@
 
 #include "distributed/chain.hpp"
 #include "distributed/chain_sweeps.hpp"
-#include "distributed/launch.hpp"
 #include "distributed/ranges.hpp"
 #include "methods/method.hpp"
-#include "runtime/carver.hpp"
+#include "runtime/for_each_crew.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/memory.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -56,7 +56,7 @@ struct PiecePlan {
       next.value += piece.row_values(local, j);
       next.unknown += n;
       if (j == piece.steps(local)) break;
-      next.pivot += n + 1;
+      next.pivot += n;
       two_blocks = std::max(two_blocks, n + m);
       three_blocks = std::max(three_blocks, n + right);
       largest_block = std::max(largest_block, static_cast<int>(n));
@@ -91,7 +91,7 @@ class Pipeline {
   void clear() { plan_.pieces.assign(1, Piece{}); }
 
   /// The fewest systems that keep this rank's threads or multiprocessors busy.
-  static std::int64_t smallest_wave(const Queue& queue) { return std::int64_t{4} * count_units(queue); }
+  static std::int64_t smallest_wave(const Instance& on) { return std::int64_t{4} * on.units(); }
 
   /// Makes room for the systems that are marked as pivoted. It does not communicate, and all ranks must give the same
   /// arguments.
@@ -103,29 +103,26 @@ class Pipeline {
     }
     failures_.assign(static_cast<std::size_t>(plan_.count()), Failure::none);
     const Piece& totals = plan_.pieces.back();
-    std::span<Piece> pieces;
-    carve(on.memory, "trellis::distributed::Factorization::pivoted", allocation_, [&](Carver& carver) {
-      pieces = carver.take<Piece>(plan_.count() + 1);
-      chain_ = {local_.here, pieces.data(), carver.take<T>(totals.value).data(), carver.take<int>(totals.pivot).data()};
+    carve(on, "trellis::distributed::Factorization::pivoted", allocation_, [&](Carver& carver) {
+      chain_ = {local_.here, carver.upload(plan_.pieces), carver.take<T>(totals.value).data(),
+                carver.take<int>(totals.pivot).data()};
       incoming_ = carver.take<T>(totals.in.offset(Cargo::carry));
       outgoing_ = carver.take<T>(totals.out.offset(Cargo::carry));
       notes_ = carver.take<Notes>(plan_.count()).data();
       strips_ = carver.take<T>(totals.strip).data();
-      failures_here_ = carver.take<std::int64_t>(plan_.count());
+      failures_here_ = carver.upload(failures_);
     });
-    ranges_.communicator.reserve(on.residence, std::max(incoming_.size_bytes(), outgoing_.size_bytes()));
-    on.memory.upload(std::as_writable_bytes(pieces), std::as_bytes(std::span(plan_.pieces)));
-    on.memory.upload(std::as_writable_bytes(failures_here_), std::as_bytes(std::span(failures_)));
-    on.memory.fence();
+    ranges_.communicator.reserve(&on, std::max(incoming_.size_bytes(), outgoing_.size_bytes()));
+    on.fence();
   }
 
   /// Collective. Completes the outcomes of the systems that pivot, equally on all ranks.
   void factor(const Instance& on, const RangeAccess<T>& A, std::span<Outcome> outcomes) {
-    run(on, "trellis::distributed::pivoting::load", 0, plan_.count(), LoadPieces<T>{chain_, A, failures_here_.data()});
+    run(on, "trellis::distributed::pivoting::load", 0, plan_.count(), LoadPieces<T>{chain_, A, failures_here_});
     pass(on, Way::down, "trellis::distributed::pivoting::factor", Cargo::carry, 1, incoming_.data(), outgoing_.data(),
-         EliminatePieces<T>{chain_, incoming_.data(), outgoing_.data(), notes_, strips_, failures_here_.data()});
-    on.memory.download(std::as_writable_bytes(std::span(failures_)), std::as_bytes(failures_here_));
-    on.memory.fence();
+         EliminatePieces<T>{chain_, incoming_.data(), outgoing_.data(), notes_, strips_, failures_here_});
+    on.download(failures_, failures_here_);
+    on.fence();
     ranges_.communicator.minimize(failures_);
     for (std::size_t k = 0; k < failures_.size(); ++k) {
       outcomes[static_cast<std::size_t>(plan_.pieces[k].system)] = Failure::outcome(failures_[k]);
@@ -135,7 +132,7 @@ class Pipeline {
 
   /// Collective. Leaves the solution in vectors taken from the front of `scratch`, for `store`.
   ChainVectors<T> solve(const Instance& on, const Outcome* outcomes, bool transposed, const VectorAccess<const T>& b,
-                        std::span<T> scratch) const {
+                        std::span<T>& scratch) const {
     const Block<T> work = take_vectors(scratch, work_rows_, b.columns).values;
     T* const at_in = take_vectors(scratch, in_rows_, b.columns).values.data;
     T* const at_out = take_vectors(scratch, out_rows_, b.columns).values.data;
@@ -160,7 +157,7 @@ class Pipeline {
 
   template <class Kernel>
   void run(const Instance& on, const char* label, std::int64_t first, std::int64_t end, const Kernel& kernel) const {
-    for_each_crew(on.queue, label, first, end, plan_.largest_block, kernel);
+    for_each_crew(on, label, {end - first, plan_.largest_block, 0, first}, kernel);
   }
 
   /// For each wave: receives across one cut, runs the kernel, and sends across the other.
@@ -179,9 +176,9 @@ class Pipeline {
       const std::span<T> in = part(at_in, plan_[first].in, plan_[end].in);
       const std::span<T> out = part(at_out, plan_[first].out, plan_[end].out);
       const int step = way == Way::down ? 1 : -1;
-      communicator.receive(on.source(), communicator.rank() - step, way == Way::down ? in : out);
+      communicator.receive(&on, communicator.rank() - step, way == Way::down ? in : out);
       run(on, label, first, end, kernel);
-      communicator.send(on.source(), communicator.rank() + step, way == Way::down ? out : in);
+      communicator.send(&on, communicator.rank() + step, way == Way::down ? out : in);
     }
   }
 
@@ -200,7 +197,7 @@ class Pipeline {
   std::span<T> outgoing_;
   Notes* notes_ = nullptr;
   T* strips_ = nullptr;
-  std::span<std::int64_t> failures_here_;
+  std::int64_t* failures_here_ = nullptr;
 };
 
 }  // namespace trellis::detail::ranks

@@ -32,7 +32,7 @@ void lay_out_tree(Ranges& ranges, const Geometry& local) {
       ranges.joins.push_back({static_cast<int>(rank + stride), Node(systems), Node(systems)});
     }
   }
-  ranges.communicator.reserve(Residence::host, systems * sizeof(Stretch));
+  ranges.communicator.reserve(nullptr, systems * sizeof(Stretch));
 }
 
 void unite(Stretch& both, const Stretch& left, const Stretch& right) {
@@ -55,20 +55,20 @@ void survey(Ranges& ranges) {
   Communicator& communicator = ranges.communicator;
   for (std::size_t k = 0; k < ranges.joins.size(); ++k) {
     Join& join = ranges.joins[k];
-    communicator.receive({}, join.partner, std::span(join.theirs));
+    communicator.receive(nullptr, join.partner, std::span(join.theirs));
     for (std::size_t s = 0; s < join.both.size(); ++s) unite(join.both[s], ranges.node(k)[s], join.theirs[s]);
   }
   Node& top = ranges.node(ranges.joins.size());
   if (ranges.parent >= 0) {
-    communicator.send({}, ranges.parent, std::span(top));
-    communicator.receive({}, ranges.parent, std::span(top));
+    communicator.send(nullptr, ranges.parent, std::span(top));
+    communicator.receive(nullptr, ranges.parent, std::span(top));
   } else {
     for (Stretch& whole : top) whole.global_rows = whole.rows;
   }
   for (std::size_t k = ranges.joins.size(); k-- > 0;) {
     Join& join = ranges.joins[k];
     for (std::size_t s = 0; s < join.both.size(); ++s) place_halves(join.both[s], ranges.node(k)[s], join.theirs[s]);
-    communicator.send({}, join.partner, std::span(join.theirs));
+    communicator.send(nullptr, join.partner, std::span(join.theirs));
   }
 }
 

@@ -9,10 +9,10 @@
 #include <trellis/distributed/detail/ranges.hpp>
 #include <vector>
 
-#include "distributed/launch.hpp"
 #include "distributed/ranges.hpp"
 #include "methods/partitioned/reduction.hpp"
-#include "runtime/carver.hpp"
+#include "runtime/for_each_crew.hpp"
+#include "runtime/memory.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -56,10 +56,10 @@ struct Summary {
   std::int64_t unknowns = 0;
   std::int64_t length = 0;  ///< Of that message, in values.
 
-  static Summary carve(const Memory& memory, Carver& carver, const std::vector<Outline>& on_host) {
+  static Summary carve(Carver& carver, const std::vector<Outline>& on_host) {
     const Outline& totals = on_host.back();
     Summary summary;
-    summary.outlines = carver.upload(memory, on_host);
+    summary.outlines = carver.upload(on_host);
     summary.unknowns = totals.unknown;
     summary.length = totals.value + totals.unknown * std::int64_t{sizeof(Reference) / sizeof(T)};
     summary.values = carver.take<T>(summary.length).data();
@@ -75,10 +75,10 @@ struct Summary {
   }
 };
 
-template <class To, class From>
-TRELLIS_INLINE void copy_block(Lane lane, int rows, std::int64_t columns, const Block<To>& to,
-                               const Block<From>& from) {
-  lane.for_each(rows, columns, [&](int r, std::int64_t c) { to(r, c) = from(r, c); });
+template <class Crew, class To, class From>
+KOKKOS_FUNCTION void copy_block(const Crew& crew, int rows, std::int64_t columns, const Block<To>& to,
+                                const Block<From>& from) {
+  in_kernel::for_each_place(crew, rows, columns, [&](std::int64_t r, std::int64_t c) { to(r, c) = from(r, c); });
 }
 
 /// Fills a summary from a Schur complement, but for the outermost blocks.
@@ -88,15 +88,16 @@ struct Summarize {
   MatrixAccess<T> S;
   const RowReference<RealOf<T>>* references;
 
-  TRELLIS_INLINE void operator()(std::int64_t s, Lane lane) const {
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t s, std::byte* /*scratch*/) const {
     const Outline outline = summary.outlines[s];
     for (int i = 0; i < outline.rows; ++i) {
       for (int j = 0; j < outline.rows; ++j) {
         if (outline.size(i) == 0 || outline.size(j) == 0) continue;
-        copy_block(lane, outline.size(i), outline.size(j), summary.block(outline, i, j - i), S.block(s, i, j));
+        copy_block(crew, outline.size(i), outline.size(j), summary.block(outline, i, j - i), S.block(s, i, j));
       }
     }
-    lane.for_each(outline.unknowns(), 1, [&](int r, std::int64_t /*c*/) {
+    in_kernel::for_each_place(crew, outline.unknowns(), 1, [&](std::int64_t r, std::int64_t /*c*/) {
       summary.references[outline.unknown + r] = references[outline.unknown + r];
     });
   }
@@ -109,18 +110,19 @@ struct AddEnds {
   EndBlocks<T> before;
   EndBlocks<T> after;
 
-  /// With one block row both ends add to the same sums, and a row has the same thread both times.
-  TRELLIS_INLINE void operator()(std::int64_t s, Lane lane) const {
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t s, std::byte* /*scratch*/) const {
     const Outline outline = summary.outlines[s];
     for (int side = -1; side <= 1 && outline.rows > 0; side += 2) {
       const int i = side < 0 ? 0 : outline.rows - 1;
       const Block<const T> from = (side < 0 ? before : after).block(s, outline.size(i), outline.size(i + side));
       const Block<T> to = summary.block(outline, i, side);
       const std::int64_t first = outline.unknown + (i > 0 ? outline.size(0) : 0);
-      lane.for_each(outline.size(i), outline.size(i + side), [&](int r, std::int64_t c) {
-        to(r, c) = from(r, c);
-        summary.references[first + r].sum += magnitude(from(r, c));
+      crew.for_each(outline.size(i), [&](int r) {
+        for (int c = 0; c < outline.size(i + side); ++c)
+          summary.references[first + r].sum += magnitude(to(r, c) = from(r, c));
       });
+      crew.sync();  // With one block row both ends add to the same sums.
     }
   }
 };
@@ -135,15 +137,17 @@ struct JoinSummaries {
   MatrixAccess<T> joined;
   RowReference<RealOf<T>>* references;
 
-  TRELLIS_INLINE void operator()(std::int64_t s, Lane lane) const {
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t s, std::byte* /*scratch*/) const {
     const Outline first = left.outlines[s];
     const Outline second = right.outlines[s];
-    add(s, lane, left, first, 0, first.unknown + second.unknown);
-    add(s, lane, right, second, first.rows, first.unknown + second.unknown + first.unknowns());
+    add(s, crew, left, first, 0, first.unknown + second.unknown);
+    add(s, crew, right, second, first.rows, first.unknown + second.unknown + first.unknowns());
   }
 
-  TRELLIS_INLINE void add(std::int64_t s, Lane lane, const Summary<T>& half, const Outline& outline, int first_row,
-                          std::int64_t first_unknown) const {
+  template <class Crew>
+  KOKKOS_FUNCTION void add(std::int64_t s, const Crew& crew, const Summary<T>& half, const Outline& outline,
+                           int first_row, std::int64_t first_unknown) const {
     const Outline outer = both.outlines[s];
     for (int i = 0; i < outline.rows; ++i) {
       for (int side = -1; side <= 1; ++side) {
@@ -152,10 +156,10 @@ struct JoinSummaries {
         const Block<T> to = j < 0                          ? both.block(outer, 0, side)
                             : j == joined.geometry.rows(s) ? both.block(outer, outer.rows - 1, side)
                                                            : writable(joined.block(s, first_row + i, j));
-        copy_block(lane, outline.size(i), outline.size(i + side), to, half.block(outline, i, side));
+        copy_block(crew, outline.size(i), outline.size(i + side), to, half.block(outline, i, side));
       }
     }
-    lane.for_each(outline.unknowns(), 1, [&](int r, std::int64_t /*c*/) {
+    in_kernel::for_each_place(crew, outline.unknowns(), 1, [&](std::int64_t r, std::int64_t /*c*/) {
       references[first_unknown + r] = half.references[outline.unknown + r];
     });
   }
@@ -171,16 +175,18 @@ struct JoinVectors {
   VectorAccess<T> joined;
   bool apart;
 
-  TRELLIS_INLINE void operator()(std::int64_t s, Lane lane) const {
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t s, std::byte* /*scratch*/) const {
     const Outline first = left_outlines[s];
     const Outline second = right_outlines[s];
     const Block<T> stack = joined.values.from(first.unknown + second.unknown, 0);
-    move(lane, first.unknowns(), left.from(first.unknown, 0), stack);
-    move(lane, second.unknowns(), right.from(second.unknown, 0), stack.from(first.unknowns(), 0));
+    move(crew, first.unknowns(), left.from(first.unknown, 0), stack);
+    move(crew, second.unknowns(), right.from(second.unknown, 0), stack.from(first.unknowns(), 0));
   }
 
-  TRELLIS_INLINE void move(Lane lane, int rows, const Block<T>& half, const Block<T>& stack) const {
-    copy_block(lane, rows, joined.columns, apart ? half : stack, apart ? stack : half);
+  template <class Crew>
+  KOKKOS_FUNCTION void move(const Crew& crew, int rows, const Block<T>& half, const Block<T>& stack) const {
+    copy_block(crew, rows, joined.columns, apart ? half : stack, apart ? stack : half);
   }
 };
 

@@ -26,23 +26,42 @@ class FactorStore {
   /// It does not change from one factor to the next.
   virtual WorkspaceNeeds needs() const = 0;
   virtual bool is_partitioned() const { return false; }
+
+  /// How the last factor went, and with which kernels: whole lines, the details indented.
+  virtual std::string describe() const = 0;
+
+  /// Makes room for whatever else than a workspace a solve with so many columns needs.
+  virtual void reserve(const Instance& /*on*/, std::int64_t /*columns*/) const {}
 };
+
+/// Factors on one rank or many.
+template <class T>
+class Solvable : public FactorStore {
+ public:
+  /// Solves with A or its plain transpose, and neither allocates nor fences. There is at least one column, and x may be
+  /// b. A failed system gets NaN. A method takes its own vectors from the front of `scratch` and hands on the rest.
+  virtual void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                     std::span<T> scratch) const = 0;
+};
+
+/// The description of a part of a method, under its heading.
+inline std::string section(const std::string& heading, const std::string& lines) {
+  std::string text = heading + ":\n";
+  for (std::size_t k = 0; k < lines.size(); ++k)
+    text += (k == 0 || lines[k - 1] == '\n' ? "  " : "") + lines.substr(k, 1);
+  return text;
+}
 
 /// The constructor allocates all that `factor` needs for a matrix that takes no pivots. The tables of its Geometries,
 /// and the outcomes it writes, must outlive it.
 template <class T>
-class Method : public FactorStore {
+class Method : public Solvable<T> {
  public:
   /// Writes the outcomes, and fences the instance.
-  virtual Report factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label) = 0;
-
-  /// Solves with A or its plain transpose, and neither allocates nor fences. x may be b. A failed system gets NaN. A
-  /// method takes its own vectors from the front of `scratch` and hands on the rest.
-  virtual void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
-                     const VectorAccess<T>& x, std::span<T> scratch) const = 0;
+  virtual Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) = 0;
 
   /// Writes an entry for each system, which means nothing if it failed. May allocate and fence.
-  virtual void determinants(const Backend<T>& backend, Determinant<T>* by_system) const = 0;
+  virtual void determinants(const Instance& on, Determinant<T>* by_system) const = 0;
 };
 
 /// Vectors start on a cache line, so that the kernels' scratch after them does.
@@ -60,19 +79,18 @@ VectorAccess<T> take_vectors(std::span<T>& scratch, std::int64_t rows, std::int6
 }
 
 template <class T>
-std::int64_t workspace_values(const Backend<T>& backend, const WorkspaceNeeds& needs, std::int64_t columns) {
-  return needs.rows * columns + backend.solve_scratch(needs.largest_block, columns);
+std::int64_t workspace_values(const Instance& on, const WorkspaceNeeds& needs, std::int64_t columns) {
+  return needs.rows * columns + solve_scratch<T>(on, needs.largest_block, columns);
 }
 
 /// The method for a structure and options. If `outcomes` is null it holds its own.
 template <class T>
-std::unique_ptr<Method<T>> make_method(const Backend<T>& backend, const Geometries& geometries, Outcome* outcomes,
+std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geometries, Outcome* outcomes,
                                        const FactorOptions& options);
 
 /// Factors, solves and fences, keeping nothing.
 template <class T>
-Report solve_once(const Backend<T>& backend, const Geometries& geometries, const MatrixAccess<T>& A,
-                  const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                  const FactorOptions& options);
+Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A, const std::string& label,
+                  const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options);
 
 }  // namespace trellis::detail

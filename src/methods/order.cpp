@@ -52,44 +52,40 @@ bool has_affordable_spikes(const Geometry& geometry, const Separators& separator
          most_spike_values * 3 * diagonal_values(geometry);
 }
 
-bool has_lanes(const Geometry& geometry, const KernelLimits& limits) {
-  return geometry.has_common_size() && geometry.common_size() <= limits.largest_lane_block;
-}
-
 /// Segments pay while natural order would leave about three quarters of the device idle.
-Order gpu_order(const Geometry& geometry, std::int64_t longest, const KernelLimits& limits, int multiprocessors) {
+Order gpu_order(const Geometry& geometry, std::int64_t longest, const Packing& packing, int multiprocessors) {
   const int n = largest_block_of(geometry);
   if (longest < fewest_gpu_rows(n)) return Order::natural;
-  const Tier tier = limits.tier(n);
+  const Tier tier = packing.tier != nullptr ? packing.tier(n) : Tier::small;
   std::int64_t too_few = multiprocessors / (tier == Tier::large ? 32 : tier == Tier::medium ? 3 : 1);
   // Segments of the smallest blocks spend more on their vectors than on their arithmetic.
-  if (has_lanes(geometry, limits)) too_few *= limits.pack_width(n) / (n <= 3 ? 2 : 1);
+  if (packing.width > 0) too_few *= packing.width / (n <= 3 ? 2 : 1);
   // Short systems that have most of the block rows keep the device busy as well.
   return count_block_rows(geometry) <= too_few * longest ? Order::segments : Order::natural;
 }
 
-Order host_order(const Geometry& geometry, std::int64_t longest, const KernelLimits& limits, int threads) {
+Order host_order(const Geometry& geometry, std::int64_t longest, const Packing& packing, int threads) {
   const std::int64_t rows = count_block_rows(geometry);
   if (longest < segment_length || 2 * rows > threads * longest) return Order::natural;
   const int n = largest_block_of(geometry);
   const double work = (diagonal_values(geometry) * n * 7 / 3 + block_row_overhead * static_cast<double>(rows)) *
                       static_cast<double>(longest) / static_cast<double>(rows);
   if (work < least_host_work || n >= smallest_shared_block) return Order::natural;
-  const int fewest = fewest_threads_for_segments(n, has_lanes(geometry, limits));
+  const int fewest = fewest_threads_for_segments(n, packing.width > 0);
   if (fewest * rows <= threads * longest && longest >= fewest * segment_length) return Order::segments;
   return geometry.periodic ? Order::natural : Order::both_ends;
 }
 
 }  // namespace
 
-Order choose_order(const Geometry& on_host, const FactorOptions& options, const KernelLimits& limits, int units) {
+Order choose_order(const Instance& on, const Geometry& on_host, const FactorOptions& options, const Packing& packing) {
   const Order unreordered = on_host.periodic ? Order::folded : Order::natural;
   if (options.pivoting == Pivoting::always || count_unknowns(on_host) == 0) return unreordered;
 
   const std::int64_t longest = longest_of(on_host);
   if (options.partitioning == Partitioning::always && longest > segment_length) return Order::segments;
   if (options.partitioning == Partitioning::automatic) {
-    const Order order = (limits.tier != nullptr ? gpu_order : host_order)(on_host, longest, limits, units);
+    const Order order = (on.is_device() ? gpu_order : host_order)(on_host, longest, packing, on.units());
     const auto affords = [&](std::int64_t length) {
       return on_host.has_common_size() || has_affordable_spikes(on_host, evenly_spaced(on_host, length), 2);
     };

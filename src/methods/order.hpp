@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include <trellis/tridiagonal/detail/instance.hpp>
 #include <trellis/tridiagonal/options.hpp>
 
 #include "storage/plan.hpp"
@@ -23,8 +24,8 @@ enum class Order : std::uint8_t {
 inline constexpr std::int64_t longest_uncut_ring = 1024;
 inline constexpr std::int64_t long_segment_length = longest_uncut_ring / 4;
 
-/// `units` is the number of host threads, or of a GPU's multiprocessors.
-Order choose_order(const Geometry& on_host, const FactorOptions& options, const KernelLimits& limits, int units);
+/// `packing` is that of the kernels that would take the batch in natural order.
+Order choose_order(const Instance& on, const Geometry& on_host, const FactorOptions& options, const Packing& packing);
 
 int largest_block_of(const Geometry& on_host);
 std::int64_t longest_of(const Geometry& on_host);

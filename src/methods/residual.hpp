@@ -9,7 +9,7 @@
 #include <trellis/tridiagonal/transpose.hpp>
 
 #include "runtime/by_unknown.hpp"
-#include "runtime/carver.hpp"
+#include "runtime/memory.hpp"
 #include "storage/couplings.hpp"
 
 namespace trellis::detail {
@@ -160,16 +160,16 @@ class ErrorMeter {
     tree_ = carver.take<Node>(tree_size(unknowns_) * equations_.b.columns).data();
   }
 
-  void measure(const Queue& queue, const VectorAccess<const T>& x, BackwardError<double>* errors,
+  void measure(const Instance& on, const VectorAccess<const T>& x, BackwardError<double>* errors,
                const Block<T>& residual = {}) const {
-    for_each_stretch(queue, "trellis::backward_error::residual", geometries_, x.columns,
+    for_each_stretch(on, "trellis::backward_error::residual", geometries_, x.columns,
                      ResidualRows<T>{equations_, x, unknowns_, rows_, residual});
-    reduce_by_system(queue, "trellis::backward_error::gather", geometries_, x.columns, tree_,
+    reduce_by_system(on, "trellis::backward_error::gather", geometries_, x.columns, tree_,
                      GatherErrors<T>{equations_.b, x, unknowns_, rows_, errors});
   }
 
-  void report(const Queue& queue, const BackwardError<double>* errors, BackwardError<RealOf<T>>* by_system) const {
-    for_each(queue, "trellis::backward_error::worst_column", geometries_.on_host.num_systems,
+  void report(const Instance& on, const BackwardError<double>* errors, BackwardError<RealOf<T>>* by_system) const {
+    for_each(on, "trellis::backward_error::worst_column", geometries_.on_host.num_systems,
              WorstColumn<RealOf<T>>{errors, equations_.b.columns, by_system});
   }
 

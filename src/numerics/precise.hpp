@@ -29,15 +29,6 @@ TRELLIS_INLINE Precise<T> precise(T a) {
   return convert<Precise<T>>(a);
 }
 
-template <class T>
-TRELLIS_INLINE T conjugate(T a) {
-  if constexpr (is_complex<T>) {
-    return {a.re, -a.im};
-  } else {
-    return a;
-  }
-}
-
 /// The true |a|, where `magnitude` adds the parts.
 TRELLIS_INLINE double modulus(double a) { return std::fabs(a); }
 TRELLIS_INLINE double modulus(Complex<double> a) {

@@ -26,14 +26,32 @@ R excused_when_reordered(int largest_block) {
   return 1 / static_cast<R>(largest_block > 1 ? largest_block : 1);
 }
 
-/// What is known about one row once it is eliminated.
-template <class R>
+/// What is known about one row once it is eliminated: real numbers, or SIMD packs of them with a lane for each system.
+template <class Value>
 struct RowGrowth {
-  R a_sum;
-  R a_diagonal;
-  R lu_sum;
-  R lu_diagonal;
+  Value a_sum;
+  Value a_diagonal;
+  Value lu_sum;
+  Value lu_diagonal;
 };
+
+/// Every entry of L and U is in some row's sum, so a finite sum shows finite factors.
+template <class R, class Value>
+TRELLIS_INLINE auto is_finite_row(const RowGrowth<Value>& row) {
+  return row.lu_sum <= largest<R>;
+}
+
+/// Whether the row meets both conditions.
+template <class R, class Value>
+TRELLIS_INLINE auto is_bounded(const RowGrowth<Value>& row) {
+  return both(row.lu_sum <= R{growth_limit} * row.a_sum, row.lu_diagonal <= R{growth_limit} * row.a_diagonal);
+}
+
+/// Whether rows of U that all weigh this little, relative to their diagonal, meet condition 1 with room for rounding.
+template <class R>
+TRELLIS_INLINE bool is_light(R weight) {
+  return 2 * weight <= growth_limit;
+}
 
 /// The evidence on one system, gathered row by row. Each finding is a bit, so that threads merge theirs with OR.
 struct Verdict {
@@ -46,11 +64,8 @@ struct Verdict {
   template <class T>
   TRELLIS_INLINE void add_row(const RowGrowth<RealOf<T>>& row, T pivot) {
     using R = RealOf<T>;
-    // Every entry of L and U is in some row's sum, so a finite sum shows finite factors.
-    if (!(row.lu_sum <= largest<R> && has_safe_reciprocal(pivot))) findings |= unsound;
-    if (!(row.lu_sum <= growth_limit * row.a_sum && row.lu_diagonal <= growth_limit * row.a_diagonal)) {
-      findings |= grown;
-    }
+    if (!(is_finite_row<R>(row) && has_safe_reciprocal(pivot))) findings |= unsound;
+    if (!is_bounded<R>(row)) findings |= grown;
   }
 
   template <class T>

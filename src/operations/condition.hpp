@@ -8,8 +8,7 @@
 #include <limits>
 
 #include "methods/residual.hpp"
-#include "operations/operations.hpp"
-#include "runtime/flag.hpp"
+#include "operations/solve.hpp"
 
 namespace trellis::detail {
 
@@ -177,29 +176,29 @@ struct InvertConditions {
 template <class T>
 class ConditionEstimator {
  public:
-  explicit ConditionEstimator(const Factored<T>& lu) : lu_(lu), queue_(lu.backend.queue()) {
+  explicit ConditionEstimator(const Factored<T>& lu) : lu_(lu) {
     const std::int64_t unknowns = count_unknowns(lu.geometries.on_host);
-    carve(lu.backend.memory(), "trellis::reciprocal_condition::workspace", allocation_, [&](Carver& carver) {
-      any_climbing_.take_scratch(carver);
+    carve(lu.on, "trellis::reciprocal_condition::workspace", allocation_, [&](Carver& carver) {
+      any_climbing_ = carver.take<int>(1).data();
       states_ = carver.take<Estimating>(lu.geometries.on_host.num_systems).data();
       column_sums_ = carver.take<double>(unknowns).data();
       peaks_ = carver.take<Peak>(tree_size(unknowns)).data();
       totals_ = carver.take<Total>(tree_size(unknowns)).data();
       v_ = {{carver.take<T>(unknowns).data(), 1, unknowns}, 1};
-      scratch_ = carver.take<T>(workspace_values(lu.backend, lu.method.needs(), 1));
+      scratch_ = carver.take<T>(workspace_values<T>(lu.on, lu.method.needs(), 1));
     });
   }
 
   void run(const MatrixAccess<T>& A, RealOf<T>* results) const {
-    for_each_stretch(queue_, "trellis::condition::column_sums", lu_.geometries, 1, SumColumns<T>{A, column_sums_});
-    reduce_by_system(queue_, "trellis::condition::norm", lu_.geometries, 1, peaks_,
+    for_each_stretch(lu_.on, "trellis::condition::column_sums", lu_.geometries, 1, SumColumns<T>{A, column_sums_});
+    reduce_by_system(lu_.on, "trellis::condition::norm", lu_.geometries, 1, peaks_,
                      StartEstimates{column_sums_, lu_.outcomes, states_});
     try_vector(Trial::ones);
     for (int step = 0; step < most_units && choose_units(); ++step) try_vector(Trial::unit);
     try_vector(Trial::alternating);
-    for_each(queue_, "trellis::condition::invert", lu_.geometries.on_host.num_systems,
+    for_each(lu_.on, "trellis::condition::invert", lu_.geometries.on_host.num_systems,
              InvertConditions<RealOf<T>>{states_, results});
-    lu_.backend.memory().fence();
+    lu_.on.fence();
   }
 
  private:
@@ -208,26 +207,25 @@ class ConditionEstimator {
 
   void try_vector(Trial trial) const {
     T* const v = v_.values.data;
-    for_each_stretch(queue_, "trellis::condition::trial", lu_.geometries, 1, FillTrial<T>{trial, states_, v});
-    lu_.method.solve(lu_.backend, false, v_.as_const(), v_, scratch_);
-    reduce_by_system(queue_, "trellis::condition::bound", lu_.geometries, 1, totals_,
+    for_each_stretch(lu_.on, "trellis::condition::trial", lu_.geometries, 1, FillTrial<T>{trial, states_, v});
+    lu_.method.solve(lu_.on, false, v_.as_const(), v_, scratch_);
+    reduce_by_system(lu_.on, "trellis::condition::bound", lu_.geometries, 1, totals_,
                      TakeBound<T>{trial, lu_.geometries.here, v, states_});
   }
 
   /// Tells whether any system has a new unit vector to try.
   bool choose_units() const {
     T* const v = v_.values.data;
-    for_each_stretch(queue_, "trellis::condition::signs", lu_.geometries, 1, TakeSigns<T>{states_, v});
-    lu_.method.solve(lu_.backend, true, v_.as_const(), v_, scratch_);
-    reduce_by_system(queue_, "trellis::condition::choose", lu_.geometries, 1, peaks_,
-                     ChooseUnit<T>{v, states_, any_climbing_.lowered(queue_)});
-    return any_climbing_.is_raised(lu_.backend.memory());
+    for_each_stretch(lu_.on, "trellis::condition::signs", lu_.geometries, 1, TakeSigns<T>{states_, v});
+    lu_.method.solve(lu_.on, true, v_.as_const(), v_, scratch_);
+    reduce_by_system(lu_.on, "trellis::condition::choose", lu_.geometries, 1, peaks_,
+                     ChooseUnit<T>{v, states_, lowered(lu_.on, any_climbing_)});
+    return read_flag(lu_.on, any_climbing_) != 0;
   }
 
   const Factored<T>& lu_;
-  Queue queue_;
   Allocation allocation_;
-  Flag any_climbing_;
+  int* any_climbing_ = nullptr;
   Estimating* states_ = nullptr;
   double* column_sums_ = nullptr;
   Peak* peaks_ = nullptr;

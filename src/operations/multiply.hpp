@@ -1,12 +1,11 @@
 #pragma once
 
-// b_i = lower_i x_i-1 + diagonal_i x_i + upper_i x_i+1. A work item takes `Span` consecutive unknowns of one column,
-// whatever systems they are in, so the load is balanced for any sizes.
+// b_i = lower_i x_i-1 + diagonal_i x_i + upper_i x_i+1. A stretch has at most `Span` rows.
 
 #include <cstdint>
 
 #include "numerics/scalar.hpp"
-#include "runtime/locate.hpp"
+#include "runtime/by_unknown.hpp"
 #include "storage/couplings.hpp"
 
 namespace trellis::detail {
@@ -16,32 +15,10 @@ struct Multiply {
   MatrixAccess<T> A;
   VectorAccess<const T> x;
   VectorAccess<T> b;
-  std::int64_t unknowns;
 
-  TRELLIS_INLINE std::int64_t items_per_column() const { return (unknowns + Span - 1) / Span; }
-
-  TRELLIS_INLINE void operator()(std::int64_t item) const {
-    const Geometry& geometry = A.geometry;
-    const std::int64_t column = item / items_per_column();
-    std::int64_t next = item % items_per_column() * Span;
-    const std::int64_t end = next + Span < unknowns ? next + Span : unknowns;
-    std::int64_t block_row = index_of(geometry.first_unknown, geometry.first_row[geometry.num_systems], next);
-    std::int64_t s = index_of(geometry.first_row, geometry.num_systems, block_row);
-    for (; next < end; ++block_row) {
-      while (geometry.first_row[s + 1] <= block_row) ++s;
-      const std::int64_t i = block_row - geometry.first_row[s];
-      const std::int64_t first = next - geometry.first_unknown[block_row];
-      const std::int64_t left = geometry.size(s, i) - first;
-      const auto rows = static_cast<int>(left < end - next ? left : end - next);
-      if (rows > 0) multiply_rows(s, i, first, rows, column);
-      next += rows;
-    }
-  }
-
- private:
-  TRELLIS_INLINE void multiply_rows(std::int64_t s, std::int64_t i, std::int64_t first, int rows,
-                                    std::int64_t column) const {
-    const Geometry& geometry = A.geometry;
+  TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
+    const auto [s, i, origin, first, end] = at;
+    const int rows = end - first;
     T sums[static_cast<std::size_t>(Span)];
     for (int r = 0; r < Span && r < rows; ++r) sums[r] = T{};
     const bool coincide = geometry.periodic && geometry.rows(s) <= 2;
@@ -61,18 +38,27 @@ struct Multiply {
     for (int r = 0; r < Span && r < rows; ++r) output(r, 0) = sums[r];
   }
 
+ private:
   /// Blocks that fall on the same entries may cancel, so they are added first.
-  TRELLIS_INLINE void multiply_short_ring(std::int64_t s, std::int64_t i, std::int64_t first, int rows,
-                                          std::int64_t column, T* sums) const {
+  TRELLIS_INLINE void multiply_short_ring(std::int64_t s, std::int64_t i, int first, int rows, std::int64_t column,
+                                          T* sums) const {
     const BlockRowEntries<T> entries(A, false, s, i);
     for (int part = 0; part < BlockRowEntries<T>::parts; ++part) {
       for (int c = 0; c < entries.width(part); ++c) {
         const T negated = -x.at(A.geometry, s, entries.neighbour(part))(c, column);
         for (int r = 0; r < Span && r < rows; ++r)
-          sums[r] = minus_product(sums[r], convert<T>(entries(part, static_cast<int>(first) + r, c)), negated);
+          sums[r] = minus_product(sums[r], convert<T>(entries(part, first + r, c)), negated);
       }
     }
   }
 };
+
+template <class T>
+void multiply_batch(const Instance& on, std::int64_t unknowns, const MatrixAccess<T>& A, const VectorAccess<const T>& x,
+                    const VectorAccess<T>& b) {
+  constexpr const char* label = "trellis::multiply";
+  if (on.is_device()) return for_each_stretch(on, label, A.geometry, unknowns, x.columns, Multiply<T, 1>{A, x, b});
+  for_each_stretch(on, label, A.geometry, unknowns, x.columns, Multiply<T, host_stretch>{A, x, b});
+}
 
 }  // namespace trellis::detail

@@ -9,8 +9,7 @@
 #include <limits>
 
 #include "methods/residual.hpp"
-#include "operations/operations.hpp"
-#include "runtime/flag.hpp"
+#include "operations/solve.hpp"
 
 namespace trellis::detail {
 
@@ -91,37 +90,37 @@ template <class T>
 class Refinement {
  public:
   Refinement(const Factored<T>& lu, const Equations<T>& equations, const VectorAccess<T>& x)
-      : lu_(lu), queue_(lu.backend.queue()), equations_(equations), x_(x), meter_(lu.geometries, equations) {
+      : lu_(lu), equations_(equations), x_(x), meter_(lu.geometries, equations) {
     const std::int64_t unknowns = count_unknowns(lu.geometries.on_host);
-    carve(lu.backend.memory(), "trellis::refine::workspace", allocation_, [&](Carver& carver) {
+    carve(lu.on, "trellis::refine::workspace", allocation_, [&](Carver& carver) {
       meter_.take_scratch(carver);
-      any_active_.take_scratch(carver);
+      any_active_ = carver.take<int>(1).data();
       errors_ = carver.take<BackwardError<double>>(meter_.num_errors()).data();
       candidate_errors_ = carver.take<BackwardError<double>>(meter_.num_errors()).data();
       states_ = carver.take<Refining>(meter_.num_errors()).data();
       residual_ = {{carver.take<T>(unknowns * x.columns).data(), 1, unknowns}, x.columns};
       candidate_ = {{carver.take<T>(unknowns * x.columns).data(), 1, unknowns}, x.columns};
-      scratch_ = carver.take<T>(workspace_values(lu.backend, lu.method.needs(), x.columns));
+      scratch_ = carver.take<T>(workspace_values<T>(lu.on, lu.method.needs(), x.columns));
     });
   }
 
   void run(BackwardError<RealOf<T>>* results) {
-    meter_.measure(queue_, x_.as_const(), errors_, residual_.values);
+    meter_.measure(lu_.on, x_.as_const(), errors_, residual_.values);
     if (choose({std::sqrt(epsilon), 1}, true)) {
-      Operations<T>::solve(lu_, equations_.transpose, equations_.b, candidate_, scratch_);
+      solve_with(lu_, equations_.transpose, equations_.b, candidate_, scratch_);
       offer_candidate();
-      meter_.measure(queue_, x_.as_const(), errors_, residual_.values);
+      meter_.measure(lu_.on, x_.as_const(), errors_, residual_.values);
     }
     // A column that goes on took the last candidate, and so has its residual.
     bool active = choose({1, epsilon}, false);
     for (int step = 0; active && step < most_steps; ++step) {
-      Operations<T>::solve(lu_, equations_.transpose, residual_.as_const(), candidate_, scratch_);
-      for_each_stretch(queue_, "trellis::refine::correct", lu_.geometries, x_.columns,
+      solve_with(lu_, equations_.transpose, residual_.as_const(), candidate_, scratch_);
+      for_each_stretch(lu_.on, "trellis::refine::correct", lu_.geometries, x_.columns,
                        AddSolution<T>{x_, candidate_.values});
       active = offer_candidate();
     }
-    meter_.report(queue_, errors_, results);
-    lu_.backend.memory().fence();
+    meter_.report(lu_.on, errors_, results);
+    lu_.on.fence();
   }
 
  private:
@@ -132,29 +131,28 @@ class Refinement {
   /// Tells whether any column is active.
   bool choose(const BackwardError<double>& limit, bool from_nothing) const {
     for_each(
-        queue_, "trellis::refine::choose", meter_.num_errors(),
-        ChooseColumns{errors_, limit, lu_.outcomes, x_.columns, from_nothing, states_, any_active_.lowered(queue_)});
-    return any_active_.is_raised(lu_.backend.memory());
+        lu_.on, "trellis::refine::choose", meter_.num_errors(),
+        ChooseColumns{errors_, limit, lu_.outcomes, x_.columns, from_nothing, states_, lowered(lu_.on, any_active_)});
+    return read_flag(lu_.on, any_active_) != 0;
   }
 
   /// Tells whether any column is still active.
   bool offer_candidate() const {
-    meter_.measure(queue_, candidate_.as_const(), candidate_errors_, residual_.values);
-    for_each(queue_, "trellis::refine::judge", meter_.num_errors(),
+    meter_.measure(lu_.on, candidate_.as_const(), candidate_errors_, residual_.values);
+    for_each(lu_.on, "trellis::refine::judge", meter_.num_errors(),
              JudgeCandidates{errors_, candidate_errors_, epsilon, lu_.outcomes, x_.columns, states_,
-                             any_active_.lowered(queue_)});
-    for_each_stretch(queue_, "trellis::refine::take", lu_.geometries, x_.columns,
+                             lowered(lu_.on, any_active_)});
+    for_each_stretch(lu_.on, "trellis::refine::take", lu_.geometries, x_.columns,
                      TakeCandidates<T>{states_, candidate_.values, x_});
-    return any_active_.is_raised(lu_.backend.memory());
+    return read_flag(lu_.on, any_active_) != 0;
   }
 
   const Factored<T>& lu_;
-  Queue queue_;
   Equations<T> equations_;
   VectorAccess<T> x_;
   ErrorMeter<T> meter_;
   Allocation allocation_;
-  Flag any_active_;
+  int* any_active_ = nullptr;
   BackwardError<double>* errors_ = nullptr;
   BackwardError<double>* candidate_errors_ = nullptr;
   Refining* states_ = nullptr;

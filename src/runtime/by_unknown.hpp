@@ -70,15 +70,23 @@ struct StretchKernel {
   }
 };
 
+/// A device's thread takes one unknown, so that a warp's are adjacent. A host thread takes enough to pay for finding
+/// them.
+inline constexpr int host_stretch = 64;
+
 /// Calls work(geometry, stretch, column) so that each unknown is covered once for each column.
 template <class Work>
-void for_each_stretch(const Queue& queue, const char* label, const Geometries& geometries, std::int64_t columns,
-                      const Work& work) {
-  // A GPU thread takes one unknown, so that a warp's are adjacent. A host thread takes enough to pay for finding them.
-  const std::int64_t span = queue.gpu != nullptr ? 1 : 64;
-  const std::int64_t unknowns = count_unknowns(geometries.on_host);
+void for_each_stretch(const Instance& on, const char* label, const Geometry& here, std::int64_t unknowns,
+                      std::int64_t columns, const Work& work) {
+  const std::int64_t span = on.is_device() ? 1 : host_stretch;
   const std::int64_t items = (unknowns + span - 1) / span;
-  for_each(queue, label, items * columns, StretchKernel<Work>{geometries.here, unknowns, span, items, work});
+  for_each(on, label, items * columns, StretchKernel<Work>{here, unknowns, span, items, work});
+}
+
+template <class Work>
+void for_each_stretch(const Instance& on, const char* label, const Geometries& geometries, std::int64_t columns,
+                      const Work& work) {
+  for_each_stretch(on, label, geometries.here, count_unknowns(geometries.on_host), columns, work);
 }
 
 // A reduction goes up a tree over the unknowns of the whole batch, in which each node has `tree_width` children. Each
@@ -166,7 +174,7 @@ struct TreeGather {
 };
 
 template <class Reducer>
-void reduce_by_system(const Queue& queue, const char* label, const Geometries& geometries, std::int64_t columns,
+void reduce_by_system(const Instance& on, const char* label, const Geometries& geometries, std::int64_t columns,
                       typename Reducer::Value* scratch, const Reducer& reducer) {
   const Geometry& on_host = geometries.on_host;
   const std::int64_t unknowns = count_unknowns(on_host);
@@ -175,10 +183,10 @@ void reduce_by_system(const Queue& queue, const char* label, const Geometries& g
   const bool alike = on_host.has_common_size() && on_host.first_row.table == nullptr;
   std::int64_t widest = alike && unknowns > 0 ? on_host.unknowns(0) : unknowns;
   for (TreeLevel<Reducer> level{tree, 0, 0, unknowns / tree_width}; widest >= tree_width; widest /= tree_width) {
-    for_each(queue, label, level.count * columns, level);
+    for_each(on, label, level.count * columns, level);
     level = {tree, level.start, level.start + level.count, level.count / tree_width};
   }
-  for_each(queue, label, on_host.num_systems * columns, TreeGather<Reducer>{tree});
+  for_each(on, label, on_host.num_systems * columns, TreeGather<Reducer>{tree});
 }
 
 }  // namespace trellis::detail

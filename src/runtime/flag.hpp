@@ -1,33 +1,16 @@
 #pragma once
 
-#include <span>
-
-#include "runtime/carver.hpp"
-#include "runtime/for_each.hpp"
+#include <trellis/tridiagonal/detail/access.hpp>
 
 namespace trellis::detail {
 
-/// One bit that any item of a kernel may set with `set_flag`, and that tells the host whether to go on.
-class Flag {
- public:
-  void take_scratch(Carver& carver) { word_ = carver.take<int>(1); }
-
-  /// Clears it, and returns its address for the next kernel.
-  int* lowered(const Queue& queue) const {
-    fill(queue, "trellis::solver::clear_flag", word_.data(), 1, 0);
-    return word_.data();
-  }
-
-  /// Fences the instance.
-  bool is_raised(const Memory& memory) const {
-    int value = 0;
-    memory.download(std::as_writable_bytes(std::span(&value, 1)), std::as_bytes(word_));
-    memory.fence();
-    return value != 0;
-  }
-
- private:
-  std::span<int> word_;
-};
+/// Sets a flag that other items of a kernel may be setting too.
+TRELLIS_INLINE void set_flag(int* flag) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+  *flag = 1;
+#else
+  if (__atomic_load_n(flag, __ATOMIC_RELAXED) == 0) __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
 
 }  // namespace trellis::detail

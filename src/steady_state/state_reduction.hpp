@@ -13,13 +13,13 @@
 // A front holds the rates among two neighbouring block rows, row-major, above one more row for the sink. Every thread
 // of the team computes each sum and verdict for itself from the same values, so all take the same branches.
 
-#include <Kokkos_Core.hpp>
 #include <cstdint>
 
 #include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
 #include "numerics/extended_range.hpp"
+#include "runtime/kokkos.hpp"
 
 namespace trellis::detail {
 

@@ -1,7 +1,6 @@
 // Plans and launches the state reduction: every system in doubles, then in ExtendedRange numbers those that left their
 // range.
 
-#include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <bit>
 #include <cstddef>
@@ -12,6 +11,8 @@
 
 #include <trellis/tridiagonal/steady_state.hpp>
 
+#include "numerics/scalar.hpp"
+#include "runtime/kokkos.hpp"
 #include "steady_state/state_reduction.hpp"
 
 namespace trellis::detail {
@@ -68,7 +69,7 @@ struct ReduceChains {
 template <class Exec, class Kernel>
 ChainPolicy<Exec> chain_policy(const Exec& exec, int chains, [[maybe_unused]] std::int64_t widest_front,
                                [[maybe_unused]] const Kernel& kernel) {
-  if constexpr (host_reaches<typename Exec::memory_space>) {
+  if constexpr (runs_on_host<Exec>) {
     return ChainPolicy<Exec>(exec, chains, 1, 1);
   } else {
     // Every thread sums the pivot column for itself, so more than a few threads for each row would only repeat that.
@@ -136,19 +137,8 @@ Report compute_steady_state(const Exec& exec, const Geometry& on_host, const Mat
   return {label, std::move(outcomes)};
 }
 
-#define TRELLIS_STEADY_STATE_FOR(Exec)                                                                                \
-  template Report compute_steady_state(const Exec&, const Geometry&, const MatrixAccess<float>&, const std::string&,  \
-                                       const VectorAccess<float>&, Rates);                                            \
-  template Report compute_steady_state(const Exec&, const Geometry&, const MatrixAccess<double>&, const std::string&, \
-                                       const VectorAccess<double>&, Rates);
-
-TRELLIS_STEADY_STATE_FOR(Kokkos::DefaultHostExecutionSpace)
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-TRELLIS_STEADY_STATE_FOR(Kokkos::DefaultExecutionSpace)
-#endif
-#if defined(KOKKOS_ENABLE_SERIAL) && \
-    (defined(KOKKOS_ENABLE_OPENMP) || defined(KOKKOS_ENABLE_THREADS) || defined(KOKKOS_ENABLE_HPX))
-TRELLIS_STEADY_STATE_FOR(Kokkos::Serial)
-#endif
+#define TRELLIS_STEADY_STATE_OF(T, Exec) template decltype(compute_steady_state<T, Exec>) compute_steady_state<T, Exec>;
+#define TRELLIS_STEADY_STATE_ON(Exec) TRELLIS_FOR_EACH_REAL(TRELLIS_STEADY_STATE_OF, Exec)
+TRELLIS_FOR_EACH_SPACE(TRELLIS_STEADY_STATE_ON)
 
 }  // namespace trellis::detail

@@ -8,43 +8,40 @@
 #include <trellis/tridiagonal/outcome.hpp>
 
 #include "numerics/scalar.hpp"
+#include "runtime/flag.hpp"
 
 namespace trellis::detail {
 
-enum class Family : std::uint8_t {
-  /// No pivoting; small blocks of one size, and on the host only real ones. A pack of systems shares the SIMD lanes or
-  /// a
-  /// warp, and its factors are interleaved in an order the back end chooses.
-  lanes,
+enum class Format : std::uint8_t {
+  /// No pivoting; small blocks of one size. The factors of a pack of systems are interleaved, in an order that only
+  /// their family of kernels knows.
+  packs,
   /// No pivoting; any sizes. Block row i is stored as one column-major matrix of n_i rows, [ L_i,i-1 | L_ii \ U_ii |
   /// U_i,i+1 ], with the pivots on the diagonal of U_ii. Block rows follow each other with no padding.
-  panels,
-  /// Partial pivoting over block rows i and i+1. Stored as `panels`, with the fill U_i,i+2 after U_i,i+1. Step i
+  block_rows,
+  /// Partial pivoting over block rows i and i+1. Stored as `block_rows`, with the fill U_i,i+2 after U_i,i+1. Step i
   /// exchanges row k of those two block rows with row pivots[k] >= k, for k = 0 .. n_i - 1 in turn. As in LAPACK's
   /// getrf the exchanges of a step apply to its own multipliers, and not to those of earlier steps.
-  pivoting,
+  pivoted_rows,
 };
 
-/// Beyond this size a row of three blocks no longer fits a GPU thread's registers, nor a pack the host's L1 cache.
-inline constexpr int largest_lane_block = 16;
-
-/// The systems to work on, heaviest first (for `lanes`, longest first). Consecutive positions form packs of the back
-/// end's `pack_width` for `lanes`, and of one otherwise.
+/// The systems to work on, heaviest first. Consecutive positions form the packs of Format::packs; in the other formats
+/// a pack is one system.
 struct Schedule {
   std::int64_t count = 0;
   const std::int64_t* systems = nullptr;  ///< By position; null for the caller's order.
   Offsets first_value;                    ///< By pack.
-  Offsets first_pivot;                    ///< By position; `pivoting` only.
+  Offsets first_pivot;                    ///< By position; Format::pivoted_rows only.
 
   TRELLIS_INLINE std::int64_t system(std::int64_t position) const {
     return systems != nullptr ? systems[position] : position;
   }
 };
 
-/// How much of a GPU one system gets outside `lanes`: a warp, a team of warps, or many teams.
+/// How much of a device a system gets, in the families that tell: a warp, a team of warps, or many teams.
 enum class Tier : std::uint8_t { small, medium, large };
 
-/// A GPU's schedule lists its large systems first, then the medium ones.
+/// Their schedule lists its large systems first, then the medium ones.
 struct Tiers {
   std::int64_t num_large = 0;
   std::int64_t num_medium = 0;
@@ -56,29 +53,29 @@ struct Tiers {
 /// The factors of the scheduled systems, in the memory of the execution space.
 template <class T>
 struct Factors {
-  Family family = Family::panels;
+  Format format = Format::block_rows;
   Geometry geometry;
-  Schedule schedule;
-  Tiers tiers;
+  Schedule schedule{};
+  Tiers tiers{};
   int largest_block = 0;             ///< Of the whole batch.
   std::int64_t longest = 0;          ///< The most block rows in a system of the batch.
   T* values = nullptr;               ///< Aligned to 64 bytes.
   int* pivots = nullptr;             ///< One for each unknown of the scheduled systems.
   Outcome* outcomes = nullptr;       ///< By system, for the whole batch.
   RealOf<T> excused_multiplier = 1;  ///< Growth is accepted if no multiplier exceeds this.
-  int* any_rejected = nullptr;       ///< Set to 1 by a fast family that rejects a system.
+  int* any_rejected = nullptr;       ///< Set to 1 when an attempt without pivots rejects a system.
 
-  /// Whether these factors answer for system s: a fast family leaves the systems it rejected to `pivoting`.
-  TRELLIS_INLINE bool answers(std::int64_t s) const { return outcomes[s].pivoted == (family == Family::pivoting); }
+  /// Whether these factors answer for system s: an attempt leaves the systems it rejected to the pivoted factors.
+  TRELLIS_INLINE bool answers(std::int64_t s) const { return outcomes[s].pivoted == (format == Format::pivoted_rows); }
 
-  /// Ends a fast family's work on system s.
+  /// Ends the attempt on system s.
   TRELLIS_INLINE void record_attempt(std::int64_t s, bool rejected) const {
     outcomes[s] = {Status::ok, rejected};
-    if (rejected) *any_rejected = 1;
+    if (rejected) set_flag(any_rejected);
   }
 };
 
-/// The number of values in block row i of system s, as `panels` or `pivoting` stores it.
+/// The number of values in block row i of system s, as block rows are stored.
 TRELLIS_INLINE std::int64_t block_row_values(const Geometry& geometry, std::int64_t s, std::int64_t i, bool fill) {
   const std::int64_t n = geometry.size(s, i);
   return n * (n + geometry.size(s, i - 1) + geometry.size(s, i + 1) + (fill ? geometry.size(s, i + 2) : 0));

@@ -7,7 +7,7 @@
 
 #include <trellis/tridiagonal/detail/access.hpp>
 
-#include "runtime/carver.hpp"
+#include "runtime/memory.hpp"
 
 namespace trellis::detail {
 
@@ -21,7 +21,7 @@ class OffsetTable {
   std::int64_t count() const { return count_; }
   std::int64_t total() const { return on_host()[count_]; }
   Offsets on_host() const { return {table_.empty() ? nullptr : table_.data(), step_}; }
-  Offsets upload(const Memory& memory, Carver& carver) const { return {carver.upload(memory, table_), step_}; }
+  Offsets upload(Carver& carver) const { return {carver.upload(table_), step_}; }
 
  private:
   std::vector<std::int64_t> table_;
@@ -35,9 +35,7 @@ struct GeometryTables {
   bool periodic = false;
 
   Geometry on_host() const { return {rows.count(), rows.on_host(), sizes.on_host(), periodic}; }
-  Geometry upload(const Memory& memory, Carver& carver) const {
-    return {rows.count(), rows.upload(memory, carver), sizes.upload(memory, carver), periodic};
-  }
+  Geometry upload(Carver& carver) const { return {rows.count(), rows.upload(carver), sizes.upload(carver), periodic}; }
 };
 
 /// Column-major blocks, with one in each band for each block row.
@@ -48,9 +46,9 @@ class PackedBands {
 
   /// The values are not initialized. `here` is the same geometry in the execution space's memory.
   template <class T>
-  MatrixAccess<T> carve(const Memory& memory, Carver& carver, const Geometry& here) const {
+  MatrixAccess<T> carve(Carver& carver, const Geometry& here) const {
     const auto band = [&](const OffsetTable& offsets) {
-      return Band<T>{carver.take<T>(offsets.total()).data(), here.first_row, offsets.upload(memory, carver)};
+      return Band<T>{carver.take<T>(offsets.total()).data(), here.first_row, offsets.upload(carver)};
     };
     const Band<T> below = band(lower_);
     return {here, below.data != nullptr ? below.from_second_block() : below, band(diagonal_), band(upper_)};

@@ -4,49 +4,53 @@
 #include <new>
 #include <numeric>
 
+#include "runtime/locate.hpp"
+
 namespace trellis::detail {
 namespace {
 
-/// A pack stores every lane at the length of its longest system. `lanes` is used while that at most doubles the
-/// factors, or while they stay under `negligible_values` anyway.
-constexpr std::int64_t most_lane_padding = 2;
-constexpr std::int64_t negligible_values = std::int64_t{1} << 20;
+/// Packs are used while their padding at most doubles the factors, or while they stay small anyway.
+constexpr double most_padding = 2;
+constexpr double negligible_values = 0x1p20;
 
 /// No machine holds this many values, and below it no sum of sizes in bytes can overflow, padding and fill included.
 constexpr double most_values = 0x1p52;
 
 }  // namespace
 
-Planner::Planner(const Geometry& geometry, const KernelLimits& limits)
-    : geometry_(geometry),
-      limits_(limits),
-      uniform_(geometry.has_common_size() && geometry.first_row.table == nullptr) {
+Planner::Planner(const Geometry& geometry, Sorting sorting)
+    : geometry_(geometry), uniform_(geometry.has_common_size() && geometry.first_row.table == nullptr) {
   const std::int64_t distinct = uniform_ ? std::min<std::int64_t>(geometry.num_systems, 1) : geometry.num_systems;
-  double values = 0;
   for (std::int64_t s = 0; s < distinct; ++s) {
     sizes_.push_back(measure(s));
     largest_block_ = std::max(largest_block_, sizes_.back().largest_block);
     longest_ = std::max(longest_, geometry.rows(s));
-    values += static_cast<double>(sizes_.back().values) * static_cast<double>(uniform_ ? geometry.num_systems : 1);
+    values_ += static_cast<double>(sizes_.back().values) * static_cast<double>(uniform_ ? geometry.num_systems : 1);
   }
-  if (values > most_values) throw std::bad_alloc();
+  if (values_ > most_values) throw std::bad_alloc();
   if (uniform_) return;
   order_.resize(sizes_.size());
   std::iota(order_.begin(), order_.end(), 0);
-  std::stable_sort(order_.begin(), order_.end(), [this](std::int64_t a, std::int64_t b) {
-    return size_of(a).tier != size_of(b).tier ? size_of(a).tier > size_of(b).tier : size_of(a).cost > size_of(b).cost;
-  });
+  if (sorting == Sorting::none) return;
+  std::ranges::stable_sort(order_, std::greater<>(), [this](std::int64_t s) { return size_of(s).cost; });
 }
 
-Plan Planner::first_attempt() const {
-  const int n = geometry_.has_common_size() ? geometry_.common_size() : 0;
-  Plan panels = block_rows(Family::panels, {});
-  if (n < 1 || n > limits_.largest_lane_block) return panels;
-  Plan packs = lanes();
-  return packs.num_values <= std::max(most_lane_padding * panels.num_values, negligible_values) ? packs : panels;
+bool Planner::is_wasteful(const Packing& packing) const {
+  return packing.width > 0 &&
+         static_cast<double>(plan(packing, false).num_values) > std::max(most_padding * values_, negligible_values);
 }
 
-Plan Planner::pivoting(std::span<const Outcome> outcomes) const { return block_rows(Family::pivoting, outcomes); }
+Plan Planner::plan(const Packing& packing, bool pivots, std::span<const Outcome> outcomes) const {
+  Plan plan;
+  plan.format = pivots ? Format::pivoted_rows : packing.width > 0 ? Format::packs : Format::block_rows;
+  plan.count = outcomes.empty() ? geometry_.num_systems : std::ranges::count(outcomes, true, &Outcome::pivoted);
+  plan.largest_block = largest_block_;
+  plan.longest = longest_;
+  plan.unknowns = count_unknowns(geometry_);
+  if (plan.count > 0)
+    plan.format == Format::packs ? lay_out_packs(plan, packing) : lay_out_block_rows(plan, packing, outcomes);
+  return plan;
+}
 
 Planner::SystemSize Planner::measure(std::int64_t s) const {
   SystemSize size;
@@ -60,7 +64,6 @@ Planner::SystemSize Planner::measure(std::int64_t s) const {
     size.largest_block = std::max(size.largest_block, geometry_.size(s, i));
     i += alike;
   }
-  if (limits_.tier != nullptr) size.tier = limits_.tier(size.largest_block);
   return size;
 }
 
@@ -72,37 +75,26 @@ std::int64_t Planner::system_at(std::int64_t position) const {
   return uniform_ ? position : order_[static_cast<std::size_t>(position)];
 }
 
-Plan Planner::lanes() const {
+void Planner::lay_out_packs(Plan& plan, const Packing& packing) const {
   const int n = geometry_.common_size();
-  const int width = limits_.pack_width(n);
-  Plan plan;
-  plan.family = Family::lanes;
-  plan.count = geometry_.num_systems;
+  const int width = packing.width;
   plan.systems = order_;
   if (uniform_) {
-    plan.value_step = limits_.pack_values(n, longest_);
+    plan.value_step = packing.pack_values(n, longest_);
     plan.num_values = (plan.count + width - 1) / width * plan.value_step;
-    return plan;
+    return;
   }
   for (std::int64_t position = 0; position < plan.count; position += width) {
     plan.first_value.push_back(plan.num_values);
-    plan.num_values += limits_.pack_values(n, geometry_.rows(system_at(position)));
+    plan.num_values += packing.pack_values(n, geometry_.rows(system_at(position)));
   }
   plan.first_value.push_back(plan.num_values);
-  return plan;
 }
 
-Plan Planner::block_rows(Family family, std::span<const Outcome> outcomes) const {
-  const bool pivots = family == Family::pivoting;
+void Planner::lay_out_block_rows(Plan& plan, const Packing& packing, std::span<const Outcome> outcomes) const {
+  const bool pivots = plan.format == Format::pivoted_rows;
   const auto values_of = [&](std::int64_t s) { return pivots ? size_of(s).values_with_fill : size_of(s).values; };
   const auto pivots_of = [&](std::int64_t s) { return pivots ? geometry_.unknowns(s) : 0; };
-  Plan plan;
-  plan.family = family;
-  plan.count = outcomes.empty()
-                   ? geometry_.num_systems
-                   : std::count_if(outcomes.begin(), outcomes.end(), [](const Outcome& o) { return o.pivoted; });
-  if (plan.count == 0) return plan;
-
   if (!uniform_ || plan.count < geometry_.num_systems) {
     plan.systems.reserve(static_cast<std::size_t>(plan.count));
     for (std::int64_t position = 0; position < geometry_.num_systems; ++position) {
@@ -115,25 +107,30 @@ Plan Planner::block_rows(Family family, std::span<const Outcome> outcomes) const
     plan.pivot_step = pivots_of(0);
     plan.num_values = plan.count * plan.value_step;
     plan.num_pivots = plan.count * plan.pivot_step;
-    count_tier(plan, 0, plan.count);
-    return plan;
+    count_tier(plan, packing, 0, plan.count);
+    return;
+  }
+  if (packing.tier != nullptr) {
+    std::ranges::stable_sort(plan.systems, std::greater<>(),
+                             [&](std::int64_t s) { return packing.tier(size_of(s).largest_block); });
   }
   plan.first_value.push_back(0);
   if (pivots) plan.first_pivot.push_back(0);
   for (const std::int64_t s : plan.systems) {
     plan.first_value.push_back(plan.num_values += values_of(s));
     if (pivots) plan.first_pivot.push_back(plan.num_pivots += pivots_of(s));
-    count_tier(plan, s, 1);
+    count_tier(plan, packing, s, 1);
   }
-  return plan;
 }
 
-void Planner::count_tier(Plan& plan, std::int64_t s, std::int64_t copies) const {
-  if (size_of(s).tier == Tier::small) {
+void Planner::count_tier(Plan& plan, const Packing& packing, std::int64_t s, std::int64_t copies) const {
+  if (packing.tier == nullptr) return;
+  const Tier tier = packing.tier(size_of(s).largest_block);
+  if (tier == Tier::small) {
     plan.largest_small_block = std::max(plan.largest_small_block, size_of(s).largest_block);
   }
-  if (size_of(s).tier == Tier::medium) plan.num_medium += copies;
-  if (size_of(s).tier != Tier::large) return;
+  if (tier == Tier::medium) plan.num_medium += copies;
+  if (tier != Tier::large) return;
   plan.num_large += copies;
   const auto rows = static_cast<std::size_t>(geometry_.rows(s));
   plan.large_sizes.resize(std::max(plan.large_sizes.size(), rows));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Chooses the kernel family for a structure, and lays out the order and the storage of its systems.
+// Lays out the order and the storage of the systems of a batch.
 
 #include <cstdint>
 #include <span>
@@ -10,13 +10,11 @@
 
 namespace trellis::detail {
 
-/// What planning must know of a back end and a scalar type.
-struct KernelLimits {
-  int largest_lane_block = 0;  ///< Zero if there are no `lanes` kernels for the scalar.
-  int (*pack_width)(int n) = nullptr;
+/// What planning must know of a family of kernels.
+struct Packing {
+  int width = 0;  ///< The systems in a pack of Format::packs, or zero for block rows.
   std::int64_t (*pack_values)(int n, std::int64_t rows) = nullptr;
-  /// The tier of a system, given its largest block. Null if the back end has no tiers.
-  Tier (*tier)(int largest_block) = nullptr;
+  Tier (*tier)(int largest_block) = nullptr;  ///< Of a system. Null if the family has no tiers.
 };
 
 /// The fixed cost of a block row, in multiply-adds, so that among systems of tiny blocks the longest goes first.
@@ -31,8 +29,11 @@ inline double block_row_cost(const Geometry& geometry, std::int64_t s, std::int6
 
 /// A Schedule and the size of its factors, on the host. An empty table stands for the identity, or for equal steps.
 struct Plan {
-  Family family = Family::panels;
+  Format format = Format::block_rows;
   std::int64_t count = 0;
+  int largest_block = 0;  ///< Of the whole batch, as are the next two.
+  std::int64_t longest = 0;
+  std::int64_t unknowns = 0;
   std::vector<std::int64_t> systems;
   std::vector<std::int64_t> first_value;
   std::vector<std::int64_t> first_pivot;
@@ -48,19 +49,20 @@ struct Plan {
 
 class Planner {
  public:
+  enum class Sorting : bool { none, heaviest_first };
+
   /// The tables of `geometry` are on the host, and outlive the planner. Throws std::bad_alloc if the factors could
   /// not be addressed.
-  Planner(const Geometry& geometry, const KernelLimits& limits);
+  explicit Planner(const Geometry& geometry, Sorting sorting = Sorting::heaviest_first);
 
+  const Geometry& geometry() const { return geometry_; }
   int largest_block() const { return largest_block_; }
-  std::int64_t longest() const { return longest_; }
-  std::int64_t num_unknowns() const { return geometry_.first_unknown[geometry_.first_row[geometry_.num_systems]]; }
 
-  /// Every system, with the family that suits the structure: the one place where kernels are chosen.
-  Plan first_attempt() const;
+  /// A pack stores every lane at the length of its longest system. Tells whether that takes too much memory.
+  bool is_wasteful(const Packing& packing) const;
 
-  /// The systems whose outcome says `pivoted`, or all if there are no outcomes.
-  Plan pivoting(std::span<const Outcome> outcomes) const;
+  /// For the systems whose outcome says `pivoted`, or all if there are no outcomes.
+  Plan plan(const Packing& packing, bool pivots, std::span<const Outcome> outcomes = {}) const;
 
  private:
   struct SystemSize {
@@ -68,23 +70,22 @@ class Planner {
     std::int64_t values_with_fill = 0;
     double cost = 0;
     int largest_block = 0;
-    Tier tier = Tier::small;
   };
 
   SystemSize measure(std::int64_t s) const;
   const SystemSize& size_of(std::int64_t s) const;
   std::int64_t system_at(std::int64_t position) const;
-  Plan lanes() const;
-  Plan block_rows(Family family, std::span<const Outcome> outcomes) const;
-  void count_tier(Plan& plan, std::int64_t s, std::int64_t copies) const;
+  void lay_out_packs(Plan& plan, const Packing& packing) const;
+  void lay_out_block_rows(Plan& plan, const Packing& packing, std::span<const Outcome> outcomes) const;
+  void count_tier(Plan& plan, const Packing& packing, std::int64_t s, std::int64_t copies) const;
 
   Geometry geometry_;
-  KernelLimits limits_;
   bool uniform_;
   std::vector<SystemSize> sizes_;    // one entry if the batch is uniform
   std::vector<std::int64_t> order_;  // empty if the batch is uniform
   int largest_block_ = 0;
   std::int64_t longest_ = 0;
+  double values_ = 0;
 };
 
 }  // namespace trellis::detail

@@ -6,7 +6,7 @@
 
 namespace trellis::detail {
 
-/// Steps through the block rows of one system's factors, as `panels` or `pivoting` stores them.
+/// Steps through the block rows of one system's factors, in either format of block rows.
 template <class T>
 class StoredRow {
  public:
@@ -14,7 +14,7 @@ class StoredRow {
   TRELLIS_INLINE StoredRow(const Factors<T>& factors, std::int64_t position)
       : geometry_(&factors.geometry),
         s_(factors.schedule.system(position)),
-        has_fill_(factors.family == Family::pivoting),
+        has_fill_(factors.format == Format::pivoted_rows),
         data_(factors.values + factors.schedule.first_value[position]),
         pivots_(has_fill_ ? factors.pivots + factors.schedule.first_pivot[position] : nullptr),
         n_(size(0)),
@@ -33,9 +33,9 @@ class StoredRow {
   TRELLIS_INLINE int fill() const { return fill_; }
 
   /// Columns are counted from the diagonal block, so those of L_i,i-1 are negative.
-  TRELLIS_INLINE const T* column(std::int64_t c) const { return data_ + (before_ + c) * n_; }
-  /// This step's exchanges; null for `panels`.
-  TRELLIS_INLINE const int* pivots() const { return pivots_; }
+  TRELLIS_INLINE T* column(std::int64_t c) const { return data_ + (before_ + c) * n_; }
+  /// This step's exchanges; null without pivoting.
+  TRELLIS_INLINE int* pivots() const { return pivots_; }
 
   TRELLIS_INLINE void advance() {
     data_ += values();
@@ -64,8 +64,8 @@ class StoredRow {
   const Geometry* geometry_;
   std::int64_t s_;
   bool has_fill_;
-  const T* data_;
-  const int* pivots_;
+  T* data_;
+  int* pivots_;
   std::int64_t i_ = 0;
   int before_ = 0;
   int n_;

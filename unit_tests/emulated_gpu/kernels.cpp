@@ -1,8 +1,18 @@
 #include "backends/gpu/dispatch.hpp"
 #include "fibers.hpp"
 
-namespace trellis::detail {
+namespace trellis::detail::gpu {
 
-template struct gpu::Kernels<EMULATED_SCALARS, test::EmulatedGpu>;
+// To save time, a program has tuned kernels only for the scalar that it tests.
+#define TRELLIS_NO_FAMILIES(T) \
+  template <>                  \
+  Backend<T> families() {      \
+    return {};                 \
+  }
+TRELLIS_NO_FAMILIES(float)
+TRELLIS_NO_FAMILIES(Complex<float>)
+TRELLIS_NO_FAMILIES(OTHER_SCALAR)
 
-}  // namespace trellis::detail
+template Backend<EMULATED_SCALARS> families();
+
+}  // namespace trellis::detail::gpu

@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "backend.hpp"
+#include "instance.hpp"
 #include "methods/direct/direct.hpp"
 #include "operations/multiply.hpp"
 
@@ -78,15 +78,13 @@ struct Problem {
     const std::int64_t n = unknowns.back();
     const std::vector<T> b = draw(n * columns);
     std::vector<T> x = b;
-    const EmulatedBackend<T> backend(EmulatedGpu{});
-    Direct<T> store(backend, {A.geometry, A.geometry}, nullptr, pivoting,
-                    fused ? Use::one_column_once : Use::many_solves);
+    const EmulatedGpu on;
+    Direct<T> store(on, {A.geometry, A.geometry}, nullptr, pivoting, fused ? Use::one_column_once : Use::many_solves);
     const VectorAccess<const T> solution{{x.data(), 1, n}, columns};
-    Report report = store.solve_once(backend, A, "A", solution, {{x.data(), 1, n}, columns});
+    Report report = store.solve_once(on, A, "A", solution, {{x.data(), 1, n}, columns});
 
     std::vector<T> product(b.size());
-    const Multiply<T, 1> multiply{A, solution, {{product.data(), 1, n}, columns}, n};
-    for (std::int64_t item = 0; item < n * columns; ++item) multiply(item);
+    multiply_batch<T>(on, n, A, solution, {{product.data(), 1, n}, columns});
     for (std::int64_t s = 0; s < A.geometry.num_systems; ++s) {
       double scale = 0;
       bool all_nan = true;

@@ -56,9 +56,9 @@ class EmulatedTransposes : public testing::Test {
     SCOPED_TRACE(testing::Message() << "largest block " << problem.largest_size);
     if (failing >= 0) problem.entry(failing, 0, 0, 0, 0) = not_a_number<T>();
     const Geometry& geometry = problem.A.geometry;
-    const EmulatedBackend<T> backend(EmulatedGpu{});
-    Direct<T> direct(backend, {geometry, geometry}, nullptr, Pivoting::when_needed);
-    const Report report = direct.factor(backend, problem.A, "A");
+    const EmulatedGpu on;
+    Direct<T> direct(on, {geometry, geometry}, nullptr, Pivoting::when_needed);
+    const Report report = direct.factor(on, problem.A, "A");
 
     const std::int64_t n = problem.unknowns.back();
     const std::int64_t longest = std::ssize(problem.unknowns);
@@ -66,9 +66,9 @@ class EmulatedTransposes : public testing::Test {
     const std::vector<T> b = problem.draw(n * columns);
     std::vector<T> values = in_place ? b : problem.draw(stride * columns);
     const VectorAccess<T> x{{values.data(), 1, stride}, columns, in_place ? 0 : 1, in_place ? 0 : longest};
-    direct.solve(backend, true, in_place ? x.as_const() : VectorAccess<const T>{{b.data(), 1, n}, columns}, x, {});
+    direct.solve(on, true, in_place ? x.as_const() : VectorAccess<const T>{{b.data(), 1, n}, columns}, x, {});
     std::vector<Determinant<T>> determinants(sizes.size(), {quiet_nan<double>, T{}});
-    direct.determinants(backend, determinants.data());
+    direct.determinants(on, determinants.data());
 
     for (std::int64_t s = 0; s < geometry.num_systems; ++s) {
       SCOPED_TRACE(testing::Message() << "system " << s);

@@ -11,10 +11,21 @@
 #include <trellis/distributed/detail/compiled.hpp>
 #include <trellis/distributed/matrix.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
-#include <trellis/tridiagonal/detail/factor_state.hpp>
+#include <trellis/tridiagonal/detail/factorization_base.hpp>
 #include <trellis/tridiagonal/detail/workspace_memory.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
+
+namespace trellis::detail::ranks {
+
+/// Its base describes this rank's ranges.
+template <class Space>
+struct SpreadState : FactorState<Space> {
+  distributed::Structure<Space> spread;
+  std::int64_t number = 0;  ///< Equal on all ranks, and different for each factorization of a structure.
+};
+
+}  // namespace trellis::detail::ranks
 
 namespace trellis::distributed {
 
@@ -24,10 +35,6 @@ class Factorization;
 /// Memory for solves, from Factorization::make_workspace. It stays valid across refactor. Copies are shallow.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
- public:
-  Workspace() = default;
-
- private:
   friend class Factorization<Scalar, Space>;
 };
 
@@ -37,38 +44,37 @@ class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
 /// std::invalid_argument for misuse, before any work, and otherwise std::runtime_error. An empty factorization has no
 /// communicator, and so throws on its own rank alone. Overloads without an instance fence before and after.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
-class Factorization {
- public:
-  using value_type = Scalar;
-  using memory_space = Space;
-  using workspace_type = Workspace<Scalar, Space>;
+class Factorization
+    : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::ranks::SpreadState<Space>,
+                                       Workspace<Scalar, Space>, true> {
+  using State = detail::ranks::SpreadState<Space>;
+  using Base = typename Factorization::FactorizationBase;
+  using Base::factored, Base::held, Base::solve_call, Base::state_;
 
-  /// Holds no factors until one is assigned to it.
+ public:
+  using Base::make_workspace, Base::refactor, Base::solve;
+  using typename Base::workspace_type;
+
+  /// Holds no factors until one is assigned to it. A factorization can be moved, and not copied.
   Factorization() = default;
-  Factorization(const Factorization&) = delete;
-  Factorization(Factorization&&) noexcept = default;
-  Factorization& operator=(const Factorization&) = delete;
-  Factorization& operator=(Factorization&&) noexcept = default;
-  ~Factorization() = default;
 
   /// The same as distributed::factor.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
   Factorization(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
                 const FactorOptions& options = {}) {
-    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::distributed::factor: the execution space must reach the matrix, and the factors live in "
                   "its memory");
     constexpr const char* call = "trellis::distributed::factor";
+    const detail::Region region(call);
     detail::ranks::Ranges& ranges = *detail::ranks::ranges_of(call, A.structure());
     const auto prepare = [&] {
       state_ = std::make_unique<State>();
       State& state = *state_;
       state.spread = Structure<Space>(A.structure());
-      state.structure = state.spread.local();
-      state.on_host = trellis::Structure<Kokkos::HostSpace>(A.structure().local());
-      state.outcomes = detail::by_system<Outcome>(exec, "trellis::distributed::Factorization::outcomes",
-                                                  state.on_host.num_systems());
-      state.store = Solver<Exec>::prepare(exec, call, ranges, state.geometries(), state.outcomes.data(), options);
+      state.prepare(exec, state.spread.local());
+      state.store = detail::ranks::Compiled<Scalar>::prepare(detail::KokkosInstance(exec), call, ranges,
+                                                             state.geometries(), state.outcomes.data(), options);
       state.label = A.label();
       state.number = A.structure().counts().collectives;
     };
@@ -78,18 +84,6 @@ class Factorization {
     compute(exec, call, A);
   }
 
-  /// The outcomes of the last factor or refactor: the same on every rank, with block rows numbered globally.
-  const Report& report() const {
-    static const Report none;
-    return state_ ? factored("trellis::distributed::Factorization::report").report : none;
-  }
-
-  /// The same for kernels, an entry per system. A refactor overwrites it.
-  Kokkos::View<const Outcome*, Space> outcomes() const {
-    return state_ ? factored("trellis::distributed::Factorization::outcomes").outcomes
-                  : Kokkos::View<Outcome*, Space>();
-  }
-
   Structure<Space> structure() const { return state_ ? state_->spread : Structure<Space>(); }
 
   /// Factors new values of the same structure, with the same options. Fences the instance. Allocates only if the
@@ -97,10 +91,11 @@ class Factorization {
   /// factors until a refactor succeeds.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
   [[nodiscard]] Report refactor(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
-    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::distributed::Factorization::refactor: the execution space must reach the matrix and own "
                   "the factors");
-    constexpr const char* call = "trellis::distributed::Factorization::refactor";
+    constexpr const char* call = Base::refactor_call;
+    const detail::Region region(call);
     agree(call, {}, {}, [&] {
       state_->check_matrix(call, A.label(), A.structure().local());
       if (!same_placement(*detail::ranks::ranges_of(call, A.structure()), ranges(call))) {
@@ -113,19 +108,14 @@ class Factorization {
     return state_->report;
   }
 
-  template <class Layout, class MatrixSpace>
-  [[nodiscard]] Report refactor(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
-    return detail::between_fences<Space>("trellis::distributed::Factorization::refactor",
-                                         [&](const auto& exec) { return this->refactor(exec, A); });
-  }
-
   /// Allocates memory for solves with up to `columns` right-hand sides on instances like `exec`.
   template <detail::ExecutionSpace Exec>
   workspace_type make_workspace(const Exec& exec, std::int64_t columns = 1) const {
     static_assert(std::same_as<typename Exec::memory_space, Space>,
                   "trellis::distributed::Factorization::make_workspace: the factors must be in the execution space's "
                   "memory");
-    constexpr const char* call = "trellis::distributed::Factorization::make_workspace";
+    constexpr const char* call = Base::workspace_call;
+    const detail::Region region(call);
     workspace_type work;
     agree(call, {}, {}, [&] {
       state_->check_workspace_columns(call, columns);
@@ -134,18 +124,16 @@ class Factorization {
     return work;
   }
 
-  workspace_type make_workspace(std::int64_t columns = 1) const {
-    return make_workspace(typename Space::execution_space(), columns);
-  }
-
   /// Solves A x = b for this rank's rows of b and x. Never allocates. Fences the instance for each message, and leaves
   /// its last kernels ordered on it. x may be b. A system that failed gets NaN on every rank.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
              const SolveOptions& options = {}) const {
+    const detail::Region region(solve_call);
     solve_with(exec, b, x, options, [&](std::int64_t columns) {
       work.check_columns(solve_call, b, columns);
-      const std::int64_t needed = Solver<Exec>::reserve(exec, *state_->store, columns);
+      const std::int64_t needed =
+          detail::Compiled<Scalar>::workspace_size(detail::KokkosInstance(exec), *state_->store, columns);
       if (static_cast<std::int64_t>(work.values().size()) < needed) {
         detail::throw_invalid_argument(solve_call, "the factorization of \"", state_->label, "\" needs ", needed,
                                        " values of workspace, but this one was made with ", work.values().size());
@@ -157,38 +145,14 @@ class Factorization {
   /// As above, with a workspace that it allocates.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
+    const detail::Region region(solve_call);
     const workspace_type work =
         solve_with(exec, b, x, options, [&](std::int64_t columns) { return allocate_workspace(exec, columns); });
     exec.fence("trellis::distributed::Factorization::solve: free the workspace");
   }
 
-  template <InputVector<Scalar> B, OutputVector<Scalar> X>
-  void solve(const B& b, const X& x, const workspace_type& work, const SolveOptions& options = {}) const {
-    detail::between_fences<Space>(solve_call, [&](const auto& exec) { this->solve(exec, b, x, work, options); });
-  }
-
-  template <InputVector<Scalar> B, OutputVector<Scalar> X>
-  void solve(const B& b, const X& x, const SolveOptions& options = {}) const {
-    detail::between_fences<Space>(solve_call, [&](const auto& exec) { this->solve(exec, b, x, options); });
-  }
-
  private:
-  template <class Exec>
-  using Solver = detail::ranks::Compiled<Scalar, Exec>;
-
-  static constexpr const char* solve_call = "trellis::distributed::Factorization::solve";
-
-  /// Its base describes this rank's ranges.
-  struct State : detail::FactorState<Space> {
-    static constexpr const char* made_by = "factor";
-
-    distributed::Structure<Space> spread;
-    std::int64_t number = 0;  ///< Equal on all ranks, and different for each factorization of a structure.
-  };
-
-  detail::ranks::Ranges& ranges(const char* call) const {
-    return *detail::held(call, state_).spread.impl_parts().ranges();
-  }
+  detail::ranks::Ranges& ranges(const char* call) const { return *held(call).spread.impl_parts().ranges(); }
 
   template <class Work>
   void agree(const char* call, std::int64_t columns, Transpose transpose, const Work& work) const {
@@ -203,24 +167,24 @@ class Factorization {
   template <class Exec, class Matrix>
   void compute(const Exec& exec, const char* call, const Matrix& A) {
     state_->compute([&] {
-      return Solver<Exec>::factor(exec, call, *state_->store, detail::ranks::range_access(A), state_->label);
+      return detail::ranks::Compiled<Scalar>::factor(detail::KokkosInstance(exec), call, *state_->store,
+                                                     detail::ranks::range_access(A), state_->label);
     });
   }
-
-  const State& factored(const char* call) const { return detail::factored(call, state_); }
 
   template <class Exec>
   workspace_type allocate_workspace(const Exec& exec, std::int64_t columns) const {
     workspace_type work;
     work.serve(columns);
-    work.allocate(exec, "trellis::distributed::Workspace", Solver<Exec>::reserve(exec, *state_->store, columns));
+    work.allocate(exec, "trellis::distributed::Workspace",
+                  detail::Compiled<Scalar>::workspace_size(detail::KokkosInstance(exec), *state_->store, columns));
     return work;
   }
 
   template <class Exec, class B, class X, class GetWorkspace>
   workspace_type solve_with(const Exec& exec, const B& b, const X& x, const SolveOptions& options,
                             const GetWorkspace& get_workspace) const {
-    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, B, X>,
+    static_assert(Base::template serves<Exec, B, X>,
                   "trellis::distributed::Factorization::solve: the execution space must reach b and x and own the "
                   "factors");
     const auto input = detail::vector_access<const Scalar>(b);
@@ -229,12 +193,10 @@ class Factorization {
       factored(solve_call).check_b_and_x(solve_call, b, x, detail::InPlace::allowed);
       work = get_workspace(input.columns);
     });
-    Solver<Exec>::solve(exec, *state_->store, options.transpose, input, detail::vector_access<Scalar>(x),
-                        work.values());
+    detail::Compiled<Scalar>::solve(detail::KokkosInstance(exec), state_->factors(), options.transpose, input,
+                                    detail::vector_access<Scalar>(x), work.values());
     return work;
   }
-
-  std::unique_ptr<State> state_;
 };
 
 /// Collective. Factors every system of `A` on `exec`, into its memory space, and leaves `A` unchanged. Allocates, and

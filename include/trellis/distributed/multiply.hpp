@@ -19,15 +19,16 @@ void multiply(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A
   static_assert(detail::reaches_all<Exec, Structure<Space>, X, B>,
                 "trellis::distributed::multiply: the execution space must reach the memory of A, x and b");
   constexpr const char* call = "trellis::distributed::multiply";
+  const detail::Region region(call);
   const auto check = [&] {
     detail::check_vectors(call, A.label(), A.structure().local(), detail::vector_info("x", x),
                           detail::vector_info("b", b), detail::InPlace::forbidden);
   };
   const auto local_product = [&] { trellis::multiply(exec, A.local(), x, b); };
-  detail::ranks::Compiled<Scalar, Exec>::multiply(
-      exec, call, *detail::ranks::ranges_of(call, A.structure()), detail::ranks::range_access(A),
-      detail::vector_access<const Scalar>(x), detail::vector_access<Scalar>(b), std::cref(check),
-      std::cref(local_product));
+  detail::ranks::Compiled<Scalar>::multiply(
+      detail::KokkosInstance(exec), call, *detail::ranks::ranges_of(call, A.structure()),
+      detail::ranks::range_access(A), detail::vector_access<const Scalar>(x), detail::vector_access<Scalar>(b),
+      std::cref(check), std::cref(local_product));
 }
 
 /// As above, between global fences.

@@ -19,6 +19,7 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
                 "trellis::distributed::solve: the execution space must reach the memory of A, b and x");
   constexpr const char* call = "trellis::distributed::solve";
+  const detail::Region region(call);
   const auto check = [&] {
     detail::check_vectors(call, A.label(), A.structure().local(), detail::vector_info("b", b),
                           detail::vector_info("x", x), detail::InPlace::allowed);

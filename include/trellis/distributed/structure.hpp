@@ -102,6 +102,7 @@ template <class Exec, class MakeLocal>
 distributed::Structure<typename Exec::memory_space> spread(const Exec& exec, MPI_Comm communicator,
                                                            const distributed::MessageOptions& options,
                                                            const MakeLocal& make_local) {
+  const Region region("trellis::distributed::make_structure");
   using Space = typename Exec::memory_space;
   Parts<Space> parts;
   Structure<Kokkos::HostSpace> on_host;
@@ -152,6 +153,7 @@ Structure<typename Exec::memory_space> make_uniform_structure(const Exec& exec, 
                                                               std::int64_t systems, std::int64_t block_rows,
                                                               std::int64_t block_size,
                                                               const MessageOptions& options = {}) {
+  const detail::Region region("trellis::distributed::make_uniform_structure");
   return detail::ranks::spread(exec, communicator, options,
                                [&] { return trellis::make_uniform_structure(exec, systems, block_rows, block_size); });
 }

@@ -9,7 +9,7 @@
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/detail/compiled.hpp>
-#include <trellis/tridiagonal/detail/factor_state.hpp>
+#include <trellis/tridiagonal/detail/factorization_base.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 #include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
@@ -19,47 +19,35 @@
 namespace trellis {
 
 /// The LU factors of a batch, from trellis::factor. It owns all it needs, so the matrix may be changed or freed.
-/// Misuse throws std::invalid_argument before any work. Overloads without an instance fence before and after.
+/// Misuse throws std::invalid_argument before any work. Overloads without an instance fence before and after. Its base
+/// has report, outcomes and describe.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
-class Factorization {
- public:
-  using value_type = Scalar;
-  using real_type = RealType<Scalar>;
-  using memory_space = Space;
-  using workspace_type = Workspace<Scalar, Space>;
+class Factorization : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space,
+                                                       detail::FactorState<Space>, Workspace<Scalar, Space>, false> {
+  using State = detail::FactorState<Space>;
+  using Base = typename Factorization::FactorizationBase;
+  using Base::factored, Base::held, Base::solve_call, Base::state_;
 
-  /// Holds no factors until one is assigned to it.
+ public:
+  using real_type = RealType<Scalar>;
+  using Base::make_workspace, Base::refactor, Base::solve;
+  using typename Base::workspace_type;
+
+  /// Holds no factors until one is assigned to it. A factorization can be moved, and not copied.
   Factorization() = default;
-  Factorization(const Factorization&) = delete;
-  Factorization(Factorization&&) noexcept = default;
-  Factorization& operator=(const Factorization&) = delete;
-  Factorization& operator=(Factorization&&) noexcept = default;
-  ~Factorization() = default;
 
   /// The same as trellis::factor.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
   Factorization(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
-                const FactorOptions& options = {})
-      : state_(std::make_unique<State>()) {
-    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
+                const FactorOptions& options = {}) {
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::factor: the execution space must reach the matrix, and the factors live in its memory");
-    State& state = *state_;
-    state.structure = Structure<Space>(A.structure());
-    state.on_host = Structure<Kokkos::HostSpace>(A.structure());
-    state.outcomes = detail::by_system<Outcome>(exec, "trellis::Factorization::outcomes", state.on_host.num_systems());
-    state.store = detail::Solver<Scalar, Exec>::prepare(exec, state.geometries(), state.outcomes.data(), options);
+    const detail::Region region("trellis::factor");
+    State& state = *(state_ = std::make_unique<State>());
+    state.prepare(exec, A.structure());
+    state.store = detail::Compiled<Scalar>::prepare(detail::KokkosInstance(exec), state.geometries(),
+                                                    state.outcomes.data(), options);
     compute(exec, A);
-  }
-
-  /// The outcomes of the last factor or refactor.
-  const Report& report() const {
-    static const Report none;
-    return state_ ? factored("trellis::Factorization::report").report : none;
-  }
-
-  /// The same for kernels, an entry per system. A refactor overwrites it.
-  Kokkos::View<const Outcome*, Space> outcomes() const {
-    return state_ ? factored("trellis::Factorization::outcomes").outcomes : Kokkos::View<Outcome*, Space>();
   }
 
   Structure<Space> structure() const { return state_ ? state_->structure : Structure<Space>(); }
@@ -74,19 +62,14 @@ class Factorization {
   /// should that throw, so does every use of the factors until a refactor succeeds.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
   [[nodiscard]] Report refactor(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
-    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::Factorization::refactor: the execution space must reach the matrix and own the factors");
-    constexpr const char* call = "trellis::Factorization::refactor";
+    constexpr const char* call = Base::refactor_call;
+    const detail::Region region(call);
     const State& state = held(call);
     state.check_matrix(call, A.label(), A.structure());
     compute(exec, A);
     return state.report;
-  }
-
-  template <class Layout, class MatrixSpace>
-  [[nodiscard]] Report refactor(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
-    return detail::between_fences<Space>("trellis::Factorization::refactor",
-                                         [&](const auto& exec) { return this->refactor(exec, A); });
   }
 
   /// Allocates memory for solves with up to `columns` right-hand sides on instances like `exec`.
@@ -94,20 +77,19 @@ class Factorization {
   workspace_type make_workspace(const Exec& exec, std::int64_t columns = 1) const {
     static_assert(std::same_as<typename Exec::memory_space, Space>,
                   "trellis::Factorization::make_workspace: the factors must be in the execution space's memory");
-    constexpr const char* call = "trellis::Factorization::make_workspace";
+    constexpr const char* call = Base::workspace_call;
+    const detail::Region region(call);
     const State& state = held(call);
     state.check_workspace_columns(call, columns);
     workspace_type work;
     work.serve(columns);
     work.needs_ = detail::workspace_needs(*state.store);
-    if (const std::int64_t size = detail::Solver<Scalar, Exec>::workspace_size(exec, *state.store, columns); size > 0) {
+    if (const std::int64_t size =
+            detail::Compiled<Scalar>::workspace_size(detail::KokkosInstance(exec), *state.store, columns);
+        size > 0) {
       work.allocate(exec, "trellis::Workspace", size);
     }
     return work;
-  }
-
-  workspace_type make_workspace(std::int64_t columns = 1) const {
-    return make_workspace(typename Space::execution_space(), columns);
   }
 
   /// Solves A x = b, or with the transpose in `options`, ordered on `exec`. Never allocates or fences. x may be b. A
@@ -115,30 +97,22 @@ class Factorization {
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
              const SolveOptions& options = {}) const {
-    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, B, X>,
+    static_assert(Base::template serves<Exec, B, X>,
                   "trellis::Factorization::solve: the execution space must reach b and x and own the factors");
+    const detail::Region region(solve_call);
     const State& state = checked_for_solve(b, x);
     const auto input = detail::vector_access<const Scalar>(b);
-    detail::Solver<Scalar, Exec>::solve(
-        exec, state.factors(), options.transpose, input, detail::vector_access<Scalar>(x),
+    detail::Compiled<Scalar>::solve(
+        detail::KokkosInstance(exec), state.factors(), options.transpose, input, detail::vector_access<Scalar>(x),
         work.checked(solve_call, state.label, detail::workspace_needs(*state.store), b, input.columns));
   }
 
   /// As above, with a workspace of its own, which it may have to allocate.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
+    const detail::Region region(solve_call);
     checked_for_solve(b, x);
     solve(exec, b, x, make_workspace(exec, detail::vector_access<const Scalar>(b).columns), options);
-  }
-
-  template <InputVector<Scalar> B, OutputVector<Scalar> X>
-  void solve(const B& b, const X& x, const workspace_type& work, const SolveOptions& options = {}) const {
-    detail::between_fences<Space>(solve_call, [&](const auto& exec) { this->solve(exec, b, x, work, options); });
-  }
-
-  template <InputVector<Scalar> B, OutputVector<Scalar> X>
-  void solve(const B& b, const X& x, const SolveOptions& options = {}) const {
-    detail::between_fences<Space>(solve_call, [&](const auto& exec) { this->solve(exec, b, x, options); });
   }
 
   /// Improves x by iterative refinement against A, which is the matrix that was factored or one near it, and returns
@@ -149,17 +123,17 @@ class Factorization {
                                                         const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
                                                         const B& b, const X& x,
                                                         const SolveOptions& options = {}) const {
-    static_assert(
-        std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>, B, X>,
-        "trellis::Factorization::refine: the execution space must reach A, b and x and own the factors");
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>, B, X>,
+                  "trellis::Factorization::refine: the execution space must reach A, b and x and own the factors");
     constexpr const char* call = "trellis::Factorization::refine";
+    const detail::Region region(call);
     const State& state = factored(call);
     state.check_matrix(call, A.label(), A.structure());
     state.check_b_and_x(call, b, x, detail::InPlace::forbidden);
     auto errors = detail::by_system<BackwardError<real_type>>(exec, call, state.on_host.num_systems());
-    detail::Solver<Scalar, Exec>::refine(exec, state.factors(), detail::access_to(A), options.transpose,
-                                         detail::vector_access<const Scalar>(b), detail::vector_access<Scalar>(x),
-                                         errors.data());
+    detail::Compiled<Scalar>::refine(detail::KokkosInstance(exec), state.factors(), detail::access_to(A),
+                                     options.transpose, detail::vector_access<const Scalar>(b),
+                                     detail::vector_access<Scalar>(x), errors.data());
     return errors;
   }
 
@@ -176,13 +150,15 @@ class Factorization {
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
   [[nodiscard]] Kokkos::View<real_type*, Space> reciprocal_condition(
       const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
-    static_assert(std::same_as<typename Exec::memory_space, Space> && detail::reaches_all<Exec, Structure<MatrixSpace>>,
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::Factorization::reciprocal_condition: the execution space must reach A and own the factors");
     constexpr const char* call = "trellis::Factorization::reciprocal_condition";
+    const detail::Region region(call);
     const State& state = factored(call);
     state.check_matrix(call, A.label(), A.structure());
     auto estimates = detail::by_system<real_type>(exec, call, state.on_host.num_systems());
-    detail::Solver<Scalar, Exec>::reciprocal_condition(exec, state.factors(), detail::access_to(A), estimates.data());
+    detail::Compiled<Scalar>::reciprocal_condition(detail::KokkosInstance(exec), state.factors(), detail::access_to(A),
+                                                   estimates.data());
     return estimates;
   }
 
@@ -199,9 +175,10 @@ class Factorization {
     static_assert(std::same_as<typename Exec::memory_space, Space>,
                   "trellis::Factorization::log_determinant: the factors must be in the execution space's memory");
     constexpr const char* call = "trellis::Factorization::log_determinant";
+    const detail::Region region(call);
     const State& state = factored(call);
     auto determinants = detail::by_system<LogDeterminant<Scalar>>(exec, call, state.on_host.num_systems());
-    detail::Solver<Scalar, Exec>::log_determinant(exec, state.factors(), determinants.data());
+    detail::Compiled<Scalar>::log_determinant(detail::KokkosInstance(exec), state.factors(), determinants.data());
     return determinants;
   }
 
@@ -211,20 +188,14 @@ class Factorization {
   }
 
  private:
-  using State = detail::FactorState<Space>;
-
-  static constexpr const char* solve_call = "trellis::Factorization::solve";
-
   template <class Exec, class Matrix>
   void compute(const Exec& exec, const Matrix& A) {
     state_->compute([&] {
       state_->label = A.label();
-      return detail::Solver<Scalar, Exec>::factor(exec, *state_->store, detail::access_to(A), state_->label);
+      return detail::Compiled<Scalar>::factor(detail::KokkosInstance(exec), *state_->store, detail::access_to(A),
+                                              state_->label);
     });
   }
-
-  const State& held(const char* call) const { return detail::held(call, state_); }
-  const State& factored(const char* call) const { return detail::factored(call, state_); }
 
   template <class B, class X>
   const State& checked_for_solve(const B& b, const X& x) const {
@@ -232,8 +203,6 @@ class Factorization {
     state.check_b_and_x(solve_call, b, x, detail::InPlace::allowed);
     return state;
   }
-
-  std::unique_ptr<State> state_;
 };
 
 /// Factors every system of `A` on `exec`, into its memory space, and leaves `A` unchanged. Allocates, and fences the

@@ -16,10 +16,11 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
 void multiply(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const X& x, const B& b) {
   static_assert(detail::reaches_all<Exec, Structure<Space>, X, B>,
                 "trellis::multiply: the execution space must reach the memory of A, x and b");
+  const detail::Region region("trellis::multiply");
   detail::check_vectors("trellis::multiply", A.label(), A.structure(), detail::vector_info("x", x),
                         detail::vector_info("b", b), detail::InPlace::forbidden);
-  detail::Solver<Scalar, Exec>::multiply(exec, detail::access_to(A), A.structure().num_unknowns(),
-                                         detail::vector_access<const Scalar>(x), detail::vector_access<Scalar>(b));
+  detail::Compiled<Scalar>::multiply(detail::KokkosInstance(exec), detail::access_to(A), A.structure().num_unknowns(),
+                                     detail::vector_access<const Scalar>(x), detail::vector_access<Scalar>(b));
 }
 
 /// As above, between global fences.

@@ -18,12 +18,14 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
                            const FactorOptions& options = {}) {
   static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
                 "trellis::solve: the execution space must reach the memory of A, b and x");
+  const detail::Region region("trellis::solve");
   detail::check_vectors("trellis::solve", A.label(), A.structure(), detail::vector_info("b", b),
                         detail::vector_info("x", x), detail::InPlace::allowed);
   const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
-  return detail::Solver<Scalar, Exec>::solve_once(
-      exec, {detail::geometry_of(A.structure()), detail::geometry_of(on_host)}, detail::access_to(A), A.label(),
-      detail::vector_access<const Scalar>(b), detail::vector_access<Scalar>(x), options);
+  return detail::Compiled<Scalar>::solve_once(detail::KokkosInstance(exec),
+                                              {detail::geometry_of(A.structure()), detail::geometry_of(on_host)},
+                                              detail::access_to(A), A.label(), detail::vector_access<const Scalar>(b),
+                                              detail::vector_access<Scalar>(x), options);
 }
 
 /// As above, between global fences.

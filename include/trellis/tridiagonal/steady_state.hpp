@@ -49,9 +49,10 @@ template <detail::ExecutionSpace Exec, std::floating_point Scalar, class Layout,
                                   const SteadyStateOptions& options = {}) {
   static_assert(detail::reaches_all<Exec, Structure<Space>, N>,
                 "trellis::steady_state: the execution space must reach the memory of R and n");
-  static_assert(detail::is_compiled_for<Exec>,
-                "trellis::steady_state: it runs on Kokkos::Cuda, Kokkos::HIP, Kokkos::Serial and the default host "
-                "execution space");
+  const detail::Region region("trellis::steady_state");
+  static_assert(
+      detail::is_compiled_for<Exec>,
+      "trellis::steady_state: it runs on the default execution space, the default host one and Kokkos::Serial");
   if (R.structure().boundary() == Boundary::periodic) {
     detail::throw_invalid_argument("trellis::steady_state", "matrix \"", R.label(),
                                    "\" is periodic; fold the ring into one chain whose block row i holds rows i and "

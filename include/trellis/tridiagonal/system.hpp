@@ -103,7 +103,7 @@ KOKKOS_INLINE_FUNCTION LocalSystem<T> lay_out(const Crew& crew, const Sizes& siz
     }
     starts[totals.block_rows] = start;
   });
-  crew.for_each(totals.entries, [&](std::int64_t k) { values[k] = T(0); });
+  crew.for_each(totals.entries, [&](std::int64_t k) { values[k] = T{}; });
   crew.sync();
   return {totals.block_rows, starts, values};
 }

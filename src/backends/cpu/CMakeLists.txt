@@ -1,14 +1,13 @@
-add_library(trellis_host OBJECT kernels.cpp lanes_factor.cpp lanes_solve.cpp lanes_transposed.cpp panels_factor.cpp
-                                panels_solve.cpp panels_transposed.cpp tiles.cpp)
-target_include_directories(trellis_host PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-trellis_configure_target(trellis_host)
+trellis_add_part(trellis_cpu families.cpp lanes_factor.cpp lanes_solve.cpp lanes_transposed.cpp panels_factor.cpp
+                 panels_solve.cpp panels_transposed.cpp tiles.cpp)
+target_sources(trellis PRIVATE $<TARGET_OBJECTS:trellis_cpu>)
 
 # The kernels write products and sums separately, and count on the compiler to fuse them.
-target_compile_options(trellis_host PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=fast>)
+target_compile_options(trellis_cpu PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=fast>)
 
 # They are vectorized and unrolled by hand. GCC's own attempts only add set-up to short loops, and compile time.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  target_compile_options(trellis_host PRIVATE $<$<CONFIG:Release>:-O2> -fno-tree-vectorize
+  target_compile_options(trellis_cpu PRIVATE $<$<CONFIG:Release>:-O2> -fno-tree-vectorize
                                               -fno-tree-loop-distribute-patterns)
 endif()
 

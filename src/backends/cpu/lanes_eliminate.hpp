@@ -8,8 +8,8 @@
 #include "backends/cpu/lanes_pack.hpp"
 #include "backends/cpu/lanes_tile.hpp"
 #include "backends/cpu/screening.hpp"
-#include "backends/cpu/tasks.hpp"
 #include "numerics/stability.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
 
@@ -140,14 +140,10 @@ class LaneElimination {
     if (!in_l(0, 0)) u_squares_ += squares;
   }
 
-  /// `has_safe_reciprocal`, for all lanes at once.
   template <int Size>
   TRELLIS_INLINE void check_pivots(const Tile<Size, Size>& tile) {
     TRELLIS_UNROLL
-    for (int k = 0; k < Size; ++k) {
-      const V pivot = absolute(tile.entry[k][k]);
-      sound_ &= (pivot >= 2 * smallest_normal<T>)&(pivot <= 1 / (4 * smallest_normal<T>));
-    }
+    for (int k = 0; k < Size; ++k) sound_ &= is_safe_size<T>(absolute(tile.entry[k][k]));
   }
 
   TRELLIS_INLINE void solve_lower_block(const Upcoming& upcoming) {
@@ -221,9 +217,7 @@ class LaneElimination {
     for (int r = 0; r < N; ++r) tally_multipliers(lower, upper, r, N);
   }
 
-  /// `Verdict::add_row`, for all lanes at once.
   TRELLIS_INLINE void judge_rows(bool has_upper) {
-    constexpr T limit = growth_limit;
     for (int r = 0; r < N; ++r) u_sum_[r] = V{};
     if (has_upper) add_row_sums(upper, u_sum_);
     TRELLIS_NO_UNROLL
@@ -231,10 +225,10 @@ class LaneElimination {
       TRELLIS_NO_UNROLL
       for (int c = r; c < N; ++c) u_sum_[r] += absolute(diagonal[r + c * N]);
       tally_multipliers(diagonal, diagonal, r, r);
-      const V pivot = absolute(diagonal[r + r * N]);
-      const V lu_sum = lu_sum_[r] + u_sum_[r];
-      sound_ &= lu_sum <= largest<T>;
-      bounded_ &= (lu_sum <= limit * a_sum_[r]) & (lu_diagonal_[r] + pivot <= limit * a_diagonal_[r]);
+      const RowGrowth<V> row{a_sum_[r], a_diagonal_[r], lu_sum_[r] + u_sum_[r],
+                             lu_diagonal_[r] + absolute(diagonal[r + r * N])};
+      sound_ &= is_finite_row<T>(row);
+      bounded_ &= is_bounded<T>(row);
     }
   }
 
@@ -290,7 +284,7 @@ class GangElimination {
     for (int g = 0; g < count(); ++g) {
       const Member& m = *members_[g];
       for (int lane = 0; lane < m.pack.count; ++lane)
-        record_verdict(factors_, m.pack.system[lane], m.row.rejected(lane));
+        factors_.record_attempt(m.pack.system[lane], m.row.rejected(lane));
     }
     return true;
   }

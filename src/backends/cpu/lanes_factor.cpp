@@ -1,10 +1,10 @@
-// The `lanes` family's factor, which streams each block row to memory as it is eliminated, and its fused solve, which
+// The lanes family's factor, which streams each block row to memory as it is eliminated, and its fused solve, which
 // applies L at once and keeps only U and y for the way back.
 
-#include "backends/cpu/families.hpp"
+#include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_eliminate.hpp"
 #include "backends/cpu/lanes_substitute.hpp"
-#include "backends/cpu/tasks.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
 namespace {
@@ -131,53 +131,54 @@ int fused_gang(int n, Index one_pack) {
 }
 
 template <class T>
-int gang_size_for(const MatrixAccess<T>& A, const Factors<T>& factors, const Threads& threads) {
+int gang_size_for(const MatrixAccess<T>& A, const Factors<T>& factors, const Instance& on) {
   if (!lies_by_block_row(A)) return 1;
-  return gang_size(largest_gang(A.geometry.common_size()), pack_count<T>(factors.schedule), threads.count());
+  return gang_size(largest_gang(A.geometry.common_size()), pack_count<T>(factors.schedule), on.units());
 }
 
 }  // namespace
 
 template <class T>
-void LanesFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors) {
-  const Gangs gangs{pack_count<T>(factors.schedule), gang_size_for(A, factors, threads)};
+void factor_lanes(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors) {
+  const Gangs gangs{pack_count<T>(factors.schedule), gang_size_for(A, factors, on)};
   auto kernel = factor_gang<T, 1, 1>;
   with_fixed<largest_lane_block>(A.geometry.common_size(), [&]<int N>(Fixed<N>) {
     kernel = gangs.size == 1 ? factor_gang<T, N, 1> : factor_gang<T, N, largest_gang(N)>;
   });
   TestChoice tests;
-  for_each_task(threads, "trellis::lanes::factor", threads.count(), gangs.count(), [&](Index index, int) {
+  for_each_task(on, "trellis::lanes::factor", on.units(), gangs.count(), [&](Index index, int) {
     tests.run([&](Test test) { return kernel(A, factors, gangs[index], test); });
   });
 }
 
 template <class T>
-Index LanesFactor<T>::fused_share(int n, Index longest) {
+Index fused_share(int n, Index longest) {
   const Index one_pack = longest * kept_per_row(n) * width<T>;
   return round_up(one_pack * fused_gang<T>(n, one_pack), cache_line_bytes / bytes_of<T>);
 }
 
 template <class T>
-void LanesFactor<T>::solve_fused(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors,
-                                 const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch) {
+void solve_lanes_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+                       const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch) {
   const int n = A.geometry.common_size();
   const Index longest = Pack<T>(factors, 0).longest();
-  const Index share = fused_share(n, longest);
-  const Gangs gangs{pack_count<T>(factors.schedule), std::min(gang_size_for(A, factors, threads),
-                                                              fused_gang<T>(n, longest * kept_per_row(n) * width<T>))};
+  const Index share = fused_share<T>(n, longest);
+  const Gangs gangs{pack_count<T>(factors.schedule),
+                    std::min(gang_size_for(A, factors, on), fused_gang<T>(n, longest * kept_per_row(n) * width<T>))};
   auto kernel = solve_gang_fused<T, 1, 1>;
   with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) {
     kernel = gangs.size == 1 ? solve_gang_fused<T, N, 1> : solve_gang_fused<T, N, largest_gang(N)>;
   });
   TestChoice tests;
-  for_each_task(threads, "trellis::lanes::solve_fused", workers_for(threads, std::ssize(scratch), share), gangs.count(),
+  for_each_task(on, "trellis::lanes::solve_fused", workers_for(on, std::ssize(scratch), share), gangs.count(),
                 [&](Index index, int worker) {
                   auto* const kept = reinterpret_cast<Vector<T>*>(scratch.data() + worker * share);
                   tests.run([&](Test test) { return kernel(A, factors, gangs[index], test, b, x, kept); });
                 });
 }
 
-template struct LanesFactor<float>;
-template struct LanesFactor<double>;
+TRELLIS_INSTANTIATE_REAL_FUNCTION(factor_lanes)
+TRELLIS_INSTANTIATE_REAL_FUNCTION(fused_share)
+TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lanes_fused)
 
 }  // namespace trellis::detail::cpu

@@ -1,6 +1,6 @@
-// Solves with the factors of `lanes`.
+// Solves with the factors of the lanes family.
 
-#include "backends/cpu/families.hpp"
+#include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_sweeps.hpp"
 
 namespace trellis::detail::cpu {
@@ -24,12 +24,11 @@ struct PlainSteps {
 }  // namespace
 
 template <class T>
-void LanesSolve<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
-                          const VectorAccess<T>& x) {
-  sweep_packs<PlainSteps>(threads, "trellis::lanes::solve", factors, b, x);
+void solve_lanes(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
+                 const VectorAccess<T>& x) {
+  sweep_packs<PlainSteps>(on, "trellis::lanes::solve", factors, b, x);
 }
 
-template struct LanesSolve<float>;
-template struct LanesSolve<double>;
+TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lanes)
 
 }  // namespace trellis::detail::cpu

@@ -1,12 +1,13 @@
 #pragma once
 
-// A solve with the factors of `lanes`, plain or transposed: a forward sweep that leaves y in x, and a backward sweep.
-// `Steps<T, N>` has the two steps through one block row, `forward` and `backward`, which replace the solution of the
-// neighbouring block row by that of this one. `first_use` tells that no other column has just brought these factors
+// A solve with the factors of the lanes family, plain or transposed: a forward sweep that leaves y in x, and a backward
+// sweep. `Steps<T, N>` has the two steps through one block row, `forward` and `backward`, which replace the solution of
+// the neighbouring block row by that of this one. `first_use` tells that no other column has just brought these factors
 // into the cache.
 
+#include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_substitute.hpp"
-#include "backends/cpu/tasks.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
 
@@ -39,7 +40,7 @@ void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const P
 }
 
 template <template <class, int> class Steps, class T>
-void sweep_packs(const Threads& threads, const char* label, const Factors<T>& factors, const VectorAccess<const T>& b,
+void sweep_packs(const Instance& on, const char* label, const Factors<T>& factors, const VectorAccess<const T>& b,
                  const VectorAccess<T>& x) {
   const int n = factors.geometry.common_size();
   auto sweep = sweep_pack<Steps, T, 1>;
@@ -57,7 +58,7 @@ void sweep_packs(const Threads& threads, const char* label, const Factors<T>& fa
           pack.longest(), {pack, factors.geometry, b, x}, {Pack<T>(factors, index + 1), factors.geometry, b, x},
           first_column, std::min(columns_per_sweep, x.columns - first_column));
   };
-  for_each_task(threads, label, threads.count(), pack_count<T>(factors.schedule) * sweeps, solve_pack);
+  for_each_task(on, label, on.units(), pack_count<T>(factors.schedule) * sweeps, solve_pack);
 }
 
 }  // namespace trellis::detail::cpu

@@ -1,7 +1,7 @@
 #pragma once
 
-// The arithmetic of `lanes` on a part of a block that fits in registers. Blocks are N by N and stored by columns, and
-// each entry is a vector with a lane per system.
+// The arithmetic of the lanes family on a part of a block that fits in registers. Blocks are N by N and stored by
+// columns, and each entry is a vector with a lane per system.
 
 #include "backends/cpu/simd.hpp"
 

@@ -1,7 +1,8 @@
-// Solves with the transposed factors of `lanes`, which read the stream of PackLayout from its end to its start:
+// Solves with the transposed factors of the lanes family, which read the stream of PackLayout from its end to its
+// start:
 //   z_i = U_ii^-T (b_i - U_i-1,i^T z_i-1);   x_i = L_ii^-T (z_i - L_i+1,i^T x_i+1).
 
-#include "backends/cpu/families.hpp"
+#include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_sweeps.hpp"
 
 namespace trellis::detail::cpu {
@@ -82,12 +83,11 @@ struct TransposedSteps {
 }  // namespace
 
 template <class T>
-void LanesTransposed<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
-                               const VectorAccess<T>& x) {
-  sweep_packs<TransposedSteps>(threads, "trellis::lanes::solve_transposed", factors, b, x);
+void solve_lanes_transposed(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
+                            const VectorAccess<T>& x) {
+  sweep_packs<TransposedSteps>(on, "trellis::lanes::solve_transposed", factors, b, x);
 }
 
-template struct LanesTransposed<float>;
-template struct LanesTransposed<double>;
+TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lanes_transposed)
 
 }  // namespace trellis::detail::cpu

@@ -1,6 +1,6 @@
 #pragma once
 
-// The tasks of a solve with the factors of `panels` and `pivoting`, transposed or not.
+// The tasks of a solve with the factors of the panels family, transposed or not.
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
-// Factors systems for `panels` and `pivoting`: chooses a kernel for each by its largest block, and decides whether it
+// Factors systems for the panels family: chooses a kernel for each by its largest block, and decides whether it
 // gets one thread or all.
 
 #include <optional>
 
-#include "backends/cpu/families.hpp"
+#include "backends/cpu/entries.hpp"
 #include "backends/cpu/panels_large.hpp"
 #include "backends/cpu/panels_small.hpp"
-#include "backends/cpu/tasks.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
 namespace {
@@ -57,51 +57,24 @@ Index count_shared_systems(const Factors<T>& factors, int threads, int workers) 
 }
 
 template <class T>
-bool has_finite_row(const Block<const T>& block, int r, int columns) {
-  for (int c = 0; c < columns; ++c) {
-    if (!is_finite(block(r, c))) return false;
-  }
-  return true;
-}
-
-/// No product is ever skipped, so a value that is not finite, in A or in the factors, always reaches a pivot. A is
-/// therefore searched only after a breakdown.
-template <class T>
-std::optional<Outcome> find_row_not_finite(const MatrixAccess<T>& A, Index s) {
-  for (Index i = 0; i < A.geometry.rows(s); ++i) {
-    const int before = A.geometry.size(s, i - 1);
-    const int n = A.geometry.size(s, i);
-    const int after = A.geometry.size(s, i + 1);
-    for (int r = 0; r < n; ++r) {
-      const bool finite = (before == 0 || has_finite_row(A.lower(s, i), r, before)) &&
-                          has_finite_row(A.diagonal(s, i), r, n) &&
-                          (after == 0 || has_finite_row(A.upper(s, i), r, after));
-      if (!finite) return failure({Status::not_finite, r}, i);
-    }
-  }
-  return std::nullopt;
-}
-
-template <class T>
-void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch, const Threads* team,
-                   TestChoice& tests) {
+void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch,
+                   const Instance* team, TestChoice& tests) {
   const Index s = factors.schedule.system(position);
   T* const values = factors.values + factors.schedule.first_value[position];
   const int n = largest_block_of(factors, s);
   const auto small = [&] { return SmallBlocks<T>(A, s, values, scratch, n); };
   const auto large = [&] { return LargeBlocks<T>(A, s, values, scratch, n, team); };
-  if (factors.family == Family::pivoting) {
+  if (factors.format == Format::pivoted_rows) {
     int* const pivots = factors.pivots + factors.schedule.first_pivot[position];
-    const Outcome outcome =
+    factors.outcomes[s] =
         n <= largest_small_block ? small().factor_with_exchanges(pivots) : large().factor_with_exchanges(pivots);
-    factors.outcomes[s] = outcome.status == Status::ok ? outcome : find_row_not_finite(A, s).value_or(outcome);
     return;
   }
   tests.run([&](Test test) {
     // Beside the arithmetic of large blocks the full test costs next to nothing.
     const std::optional<Verdict> verdict = n <= largest_small_block ? small().factor(test, factors.excused_multiplier)
                                                                     : large().factor(factors.excused_multiplier);
-    if (verdict) record_verdict(factors, s, verdict->rejected());
+    if (verdict) factors.record_attempt(s, verdict->rejected());
     return verdict.has_value();
   });
 }
@@ -109,7 +82,7 @@ void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index po
 }  // namespace
 
 template <class T>
-Index PanelsFactor<T>::share(int largest_block) {
+Index factor_share(int largest_block) {
   // The gap keeps the processor's prefetching in one thread's scratch out of the next one's. It runs several rows of
   // the window ahead, and where it reaches, the threads take cache lines from each other.
   constexpr Index gap = 256 * Index{cache_line_bytes} / bytes_of<T>;
@@ -118,23 +91,20 @@ Index PanelsFactor<T>::share(int largest_block) {
 }
 
 template <class T>
-void PanelsFactor<T>::factor(const Threads& threads, const MatrixAccess<T>& A, const Factors<T>& factors,
-                             std::span<T> scratch) {
-  const Index each = share(factors.largest_block);
-  const int workers = workers_for(threads, std::ssize(scratch), each);
-  const Index shared = count_shared_systems(factors, threads.count(), workers);
+void factor_panels(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch) {
+  const Index each = factor_share<T>(factors.largest_block);
+  const int workers = workers_for(on, std::ssize(scratch), each);
+  const Index shared = count_shared_systems(factors, on.units(), workers);
   TestChoice tests;
   for (Index position = 0; position < shared; ++position)
-    factor_system(A, factors, position, scratch.data(), &threads, tests);
-  const char* label = factors.family == Family::pivoting ? "trellis::pivoting::factor" : "trellis::panels::factor";
-  for_each_task(threads, label, workers, factors.schedule.count - shared, [&](Index task, int worker) {
+    factor_system(A, factors, position, scratch.data(), &on, tests);
+  const char* label = factors.format == Format::pivoted_rows ? "trellis::pivoting::factor" : "trellis::panels::factor";
+  for_each_task(on, label, workers, factors.schedule.count - shared, [&](Index task, int worker) {
     factor_system(A, factors, shared + task, scratch.data() + worker * each, nullptr, tests);
   });
 }
 
-template struct PanelsFactor<float>;
-template struct PanelsFactor<double>;
-template struct PanelsFactor<Complex<float>>;
-template struct PanelsFactor<Complex<double>>;
+TRELLIS_INSTANTIATE_FUNCTION(factor_share)
+TRELLIS_INSTANTIATE_FUNCTION(factor_panels)
 
 }  // namespace trellis::detail::cpu

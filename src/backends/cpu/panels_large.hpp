@@ -6,7 +6,7 @@
 // Chunks are the tasks when threads share a system, and their arithmetic is the same whoever does them.
 
 #include "backends/cpu/panels_small.hpp"
-#include "backends/cpu/tasks.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
 
@@ -22,7 +22,7 @@ class LargeBlocks {
   }
 
   /// For system s, whose blocks are at most n. `team` is null when the calling thread works alone.
-  LargeBlocks(const MatrixAccess<T>& A, Index s, T* values, T* scratch, Index n, const Threads* team)
+  LargeBlocks(const MatrixAccess<T>& A, Index s, T* values, T* scratch, Index n, const Instance* team)
       : A_(A),
         s_(s),
         team_(team),
@@ -173,7 +173,7 @@ class LargeBlocks {
     });
 
     if (team_ != nullptr && panel.height * panel.size * (panel.step.length() - panel.end()) >= least_shared_work) {
-      for_each_task(*team_, "trellis::panels::update", team_->count(), panel.chunks(),
+      for_each_task(*team_, "trellis::panels::update", team_->units(), panel.chunks(),
                     [&](Index chunk, int) { update_chunk(panel, chunk, nullptr); });
     } else {
       for (Index chunk = 0; chunk < panel.chunks(); ++chunk) update_chunk(panel, chunk, &prefetcher_);
@@ -217,7 +217,7 @@ class LargeBlocks {
 
   const MatrixAccess<T>& A_;
   Index s_;
-  const Threads* team_;
+  const Instance* team_;
   // The columns of block rows i and i + 1, both from block column i on.
   Lines<T> top_;
   Lines<T> bottom_;

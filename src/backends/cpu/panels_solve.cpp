@@ -1,12 +1,12 @@
-// Solves with the factors of `panels` and `pivoting`, a system and a chunk of columns per task:
+// Solves with the factors of the panels family, a system and a chunk of columns per task:
 //   y_i = L_ii^-1 P_i (b_i - L_i,i-1 y_i-1);   x_i = U_ii^-1 (y_i - U_i,i+1 x_i+1 - U_i,i+2 x_i+2),
 // where P_i exchanges rows with block row i + 1. Three block rows rotate through scratch, and y waits in x.
 
-#include "backends/cpu/families.hpp"
+#include "backends/cpu/entries.hpp"
 #include "backends/cpu/panels_chunks.hpp"
 #include "backends/cpu/panels_substitute.hpp"
 #include "backends/cpu/shared_column.hpp"
-#include "backends/cpu/tasks.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
 namespace {
@@ -37,7 +37,7 @@ class Sweeps {
   Sweeps(const Factors<T>& factors, Index position, const Steps& steps, T* scratch, Index slot)
       : geometry_(factors.geometry),
         s_(factors.schedule.system(position)),
-        pivoting_(factors.family == Family::pivoting),
+        pivoting_(factors.format == Format::pivoted_rows),
         row_(factors.values + factors.schedule.first_value[position]),
         pivots_(pivoting_ ? factors.pivots + factors.schedule.first_pivot[position] : nullptr),
         steps_(steps),
@@ -128,19 +128,19 @@ class Sweeps {
 }  // namespace
 
 template <class T>
-Index PanelsSolve<T>::share(int largest_block, Index columns) {
+Index solve_share(int largest_block, Index columns) {
   return 3 * slot_values<T>(largest_block, columns);
 }
 
 template <class T>
-void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
-                           const VectorAccess<T>& x, std::span<T> scratch, Sweep part) {
+void solve_panels(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
+                  const VectorAccess<T>& x, std::span<T> scratch, Sweep part) {
   const Geometry& geometry = factors.geometry;
   const Index slot = slot_values<T>(factors.largest_block, x.columns);
-  const Index each = share(factors.largest_block, x.columns);
+  const Index each = solve_share<T>(factors.largest_block, x.columns);
   const Index chunks = divide_up(x.columns, chunk_columns);
   const bool shared =
-      x.columns == 1 && factors.largest_block > largest_unshared_solve && 2 * factors.schedule.count <= threads.count();
+      x.columns == 1 && factors.largest_block > largest_unshared_solve && 2 * factors.schedule.count <= on.units();
   const auto solve_chunk = [&](Index task, int worker) {
     const Chunk chunk = chunk_of(factors, task, chunks, x.columns);
     if (settle_without_sweeps(factors, chunk, x)) return;
@@ -151,7 +151,7 @@ void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, co
           .solve({b.at(geometry, chunk.system, 0).from(0, chunk.first), b.block_row_gap}, solution, part, limit);
     };
     if (shared) {
-      sweep(SharedColumn<T>(limit, threads));
+      sweep(SharedColumn<T>(limit, on));
     } else if (chunk.columns == 1) {
       sweep(OneColumn<T>(limit));
     } else {
@@ -162,14 +162,11 @@ void PanelsSolve<T>::solve(const Threads& threads, const Factors<T>& factors, co
     for (Index position = 0; position < factors.schedule.count; ++position) solve_chunk(position, 0);
     return;
   }
-  const char* label = factors.family == Family::pivoting ? "trellis::pivoting::solve" : "trellis::panels::solve";
-  for_each_task(threads, label, workers_for(threads, std::ssize(scratch), each), factors.schedule.count * chunks,
-                solve_chunk);
+  const char* label = factors.format == Format::pivoted_rows ? "trellis::pivoting::solve" : "trellis::panels::solve";
+  for_each_task(on, label, workers_for(on, std::ssize(scratch), each), factors.schedule.count * chunks, solve_chunk);
 }
 
-template struct PanelsSolve<float>;
-template struct PanelsSolve<double>;
-template struct PanelsSolve<Complex<float>>;
-template struct PanelsSolve<Complex<double>>;
+TRELLIS_INSTANTIATE_FUNCTION(solve_share)
+TRELLIS_INSTANTIATE_FUNCTION(solve_panels)
 
 }  // namespace trellis::detail::cpu

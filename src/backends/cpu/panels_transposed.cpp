@@ -1,17 +1,17 @@
-// Solves with the transposed factors of `panels` and `pivoting`, a system and a chunk of columns per task.
+// Solves with the transposed factors of the panels family, a system and a chunk of columns per task.
 
 #include "backends/cpu/panels_transposed.hpp"
 
-#include "backends/cpu/families.hpp"
+#include "backends/cpu/entries.hpp"
 #include "backends/cpu/panels_chunks.hpp"
-#include "backends/cpu/tasks.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
 
 template <class T>
-void PanelsTransposed<T>::solve(const Threads& threads, const Factors<T>& factors, const VectorAccess<const T>& b,
-                                const VectorAccess<T>& x, std::span<T> scratch, Sweep part) {
-  const Index each = PanelsSolve<T>::share(factors.largest_block, x.columns);
+void solve_panels_transposed(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
+                             const VectorAccess<T>& x, std::span<T> scratch, Sweep part) {
+  const Index each = solve_share<T>(factors.largest_block, x.columns);
   const Index chunks = divide_up(x.columns, chunk_columns);
   const auto solve_chunk = [&](Index task, int worker) {
     const Chunk chunk = chunk_of(factors, task, chunks, x.columns);
@@ -27,15 +27,11 @@ void PanelsTransposed<T>::solve(const Threads& threads, const Factors<T>& factor
       sweep(ManyColumnsTransposed<T>(chunk.columns));
     }
   };
-  const char* label =
-      factors.family == Family::pivoting ? "trellis::pivoting::solve_transposed" : "trellis::panels::solve_transposed";
-  for_each_task(threads, label, workers_for(threads, std::ssize(scratch), each), factors.schedule.count * chunks,
-                solve_chunk);
+  const char* label = factors.format == Format::pivoted_rows ? "trellis::pivoting::solve_transposed"
+                                                             : "trellis::panels::solve_transposed";
+  for_each_task(on, label, workers_for(on, std::ssize(scratch), each), factors.schedule.count * chunks, solve_chunk);
 }
 
-template struct PanelsTransposed<float>;
-template struct PanelsTransposed<double>;
-template struct PanelsTransposed<Complex<float>>;
-template struct PanelsTransposed<Complex<double>>;
+TRELLIS_INSTANTIATE_FUNCTION(solve_panels_transposed)
 
 }  // namespace trellis::detail::cpu

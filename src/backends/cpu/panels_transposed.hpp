@@ -1,6 +1,6 @@
 #pragma once
 
-// Substitution with the transposes of the factors of `panels` and `pivoting`:
+// Substitution with the transposes of the factors of the panels family:
 //   z_i = U_ii^-T (b_i - U_i-1,i^T z_i-1 - U_i-2,i^T z_i-2),
 //   [ x_i ; x_i+1 ] = P_i^T [ L_ii^-T (z_i - L_i+1,i^T x_i+1) ; x_i+1 ].
 // Each block row of factors is read once in a sweep, and acts at once on the neighbours that are still to come. A

@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "backends/cpu/panels_substitute.hpp"
-#include "runtime/threads.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
 
@@ -18,10 +18,10 @@ class SharedColumn : public OneColumn<T> {
  public:
   static constexpr Index most_prefetched = 0;
 
-  SharedColumn(const T* limit, const Threads& threads) : OneColumn<T>(limit), limit_(limit), threads_(&threads) {}
+  SharedColumn(const T* limit, const Instance& on) : OneColumn<T>(limit), limit_(limit), threads_(&on) {}
 
   void subtract(T* x, Index n, Lines<const T> block, const T* known, Index m) {
-    const Index wanted = std::clamp<Index>(n * m / least_product, 1, threads_->count());
+    const Index wanted = std::clamp<Index>(n * m / least_product, 1, threads_->units());
     const Index rows = round_up(divide_up(n, wanted), least_rows);
     if (rows >= n) return OneColumn<T>::subtract(x, n, block, known, m);
     const auto work = [&](int worker) {
@@ -54,7 +54,7 @@ class SharedColumn : public OneColumn<T> {
   static constexpr Index triangle = 128;
 
   const T* limit_;
-  const Threads* threads_;
+  const Instance* threads_;
 };
 
 }  // namespace trellis::detail::cpu

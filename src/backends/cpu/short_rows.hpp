@@ -40,7 +40,7 @@ __attribute__((noinline)) Breakdown eliminate_short_rows(Lines<T> rows, Index he
     const T pivot = rows[other][k];
     pivots[k] = static_cast<int>(other);
     const bool safe = has_safe_reciprocal(pivot);
-    if (!safe && status_of(pivot) != Status::ok) return {status_of(pivot), k};
+    if (!safe && status_of_pivot(pivot) != Status::ok) return {status_of_pivot(pivot), k};
 
     Array<V, Vectors> right_of_pivot;
     const V column = splat(static_cast<RealOf<T>>(k));

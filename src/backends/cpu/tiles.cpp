@@ -145,9 +145,6 @@ void Tiles<T>::solve_lower(Lines<T> x, Index first, Index end, Index length, Lin
   }
 }
 
-template struct Tiles<float>;
-template struct Tiles<double>;
-template struct Tiles<Complex<float>>;
-template struct Tiles<Complex<double>>;
+TRELLIS_INSTANTIATE(struct Tiles)
 
 }  // namespace trellis::detail::cpu

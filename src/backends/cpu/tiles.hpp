@@ -1,6 +1,6 @@
 #pragma once
 
-// Dense operations of any size for `panels` and `pivoting`. They work on lines of adjacent values, which may be the
+// Dense operations of any size for the panels family. They work on lines of adjacent values, which may be the
 // rows or the columns of a matrix, so one register-tiled product serves L, U, Schur complements and right-hand sides
 // alike.
 

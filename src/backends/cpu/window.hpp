@@ -18,12 +18,6 @@ struct Breakdown {
 };
 
 template <class T>
-TRELLIS_INLINE Status status_of(T pivot) {
-  if (!is_finite(pivot)) return Status::not_finite;
-  return magnitude(pivot) == 0 ? Status::singular : Status::ok;
-}
-
-template <class T>
 class Window {
  public:
   using V = Vector<T>;
@@ -87,10 +81,10 @@ class Window {
         exchange_rows(k, pivots[k], first, size, length);
         if (has_safe_reciprocal(pivot)) [[likely]] {
           eliminate_column<K>(first, end, reciprocal(pivot));
-        } else if (status_of(pivot) == Status::ok) {
+        } else if (status_of_pivot(pivot) == Status::ok) {
           eliminate_by_division(k, first + size, height);
         } else {
-          breakdown = {status_of(pivot), k};
+          breakdown = {status_of_pivot(pivot), k};
         }
       });
       if (breakdown.status != Status::ok) break;

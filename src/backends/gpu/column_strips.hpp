@@ -49,15 +49,15 @@ struct ColumnStrips {
 
   template <class Output>
   TRELLIS_DEVICE T subtract_known(T value, Columns<T> row, bool has_row, const Strip& strip, const Output& x) const {
-    TRELLIS_NO_UNROLL
+    TRELLIS_DEVICE_NO_UNROLL
     for (int first = strip.from + crew.warp * batch; first < strip.to; first += crew.warps * batch) {
       const int left = strip.to - first;
       const T known = crew.lane < smaller(left, batch) ? x(first + crew.lane, 0) : T{};
       const int mine = has_row ? left : 0;
       T entries[batch];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) entries[j] = j < mine ? row(0, first + j) : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) value = minus_product(value, entries[j], shuffle(known, j));
     }
     return value;
@@ -65,12 +65,12 @@ struct ColumnStrips {
 
   TRELLIS_DEVICE T substitute_lower(T value, Columns<T> row, int rows) const {
     const int mine = crew.lane < rows ? crew.lane : 0;
-    TRELLIS_NO_UNROLL
+    TRELLIS_DEVICE_NO_UNROLL
     for (int first = 0; first < rows - 1; first += batch) {
       T entries[batch];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) entries[j] = first + j < mine ? row(0, first + j) : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) {
         const T known = shuffle(value, first + j);
         if (first + j < mine) value = minus_product(value, entries[j], known);
@@ -81,12 +81,12 @@ struct ColumnStrips {
 
   TRELLIS_DEVICE T substitute_upper(T value, Columns<T> row, int rows, T pivot) const {
     const Divisor<T, Pivoted> over_pivot(pivot);
-    TRELLIS_NO_UNROLL
+    TRELLIS_DEVICE_NO_UNROLL
     for (int last = rows - 1; last > 0; last -= batch) {
       T entries[batch];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) entries[j] = last - j > crew.lane ? row(0, last - j) : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) {
         const T known = shuffle(over_pivot(value), larger(last - j, 0));
         if (last - j > crew.lane) value = minus_product(value, entries[j], known);

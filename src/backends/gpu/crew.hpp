@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include <trellis/tridiagonal/detail/instance.hpp>
+
 #include "backends/gpu/warp.hpp"
 #include "numerics/stability.hpp"
 #include "storage/factors.hpp"
@@ -17,9 +19,19 @@ struct Thread {
   int lane;
 };
 
-/// Launches kernels on an execution space: see launch.hpp.
-template <class Exec>
-struct Launcher;
+// launch.hpp defines these for a GPU, and the tests for their emulated one.
+
+template <class Kernel>
+void launch(const Instance& on, const char* label, std::int64_t teams, const Kernel& kernel);
+
+/// The kernel's third argument is then `values` of global memory for its team.
+template <class Value, class Kernel>
+void launch_with_scratch(const Instance& on, const char* label, std::int64_t teams, const Kernel& kernel,
+                         std::int64_t values);
+
+/// Whether the device's warps are as wide as the kernels were compiled for.
+template <class T>
+bool fits_device();
 
 /// The warps that share one system: a single warp, a team, or, for steps that never `sync`, several teams.
 struct Crew {

@@ -29,14 +29,6 @@ class Divisor {
   bool safe_;
 };
 
-/// A NaN or an infinity anywhere in A or the factors reaches some pivot, as it spreads down its column and then wins
-/// the search. So the pivots alone tell whether a system failed.
-template <class T>
-TRELLIS_DEVICE Status status_of_pivot(T pivot) {
-  if (!is_finite(pivot)) return Status::not_finite;
-  return magnitude(pivot) == 0 ? Status::singular : Status::ok;
-}
-
 /// An integer that orders magnitudes as they compare, with NaN last.
 template <class R>
 TRELLIS_DEVICE std::uint64_t ordered_bits(R magnitude) {

@@ -29,10 +29,10 @@ class Exchange {
     if (ballot(moves_) == 0) return;
     for (int c = first; c < end; c += together) {
       T values[together];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < together; ++j) values[j] = moves_ && c + j < end ? matrix(from_, c + j) : T{};
       sync_warp();
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < together; ++j) {
         if (moves_ && c + j < end) matrix(to_, c + j) = values[j];
       }

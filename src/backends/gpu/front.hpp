@@ -1,6 +1,6 @@
 #pragma once
 
-// Step i of the blocked kernels works in place on two block rows of the stored factors (see Family::panels):
+// Step i of the blocked kernels works in place on two block rows of the stored factors (see Format::block_rows):
 //             n columns     `right` columns
 //   n rows  [ S_i           upper_i       (fill)      ]   top
 //   m rows  [ lower_i+1     diagonal_i+1  (upper_i+1) ]   bottom

@@ -3,6 +3,6 @@
 
 namespace trellis::detail::gpu {
 
-template struct Kernels<Complex<double>, Kokkos::DefaultExecutionSpace>;
+template Backend<Complex<double>> families();
 
 }  // namespace trellis::detail::gpu

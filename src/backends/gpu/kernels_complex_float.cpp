@@ -3,6 +3,6 @@
 
 namespace trellis::detail::gpu {
 
-template struct Kernels<Complex<float>, Kokkos::DefaultExecutionSpace>;
+template Backend<Complex<float>> families();
 
 }  // namespace trellis::detail::gpu

@@ -3,6 +3,6 @@
 
 namespace trellis::detail::gpu {
 
-template struct Kernels<double, Kokkos::DefaultExecutionSpace>;
+template Backend<double> families();
 
 }  // namespace trellis::detail::gpu

@@ -3,6 +3,6 @@
 
 namespace trellis::detail::gpu {
 
-template struct Kernels<float, Kokkos::DefaultExecutionSpace>;
+template Backend<float> families();
 
 }  // namespace trellis::detail::gpu

@@ -15,12 +15,12 @@ struct LaneColumns {
 
   /// Zeros if there is no such block row, and in the columns from `count` on.
   TRELLIS_DEVICE void load(bool exists, LaneVector<const T> from, int i, std::int64_t stride, int count) {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int c = 0; c < Width; ++c) values[c] = exists && c < count ? (&from[i])[c * stride] : T{};
   }
 
   TRELLIS_DEVICE void store(LaneVector<T> to, int i, std::int64_t stride, int count) const {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int c = 0; c < Width; ++c) {
       if (c < count) (&to[i])[c * stride] = values[c];
     }
@@ -68,12 +68,12 @@ struct LaneSolveColumns {
       next.load(has_next, input, i + 1, b.values.column_stride, count);
       T triangle[N];
       T block[N];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) {
         triangle[k] = i < seat.rows && k < seat.row && k < N - 1 ? record[seat.in_lower_triangle(k)] : T{};
         block[k] = has_next ? record[forward_record(N) + seat.in_block(k)] : T{};
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) apply(seat, k, k < seat.row, triangle[k], block[k], own, next);
       if (i < seat.rows) own.store(y, i, x.values.column_stride, count);
     }
@@ -90,14 +90,14 @@ struct LaneSolveColumns {
       previous.load(has_previous, input, i - 1, x.values.column_stride, count);
       T triangle[N];
       T block[N];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) {
         triangle[k] = i < seat.rows && k >= seat.row ? record[seat.in_upper_triangle(k)] : T{};
         block[k] = has_previous ? record[seat.in_block(k) - backward_record(N)] : T{};
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = N - 1; k >= 0; --k) {
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int c = 0; c < width; ++c) {
           if (k == seat.row) own.values[c] = own.values[c] * triangle[k];
         }
@@ -110,7 +110,7 @@ struct LaneSolveColumns {
   /// Subtracts the multiples of unknown k from the neighbouring block row, and from this lane's own if it is `pending`.
   static TRELLIS_DEVICE void apply(const LaneSeat<N>& seat, int k, bool pending, T in_triangle, T in_block,
                                    Columns& own, Columns& neighbour) {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int c = 0; c < width; ++c) {
       const T known = seat.from_row(own.values[c], k);
       if (pending) own.values[c] = minus_product(own.values[c], in_triangle, known);

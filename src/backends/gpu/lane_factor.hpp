@@ -1,6 +1,6 @@
 #pragma once
 
-// Block LU without pivoting for a pack of `lanes` (see lane_pack.hpp), in registers. Step i eliminates the first N
+// Block LU without pivoting for a pack (see lane_pack.hpp), in registers. Step i eliminates the first N
 // columns of
 //   [ S_i        upper_i      ]      which leaves      [ L_ii \ U_ii   U_i,i+1 ]
 //   [ lower_i+1  diagonal_i+1 ]                        [ L_i+1,i       S_i+1   ]
@@ -37,7 +37,7 @@ struct LaneFront {
   /// Call once `upper`, `lower` and `next` hold entries of A.
   TRELLIS_DEVICE void measure_input(T next_diagonal) {
     next_growth = {0, magnitude(next_diagonal), 0, 0};
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < N; ++j) {
       growth.a_sum += magnitude(upper[j]);
       next_growth.a_sum += magnitude(lower[j]) + magnitude(next[j]);
@@ -45,13 +45,13 @@ struct LaneFront {
   }
 
   TRELLIS_DEVICE void eliminate(const LaneSeat<N>& seat, Rows& shared) {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) {
       T* row = shared.rows[k % 2][seat.group];
       if (seat.row == k) {
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int j = k; j < N; ++j) row[N + j] = pivots[j];
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int j = 0; j < N; ++j) row[j] = upper[j];
         if constexpr (Fused) row[y_column] = y;
       }
@@ -74,12 +74,12 @@ struct LaneFront {
     lower[k] = lower[k] * scale;
     if (r > k) growth.lu_diagonal += magnitude(below) * magnitude(row[N + r]);
     next_growth.lu_diagonal += magnitude(lower[k]) * magnitude(row[r]);
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = k + 1; j < N; ++j) {
       pivots[j] = minus_product(pivots[j], below, row[N + j]);
       lower[j] = minus_product(lower[j], lower[k], row[N + j]);
     }
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < N; ++j) {
       upper[j] = minus_product(upper[j], below, row[j]);
       next[j] = minus_product(next[j], lower[k], row[j]);
@@ -91,7 +91,7 @@ struct LaneFront {
   }
 
   TRELLIS_DEVICE void finish_updates() {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < N; ++j) {
       finish_now(pivots[j]);
       finish_now(upper[j]);
@@ -109,10 +109,10 @@ struct LaneFront {
   /// Completes this row's sums, starts those of the next, and returns what they show.
   TRELLIS_DEVICE Verdict check(const LaneSeat<N>& seat, RealOf<T> excused) {
     Real u_sum = magnitude(pivot);
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < N; ++j) u_sum += magnitude(upper[j]) + (j > seat.row ? magnitude(pivots[j]) : Real{});
     Verdict verdict;
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) {
       const Real u_sum_k = seat.from_row(u_sum, k);
       if (k < seat.row) {
@@ -129,20 +129,20 @@ struct LaneFront {
   }
 
   TRELLIS_DEVICE void store_forward(const LaneSeat<N>& seat, T* record, bool has_next) const {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N - 1; ++k) {
       if (k < seat.row) record[seat.in_lower_triangle(k)] = pivots[k];
     }
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) {
       if (has_next) record[forward_record(N) + seat.in_block(k)] = lower[k];
     }
   }
 
   TRELLIS_DEVICE void store_backward(const LaneSeat<N>& seat, T* record) const {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) record[seat.in_block(k)] = upper[k];
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) {
       if (k >= seat.row) record[seat.in_upper_triangle(k)] = pivots[k];
     }
@@ -150,7 +150,7 @@ struct LaneFront {
   }
 
   TRELLIS_DEVICE void move_down() {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < N; ++j) pivots[j] = next[j];
     y = next_y;
     growth = next_growth;

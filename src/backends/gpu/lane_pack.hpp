@@ -1,6 +1,6 @@
 #pragma once
 
-// A pack of `lanes`: warp_width / N systems share a warp, and each lane owns one row of every block of its system.
+// A pack: warp_width / N systems share a warp, and each lane owns one row of every block of its system.
 //
 // A pack of R block rows stores R forward records, then R backward records, each in the order the lanes read it:
 //   forward:   the columns of L_i,i-1, then those of L_ii below the diagonal;
@@ -83,10 +83,10 @@ class RowStream {
     const Block<const T> block = band_.strided(next_, N, N);
     std::int64_t offset = row * block.row_stride;
     if (block.column_stride == N) {  // the default layout, whose offsets then fit in the instructions
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < N; ++j) values[j] = left_ > 0 ? (next_ + offset)[std::int64_t{j} * N] : T{};
     } else {
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < N; ++j, offset += block.column_stride) values[j] = left_ > 0 ? next_[offset] : T{};
     }
   }

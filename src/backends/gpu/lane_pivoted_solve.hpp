@@ -41,21 +41,21 @@ struct LanePivotedSolve {
 
   /// Reads this lane's entries in columns [first, end) of a block, and zeros elsewhere.
   static TRELLIS_DEVICE void read(const T* row, int first, int end, T (&values)[N]) {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) values[k] = k >= first && k < end ? row[std::int64_t{k} * N] : T{};
   }
 
   /// Applies a step's exchanges, of which lane k knows the k-th, to the 2 N values that the lanes hold.
   static TRELLIS_DEVICE void exchange(const Seat& seat, int partner, T (&values)[2]) {
     int from[2] = {seat.row, N + seat.row};
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = N - 1; k >= 0; --k) {
       const int other = seat.from_row(partner, k);
       for (int& f : from) f = f == k ? other : f == other ? k : f;
     }
     const T top = values[0];
     const T bottom = values[1];
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int half = 0; half < 2; ++half) {
       const T from_top = seat.from_row(top, from[half] % N);
       const T from_bottom = seat.from_row(bottom, from[half] % N);
@@ -76,7 +76,7 @@ struct LanePivotedSolve {
       values[0] = values[1];
       values[1] = has_next ? rhs[i + 1] : T{};
       exchange(seat, live ? pivots[std::int64_t{i} * N + seat.row] : 0, values);
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) {
         const T known = seat.from_row(values[0], k);
         if (k < seat.row) values[0] -= triangle[k] * known;
@@ -100,9 +100,9 @@ struct LanePivotedSolve {
       read(diagonal + 2 * N * N, 0, left > 2 ? N : 0, fill);
       const Divisor<T, true> over_pivot(left > 0 ? diagonal[std::int64_t{seat.row} * N] : T{1});
       T value = left > 0 ? solution[i] : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) value -= upper[k] * seat.from_row(next, k) + fill[k] * seat.from_row(after_next, k);
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = N - 1; k > 0; --k) {
         const T known = seat.from_row(over_pivot(value), k);
         if (k > seat.row) value -= triangle[k] * known;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Partial pivoting for real blocks of one small size N, in registers, into the storage of Family::pivoting. A system
-// takes 2 N lanes, each with one row of
+// Partial pivoting for real blocks of one small size N, in registers, into the storage of Format::pivoted_rows. A
+// system takes 2 N lanes, each with one row of
 //   [ S_i        T_i           0         ]
 //   [ lower_i+1  diagonal_i+1  upper_i+1 ]
 // Rows never move between lanes: an exchange swaps two lanes' positions. After a step the lanes that gave the pivots
@@ -80,7 +80,7 @@ struct LanePivoting {
     constexpr std::uint64_t low = 63;
     std::uint64_t key =
         candidate ? ((ordered_bits(magnitude(value)) + low) & ~low) | (low - static_cast<std::uint64_t>(position)) : 0;
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int distance = 1; distance < 2 * N; distance *= 2) {
       const std::uint64_t other = seat.from_row(key, (seat.row + distance) % (2 * N));
       if (other > key) key = other;
@@ -91,14 +91,14 @@ struct LanePivoting {
   static TRELLIS_DEVICE void eliminate(const Seat& seat, int left, int i, Row& row, Outcome& outcome, Rows& shared) {
     const bool seated = seat.lane < Seat::lanes;
     const int candidates = left > 1 ? 2 * N : N;
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) {
       const int chosen = find_pivot(seat, row.position >= k && row.position < candidates, row.values[k], row.position);
       if (seat.row == k) row.exchange = chosen;
       if (seated) row.position = row.position == chosen ? k : row.position == k ? chosen : row.position;
       T* pivot_row = shared.rows[k % 2][seat.group];
       if (seated && row.position == k) {
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int j = k; j < 3 * N; ++j) pivot_row[j] = row.values[j];
       }
       sync_warp();
@@ -111,7 +111,7 @@ struct LanePivoting {
       }
       if (row.position > k) {
         row.values[k] = multiplier;
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int j = k + 1; j < 3 * N; ++j) row.values[j] -= multiplier * pivot_row[j];
       }
     }
@@ -123,7 +123,7 @@ struct LanePivoting {
     const bool gave_pivot = row.position < N;
     T* first = stored + (gave_pivot ? row.position : blocks * N * N + row.position - N);
     const int count = gave_pivot ? blocks : smaller(blocks - 1, 1);
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < 3 * N; ++j) {
       if (j / N < count) first[std::int64_t{j} * N] = row.values[j];
     }
@@ -132,7 +132,7 @@ struct LanePivoting {
 
   static TRELLIS_DEVICE void shift(Row& row) {
     row.position += row.position < N ? N : -N;
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < 3 * N; ++j) row.values[j] = j < 2 * N ? row.values[j + N] : T{};
   }
 };

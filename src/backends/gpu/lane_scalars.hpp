@@ -56,14 +56,14 @@ struct LaneScalars {
       T d[together];
       T c[together];
       T f[together];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int t = 0; t < together; ++t) {
         a[t] = t < left && first + t > 0 ? lower[first + t - 1] : T{};
         d[t] = t < left ? diagonal[first + t] : T{};
         c[t] = t + 1 < left ? upper[first + t] : T{};
         f[t] = t < left ? rhs[first + t] : T{};
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int t = 0; t < together; ++t) {
         if (t >= left) continue;
         const T l = a[t] * inverse;
@@ -93,14 +93,14 @@ struct LaneScalars {
       T inverse[run];
       T y[run];
       T c[run];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int t = 0; t < run; ++t) {
         const std::int64_t record = (std::int64_t{first} + t) * fused_record;
         inverse[t] = t < left ? records[record] : T{};
         y[t] = t < left ? records[record + warp_width] : T{};
         c[t] = t + 1 < left ? upper[first + t] : T{};
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int t = run - 1; t >= 0; --t) {
         if (t < left) solution[first + t] = next = minus_product(y[t], c[t], next) * inverse[t];
       }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Substitution for a pack of `lanes` (see lane_pack.hpp), a warp for each pack and column:
+// Substitution for a pack (see lane_pack.hpp), a warp for each pack and column:
 //   y_i = L_ii^-1 (b_i - L_i,i-1 y_i-1),   x_i = U_ii^-1 (y_i - U_i,i+1 x_i+1).
 // Every lane keeps the whole of the previous block of the vector, which it saw go by in the shuffles.
 
@@ -20,28 +20,28 @@ TRELLIS_DEVICE void substitute_forward(const LaneSeat<N>& seat, const T* records
     T block[together][N];
     T triangle[together][N];
     T value[together];
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = 0; t < together; ++t) {
       const bool live = t < seat.rows - first;
       const T* record = records + t * forward_record(N);
       value[t] = live ? b[first + t] : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) {
         block[t][k] = live && first + t > 0 ? record[seat.in_block(k)] : T{};
         triangle[t][k] = live && k < seat.row && k < N - 1 ? record[seat.in_lower_triangle(k)] : T{};
       }
     }
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = 0; t < together; ++t) {
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) value[t] = minus_product(value[t], block[t][k], previous[k]);
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) {
         previous[k] = seat.from_row(value[t], k);
         if (k < seat.row) value[t] = minus_product(value[t], triangle[t][k], previous[k]);
       }
     }
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = 0; t < together; ++t) {
       if (t < seat.rows - first) y[first + t] = value[t];
     }
@@ -57,29 +57,29 @@ TRELLIS_DEVICE void substitute_backward(const LaneSeat<N>& seat, const T* record
     T block[together][N];
     T triangle[together][N];
     T value[together];
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = together - 1; t >= 0; --t) {
       const bool live = t < seat.rows - first;
       const T* record = records + std::int64_t{first} * Stride + t * Stride;
       value[t] = live ? y[first + t] : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < N; ++k) {
         block[t][k] = live ? record[seat.in_block(k)] : T{};
         triangle[t][k] = live && k >= seat.row ? record[seat.in_upper_triangle(k)] : T{};
       }
     }
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = together - 1; t >= 0; --t) {
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = N - 1; k >= 0; --k) value[t] = minus_product(value[t], block[t][k], next[k]);
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = N - 1; k >= 0; --k) {
         if (k == seat.row) value[t] = value[t] * triangle[t][k];
         next[k] = seat.from_row(value[t], k);
         if (k > seat.row) value[t] = minus_product(value[t], triangle[t][k], next[k]);
       }
     }
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = 0; t < together; ++t) {
       if (t < seat.rows - first) x[first + t] = value[t];
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Substitution with the transposed factors of `lanes` (see lane_pack.hpp), a warp for each pack and column:
+// Substitution with the transposed factors of packs (see lane_pack.hpp), a warp for each pack and column:
 //   z_i = U_ii^-T (b_i - U_i-1,i^T z_i-1),   x_i = L_ii^-T (z_i - L_i+1,i^T x_i+1).
 // Each lane owns one column of every block of its system. The block size is a run-time value of at most `Most`.
 
@@ -91,13 +91,13 @@ struct LaneTransposedSolve {
       T value = live ? b.at(factors.geometry, seat.system, i)(seat.c, seat.column) : T{};
       const T inverse = live ? stored.u_diagonal(i, seat.c)[seat.c] : T{};
       T triangle[Most];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int r = 0; r < Most; ++r) triangle[r] = live && r < seat.c ? stored.u_diagonal(i, seat.c)[r] : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int r = 0; r < Most; ++r) {
         if (live && i > 0 && r < seat.n) value = minus_product(value, stored.u_after(i - 1, seat.c)[r], previous[r]);
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int r = 0; r < Most; ++r) {
         if (r >= seat.n) continue;
         if (r == seat.c) value = value * inverse;
@@ -114,15 +114,15 @@ struct LaneTransposedSolve {
       const bool live = i < seat.rows;
       T value = live ? x.at(factors.geometry, seat.system, i)(seat.c, seat.column) : T{};
       T triangle[Most];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int r = 0; r < Most; ++r) {
         triangle[r] = live && r > seat.c && r < seat.n ? stored.l_diagonal(i, seat.c)[r - seat.c - 1] : T{};
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int r = 0; r < Most; ++r) {
         if (i + 1 < seat.rows && r < seat.n) value = minus_product(value, stored.l_before(i + 1, seat.c)[r], next[r]);
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int r = Most - 1; r >= 0; --r) {
         if (r >= seat.n) continue;
         next[r] = shuffle(value, seat.first_lane + r);

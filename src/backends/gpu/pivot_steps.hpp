@@ -46,7 +46,7 @@ TRELLIS_DEVICE void load_block_row(const MatrixAccess<T>& A, std::int64_t s, std
                                    const Crew& crew) {
   const int height = pieces(front.m, panel_width);
   int column = 0;
-  TRELLIS_NO_UNROLL
+  TRELLIS_DEVICE_NO_UNROLL
   for (int b = 0; b < 4 && height > 0; ++b) {
     const int width = A.geometry.size(s, i + b);
     if (width == 0) continue;
@@ -115,7 +115,7 @@ TRELLIS_DEVICE int elect(const Candidate& own, const Crew& crew, Candidate* by_w
 template <class T>
 TRELLIS_DEVICE Outcome factor_panel(const Stacked<T>& columns, int rows, const Panel& panel, std::int64_t i,
                                     int* pivots, const Crew& crew, Candidate* by_warp) {
-  TRELLIS_NO_UNROLL
+  TRELLIS_DEVICE_NO_UNROLL
   for (int k = 0; k < panel.width; ++k) {
     Candidate own{0, rows};
     for (int r = crew.thread(); r < rows; r += crew.threads()) {
@@ -142,12 +142,12 @@ TRELLIS_DEVICE Outcome factor_panel(const Stacked<T>& columns, int rows, const P
       constexpr int together = 4;
       for (int first = k + 1; first < panel.width; first += together) {
         T values[together];
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int j = 0; j < together; ++j) {
           const int c = smaller(first + j, panel.width - 1);
           values[j] = minus_product(row(0, c), multiplier, pivot_row(0, c));
         }
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int j = 0; j < together; ++j) {
           if (first + j < panel.width) row(0, first + j) = values[j];
         }

@@ -71,7 +71,7 @@ struct SteppedFactor : StepArguments<T> {
     Progress& state = this->progress[position];
     if (is_panel_step && this->first >= state.size[this->i & 1]) return;
     const std::int64_t s = f.schedule.system(position);
-    const bool pivoting = f.family == Family::pivoting;
+    const bool pivoting = f.format == Format::pivoted_rows;
 
     if constexpr (S == Step::begin) {
       if (crew.lane != 0) return;
@@ -98,7 +98,7 @@ struct SteppedFactor : StepArguments<T> {
     const std::int64_t i = this->i;
     const std::int64_t system_start = f.geometry.first_unknown[f.geometry.first_row[s]];
     const std::int64_t unknown = i < 0 ? system_start : f.geometry.first_unknown[f.geometry.first_row[s] + i];
-    const bool untouched = f.family != Family::pivoting && this->sweep == 0;
+    const bool untouched = f.format != Format::pivoted_rows && this->sweep == 0;
     const FrontSource<T> source = untouched && front.m > 0 ? FrontSource<T>(this->A, s, i) : FrontSource<T>(this->A);
 
     if constexpr (S == Step::load) {
@@ -114,7 +114,7 @@ struct SteppedFactor : StepArguments<T> {
       if (verdict.findings != 0) atomic_or(&this->progress[position].findings, verdict.findings);
     } else {
       const Panel panel{this->sweep, this->first, smaller(panel_width, front.n - this->first)};
-      int* pivots = f.family == Family::pivoting
+      int* pivots = f.format == Format::pivoted_rows
                         ? f.pivots + f.schedule.first_pivot[position] + (unknown - system_start)
                         : nullptr;
       if constexpr (S == Step::pivots) {
@@ -162,53 +162,53 @@ struct SteppedFactor : StepArguments<T> {
 };
 
 /// The host's side: issues the launches for the large systems of a schedule.
-template <class T, class Exec>
+template <class T>
 class Stepper {
  public:
-  Stepper(const Exec& exec, const StepArguments<T>& arguments) : exec_(exec), at_(arguments) {}
+  Stepper(const Instance& on, const StepArguments<T>& arguments) : on_(on), at_(arguments) {}
 
   void factor() {
     const Tiers& tiers = at_.factors.tiers;
     const auto size = [&](std::int64_t i) { return i >= 0 && i < tiers.large_rows ? tiers.large_sizes[i] : 0; };
-    launch<Step::begin>("trellis::factor::large::begin", 1);
+    step<Step::begin>("trellis::factor::large::begin", 1);
     for (at_.i = -1; at_.i < tiers.large_rows; ++at_.i) {
       const int m = size(at_.i + 1);
       factor_front(size(at_.i), m, m + (pivoting() ? size(at_.i + 2) : 0));
     }
-    if (!pivoting()) launch<Step::end>("trellis::factor::large::end", 1);
+    if (!pivoting()) step<Step::end>("trellis::factor::large::end", 1);
   }
 
  private:
-  bool pivoting() const { return at_.factors.family == Family::pivoting; }
+  bool pivoting() const { return at_.factors.format == Format::pivoted_rows; }
 
   void factor_front(int n, int m, int right) {
     if (pivoting()) {
-      launch<Step::load>("trellis::factor::large::load", tiles(m, std::max(n, right), panel_width, 2 * panel_width));
+      step<Step::load>("trellis::factor::large::load", tiles(m, std::max(n, right), panel_width, 2 * panel_width));
     }
     at_.sweep = 0;
     do {
       const int end = std::min(at_.sweep + sweep_width, n);
       for (at_.first = at_.sweep; at_.first < end; at_.first += panel_width) factor_panel(n - at_.first, m, right);
       // A system with a smaller n has only its `bottom` left, which these tiles cover too.
-      launch<Step::trailing>("trellis::factor::large::trailing",
-                             tiles(n - end + m, n - end + right, 2 * panel_width, trailing_tile<T>));
+      step<Step::trailing>("trellis::factor::large::trailing",
+                           tiles(n - end + m, n - end + right, 2 * panel_width, trailing_tile<T>));
       at_.sweep += sweep_width;
     } while (at_.sweep < n);
     if (pivoting() || n == 0) return;
-    launch<Step::upper_sums>("trellis::factor::large::upper_sums", pieces(n, warp_width));
-    launch<Step::check>("trellis::factor::large::check", pieces(n, warp_width));
+    step<Step::upper_sums>("trellis::factor::large::upper_sums", pieces(n, warp_width));
+    step<Step::check>("trellis::factor::large::check", pieces(n, warp_width));
   }
 
   void factor_panel(int left, int m, int right) {
     if (pivoting()) {
       if (at_.first > at_.sweep) {
-        launch<Step::columns>("trellis::factor::large::columns", pieces(left + m, panel_width) + 1);
+        step<Step::columns>("trellis::factor::large::columns", pieces(left + m, panel_width) + 1);
       }
-      launch<Step::pivots>("trellis::factor::large::pivots", 1);
-      launch<Step::rows>("trellis::factor::large::rows", pieces(left + right, panel_width));
+      step<Step::pivots>("trellis::factor::large::pivots", 1);
+      step<Step::rows>("trellis::factor::large::rows", pieces(left + right, panel_width));
     } else {
-      launch<Step::diagonal>("trellis::factor::large::diagonal", 1);
-      launch<Step::strips>("trellis::factor::large::strips", pieces(left + m, panel_width));
+      step<Step::diagonal>("trellis::factor::large::diagonal", 1);
+      step<Step::strips>("trellis::factor::large::strips", pieces(left + m, panel_width));
     }
   }
 
@@ -219,17 +219,17 @@ class Stepper {
   /// Gives each system a warp per piece of work, until the launch is a few times what the device holds at once. Every
   /// step loops over its work, so any number of warps is right.
   template <Step S>
-  void launch(const char* label, std::int64_t work) {
+  void step(const char* label, std::int64_t work) {
     using Kernel = SteppedFactor<T, S>;
     constexpr std::int64_t teams_per_multiprocessor = 256;
     const std::int64_t systems = at_.factors.tiers.num_large;
-    const std::int64_t most = teams_per_multiprocessor * Launcher<Exec>::multiprocessors(exec_) / systems;
+    const std::int64_t most = teams_per_multiprocessor * on_.units() / systems;
     const std::int64_t teams = std::min((work + Kernel::warps - 1) / Kernel::warps, most);
     at_.teams_per_system = static_cast<int>(std::max<std::int64_t>(teams, 1));
-    Launcher<Exec>::run(exec_, label, systems * at_.teams_per_system, Kernel{at_});
+    launch(on_, label, systems * at_.teams_per_system, Kernel{at_});
   }
 
-  const Exec& exec_;
+  const Instance& on_;
   StepArguments<T> at_;
 };
 

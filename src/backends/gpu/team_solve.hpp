@@ -1,6 +1,6 @@
 #pragma once
 
-// Substitution with the factors of `panels` or `pivoting`, by a crew for each system and group of columns:
+// Substitution with the factors of either format of block rows, by a crew for each system and group of columns:
 //   y_i = L_ii^-1 P_i (b_i - L_i,i-1 y_i-1),   x_i = U_ii^-1 (y_i - U_i,i+1 x_i+1 - U_i,i+2 x_i+2).
 // A block row is stored as one matrix and its unknowns are consecutive, so both sweeps are strips of rows: subtract one
 // product, then substitute with a diagonal tile. `Strips` does that for one column or for many.

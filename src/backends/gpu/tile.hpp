@@ -52,13 +52,13 @@ class Tile {
     if constexpr (has_matrix_instruction<T>) {
       // Loads for this many instructions are issued before the first is used.
       constexpr int steps = Height * Width <= 256 ? 4 : 2;
-      TRELLIS_NO_UNROLL
+      TRELLIS_DEVICE_NO_UNROLL
       for (int k = 0; k < depth; k += 4 * steps) {
         subtract_by_instruction<steps>(left.from(row_, k + quarter_), right.from(k + quarter_, row_), depth - k);
       }
     } else {
       constexpr int steps = sizeof(T) * Height * Width <= 2048 ? 4 : 2;
-      TRELLIS_NO_UNROLL
+      TRELLIS_DEVICE_NO_UNROLL
       for (int k = 0; k < depth; k += steps) {
         subtract_by_lanes<steps>(left.from(row_, k), right.from(k, 2 * quarter_), depth - k);
       }
@@ -72,9 +72,9 @@ class Tile {
 
   template <class Visit>
   TRELLIS_DEVICE void each(const Visit& visit) {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int c = 0; c < 2 * across; ++c) {
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int a = 0; a < down; ++a) visit(values_[a][c / 2][c % 2], row_ + a * lane_rows, 2 * quarter_ + offset(c));
     }
   }
@@ -85,19 +85,19 @@ class Tile {
   TRELLIS_DEVICE void subtract_by_instruction(const Left& left, const Right& right, int depth) {
     T l[Steps][down];
     T r[Steps][across];
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = 0; t < Steps; ++t) {
       const bool inside = 4 * t + quarter_ < depth;
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int a = 0; a < down; ++a) l[t][a] = inside && row_ + 8 * a < rows_ ? left(8 * a, 4 * t) : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int b = 0; b < across; ++b) r[t][b] = inside && row_ + 8 * b < columns_ ? right(4 * t, 8 * b) : T{};
     }
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = 0; t < Steps; ++t) {
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int a = 0; a < down; ++a) {
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int b = 0; b < across; ++b) matrix_multiply_add(values_[a][b], -l[t][a], r[t][b]);
       }
     }
@@ -105,15 +105,15 @@ class Tile {
 
   template <int Steps, class Left, class Right>
   TRELLIS_DEVICE void subtract_by_lanes(const Left& left, const Right& right, int depth) {
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = 0; t < Steps; ++t) {
       T l[down];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int a = 0; a < down; ++a) l[a] = t < depth && row_ + a * lane_rows < rows_ ? left(a * lane_rows, t) : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int c = 0; c < 2 * across; ++c) {
         const T r = t < depth && 2 * quarter_ + offset(c) < columns_ ? right(t, offset(c)) : T{};
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int a = 0; a < down; ++a) values_[a][c / 2][c % 2] = minus_product(values_[a][c / 2][c % 2], l[a], r);
       }
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Substitution with the transposes of the factors of `panels` or `pivoting`, by a crew for each system and column:
+// Substitution with the transposes of the factors of either format of block rows, by a crew for each system and column:
 //   z_i = U_ii^-T (b_i - U_i-1,i^T z_i-1 - U_i-2,i^T z_i-2),
 //   [ x_i ; x_i+1 ] = P_i^T [ L_ii^-T (z_i - L_i+1,i^T x_i+1) ; x_i+1 ].
 // It works in place in x, on strips of a warp's width of rows of a stored block row. The first warp substitutes with
@@ -119,9 +119,9 @@ struct TransposedSolve {
     for (int c = from + crew.thread(); c < to; c += crew.threads()) {
       const T* column = row.column(c) + first;
       T value = v[c];
-      TRELLIS_NO_UNROLL
+      TRELLIS_DEVICE_NO_UNROLL
       for (int r = 0; r < rows; r += batch) {
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int j = 0; j < batch; ++j) {
           if (r + j < rows) value = minus_product(value, column[r + j], v.own(first + r + j));
         }
@@ -138,12 +138,12 @@ struct TransposedSolve {
     const T* column = row.column(first + above) + first;
     const Divisor<T, true> over_pivot(column[above]);
     T value = live ? v.own(first + lane) : T{};
-    TRELLIS_NO_UNROLL
+    TRELLIS_DEVICE_NO_UNROLL
     for (int r = 0; r < rows - 1; r += batch) {
       T entries[batch];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) entries[j] = r + j < above ? column[r + j] : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) {
         const T known = shuffle(over_pivot(value), r + j);
         if (r + j < above) value = minus_product(value, entries[j], known);
@@ -157,12 +157,12 @@ struct TransposedSolve {
     const bool live = lane < rows;
     const T* column = row.column(first + (live ? lane : 0)) + first;
     T value = live ? v.own(first + lane) : T{};
-    TRELLIS_NO_UNROLL
+    TRELLIS_DEVICE_NO_UNROLL
     for (int r = rows - 1; r > 0; r -= batch) {
       T entries[batch];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) entries[j] = r - j > lane ? column[r - j] : T{};
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) {
         const T known = shuffle(value, larger(r - j, 0));
         if (r - j > lane) value = minus_product(value, entries[j], known);

@@ -32,7 +32,7 @@ struct Triangle {
   TRELLIS_DEVICE void fill(int width, int lane, const Entry& entry) {
     const int j = lane % panel_width;
     constexpr int together = warp_width / panel_width;
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int first = 0; first < panel_width; first += together) {
       const int k = first + lane / panel_width;
       if (k <= j && j < width) (*this)(k, j) = entry(k, j);
@@ -60,12 +60,12 @@ struct Triangles {
 template <int Width, class T>
 TRELLIS_DEVICE void substitute_in_registers(const Triangle<T>& t, int width, T* vector) {
   T v[Width];
-  TRELLIS_UNROLL
+  TRELLIS_DEVICE_UNROLL
   for (int j = 0; j < Width; ++j) v[j] = vector[j];
   for_first<Width>(width, [&]<int k>(Constant<k>) {
     v[k] = v[k] * t(k, k);
     vector[k] = v[k];
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = k + 1; j < Width; ++j) v[j] = minus_product(v[j], v[k], t(k, j));
   });
 }
@@ -83,7 +83,7 @@ TRELLIS_DEVICE void substitute(const Triangle<T>& t, int width, T* vector) {
 /// The same for a diagonal of pivots that have no safe reciprocal.
 template <class T>
 TRELLIS_DEVICE void substitute_by_division(const Triangle<T>& t, int width, T* vector) {
-  TRELLIS_NO_UNROLL
+  TRELLIS_DEVICE_NO_UNROLL
   for (int k = 0; k < width; ++k) {
     vector[k] = divide(vector[k], t(k, k));
     for (int j = k + 1; j < width; ++j) vector[j] = minus_product(vector[j], vector[k], t(k, j));
@@ -96,12 +96,12 @@ TRELLIS_DEVICE void factor_in_registers(RowPerLane<T> tile, int width, int lane,
   Triangle<T>& u = triangles.of[0];
   Triangle<T>& l = triangles.of[1];
   T v[Width];
-  TRELLIS_UNROLL
+  TRELLIS_DEVICE_UNROLL
   for (int j = 0; j < Width; ++j) v[j] = tile(lane % panel_width, j);
   T own_inverse{};
   for_first<Width>(width, [&]<int k>(Constant<k>) {
     if (lane == k) {
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = k - k % 2; j < Width; ++j) u(k, j) = v[j];
     }
     sync_warp();
@@ -110,7 +110,7 @@ TRELLIS_DEVICE void factor_in_registers(RowPerLane<T> tile, int width, int lane,
     if (lane == k) own_inverse = inverse;
     if (lane >= k && lane < width) l(k, lane) = lane == k ? from_real<T>(1) : multiplier;
     if (lane < width) result(lane, k) = lane > k ? multiplier : v[k];
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int j = k + 1; j < Width; ++j) v[j] = minus_product(v[j], multiplier, u(k, j));
   });
   sync_warp();

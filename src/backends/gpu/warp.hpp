@@ -6,21 +6,15 @@
 #include <cstdint>
 
 #if defined(__HIPCC__)
-#include <hip/hip_runtime.h>
-
-#include <Kokkos_Macros.hpp>
+#include "runtime/kokkos.hpp"
 #endif
 
 #include "numerics/scalar.hpp"
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TRELLIS_DEVICE __device__ inline __attribute__((always_inline))
-#define TRELLIS_UNROLL _Pragma("unroll")
-#define TRELLIS_NO_UNROLL _Pragma("unroll 1")
 #else
 #define TRELLIS_DEVICE inline
-#define TRELLIS_UNROLL
-#define TRELLIS_NO_UNROLL
 #endif
 
 namespace trellis::detail::gpu {

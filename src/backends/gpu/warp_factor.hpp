@@ -1,6 +1,6 @@
 #pragma once
 
-// Block LU without pivoting for a small system, by one warp, into the storage of Family::panels. Step i works on
+// Block LU without pivoting for a small system, by one warp, into the storage of Format::block_rows. Step i works on
 //   [ S_i        upper_i      ]
 //   [ lower_i+1  diagonal_i+1 ]
 // with the last block in registers and the others in shared memory, so A is read once and the factors are written once.
@@ -34,7 +34,7 @@ TRELLIS_DEVICE void subtract_slab(T (&tile)[2], const T* l, const T* u, int dept
   const int pair = 2 * (lane % 4);
   if constexpr (has_matrix_instruction<T>) {
     // The instruction forms the transpose, U^T L^T.
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int e = 0; e < 2; ++e) {
       const bool inside = pair + e < depth;
       const T from_u = u[pair + e];
@@ -85,7 +85,7 @@ class WarpFront {
   }
 
   TRELLIS_DEVICE void eliminate() {
-    TRELLIS_NO_UNROLL
+    TRELLIS_DEVICE_NO_UNROLL
     for (int first = 0; first < n_; first += slab) {
       const int width = smaller(slab, n_ - first);
       factor_columns(first, width);
@@ -154,7 +154,7 @@ class WarpFront {
       const int r = first + (lane_ & ((1 << bits) - 1));
       const int step = warp_width >> bits;
       const T* source = from.from(r, lane_ >> bits).data;
-      TRELLIS_NO_UNROLL
+      TRELLIS_DEVICE_NO_UNROLL
       for (int c = lane_ >> bits; c < columns && r < rows; c += step, source += step * from.column_stride) {
         start_copy(to + c * Stride + r, source);
       }
@@ -177,27 +177,27 @@ class WarpFront {
     T v[sets][slab];
     T* rows[sets];
     bool inside[sets];
-    TRELLIS_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int t = 0; t < sets; ++t) {
       const int index = first + t * warp_width + lane_;
       inside[t] = index < n_ + m_;
       rows[t] = shared_.left + first * tall + (index < n_ ? index : index - n_ + bottom_);
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < slab; ++j) v[t][j] = inside[t] ? rows[t][j * tall] : T{};
     }
     for_first<slab>(width, [&]<int k>(Constant<k>) {
       const T inverse = fast_reciprocal(shuffle(v[0][k], k));
       T multipliers[sets];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int t = 0; t < sets; ++t) {
         const bool below = t > 0 || lane_ > k;
         multipliers[t] = below ? v[t][k] * inverse : T{};
         if (inside[t]) rows[t][k * tall] = below ? T{multipliers[t]} : T{v[t][k]};
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = k + 1; j < slab; ++j) {
         const T u = shuffle(v[0][j], k);
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int t = 0; t < sets; ++t) v[t][j] = minus_product(v[t][j], multipliers[t], u);
       }
     });
@@ -206,18 +206,18 @@ class WarpFront {
   /// The panel's rows of U, to the right of its diagonal tile, a lane for each column.
   TRELLIS_DEVICE void finish_rows(int first, int width) const {
     const T* l = shared_.left + first * tall + first;
-    TRELLIS_NO_UNROLL
+    TRELLIS_DEVICE_NO_UNROLL
     for (int index = first + width + lane_; index < n_ + m_ && width > 1; index += warp_width) {
       T* column = (index < n_ ? shared_.left + index * tall : shared_.right + (index - n_) * wide) + first;
       T v[slab];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < slab; ++j) v[j] = column[j];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int k = 0; k < slab; ++k) {
-        TRELLIS_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int j = k + 1; j < slab; ++j) v[j] = minus_product(v[j], l[k * tall + j], v[k]);
       }
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < slab; ++j) column[j] = v[j];
     }
   }
@@ -226,7 +226,7 @@ class WarpFront {
   TRELLIS_DEVICE void update_shared(int first) const {
     const int next = first + slab;
     const int left_tiles = pieces(larger(n_ - next, 0), slab_columns);
-    TRELLIS_NO_UNROLL
+    TRELLIS_DEVICE_NO_UNROLL
     for (int t = 0; next < n_ && t < left_tiles + pieces(m_, slab_columns); ++t) {
       const bool in_left = t < left_tiles;
       const int c = (in_left ? next + t * slab_columns : (t - left_tiles) * slab_columns) + lane_ / 4;
@@ -234,7 +234,7 @@ class WarpFront {
       T* column = in_left ? shared_.left + c * tall : shared_.right + c * wide;
       const int end = in_left ? bottom_ + m_ : n_;
       T* own = column + 2 * (lane_ % 4);
-      TRELLIS_NO_UNROLL
+      TRELLIS_DEVICE_NO_UNROLL
       for (int r = next; r < end; r += 2 * slab) {
         // Two tiles at once hide each other's latency. An odd one out is computed twice.
         const int other = r + slab < end ? r + slab : r;
@@ -287,7 +287,7 @@ struct WarpFactor {
       const int after_next = shuffle(coming_size, (i + 1) % warp_width);
       const Block<const T> block = A.on.strided(diagonal, front.n, front.n);
       T a_diagonal[pieces(Max, warp_width)];
-      TRELLIS_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int t = 0; t < pieces(Max, warp_width); ++t) {
         const int r = t * warp_width + thread.lane;
         a_diagonal[t] = r < front.n ? block(r, r) : T{};
@@ -297,10 +297,12 @@ struct WarpFactor {
       work.eliminate();
       work.store_upper(front);
       Verdict found = work.store_left(front, i & 1, factors.excused_multiplier);
-      TRELLIS_NO_UNROLL
+      TRELLIS_DEVICE_NO_UNROLL
       for (int r = thread.lane; r < front.n; r += warp_width) {
         const T a = r < warp_width ? T{a_diagonal[0]} : T{a_diagonal[pieces(Max, warp_width) - 1]};
-        found.add_row(row_growth(A, s, i, front, r, magnitude(a), shared.lu_sums[i & 1][r]), work.pivot(r));
+        found.add_row(row_growth(A, s, i, front.top().data, front.previous, front.n, front.m, r, magnitude(a),
+                                 shared.lu_sums[i & 1][r]),
+                      work.pivot(r));
       }
       if (ballot((found.findings & ~verdict.findings) != 0) != 0) {
         verdict.findings |= merge_verdicts(found, [](bool vote) { return ballot(vote) != 0; }).findings;

@@ -14,15 +14,16 @@ namespace trellis::detail {
 template <class T>
 class Equilibrated final : public Method<T> {
  public:
-  Equilibrated(const Backend<T>& backend, const Geometries& geometries, Outcome* outcomes, FactorOptions options);
+  Equilibrated(const Instance& on, const Geometries& geometries, Outcome* outcomes, FactorOptions options);
 
   WorkspaceNeeds needs() const override;
+  std::string describe() const override { return section("equilibrated, as the options ask", inner_->describe()); }
   bool is_partitioned() const override { return inner_->is_partitioned(); }
 
-  Report factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label) override;
-  void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override;
+  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> scratch) const override;
-  void determinants(const Backend<T>& backend, Determinant<T>* by_system) const override;
+  void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:
   /// Values of scratch for each column: the tree of a reduction, and a shift for each system.

@@ -2,24 +2,13 @@
 
 #include <algorithm>
 
-#include "backends/cpu/families.hpp"
-#include "backends/cpu/kernels.hpp"
-#include "backends/cpu/tasks.hpp"
 #include "methods/order.hpp"
 #include "numerics/stability.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/tasks.hpp"
 
 namespace trellis::detail {
 namespace {
-
-/// Lets a kernel run inside a task.
-class ThisThread final : public cpu::Threads {
- public:
-  int count() const override { return 1; }
-  void run(const char* /*label*/, int workers, const std::function<void(int)>& work) const override {
-    for (int worker = 0; worker < workers; ++worker) work(worker);
-  }
-};
 
 /// The block row that leaves as much work before it as after it.
 std::int64_t middle_of(const Geometry& geometry, std::int64_t s) {
@@ -62,8 +51,7 @@ Band<T> one_system(Band<T> band, std::int64_t s, std::int64_t count) {
 }  // namespace
 
 template <class T>
-BothEnds<T>::BothEnds(const Backend<T>& backend, const Geometry& geometry)
-    : whole_(geometry), outcomes_(2 * static_cast<std::size_t>(geometry.num_systems)) {
+BothEnds<T>::BothEnds(const Instance& on, const Geometry& geometry) : whole_(geometry) {
   for (std::int64_t s = 0; s < whole_.num_systems; ++s) {
     const std::int64_t m = middle_of(whole_, s);
     const std::int64_t rows = whole_.rows(s);
@@ -71,30 +59,24 @@ BothEnds<T>::BothEnds(const Backend<T>& backend, const Geometry& geometry)
       const std::int64_t half = halves_.rows.count();
       halves_.rows.append(length);
       for (std::int64_t i = 0; i < length; ++i) halves_.sizes.append(whole_.size(s, block_row_of(half, i)));
-      const Geometry so_far = halves_.on_host();
-      std::int64_t values = 0;
-      for (std::int64_t i = 0; i < length; ++i) values += block_row_values(so_far, half, i, false);
-      first_value_.append(values);
     }
     middles_.rows.append(1);
     middles_.sizes.append(whole_.size(s, m));
   }
   if (!whole_.has_common_size()) reversed_offsets_.resize(3 * static_cast<std::size_t>(halves_.sizes.count()));
 
-  factors_.geometry = halves_.on_host();
-  factors_.schedule = {halves_.rows.count(), nullptr, first_value_.on_host(), {}};
-  factors_.largest_block = largest_block_of(whole_);
-  factors_.excused_multiplier = excused_when_reordered<RealOf<T>>(factors_.largest_block);
-  factors_.outcomes = outcomes_.data();
-  factors_.any_rejected = &any_rejected_;
+  const Planner planner(halves_.on_host(), Planner::Sorting::none);
+  stage_.choice = choose_kernels<T>(on, {.geometry = planner.geometry(), .needs_block_rows = true});
+  stage_.plan = planner.plan({}, false);
+  stage_.factors = {.geometry = planner.geometry(),
+                    .excused_multiplier = excused_when_reordered<RealOf<T>>(planner.largest_block())};
+  share_ = stage_.choice.kernels->factor_scratch(ThisThread(on), stage_.plan);
+  stage_.set_up(on, "trellis::Factorization::factors", share_ * std::min<std::int64_t>(on.units(), stage_.plan.count));
+
   bands_ = PackedBands(middles_.on_host());
-  const auto workers = static_cast<int>(std::min<std::int64_t>(backend.queue().threads->count(), halves_.rows.count()));
-  carve(backend.memory(), "trellis::Factorization::factors", allocation_, [&](Carver& carver) {
-    factors_.values = carver.take<T>(first_value_.total()).data();
-    scratch_ = carver.take<T>(cpu::Kernels<T>::factor_scratch(workers, factors_.largest_block));
-    complement_ = bands_.carve<T>(backend.memory(), carver, middles_.on_host());
-  });
-  middle_ = std::make_unique<Direct<T>>(backend, Geometries{middles_.on_host(), middles_.on_host()}, nullptr,
+  carve(on, "trellis::Factorization::factors", allocation_,
+        [&](Carver& carver) { complement_ = bands_.carve<T>(carver, middles_.on_host()); });
+  middle_ = std::make_unique<Direct<T>>(on, Geometries{middles_.on_host(), middles_.on_host()}, nullptr,
                                         Pivoting::when_needed, Use::attempt_only);
 }
 
@@ -105,7 +87,7 @@ std::int64_t BothEnds<T>::block_row_of(std::int64_t half, std::int64_t i) const 
 
 template <class T>
 MatrixAccess<T> BothEnds<T>::view_of_half(const MatrixAccess<T>& A, std::int64_t half) {
-  const Geometry& halves = factors_.geometry;
+  const Geometry& halves = stage_.factors.geometry;
   const std::int64_t s = half / 2;
   const std::int64_t rows = halves.rows(half);
   if (half % 2 == 0)
@@ -119,16 +101,16 @@ MatrixAccess<T> BothEnds<T>::view_of_half(const MatrixAccess<T>& A, std::int64_t
 }
 
 template <class T>
-void BothEnds<T>::factor_half(const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch) {
-  Factors<T> one = factors_;
-  one.values += factors_.schedule.first_value[half];
+void BothEnds<T>::factor_half(const Instance& on, const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch) {
+  Factors<T> one = stage_.factors;
+  one.values += stage_.factors.schedule.first_value[half];
   one.schedule = {1, &half, {}, {}};
-  cpu::PanelsFactor<T>::factor(ThisThread(), view_of_half(A, half), one, scratch);
+  stage_.choice.kernels->factor(ThisThread(on), view_of_half(A, half), one, scratch);
 }
 
 template <class T>
 void BothEnds<T>::join(const MatrixAccess<T>& A, std::int64_t s) const {
-  const Geometry& halves = factors_.geometry;
+  const Geometry& halves = stage_.factors.geometry;
   const std::int64_t n = complement_.geometry.size(s, 0);
   if (n == 0) return;
   const Block<const T> diagonal = A.diagonal(s, halves.rows(2 * s) - 1);
@@ -138,7 +120,7 @@ void BothEnds<T>::join(const MatrixAccess<T>& A, std::int64_t s) const {
   }
   for (const std::int64_t half : {2 * s, 2 * s + 1}) {
     const std::int64_t before = halves.size(half, halves.rows(half) - 2);
-    T* const last = factors_.values + factors_.schedule.first_value[half + 1] - n * n;
+    T* const last = stage_.factors.values + stage_.factors.schedule.first_value[half + 1] - n * n;
     const T* const L = last - n * before;
     const T* const U = L - before * n;
     for (std::int64_t c = 0; c < n; ++c) {
@@ -151,41 +133,46 @@ void BothEnds<T>::join(const MatrixAccess<T>& A, std::int64_t s) const {
 }
 
 template <class T>
-std::vector<std::int64_t> BothEnds<T>::factor(const Backend<T>& backend, const MatrixAccess<T>& A) {
-  const cpu::Threads& threads = *backend.queue().threads;
-  const std::int64_t share = cpu::PanelsFactor<T>::share(factors_.largest_block);
-  cpu::for_each_task(threads, "trellis::both_ends::factor", cpu::workers_for(threads, std::ssize(scratch_), share),
-                     factors_.schedule.count, [&](std::int64_t half, int worker) {
-                       factor_half(
-                           A, half,
-                           scratch_.subspan(static_cast<std::size_t>(worker * share), static_cast<std::size_t>(share)));
-                     });
-  cpu::for_each_task(threads, "trellis::both_ends::join", threads.count(), whole_.num_systems,
-                     [&](std::int64_t s, int /*worker*/) { join(A, s); });
-  const Report middle = middle_->factor(backend, complement_, "");
+std::vector<std::int64_t> BothEnds<T>::factor(const Instance& on, const MatrixAccess<T>& A) {
+  for_each_task(on, "trellis::both_ends::factor", workers_for(on, std::ssize(stage_.scratch), share_),
+                stage_.factors.schedule.count, [&](std::int64_t half, int worker) {
+                  factor_half(on, A, half,
+                              stage_.scratch.subspan(static_cast<std::size_t>(worker * share_),
+                                                     static_cast<std::size_t>(share_)));
+                });
+  for_each_task(on, "trellis::both_ends::join", on.units(), whole_.num_systems,
+                [&](std::int64_t s, int /*worker*/) { join(A, s); });
+  const Report middle = middle_->factor(on, complement_, "");
 
   std::vector<std::int64_t> rejected;
   for (std::int64_t s = 0; s < whole_.num_systems; ++s) {
-    if (middle[s].pivoted || !factors_.answers(2 * s) || !factors_.answers(2 * s + 1)) rejected.push_back(s);
+    if (middle[s].pivoted || !stage_.factors.answers(2 * s) || !stage_.factors.answers(2 * s + 1))
+      rejected.push_back(s);
   }
   return rejected;
 }
 
 template <class T>
 WorkspaceNeeds BothEnds<T>::needs() const {
-  return {factors_.largest_block, padded_rows(halves_.sizes.total()) + padded_rows(middles_.sizes.total())};
+  return {stage_.factors.largest_block, padded_rows(halves_.sizes.total()) + padded_rows(middles_.sizes.total())};
 }
 
 template <class T>
-void BothEnds<T>::solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
-                        const VectorAccess<T>& x, std::span<T> scratch) const {
-  if (b.columns == 0) return;
-  const cpu::Threads& threads = *backend.queue().threads;
-  const Geometry& halves = factors_.geometry;
+std::string BothEnds<T>::describe() const {
+  return section("from both ends, since each system is long and has two threads", stage_.choice.describe()) +
+         section("the middle block rows", middle_->describe());
+}
+
+template <class T>
+void BothEnds<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                        std::span<T> scratch) const {
+  const Geometry& halves = stage_.factors.geometry;
   const Geometry& middles = complement_.geometry;
   const VectorAccess<T> y = take_vectors(scratch, halves_.sizes.total(), b.columns);
   const VectorAccess<T> middle = take_vectors(scratch, middles_.sizes.total(), b.columns);
-  const auto sweep = transposed ? cpu::PanelsTransposed<T>::solve : cpu::PanelsSolve<T>::solve;
+  const auto sweep = [&](Sweep part) {
+    stage_.choice.kernels->solve(on, stage_.factors, {transposed, y.as_const(), y, part}, scratch);
+  };
   const auto for_entries = [&](int rows, const auto& visit) {
     for (std::int64_t column = 0; column < b.columns; ++column) {
       for (int r = 0; r < rows; ++r) visit(r, column);
@@ -193,7 +180,7 @@ void BothEnds<T>::solve(const Backend<T>& backend, bool transposed, const Vector
   };
   // Only the top half takes the middle block row from b, and gives it to x.
   const auto for_block_rows = [&](const char* label, const auto& visit) {
-    cpu::for_each_task(threads, label, threads.count(), halves.num_systems, [&](std::int64_t half, int /*worker*/) {
+    for_each_task(on, label, on.units(), halves.num_systems, [&](std::int64_t half, int /*worker*/) {
       for (std::int64_t i = 0; i < halves.rows(half) - half % 2; ++i)
         visit(half / 2, block_row_of(half, i), y.at(halves, half, i));
     });
@@ -213,11 +200,11 @@ void BothEnds<T>::solve(const Backend<T>& backend, bool transposed, const Vector
     for_entries(whole_.size(s, i), [&](int r, std::int64_t c) { to(r, c) = from(r, c); });
   });
   for_middles([](T& /*top*/, T& bottom, T& /*joined*/) { bottom = T{}; });
-  sweep(threads, factors_, y.as_const(), y, scratch, cpu::Sweep::forward);
+  sweep(Sweep::forward);
   for_middles([](T& top, T& bottom, T& joined) { joined = top + bottom; });
-  middle_->solve(backend, transposed, middle.as_const(), middle, scratch);
+  middle_->solve(on, transposed, middle.as_const(), middle, scratch);
   for_middles([](T& top, T& bottom, T& joined) { top = bottom = joined; });
-  sweep(threads, factors_, y.as_const(), y, scratch, cpu::Sweep::backward);
+  sweep(Sweep::backward);
   for_block_rows("trellis::both_ends::scatter", [&](std::int64_t s, std::int64_t i, const Block<T>& from) {
     const Block<T> to = x.at(whole_, s, i);
     for_entries(whole_.size(s, i), [&](int r, std::int64_t c) { to(r, c) = from(r, c); });
@@ -225,16 +212,13 @@ void BothEnds<T>::solve(const Backend<T>& backend, bool transposed, const Vector
 }
 
 template <class T>
-void BothEnds<T>::determinants(const Backend<T>& backend, Determinant<T>* by_system) const {
-  std::vector<Determinant<T>> by_half(outcomes_.size());
-  cpu::Kernels<T>::determinants(*backend.queue().threads, factors_, by_half.data());
-  middle_->determinants(backend, by_system);
+void BothEnds<T>::determinants(const Instance& on, Determinant<T>* by_system) const {
+  std::vector<Determinant<T>> by_half(static_cast<std::size_t>(stage_.plan.count));
+  stage_.choice.kernels->determinants(on, stage_.factors, by_half.data());
+  middle_->determinants(on, by_system);
   for (std::size_t half = 0; half < by_half.size(); ++half) by_system[half / 2] *= by_half[half];
 }
 
-template class BothEnds<float>;
-template class BothEnds<double>;
-template class BothEnds<Complex<float>>;
-template class BothEnds<Complex<double>>;
+TRELLIS_INSTANTIATE(class BothEnds)
 
 }  // namespace trellis::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 // Elimination from both ends of each system towards a middle block row m, by two host threads and with no extra flops.
-// Block rows 0 .. m, and N - 1 down to m, are factored as two systems of `panels`. Then
+// Block rows 0 .. m, and N - 1 down to m, are factored as two systems of block rows. Then
 //   S = A_mm - L_m,m-1 U_m-1,m - L_m,m+1 U_m+1,m
 // is factored apart, and the last diagonal block of each half becomes the identity. A forward sweep then ends with that
 // half's share of the right-hand side for S, and a backward sweep starts from the solution put there.
@@ -17,32 +17,30 @@ namespace trellis::detail {
 template <class T>
 class BothEnds final : public Attempt<T> {
  public:
-  /// For a host back end and open systems.
-  BothEnds(const Backend<T>& backend, const Geometry& geometry);
+  /// For a host instance and open systems.
+  BothEnds(const Instance& on, const Geometry& geometry);
 
-  std::vector<std::int64_t> factor(const Backend<T>& backend, const MatrixAccess<T>& A) override;
+  std::vector<std::int64_t> factor(const Instance& on, const MatrixAccess<T>& A) override;
   WorkspaceNeeds needs() const override;
-  void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+  std::string describe() const override;
+  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> scratch) const override;
-  void determinants(const Backend<T>& backend, Determinant<T>* by_system) const override;
+  void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:
   // Half 2 s is the top of system s, and half 2 s + 1 its bottom.
   std::int64_t block_row_of(std::int64_t half, std::int64_t i) const;
   MatrixAccess<T> view_of_half(const MatrixAccess<T>& A, std::int64_t half);
-  void factor_half(const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch);
+  void factor_half(const Instance& on, const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch);
   void join(const MatrixAccess<T>& A, std::int64_t s) const;
 
   Geometry whole_;
   GeometryTables halves_;
   GeometryTables middles_;
-  OffsetTable first_value_;
   std::vector<std::int64_t> reversed_offsets_;  // for the three bands of a ragged matrix
-  std::vector<Outcome> outcomes_;
-  int any_rejected_ = 0;
+  Stage<T> stage_;                              // of the halves, in their own order
+  std::int64_t share_ = 0;                      // one thread's scratch
   Allocation allocation_;
-  Factors<T> factors_;
-  std::span<T> scratch_;
   PackedBands bands_;
   MatrixAccess<T> complement_;
   std::unique_ptr<Direct<T>> middle_;

@@ -15,16 +15,17 @@ template <class T>
 class Levels final : public Attempt<T> {
  public:
   /// In natural order a periodic system gets one separator. Allocates, and fences the instance.
-  Levels(const Backend<T>& backend, const Geometries& geometries, Order order);
+  Levels(const Instance& on, const Geometries& geometries, Order order);
 
-  std::vector<std::int64_t> factor(const Backend<T>& backend, const MatrixAccess<T>& A) override;
+  std::vector<std::int64_t> factor(const Instance& on, const MatrixAccess<T>& A) override;
   WorkspaceNeeds needs() const override;
-  void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+  std::string describe() const override;
+  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> scratch) const override;
-  void determinants(const Backend<T>& backend, Determinant<T>* by_system) const override;
+  void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:
-  void solve_from(std::size_t level, const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+  void solve_from(std::size_t level, const Instance& on, bool transposed, const VectorAccess<const T>& b,
                   const VectorAccess<T>& x, std::span<T> scratch) const;
 
   std::vector<std::unique_ptr<Reduction<T>>> levels_;

@@ -20,23 +20,27 @@ class Partitioned final : public Method<T> {
   WorkspaceNeeds needs() const override { return attempt_->needs(); }
   bool is_partitioned() const override { return accepted_; }
 
-  Report factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label) override {
+  std::string describe() const override {
+    return section("partitioned, since the systems are long and few or the options ask", attempt_->describe()) +
+           (accepted_ ? "" : section("again in natural order, after the stability test", natural_->describe()));
+  }
+
+  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override {
     const std::int64_t systems = geometries_.on_host.num_systems;
-    if (outcomes_ != nullptr) fill(backend.queue(), "trellis::factor::outcomes", outcomes_, systems, Outcome{});
-    accepted_ = attempt_->factor(backend, A).empty();
+    if (outcomes_ != nullptr) fill(on, "trellis::factor::outcomes", outcomes_, systems, Outcome{});
+    accepted_ = attempt_->factor(on, A).empty();
     if (accepted_) return {label, systems};
-    if (!natural_) natural_ = std::make_unique<Direct<T>>(backend, geometries_, outcomes_, Pivoting::when_needed);
-    return natural_->factor(backend, A, label);
+    if (!natural_) natural_ = std::make_unique<Direct<T>>(on, geometries_, outcomes_, Pivoting::when_needed);
+    return natural_->factor(on, A, label);
   }
 
-  void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> scratch) const override {
-    return accepted_ ? attempt_->solve(backend, transposed, b, x, scratch)
-                     : natural_->solve(backend, transposed, b, x, scratch);
+    return accepted_ ? attempt_->solve(on, transposed, b, x, scratch) : natural_->solve(on, transposed, b, x, scratch);
   }
 
-  void determinants(const Backend<T>& backend, Determinant<T>* by_system) const override {
-    return accepted_ ? attempt_->determinants(backend, by_system) : natural_->determinants(backend, by_system);
+  void determinants(const Instance& on, Determinant<T>* by_system) const override {
+    return accepted_ ? attempt_->determinants(on, by_system) : natural_->determinants(on, by_system);
   }
 
  private:

@@ -53,71 +53,68 @@ struct WholeSeparators {
 }  // namespace
 
 template <class T>
-Reduction<T>::Reduction(const Backend<T>& backend, const Geometries& geometries, const Separators& separators)
+Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const Separators& separators)
     : tables_(geometries.on_host, separators), bands_(tables_.on_host().reduced) {
-  const Memory& memory = backend.memory();
   const Cuts& sizes = tables_.on_host();
   const std::int64_t columns = sizes.spike_columns();
   constexpr std::int64_t line = 64 / sizeof(T);
   // An odd number of cache lines keeps the columns of V out of each other's cache sets.
   const std::int64_t stride = ((sizes.interior_unknowns + line - 1) / line | 1) * line;
-  carve(memory, "trellis::Factorization::spikes", allocation_, [&](Carver& carver) {
-    spikes_.cuts = tables_.upload(memory, carver, geometries.here);
+  carve(on, "trellis::Factorization::spikes", allocation_, [&](Carver& carver) {
+    spikes_.cuts = tables_.upload(carver, geometries.here);
     spikes_.V = {carver.take<T>(stride * columns).data(), 1, stride};
     spikes_.B = {carver.take<T>(sizes.reduced_unknowns * 2 * sizes.largest_end).data(), 1, sizes.reduced_unknowns};
-    complement_ = bands_.carve<T>(memory, carver, spikes_.cuts.reduced);
+    complement_ = bands_.carve<T>(carver, spikes_.cuts.reduced);
     references_ = carver.take<Reference>(sizes.reduced_unknowns).data();
     weights_ = carver.take<RealOf<T>>(sizes.interior_unknowns).data();
     any_heavy_ = carver.take<int>(1).data();
     addresses_ = carver.take<std::int64_t>(LocateSegments<T>::tables * sizes.interiors.num_systems).data();
-    scratch_ = carver.take<T>(backend.solve_scratch(largest_block_of(sizes.interiors), columns));
+    scratch_ = carver.take<T>(solve_scratch<T>(on, largest_block_of(sizes.interiors), columns));
   });
-  interiors_ = std::make_unique<Direct<T>>(backend, Geometries{spikes_.cuts.interiors, sizes.interiors}, nullptr,
+  interiors_ = std::make_unique<Direct<T>>(on, Geometries{spikes_.cuts.interiors, sizes.interiors}, nullptr,
                                            Pivoting::when_needed, Use::attempt_only);
 }
 
 template <class T>
-void Reduction<T>::reduce(const Backend<T>& backend, const MatrixAccess<T>& A, const Reference* rows, int* rejected) {
-  const Queue queue = backend.queue();
+void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected) {
   const Cuts& cuts = spikes_.cuts;
-  if (interiors_->factor(backend, locate_interiors(queue, A), "").num_pivoted() > 0) {
-    for_each(queue, "trellis::reduce::reject", cuts.interiors.num_systems,
+  if (interiors_->factor(on, locate_interiors(on, A), "").num_pivoted() > 0) {
+    for_each(on, "trellis::reduce::reject", cuts.interiors.num_systems,
              PassOnRejections{interiors_->outcomes(), cuts.segments, rejected});
   }
-  compute_spikes(backend, A);
+  compute_spikes(on, A);
 
   const GrowthTest<T> test{A, rows, weights_, rejected};
-  fill(queue, "trellis::reduce::clear", any_heavy_, 1, 0);
-  const std::int64_t run = run_length(queue);
-  for_each(queue, "trellis::reduce::weigh", (cuts.interior_unknowns + run - 1) / run,
+  fill(on, "trellis::reduce::clear", any_heavy_, 1, 0);
+  const std::int64_t run = run_length(on);
+  for_each(on, "trellis::reduce::weigh", (cuts.interior_unknowns + run - 1) / run,
            WeighSpikes<T>{spikes_.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, any_heavy_});
-  for_each_interior_run(queue, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, any_heavy_});
+  for_each_interior_run(on, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, any_heavy_});
 
   const JudgeSeparators<T> judge{spikes_, test, references_};
   constexpr const char* label = "trellis::reduce::separators";
-  if (queue.gpu != nullptr) {
-    for_each(queue, label, SeparatorEntries<T>::count(cuts), SeparatorEntries<T>{judge, complement_});
+  if (on.is_device()) {
+    for_each(on, label, SeparatorEntries<T>::count(cuts), SeparatorEntries<T>{judge, complement_});
   } else {
-    for_each(queue, label, cuts.num_separators, WholeSeparators<T>{judge, complement_});
+    for_each(on, label, cuts.num_separators, WholeSeparators<T>{judge, complement_});
   }
 }
 
 template <class T>
-MatrixAccess<T> Reduction<T>::locate_interiors(const Queue& queue, const MatrixAccess<T>& A) const {
+MatrixAccess<T> Reduction<T>::locate_interiors(const Instance& on, const MatrixAccess<T>& A) const {
   const LocateSegments<T> kernel{spikes_.cuts, A, addresses_};
-  for_each(queue, "trellis::reduce::locate", spikes_.cuts.interiors.num_systems, kernel);
+  for_each(on, "trellis::reduce::locate", spikes_.cuts.interiors.num_systems, kernel);
   return kernel.interiors();
 }
 
 template <class T>
-void Reduction<T>::compute_spikes(const Backend<T>& backend, const MatrixAccess<T>& A) const {
-  const Queue queue = backend.queue();
+void Reduction<T>::compute_spikes(const Instance& on, const MatrixAccess<T>& A) const {
   const Cuts& cuts = spikes_.cuts;
   const VectorAccess<T> V{spikes_.V, cuts.spike_columns()};
-  fill(queue, "trellis::reduce::clear", V.values.data, V.values.column_stride * V.columns, T{});
-  for_each(queue, "trellis::reduce::load_couplings", cuts.interiors.num_systems * cuts.largest_end,
+  fill(on, "trellis::reduce::clear", V.values.data, V.values.column_stride * V.columns, T{});
+  for_each(on, "trellis::reduce::load_couplings", cuts.interiors.num_systems * cuts.largest_end,
            LoadCouplings<T>{spikes_, A});
-  interiors_->solve(backend, false, V.as_const(), V, scratch_);
+  interiors_->solve(on, false, V.as_const(), V, scratch_);
 }
 
 template <class T>
@@ -128,51 +125,43 @@ WorkspaceNeeds Reduction<T>::needs() const {
 }
 
 template <class T>
-SplitVectors<T> Reduction<T>::forward(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+SplitVectors<T> Reduction<T>::forward(const Instance& on, bool transposed, const VectorAccess<const T>& b,
                                       std::span<T>& scratch) const {
-  const Queue queue = backend.queue();
   const Cuts& cuts = spikes_.cuts;
   const SplitVectors<T> split{take_vectors(scratch, cuts.interior_unknowns, b.columns),
                               take_vectors(scratch, cuts.reduced_unknowns, b.columns)};
-  for_each_interior_run(queue, "trellis::solve::gather_interiors", cuts, GatherInteriors<T>{b, split.interiors.values});
-  if (!transposed) interiors_->solve(backend, false, split.interiors.as_const(), split.interiors, scratch);
-  for_each(queue, "trellis::solve::reduce", cuts.reduced_unknowns * b.columns,
+  for_each_interior_run(on, "trellis::solve::gather_interiors", cuts, GatherInteriors<T>{b, split.interiors.values});
+  if (!transposed) interiors_->solve(on, false, split.interiors.as_const(), split.interiors, scratch);
+  for_each(on, "trellis::solve::reduce", cuts.reduced_unknowns * b.columns,
            ReduceVectors<T>{spikes_, transposed, b, split});
   return split;
 }
 
 template <class T>
-void Reduction<T>::backward(const Backend<T>& backend, bool transposed, const SplitVectors<T>& split,
-                            const VectorAccess<T>& x, std::span<T> scratch) const {
-  const Queue queue = backend.queue();
+void Reduction<T>::backward(const Instance& on, bool transposed, const SplitVectors<T>& split, const VectorAccess<T>& x,
+                            std::span<T> scratch) const {
   const Cuts& cuts = spikes_.cuts;
   if (transposed) {
-    for_each(queue, "trellis::solve::subtract_couplings", cuts.interiors.num_systems * cuts.largest_end,
+    for_each(on, "trellis::solve::subtract_couplings", cuts.interiors.num_systems * cuts.largest_end,
              SubtractTransposedCouplings<T>{spikes_, split});
-    interiors_->solve(backend, true, split.interiors.as_const(), split.interiors, scratch);
+    interiors_->solve(on, true, split.interiors.as_const(), split.interiors, scratch);
   }
-  for_each_interior_run(queue, "trellis::solve::scatter_interiors", cuts,
+  for_each_interior_run(on, "trellis::solve::scatter_interiors", cuts,
                         ScatterInteriors<T>{spikes_.V, !transposed, split, x});
-  for_each(queue, "trellis::solve::scatter_separators", cuts.reduced_unknowns,
+  for_each(on, "trellis::solve::scatter_separators", cuts.reduced_unknowns,
            ScatterSeparators<T>{cuts, split.separators.values, x});
 }
 
 template <class T>
-void Reduction<T>::multiply_determinants(const Backend<T>& backend, Determinant<T>* by_system) const {
+void Reduction<T>::multiply_determinants(const Instance& on, Determinant<T>* by_system) const {
   const std::int64_t segments = spikes_.cuts.interiors.num_systems;
-  Allocation allocation;
-  Determinant<T>* by_segment = nullptr;
-  carve(backend.memory(), "trellis::determinant::segments", allocation,
-        [&](Carver& carver) { by_segment = carver.take<Determinant<T>>(segments).data(); });
-  interiors_->determinants(backend, by_segment);
-  for_each(backend.queue(), "trellis::determinant::segments", segments,
-           MultiplySegments<T>{spikes_.cuts, by_segment, by_system});
-  backend.memory().fence();
+  const Buffer<Determinant<T>> by_segment(on, "trellis::determinant::segments", segments);
+  interiors_->determinants(on, by_segment.data());
+  for_each(on, "trellis::determinant::segments", segments,
+           MultiplySegments<T>{spikes_.cuts, by_segment.data(), by_system});
+  on.fence();
 }
 
-template class Reduction<float>;
-template class Reduction<double>;
-template class Reduction<Complex<float>>;
-template class Reduction<Complex<double>>;
+TRELLIS_INSTANTIATE(class Reduction)
 
 }  // namespace trellis::detail

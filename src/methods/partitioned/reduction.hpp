@@ -20,7 +20,7 @@ struct RowReference {
   R diagonal;
 
   TRELLIS_INLINE bool bounds(const RowGrowth<R>& row) const {
-    return row.lu_sum <= largest<R> && row.lu_sum <= growth_limit * sum && row.lu_diagonal <= growth_limit * diagonal;
+    return is_finite_row<R>(row) && is_bounded<R>(RowGrowth<R>{sum, diagonal, row.lu_sum, row.lu_diagonal});
   }
 };
 
@@ -49,12 +49,12 @@ class Reduction {
 
   /// Allocates all it will need. The tables of `geometries.here` must outlive it, and it must live until the next
   /// fence.
-  Reduction(const Backend<T>& backend, const Geometries& geometries, const Separators& separators);
+  Reduction(const Instance& on, const Geometries& geometries, const Separators& separators);
 
   /// Forms S, and sets rejected[s] to 1 if that was not safe for system s; S and x then mean nothing for it. `rows` has
   /// an entry for each unknown if A is itself a Schur complement, and is null otherwise. Fences the instance on the
   /// way, but not at the end.
-  void reduce(const Backend<T>& backend, const MatrixAccess<T>& A, const Reference* rows, int* rejected);
+  void reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected);
 
   /// S, and the references of its rows, in the execution space's memory.
   const MatrixAccess<T>& complement() const { return complement_; }
@@ -62,21 +62,22 @@ class Reduction {
   Geometries reduced() const { return {spikes_.cuts.reduced, tables_.on_host().reduced}; }
 
   WorkspaceNeeds needs() const;
+  std::string describe() const { return section("the segments between separators", interiors_->describe()); }
 
   /// Takes the result from the front of `scratch`. Only reads b, so `backward` may write to it. Neither allocates nor
   /// fences.
-  SplitVectors<T> forward(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+  SplitVectors<T> forward(const Instance& on, bool transposed, const VectorAccess<const T>& b,
                           std::span<T>& scratch) const;
   /// `scratch` is what `forward` left.
-  void backward(const Backend<T>& backend, bool transposed, const SplitVectors<T>& split, const VectorAccess<T>& x,
+  void backward(const Instance& on, bool transposed, const SplitVectors<T>& split, const VectorAccess<T>& x,
                 std::span<T> scratch) const;
 
   /// Multiplies each system's entry by the determinant of its A_II. Allocates and fences.
-  void multiply_determinants(const Backend<T>& backend, Determinant<T>* by_system) const;
+  void multiply_determinants(const Instance& on, Determinant<T>* by_system) const;
 
  private:
-  MatrixAccess<T> locate_interiors(const Queue& queue, const MatrixAccess<T>& A) const;
-  void compute_spikes(const Backend<T>& backend, const MatrixAccess<T>& A) const;
+  MatrixAccess<T> locate_interiors(const Instance& on, const MatrixAccess<T>& A) const;
+  void compute_spikes(const Instance& on, const MatrixAccess<T>& A) const;
 
   CutTables tables_;
   PackedBands bands_;

@@ -42,7 +42,7 @@ struct WeighSpikes {
       }
     }
     int heavy = 0;
-    for (std::int64_t u = first; u < end; ++u) heavy |= 2 * weights[u] <= growth_limit ? 0 : 1;
+    for (std::int64_t u = first; u < end; ++u) heavy |= is_light(weights[u]) ? 0 : 1;
     if (heavy != 0) set_flag(any_heavy);
   }
 };

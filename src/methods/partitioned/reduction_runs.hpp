@@ -29,13 +29,13 @@ struct InteriorRuns {
 };
 
 /// A GPU thread takes one unknown, so that a warp reads columns. A host thread takes enough to pay for finding them.
-inline std::int64_t run_length(const Queue& queue) { return queue.gpu != nullptr ? 1 : 512; }
+inline std::int64_t run_length(const Instance& on) { return on.is_device() ? 1 : 512; }
 
 /// Calls body(cuts, segment, first, end) for runs of unknowns that cover the interiors, unless body.is_idle().
 template <class Body>
-void for_each_interior_run(const Queue& queue, const char* label, const Cuts& cuts, const Body& body) {
-  const std::int64_t run = run_length(queue);
-  for_each(queue, label, (cuts.interior_unknowns + run - 1) / run, InteriorRuns<Body>{cuts, run, body});
+void for_each_interior_run(const Instance& on, const char* label, const Cuts& cuts, const Body& body) {
+  const std::int64_t run = run_length(on);
+  for_each(on, label, (cuts.interior_unknowns + run - 1) / run, InteriorRuns<Body>{cuts, run, body});
 }
 
 /// Row r of separator j.

@@ -13,7 +13,7 @@ inline bool suits_scalar_levels(const Geometry& geometry, std::int64_t columns) 
 /// A partitioned one-shot solve that needs neither tables nor factors. Returns false, with x untouched, if that is
 /// unsafe for any system. Allocates, and fences the instance.
 template <class T>
-bool solve_scalar_levels(const Backend<T>& backend, const MatrixAccess<T>& A, const VectorAccess<const T>& b,
+bool solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, const VectorAccess<const T>& b,
                          const VectorAccess<T>& x);
 
 }  // namespace trellis::detail

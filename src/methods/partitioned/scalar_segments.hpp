@@ -9,12 +9,6 @@
 #include "numerics/stability.hpp"
 #include "runtime/for_each.hpp"
 
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-#define TRELLIS_UNROLL_ON_GPU _Pragma("unroll")
-#else
-#define TRELLIS_UNROLL_ON_GPU
-#endif
-
 namespace trellis::detail {
 
 /// What a segment gives at one of its ends.
@@ -102,7 +96,7 @@ struct SolveSegments {
     SegmentEnd<T> previous{T{}, from_real<T>(-1), T{}};
     T previous_inverse{};
     R previous_sum = 0;
-    TRELLIS_UNROLL_ON_GPU
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < most; ++k) {
       if (k >= count) continue;
       const T a = level.lower(s, first + k);
@@ -127,7 +121,7 @@ struct SolveSegments {
   }
 
   static TRELLIS_INLINE void substitute(int count, SegmentEnd<T>* row) {
-    TRELLIS_UNROLL_ON_GPU
+    TRELLIS_DEVICE_UNROLL
     for (int k = most - 2; k >= 0; --k) {
       if (k + 1 >= count) continue;
       const T u = row[k].w;
@@ -143,10 +137,10 @@ struct SolveSegments {
 
   TRELLIS_INLINE void judge(std::int64_t s, std::int64_t first, int count, const SegmentEnd<T>* row) const {
     bool light = level.references == nullptr;
-    TRELLIS_UNROLL_ON_GPU
-    for (int k = 0; k < most; ++k) light = light && 2 * row[k].weight() <= growth_limit;
+    TRELLIS_DEVICE_UNROLL
+    for (int k = 0; k < most; ++k) light = light && is_light(row[k].weight());
     if (light) return;
-    TRELLIS_UNROLL_ON_GPU
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < most; ++k) {
       if (k >= count) continue;
       const R a = magnitude(level.lower(s, first + k));
@@ -162,7 +156,7 @@ struct SolveSegments {
     const std::int64_t first = g * ScalarLevel<T>::stride;
     const T before = g > 0 ? known[s * level.separators() + g - 1] : T{};
     const T after = g < level.separators() ? known[s * level.separators() + g] : T{};
-    TRELLIS_UNROLL_ON_GPU
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < most; ++k) {
       if (k < count)
         level.at(level.x, s, first + k) = minus_product(minus_product(row[k].y, row[k].v, before), row[k].w, after);

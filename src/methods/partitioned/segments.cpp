@@ -89,13 +89,13 @@ void CutTables::add_segment(const Geometry& whole, const Segment& segment, std::
   for (std::int64_t i = segment.first_row; i < end; ++i) interiors_.sizes.append(whole.size(s, i));
 }
 
-Cuts CutTables::upload(const Memory& memory, Carver& carver, const Geometry& whole) const {
+Cuts CutTables::upload(Carver& carver, const Geometry& whole) const {
   Cuts cuts = cuts_;
   cuts.whole = whole;
-  cuts.interiors = interiors_.upload(memory, carver);
-  cuts.reduced = reduced_.upload(memory, carver);
-  cuts.segments = carver.upload(memory, segments_);
-  cuts.separators = carver.upload(memory, separators_);
+  cuts.interiors = interiors_.upload(carver);
+  cuts.reduced = reduced_.upload(carver);
+  cuts.segments = carver.upload(segments_);
+  cuts.separators = carver.upload(separators_);
   return cuts;
 }
 

@@ -96,7 +96,7 @@ class CutTables {
 
   /// Everything but `whole`.
   const Cuts& on_host() const { return cuts_; }
-  Cuts upload(const Memory& memory, Carver& carver, const Geometry& whole) const;
+  Cuts upload(Carver& carver, const Geometry& whole) const;
 
   CutTables(const CutTables&) = delete;
   CutTables& operator=(const CutTables&) = delete;

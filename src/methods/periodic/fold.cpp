@@ -75,44 +75,43 @@ Fold<T>::Fold(const Geometries& rings, Pivoting pivoting) : rings_(rings), pivot
 }
 
 template <class T>
-void Fold<T>::choose(const Backend<T>& backend, std::vector<std::int64_t> systems) {
+void Fold<T>::choose(const Instance& on, std::vector<std::int64_t> systems) {
   if (is_first_folding_ && systems == systems_) return;
   is_first_folding_ = false;
   systems_ = std::move(systems);
-  if (!systems_.empty()) start_over(backend);
+  if (!systems_.empty()) start_over(on);
 }
 
 template <class T>
-void Fold<T>::start_over(const Backend<T>& backend) {
+void Fold<T>::start_over(const Instance& on) {
   foldings_.assign(systems_.size(), Folding::from_the_ends);
-  lay_out(backend);
+  lay_out(on);
   is_first_folding_ = true;
 }
 
 template <class T>
-void Fold<T>::lay_out(const Backend<T>& backend) {
-  const Memory& memory = backend.memory();
+void Fold<T>::lay_out(const Instance& on) {
   tables_ = folded_sizes(map_on_host(), num_systems());
   bands_ = PackedBands(tables_.on_host());
-  carve(memory, "trellis::Factorization::folded", allocation_, [&](Carver& carver) {
-    map_ = {rings_.here, tables_.upload(memory, carver), carver.upload(memory, systems_),
-            carver.upload(memory, foldings_), tables_.sizes.total()};
-    matrix_ = bands_.carve<T>(memory, carver, map_.folded);
-    probe_ = std::make_unique<Probe<T>>(backend, carver, Geometries{map_.folded, tables_.on_host()}, matrix_,
+  carve(on, "trellis::Factorization::folded", allocation_, [&](Carver& carver) {
+    map_ = {rings_.here, tables_.upload(carver), carver.upload(systems_), carver.upload(foldings_),
+            tables_.sizes.total()};
+    matrix_ = bands_.carve<T>(carver, map_.folded);
+    probe_ = std::make_unique<Probe<T>>(on, carver, Geometries{map_.folded, tables_.on_host()}, matrix_,
                                         needs_.largest_block);
   });
   const Geometries folded{map_.folded, tables_.on_host()};
   if (direct_) {
-    direct_->replan(backend, folded);
+    direct_->replan(on, folded);
   } else {
-    direct_ = std::make_unique<Direct<T>>(backend, folded, nullptr, pivoting_);
+    direct_ = std::make_unique<Direct<T>>(on, folded, nullptr, pivoting_);
   }
 }
 
 template <class T>
-void Fold<T>::factor(const Backend<T>& backend, const MatrixAccess<T>& A, std::span<Outcome> outcomes) {
-  if (!is_first_folding_) start_over(backend);
-  const Report report = factor_stably(backend, A);
+void Fold<T>::factor(const Instance& on, const MatrixAccess<T>& A, std::span<Outcome> outcomes) {
+  if (!is_first_folding_) start_over(on);
+  const Report report = factor_stably(on, A);
 
   for (std::size_t k = 0; k < systems_.size(); ++k) {
     Outcome& outcome = outcomes[static_cast<std::size_t>(systems_[k])] = report[static_cast<std::int64_t>(k)];
@@ -125,16 +124,16 @@ void Fold<T>::factor(const Backend<T>& backend, const MatrixAccess<T>& A, std::s
 }
 
 template <class T>
-Report Fold<T>::factor_stably(const Backend<T>& backend, const MatrixAccess<T>& A) {
+Report Fold<T>::factor_stably(const Instance& on, const MatrixAccess<T>& A) {
   // The rounding errors of a stable elimination can add up in proportion to the size of its blocks.
   const double limit = std::max(128.0, 2.0 * needs_.largest_block) * std::numeric_limits<RealOf<T>>::epsilon();
   std::vector<FoldingSearch> searches(systems_.size());
   while (true) {
-    for_each(backend.queue(), "trellis::fold::matrix", map_.unknowns, FoldRows<T>{map_, A, matrix_});
-    Report report = direct_->factor(backend, matrix_, "");
+    for_each(on, "trellis::fold::matrix", map_.unknowns, FoldRows<T>{map_, A, matrix_});
+    Report report = direct_->factor(on, matrix_, "");
     if (std::ranges::all_of(searches, &FoldingSearch::is_over)) return report;
 
-    const std::vector<ProbeResult> probes = probe_->run(backend, *direct_);
+    const std::vector<ProbeResult> probes = probe_->run(on, *direct_);
     bool changed = false;
     for (std::size_t k = 0; k < searches.size(); ++k) {
       if (searches[k].is_over()) continue;
@@ -144,39 +143,33 @@ Report Fold<T>::factor_stably(const Backend<T>& backend, const MatrixAccess<T>& 
     }
     if (!changed) return report;
     is_first_folding_ = false;
-    lay_out(backend);
+    lay_out(on);
   }
 }
 
 template <class T>
-VectorAccess<T> Fold<T>::solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+VectorAccess<T> Fold<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b,
                                std::span<T>& scratch) const {
   const VectorAccess<T> folded = take_vectors(scratch, map_.unknowns, b.columns);
-  for_each(backend.queue(), "trellis::fold::gather", map_.unknowns, FoldVectors<T, const T>{map_, folded.values, b});
-  direct_->solve(backend, transposed, folded.as_const(), folded, scratch);
+  for_each(on, "trellis::fold::gather", map_.unknowns, FoldVectors<T, const T>{map_, folded.values, b});
+  direct_->solve(on, transposed, folded.as_const(), folded, scratch);
   return folded;
 }
 
 template <class T>
-void Fold<T>::scatter(const Backend<T>& backend, const VectorAccess<T>& folded, const VectorAccess<T>& x) const {
-  for_each(backend.queue(), "trellis::fold::scatter", map_.unknowns, FoldVectors<T, T>{map_, folded.values, x});
+void Fold<T>::scatter(const Instance& on, const VectorAccess<T>& folded, const VectorAccess<T>& x) const {
+  for_each(on, "trellis::fold::scatter", map_.unknowns, FoldVectors<T, T>{map_, folded.values, x});
 }
 
 template <class T>
-void Fold<T>::determinants(const Backend<T>& backend, Determinant<T>* by_system) const {
-  Allocation allocation;
-  Determinant<T>* folded = nullptr;
-  carve(backend.memory(), "trellis::determinant::folded", allocation,
-        [&](Carver& carver) { folded = carver.take<Determinant<T>>(num_systems()).data(); });
-  direct_->determinants(backend, folded);
-  for_each(backend.queue(), "trellis::determinant::folded", num_systems(),
-           ScatterDeterminants<T>{map_.systems, folded, by_system});
-  backend.memory().fence();
+void Fold<T>::determinants(const Instance& on, Determinant<T>* by_system) const {
+  const Buffer<Determinant<T>> folded(on, "trellis::determinant::folded", num_systems());
+  direct_->determinants(on, folded.data());
+  for_each(on, "trellis::determinant::folded", num_systems(),
+           ScatterDeterminants<T>{map_.systems, folded.data(), by_system});
+  on.fence();
 }
 
-template class Fold<float>;
-template class Fold<double>;
-template class Fold<Complex<float>>;
-template class Fold<Complex<double>>;
+TRELLIS_INSTANTIATE(class Fold)
 
 }  // namespace trellis::detail

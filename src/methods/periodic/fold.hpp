@@ -20,28 +20,29 @@ class Fold {
 
   /// For any choice of systems.
   WorkspaceNeeds needs() const { return needs_; }
+  std::string describe() const { return direct_->describe(); }
   std::int64_t num_systems() const { return std::ssize(systems_); }
 
   /// Makes room for these systems. Allocates only if they take more bytes than it holds.
-  void choose(const Backend<T>& backend, std::vector<std::int64_t> systems);
+  void choose(const Instance& on, std::vector<std::int64_t> systems);
 
   /// Copies and factors the chosen systems, and writes their entries of `outcomes`, which is on the host. Fences.
-  void factor(const Backend<T>& backend, const MatrixAccess<T>& A, std::span<Outcome> outcomes);
+  void factor(const Instance& on, const MatrixAccess<T>& A, std::span<Outcome> outcomes);
 
   /// Solves the chosen systems into vectors from the front of `scratch`, which `scatter` then copies to x.
-  VectorAccess<T> solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
+  VectorAccess<T> solve(const Instance& on, bool transposed, const VectorAccess<const T>& b,
                         std::span<T>& scratch) const;
-  void scatter(const Backend<T>& backend, const VectorAccess<T>& folded, const VectorAccess<T>& x) const;
+  void scatter(const Instance& on, const VectorAccess<T>& folded, const VectorAccess<T>& x) const;
 
   /// Writes the entries of the chosen systems. Allocates and fences.
-  void determinants(const Backend<T>& backend, Determinant<T>* by_system) const;
+  void determinants(const Instance& on, Determinant<T>* by_system) const;
 
  private:
   FoldMap map_on_host() const { return {rings_.on_host, {}, systems_.data(), foldings_.data()}; }
-  void start_over(const Backend<T>& backend);
-  void lay_out(const Backend<T>& backend);
+  void start_over(const Instance& on);
+  void lay_out(const Instance& on);
   /// By folded system, each under the folding that it ends with.
-  Report factor_stably(const Backend<T>& backend, const MatrixAccess<T>& A);
+  Report factor_stably(const Instance& on, const MatrixAccess<T>& A);
 
   Geometries rings_;
   Pivoting pivoting_;

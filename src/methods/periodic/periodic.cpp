@@ -7,19 +7,19 @@
 namespace trellis::detail {
 
 template <class T>
-Periodic<T>::Periodic(const Backend<T>& backend, const Geometries& geometries, Outcome* outcomes, Order order,
+Periodic<T>::Periodic(const Instance& on, const Geometries& geometries, Outcome* outcomes, Order order,
                       Pivoting pivoting)
     : num_systems_(geometries.on_host.num_systems),
       outcomes_(outcomes),
       partitioned_(order == Order::segments || order == Order::long_segments),
       fold_(geometries, order == Order::folded ? pivoting : Pivoting::always) {
   if (order != Order::folded) {
-    levels_ = std::make_unique<Levels<T>>(backend, geometries, order);
+    levels_ = std::make_unique<Levels<T>>(on, geometries, order);
     return;
   }
   std::vector<std::int64_t> all(static_cast<std::size_t>(num_systems_));
   std::iota(all.begin(), all.end(), 0);
-  fold_.choose(backend, std::move(all));
+  fold_.choose(on, std::move(all));
 }
 
 template <class T>
@@ -28,40 +28,42 @@ WorkspaceNeeds Periodic<T>::needs() const {
 }
 
 template <class T>
-Report Periodic<T>::factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label) {
-  const Memory& memory = backend.memory();
-  if (outcomes_ != nullptr) fill(backend.queue(), "trellis::factor::outcomes", outcomes_, num_systems_, Outcome{});
-  if (levels_) fold_.choose(backend, levels_->factor(backend, A));
+std::string Periodic<T>::describe() const {
+  return (levels_ ? section("periodic, reduced to separators", levels_->describe()) : "") +
+         (fold_.num_systems() > 0 ? section("periodic, folded into open systems", fold_.describe()) : "");
+}
+
+template <class T>
+Report Periodic<T>::factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) {
+  if (outcomes_ != nullptr) fill(on, "trellis::factor::outcomes", outcomes_, num_systems_, Outcome{});
+  if (levels_) fold_.choose(on, levels_->factor(on, A));
   if (fold_.num_systems() == 0) return {label, num_systems_};
 
   std::vector<Outcome> outcomes(static_cast<std::size_t>(num_systems_));
-  fold_.factor(backend, A, outcomes);
+  fold_.factor(on, A, outcomes);
   if (outcomes_ != nullptr) {
-    memory.upload(std::as_writable_bytes(std::span(outcomes_, outcomes.size())), std::as_bytes(std::span(outcomes)));
-    memory.fence();
+    on.upload(outcomes_, outcomes);
+    on.fence();
   }
   return {label, std::move(outcomes)};
 }
 
 template <class T>
-void Periodic<T>::solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b,
-                        const VectorAccess<T>& x, std::span<T> scratch) const {
+void Periodic<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                        std::span<T> scratch) const {
   // The levels write all of x, which may be b: the folded systems read theirs before, and write it after.
   const bool any_folded = fold_.num_systems() > 0;
-  const VectorAccess<T> folded = any_folded ? fold_.solve(backend, transposed, b, scratch) : VectorAccess<T>{};
-  if (fold_.num_systems() < num_systems_) levels_->solve(backend, transposed, b, x, scratch);
-  if (any_folded) fold_.scatter(backend, folded, x);
+  const VectorAccess<T> folded = any_folded ? fold_.solve(on, transposed, b, scratch) : VectorAccess<T>{};
+  if (fold_.num_systems() < num_systems_) levels_->solve(on, transposed, b, x, scratch);
+  if (any_folded) fold_.scatter(on, folded, x);
 }
 
 template <class T>
-void Periodic<T>::determinants(const Backend<T>& backend, Determinant<T>* by_system) const {
-  if (fold_.num_systems() < num_systems_) levels_->determinants(backend, by_system);
-  if (fold_.num_systems() > 0) fold_.determinants(backend, by_system);
+void Periodic<T>::determinants(const Instance& on, Determinant<T>* by_system) const {
+  if (fold_.num_systems() < num_systems_) levels_->determinants(on, by_system);
+  if (fold_.num_systems() > 0) fold_.determinants(on, by_system);
 }
 
-template class Periodic<float>;
-template class Periodic<double>;
-template class Periodic<Complex<float>>;
-template class Periodic<Complex<double>>;
+TRELLIS_INSTANTIATE(class Periodic)
 
 }  // namespace trellis::detail

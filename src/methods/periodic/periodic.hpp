@@ -13,15 +13,16 @@ namespace trellis::detail {
 template <class T>
 class Periodic final : public Method<T> {
  public:
-  Periodic(const Backend<T>& backend, const Geometries& geometries, Outcome* outcomes, Order order, Pivoting pivoting);
+  Periodic(const Instance& on, const Geometries& geometries, Outcome* outcomes, Order order, Pivoting pivoting);
 
   WorkspaceNeeds needs() const override;
+  std::string describe() const override;
   bool is_partitioned() const override { return partitioned_ && fold_.num_systems() < num_systems_; }
 
-  Report factor(const Backend<T>& backend, const MatrixAccess<T>& A, const std::string& label) override;
-  void solve(const Backend<T>& backend, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override;
+  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> scratch) const override;
-  void determinants(const Backend<T>& backend, Determinant<T>* by_system) const override;
+  void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:
   std::int64_t num_systems_;

@@ -76,12 +76,11 @@ template <class T>
 class Probe {
  public:
   /// The tables of `geometries` must outlive it.
-  Probe(const Backend<T>& backend, Carver& carver, const Geometries& geometries, const MatrixAccess<T>& A,
-        int largest_block)
+  Probe(const Instance& on, Carver& carver, const Geometries& geometries, const MatrixAccess<T>& A, int largest_block)
       : geometries_(geometries),
         b_{{carver.take<T>(count_unknowns(geometries.on_host)).data(), 1, 0}, 1},
         x_{{carver.take<T>(count_unknowns(geometries.on_host)).data(), 1, 0}, 1},
-        scratch_(carver.take<T>(backend.solve_scratch(largest_block, 1))),
+        scratch_(carver.take<T>(solve_scratch<T>(on, largest_block, 1))),
         errors_(carver.take<BackwardError<double>>(geometries.on_host.num_systems)),
         missed_(carver.take<int>(geometries.on_host.num_systems)),
         scales_{A, carver.take<double>(geometries.on_host.num_systems).data()},
@@ -91,26 +90,22 @@ class Probe {
   }
 
   /// By system. `method` has factored A, and needs no vectors of its own. Fences the instance.
-  std::vector<ProbeResult> run(const Backend<T>& backend, const Method<T>& method) const {
+  std::vector<ProbeResult> run(const Instance& on, const Method<T>& method) const {
     constexpr const char* label = "trellis::probe";
-    const Queue queue = backend.queue();
     KnownSolution<T> known{scales_.scales, b_.values.data, x_.values.data};
-    reduce_by_system(queue, label, geometries_, 1, tree_, scales_);
-    for_each_stretch(queue, label, geometries_, 1, known);
-    meter_.measure(queue, x_.as_const(), errors_.data(), b_.values);
+    reduce_by_system(on, label, geometries_, 1, tree_, scales_);
+    for_each_stretch(on, label, geometries_, 1, known);
+    meter_.measure(on, x_.as_const(), errors_.data(), b_.values);
     // The residual of a zero b is -A x, so this finds -x.
-    method.solve(backend, false, b_.as_const(), x_, scratch_);
-    meter_.measure(queue, x_.as_const(), errors_.data());
+    method.solve(on, false, b_.as_const(), x_, scratch_);
+    meter_.measure(on, x_.as_const(), errors_.data());
     known.missed = missed_.data();
-    fill(queue, label, missed_.data(), std::ssize(missed_), 0);
-    for_each_stretch(queue, label, geometries_, 1, known);
+    fill(on, label, missed_.data(), std::ssize(missed_), 0);
+    for_each_stretch(on, label, geometries_, 1, known);
 
-    std::vector<BackwardError<double>> errors(errors_.size());
-    std::vector<int> missed(missed_.size());
+    const auto errors = read_back(on, errors_.data(), std::ssize(errors_));
+    const auto missed = read_back(on, missed_.data(), std::ssize(missed_));
     std::vector<ProbeResult> results(errors.size());
-    backend.memory().download(std::as_writable_bytes(std::span(errors)), std::as_bytes(errors_));
-    backend.memory().download(std::as_writable_bytes(std::span(missed)), std::as_bytes(missed_));
-    backend.memory().fence();
     for (std::size_t s = 0; s < results.size(); ++s) results[s] = {errors[s], missed[s] == 0};
     return results;
   }

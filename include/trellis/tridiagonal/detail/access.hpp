@@ -11,6 +11,15 @@
 #define TRELLIS_INLINE inline __attribute__((always_inline))
 #endif
 
+// Loops over an array that is meant to live in a device's registers must be unrolled, and those around them should not.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define TRELLIS_DEVICE_UNROLL _Pragma("unroll")
+#define TRELLIS_DEVICE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TRELLIS_DEVICE_UNROLL
+#define TRELLIS_DEVICE_NO_UNROLL
+#endif
+
 namespace trellis::detail {
 
 /// A non-decreasing sequence that starts at zero: a table, or equal steps where there is none.

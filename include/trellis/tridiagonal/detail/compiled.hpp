@@ -1,6 +1,6 @@
 #pragma once
 
-// The boundary between the headers and the compiled library, which holds these for each scalar and execution space.
+// The boundary between the headers and the compiled library, which holds these for each scalar.
 
 #include <Kokkos_Core.hpp>
 #include <concepts>
@@ -11,26 +11,18 @@
 #include <string>
 
 #include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/spaces.hpp>
 #include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
 
 namespace trellis::detail {
 
-template <class Exec>
-inline constexpr bool is_compiled_for =
-#ifdef KOKKOS_ENABLE_SERIAL
-    std::same_as<Exec, Kokkos::Serial> ||
-#endif
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-    std::same_as<Exec, Kokkos::DefaultExecutionSpace> ||
-#endif
-    std::same_as<Exec, Kokkos::DefaultHostExecutionSpace>;
-
 /// The factors, and the plan by which they are computed. Only the compiled library knows what is in it.
 class FactorStore;
 WorkspaceNeeds workspace_needs(const FactorStore& store);
 bool is_partitioned(const FactorStore& store);
+std::string describe(const FactorStore& store);
 
 /// A store that has factored a batch, and the outcomes it wrote.
 struct FactorsAccess {
@@ -46,44 +38,34 @@ Kokkos::View<Value*, typename Exec::memory_space> by_system(const Exec& exec, co
       Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label)), static_cast<std::size_t>(systems));
 }
 
-template <class Scalar, class Exec>
+template <class Scalar>
 struct Compiled {
   /// Allocates all that the first attempt needs. The tables of `geometries` and `outcomes` must outlive the result.
-  static std::shared_ptr<FactorStore> prepare(const Exec& exec, const Geometries& geometries, Outcome* outcomes,
+  static std::shared_ptr<FactorStore> prepare(const Instance& on, const Geometries& geometries, Outcome* outcomes,
                                               const FactorOptions& options);
-  static Report factor(const Exec& exec, FactorStore& store, const MatrixAccess<Scalar>& A, const std::string& label);
+  static Report factor(const Instance& on, FactorStore& store, const MatrixAccess<Scalar>& A, const std::string& label);
 
-  static std::int64_t workspace_size(const Exec& exec, const FactorStore& store, std::int64_t columns);
-  static void solve(const Exec& exec, const FactorsAccess& lu, Transpose transpose, const VectorAccess<const Scalar>& b,
-                    const VectorAccess<Scalar>& x, std::span<Scalar> workspace);
+  /// The values of workspace that a solve needs, on one rank or many. It makes room for its messages too.
+  static std::int64_t workspace_size(const Instance& on, const FactorStore& store, std::int64_t columns);
+  static void solve(const Instance& on, const FactorsAccess& lu, Transpose transpose,
+                    const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x, std::span<Scalar> workspace);
 
-  static void refine(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A, Transpose transpose,
+  static void refine(const Instance& on, const FactorsAccess& lu, const MatrixAccess<Scalar>& A, Transpose transpose,
                      const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
                      BackwardError<RealType<Scalar>>* errors);
-  static void reciprocal_condition(const Exec& exec, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
+  static void reciprocal_condition(const Instance& on, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
                                    RealType<Scalar>* estimates);
-  static void log_determinant(const Exec& exec, const FactorsAccess& lu, LogDeterminant<Scalar>* determinants);
-  static void backward_error(const Exec& exec, const Geometries& geometries, const MatrixAccess<Scalar>& A,
+  static void log_determinant(const Instance& on, const FactorsAccess& lu, LogDeterminant<Scalar>* determinants);
+  static void backward_error(const Instance& on, const Geometries& geometries, const MatrixAccess<Scalar>& A,
                              Transpose transpose, const VectorAccess<const Scalar>& b,
                              const VectorAccess<const Scalar>& x, BackwardError<RealType<Scalar>>* errors);
 
-  static Report solve_once(const Exec& exec, const Geometries& geometries, const MatrixAccess<Scalar>& A,
+  static Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<Scalar>& A,
                            const std::string& label, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
                            const FactorOptions& options);
 
-  static void multiply(const Exec& exec, const MatrixAccess<Scalar>& A, std::int64_t unknowns,
+  static void multiply(const Instance& on, const MatrixAccess<Scalar>& A, std::int64_t unknowns,
                        const VectorAccess<const Scalar>& x, const VectorAccess<Scalar>& b);
 };
-
-template <class Scalar, class Exec>
-struct CompiledFor {
-  static_assert(is_compiled_for<Exec>,
-                "trellis: the solver runs on Kokkos::Cuda, Kokkos::HIP, Kokkos::Serial and the default host execution "
-                "space");
-  using type = Compiled<Scalar, Exec>;
-};
-
-template <class Scalar, class Exec>
-using Solver = typename CompiledFor<Scalar, Exec>::type;
 
 }  // namespace trellis::detail

@@ -2,18 +2,13 @@
 
 // A crew is whoever works on one system: a team or a single thread. All of it runs the same control flow.
 //   for_each(count, body)   calls body(i) once for each i below count, on any member, and does not wait
+//   first_where(count, test) the first i below count for which test(i) holds, or count; every member gets it
 //   sync()                  waits for all members, and makes their writes visible
 //   size()                  the threads, not counting vector lanes
 //   on_gpu                  neighbouring members should touch neighbouring rows; otherwise each takes a run of rows
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
-
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-#define TRELLIS_IN_KERNEL_UNROLL _Pragma("unroll")
-#else
-#define TRELLIS_IN_KERNEL_UNROLL
-#endif
 
 namespace trellis::detail::in_kernel {
 
@@ -23,8 +18,7 @@ concept TeamMember = Kokkos::is_team_handle<T>::value;
 template <class Member>
 struct TeamCrew {
   static constexpr bool alone = false;
-  static constexpr bool on_gpu =
-      !Kokkos::SpaceAccessibility<typename Member::execution_space, Kokkos::HostSpace>::accessible;
+  static constexpr bool on_gpu = !std::is_same_v<typename Member::execution_space::memory_space, Kokkos::HostSpace>;
 
   const Member& member;
 
@@ -32,6 +26,14 @@ struct TeamCrew {
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Index count, const Body& body) const {
     Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
   }
+  template <class Test>
+  KOKKOS_FORCEINLINE_FUNCTION int first_where(int count, const Test& test) const {
+    int first = count;
+    const auto look = [&](int i, int& least) { least = i < least && test(i) ? i : least; };
+    Kokkos::parallel_reduce(Kokkos::TeamVectorRange(member, count), look, Kokkos::Min<int>(first));
+    return first < count ? first : count;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void sync() const {
     if (on_gpu || size() > 1) member.team_barrier();
   }
@@ -47,6 +49,13 @@ struct ThreadCrew {
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Index count, const Body& body) const {
     for (Index i = 0; i < count; ++i) body(i);
   }
+  template <class Test>
+  KOKKOS_FORCEINLINE_FUNCTION int first_where(int count, const Test& test) const {
+    int first = 0;
+    while (first < count && !test(first)) ++first;
+    return first;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void sync() const {}
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return 1; }
 };
@@ -60,10 +69,16 @@ KOKKOS_FORCEINLINE_FUNCTION void once(const Crew& crew, const Body& body) {
 template <class Crew, class Body>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_place(const Crew& crew, std::int64_t rows, std::int64_t columns,
                                                 const Body& body) {
-  crew.for_each(rows * columns, [&](std::int64_t place) {
-    const std::int64_t c = place < rows ? 0 : place / rows;
-    body(place - c * rows, c);
-  });
+  if constexpr (Crew::alone) {
+    for (std::int64_t c = 0; c < columns; ++c) {
+      for (std::int64_t r = 0; r < rows; ++r) body(r, c);
+    }
+  } else {
+    crew.for_each(rows * columns, [&](std::int64_t place) {
+      const std::int64_t c = place < rows ? 0 : place / rows;
+      body(place - c * rows, c);
+    });
+  }
 }
 
 /// Calls body(first, end) for runs that together make up [0, count), one for each thread.

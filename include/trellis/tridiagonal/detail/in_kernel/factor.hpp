@@ -25,7 +25,7 @@ KOKKOS_FORCEINLINE_FUNCTION void screen_block(const Crew& crew, const View& view
     const int c = part / rows * strip_width;
     const Segment<T> row(transposed(block.from(part % rows, c)), columns - c);
     bool finite = true;
-    TRELLIS_IN_KERNEL_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < strip_width; ++k) finite = finite && is_finite(row.values[k]);
     if (!finite) Kokkos::atomic_store(flag, 1);
   };
@@ -69,6 +69,13 @@ KOKKOS_FORCEINLINE_FUNCTION int screen_block_row(const Crew& crew, const System&
 }
 
 template <class Crew, class T>
+KOKKOS_FORCEINLINE_FUNCTION void clear_fill(const Crew& crew, const Front<T>& front) {
+  crew.for_each(front.fill_entries(), [&](std::int64_t k) { front.right.top.data[k] = T{}; });
+  crew.sync();
+}
+
+/// The fill is written only if the result says `crossed`.
+template <class Crew, class T>
 KOKKOS_FORCEINLINE_FUNCTION StripResult factor_front(const Crew& crew, const Front<T>& front,
                                                      const Workspace<T>& work) {
   bool has_fill = false;
@@ -78,11 +85,8 @@ KOKKOS_FORCEINLINE_FUNCTION StripResult factor_front(const Crew& crew, const Fro
     crew.sync();
     const StripResult result = factor_strip(crew, front, strip, work.notes->candidates);
     if (result.status != Status::ok) return result;
-    if (result.crossed && !has_fill) {
-      has_fill = true;
-      crew.for_each(front.fill_entries(), [&](std::int64_t k) { front.right.top.data[k] = T(0); });
-      crew.sync();
-    }
+    if (result.crossed && !has_fill) clear_fill(crew, front);
+    has_fill = has_fill || result.crossed;
     const int end = front.n + front.m + (has_fill ? front.p : 0);
     solve_pivot_rows(crew, front, strip, result.exchanged, end, work.pivot_rows);
     store_strip(crew, front, strip);
@@ -90,8 +94,16 @@ KOKKOS_FORCEINLINE_FUNCTION StripResult factor_front(const Crew& crew, const Fro
     update_front(crew, front, strip, end, work.pivot_rows);
     crew.sync();
   }
-  once(crew, [&] { front.has_fill() = has_fill ? 1 : 0; });
-  return {};
+  return {.crossed = has_fill};
+}
+
+/// The same for a `stored_front`, whose fill is always read.
+template <class Crew, class T>
+KOKKOS_FORCEINLINE_FUNCTION StripResult factor_stored_front(const Crew& crew, const Front<T>& front,
+                                                            const Workspace<T>& work) {
+  const StripResult result = factor_front(crew, front, work);
+  if (result.status == Status::ok && !result.crossed && front.p > 0) clear_fill(crew, front);
+  return result;
 }
 
 /// Syncs first and last. Every member gets the same outcome.
@@ -116,6 +128,7 @@ KOKKOS_INLINE_FUNCTION Outcome factor(const Crew& crew, const System& system, co
     const Front<T> front = front_of(system, i, fill, pivots);
     const StripResult result = factor_front(crew, front, work);
     if (result.status != Status::ok) outcome = {result.status, true, result.failed_row, i};
+    once(crew, [&] { pivots[front.n] = result.crossed ? 1 : 0; });
     fill += front.fill_entries();
     pivots += front.n + 1;
   }

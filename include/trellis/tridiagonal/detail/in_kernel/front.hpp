@@ -6,16 +6,16 @@
 //        n   diagonal(i)  upper(i)      fill(i)
 //        m   lower(i+1)   diagonal(i+1) upper(i+1)
 //
-// It leaves L in the first block column and U in the first block row. Columns are taken in strips, and a row exchange
-// applies to its own strip and all to the right of it. The fill, which is touched only once a row of the second block
-// row has become a pivot, and the exchanges are kept in the workspace.
+// It leaves L in the first block column and U in the first block row. Columns are taken in strips, and as in LAPACK's
+// getrf a row exchange applies to the whole front. The fill is touched only once a row of the second block row has
+// become a pivot. In a user's kernel it and the exchanges are kept in the workspace.
 
 #include <Kokkos_Core.hpp>
 #include <cstddef>
 #include <cstdint>
 
 #include <trellis/tridiagonal/detail/access.hpp>
-#include <trellis/tridiagonal/detail/in_kernel/arithmetic.hpp>
+#include <trellis/tridiagonal/detail/arithmetic.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/memory.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
@@ -29,7 +29,7 @@ inline constexpr int most_searchers = 8;
 
 template <class T>
 struct Candidate {
-  Real<T> weight;
+  RealOf<T> weight;
   int row;
 };
 
@@ -96,10 +96,9 @@ struct Front {
   BlockColumn<T> left;
   BlockColumn<T> middle;
   BlockColumn<T> right;
-  int* pivots = nullptr;
+  int* pivots = nullptr;  ///< Null for elimination without row exchanges.
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t fill_entries() const { return std::int64_t{n} * p; }
-  KOKKOS_FORCEINLINE_FUNCTION int& has_fill() const { return pivots[n]; }
 
   /// Row r of the first block column, from column c on.
   KOKKOS_FORCEINLINE_FUNCTION Block<T> left_row(int r, int c) const {
@@ -115,6 +114,16 @@ struct Front {
   }
   KOKKOS_FORCEINLINE_FUNCTION int within_block(int c) const { return c < n ? c : c < n + m ? c - n : c - n - m; }
 };
+
+/// For block rows that follow each other, each stored column-major as [ lower | diagonal | upper | fill ]. The first
+/// starts at `row`, and its lower block has `before` columns.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Front<T> stored_front(T* row, int before, int n, int m, int p, int* pivots) {
+  const Block<T> top = Block<T>{row, 1, n}.from(0, before);
+  const Block<T> bottom{top.from(0, std::int64_t{n} + m + p).data, 1, m};
+  return {n,     m, p, {top, bottom}, {top.from(0, n), bottom.from(0, n)}, {top.from(0, n + m), bottom.from(0, n + m)},
+          pivots};
+}
 
 template <class System>
 KOKKOS_FORCEINLINE_FUNCTION int size_or_zero(const System& system, std::int64_t i) {

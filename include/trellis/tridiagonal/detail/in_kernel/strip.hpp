@@ -1,12 +1,12 @@
 #pragma once
 
-// LU with partial pivoting of one strip of a front, in a contiguous copy. A pivot costs two barriers, and a third if
-// rows are exchanged.
+// LU of one strip of a front, in a contiguous copy. A pivot costs a barrier, a second if it is searched for, and a
+// third if rows are exchanged.
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include <trellis/tridiagonal/detail/in_kernel/arithmetic.hpp>
+#include <trellis/tridiagonal/detail/arithmetic.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/front.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/triangle.hpp>
@@ -54,9 +54,11 @@ KOKKOS_FORCEINLINE_FUNCTION int find_pivot(const Crew& crew, const Strip<T>& str
     // Several entries are loaded before any is compared. The zeros that follow the last never win.
     for (int r = k + searcher; r < strip.rows; r += searchers * strip_width) {
       const Segment<T> entries({&strip.values(r, k), searchers, 0}, (strip.rows - r + searchers - 1) / searchers);
-      TRELLIS_IN_KERNEL_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int q = 0; q < strip_width; ++q) {
-        const Real<T> size = weight(entries.values[q]);
+        // A NaN is chosen, so that it is reported.
+        const RealOf<T> size =
+            is_finite(entries.values[q]) ? magnitude(entries.values[q]) : RealOf<T>{largest<RealOf<T>>};
         if (size > best.weight) best = {size, r + q * searchers};
       }
     }
@@ -83,15 +85,15 @@ KOKKOS_FORCEINLINE_FUNCTION void eliminate_column(const Crew& crew, const Strip<
     const Segment<T> u(transposed(pivot_row), width);
     Segment<T> row(transposed(below.from(r, 0)), width);
     row.values[0] = divide(row.values[0], pivot);
-    TRELLIS_IN_KERNEL_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int c = 1; c < strip_width; ++c) row.values[c] = minus_product(row.values[c], row.values[0], u.values[c]);
     row.store(transposed(below.from(r, 0)), width);
   };
   const auto by_columns = [&](int first, int end) {
     T* const multipliers = below.data;
     if (multiplies) {
-      const T reciprocal = divide(T(1), pivot);
-      for (int r = first; r < end; ++r) multipliers[r] *= reciprocal;
+      const T inverse = reciprocal(pivot);
+      for (int r = first; r < end; ++r) multipliers[r] = multipliers[r] * inverse;
     } else {
       for (int r = first; r < end; ++r) multipliers[r] = divide(multipliers[r], pivot);
     }
@@ -121,8 +123,8 @@ KOKKOS_FORCEINLINE_FUNCTION StripResult factor_strip(const Crew& crew, const Fro
                                                      Candidate<T>* candidates) {
   StripResult result;
   for (int k = 0; k < strip.width; ++k) {
-    const int row = find_pivot(crew, strip, k, candidates);
-    once(crew, [&] { front.pivots[strip.first + k] = strip.first + row; });
+    const int row = front.pivots != nullptr ? find_pivot(crew, strip, k, candidates) : k;
+    if (front.pivots != nullptr) once(crew, [&] { front.pivots[strip.first + k] = strip.first + row; });
     if (row != k) {
       result.exchanged = true;
       result.crossed = result.crossed || strip.first + row >= front.n;
@@ -130,8 +132,7 @@ KOKKOS_FORCEINLINE_FUNCTION StripResult factor_strip(const Crew& crew, const Fro
       crew.sync();
     }
     const T pivot = strip.values(k, k);
-    if (!is_finite(pivot)) return {Status::not_finite, strip.first + k};
-    if (weight(pivot) == 0) return {Status::singular, strip.first + k};
+    if (status_of_pivot(pivot) != Status::ok) return {status_of_pivot(pivot), strip.first + k};
     eliminate_column(crew, strip, k, pivot);
     crew.sync();
   }

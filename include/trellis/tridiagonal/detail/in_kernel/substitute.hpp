@@ -2,7 +2,6 @@
 
 // Substitution with the factors that front.hpp describes, in place in x, a strip at a time. A x = b takes L forward
 // and U backward; the transpose takes U' forward and L' backward; the conjugate transpose solves A' conj(x) = conj(b).
-// The rows of x that a front touches are adjacent, so in each step x has the front's indices.
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
@@ -14,100 +13,127 @@
 
 namespace trellis::detail::in_kernel {
 
-/// `from` less the product of the first `count` entries of a row and of a column.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T minus_dot(T from, const Block<T>& row, const Block<T>& column, int count) {
-  for (int k = 0; k < count; ++k) from = minus_product(from, row(0, k), column(k, 0));
-  return from;
+/// y -= M v for one column, where M has `rows` adjacent entries in each of `Depth` columns, and y is contiguous.
+template <int Depth, class T>
+KOKKOS_FORCEINLINE_FUNCTION void subtract_columns(T* __restrict y, const T* __restrict M, std::int64_t step,
+                                                  const Block<T>& v, int rows) {
+  T known[std::size_t{Depth}];
+  for (int k = 0; k < Depth; ++k) known[k] = v(k, 0);
+  for (int r = 0; r < rows; ++r) {
+    T sum = y[r];
+    for (int k = 0; k < Depth; ++k) sum = minus_product(sum, M[r + k * step], known[k]);
+    y[r] = sum;
+  }
 }
 
-/// The four sweeps over one front. Each ends with a sync, if it wrote anything.
+/// The four sweeps over one front. Each ends with a sync.
 template <class Crew, class T>
 struct Sweeps {
   const Crew& crew;
   Front<T> front;
-  Block<T> x;
+  Block<T> x;  ///< From the front's first block row on.
   std::int64_t columns;
+  std::int64_t gap = 0;  ///< After each block row of x.
+
+  KOKKOS_FORCEINLINE_FUNCTION void forward(bool transposes) const {
+    if (front.n > 0) transposes ? forward_with_transposed_u() : forward_with_l();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void backward(bool transposes) const {
+    if (front.n > 0) transposes ? backward_with_transposed_l() : backward_with_u();
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void forward_with_l() const {
+    if (front.pivots != nullptr) exchange_rows(0, 1);
     for (int first = 0; first < front.n; first += strip_width) {
-      const int width = width_at(first);
-      for_each_column([&](std::int64_t c) {
-        for (int k = first; k < first + width; ++k) exchange(x(k, c), x(front.pivots[k], c));
-        solve_triangle<Triangle::unit_lower>(front.left.top.from(first, first), width, x.from(first, c));
-      });
-      replace(first + width, front.n + front.m, [&](int r, std::int64_t c) {
-        return minus_dot(x(r, c), front.left_row(r, first), x.from(first, c), width);
-      });
+      const int end = solve_strip<Triangle::unit_lower>(front.left.top, first);
+      subtract(x.from(end, 0), front.left.top.from(end, first), x.from(first, 0), front.n - end, end - first);
     }
+    subtract(next(), front.left.bottom, x, front.m, front.n);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void backward_with_u() const {
-    const int p = fill_columns();
-    replace(0, front.n, [&](int r, std::int64_t c) {
-      const T rest = minus_dot(x(r, c), front.middle.top.from(r, 0), x.from(front.n, c), front.m);
-      return minus_dot(rest, front.right.top.from(r, 0), x.from(front.n + front.m, c), p);
-    });
+    subtract(x, front.middle.top, next(), front.n, front.m);
+    subtract(x, front.right.top, beyond(), front.n, front.p);
     for (int first = last_strip(); first >= 0; first -= strip_width) {
-      const int width = width_at(first);
-      for_each_column([&](std::int64_t c) {
-        solve_triangle<Triangle::upper>(front.left.top.from(first, first), width, x.from(first, c));
-      });
-      replace(0, first, [&](int r, std::int64_t c) {
-        return minus_dot(x(r, c), front.left.top.from(r, first), x.from(first, c), width);
-      });
+      const int end = solve_strip<Triangle::upper>(front.left.top, first);
+      subtract(x, front.left.top.from(0, first), x.from(first, 0), first, end - first);
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void forward_with_transposed_u() const {
-    const int end = front.n + front.m + fill_columns();
+    const Block<T> U = transposed(front.left.top);
     for (int first = 0; first < front.n; first += strip_width) {
-      const int width = width_at(first);
-      for_each_column([&](std::int64_t c) {
-        solve_triangle<Triangle::lower>(transposed(front.left.top.from(first, first)), width, x.from(first, c));
-      });
-      replace(first + width, end, [&](int r, std::int64_t c) {
-        return minus_dot(x(r, c), transposed(front.top_from(r).from(first, 0)), x.from(first, c), width);
-      });
+      const int end = solve_strip<Triangle::lower>(U, first);
+      subtract(x.from(end, 0), U.from(end, first), x.from(first, 0), front.n - end, end - first);
     }
+    subtract(next(), transposed(front.middle.top), x, front.m, front.n);
+    subtract(beyond(), transposed(front.right.top), x, front.p, front.n);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void backward_with_transposed_l() const {
+    const Block<T> L = transposed(front.left.top);
+    subtract(x, transposed(front.left.bottom), next(), front.n, front.m);
     for (int first = last_strip(); first >= 0; first -= strip_width) {
-      const int width = width_at(first);
-      const int next = first + width;
-      replace(first, next, [&](int r, std::int64_t c) {
-        const T rest = minus_dot(x(r, c), transposed(front.left.top.from(next, r)), x.from(next, c), front.n - next);
-        return minus_dot(rest, transposed(front.left.bottom.from(0, r)), x.from(front.n, c), front.m);
-      });
-      for_each_column([&](std::int64_t c) {
-        solve_triangle<Triangle::unit_upper>(transposed(front.left.top.from(first, first)), width, x.from(first, c));
-        for (int k = next - 1; k >= first; --k) exchange(x(k, c), x(front.pivots[k], c));
-      });
+      const int end = solve_strip<Triangle::unit_upper>(L, first);
+      subtract(x, L.from(0, first), x.from(first, 0), first, end - first);
     }
+    if (front.pivots != nullptr) exchange_rows(front.n - 1, -1);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION int width_at(int first) const { return Kokkos::min(front.n - first, int{strip_width}); }
-  KOKKOS_FORCEINLINE_FUNCTION int fill_columns() const { return front.has_fill() != 0 ? front.p : 0; }
-  KOKKOS_FORCEINLINE_FUNCTION int last_strip() const {
-    return (front.n + strip_width - 1) / strip_width * strip_width - strip_width;
+  /// The second and the third block row of x.
+  KOKKOS_FORCEINLINE_FUNCTION Block<T> next() const { return after(x, front.n, front.m); }
+  KOKKOS_FORCEINLINE_FUNCTION Block<T> beyond() const { return after(x.from(front.n, 0), front.m, front.p, 2); }
+
+  KOKKOS_FORCEINLINE_FUNCTION Block<T> after(const Block<T>& from, int rows, int size, int gaps = 1) const {
+    return {size > 0 ? from.from(rows, 0).data + gaps * gap : nullptr, x.row_stride, x.column_stride};
   }
 
-  template <class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_column(const Body& body) const {
-    crew.for_each(columns, body);
-    crew.sync();
-  }
+  KOKKOS_FORCEINLINE_FUNCTION int last_strip() const { return (front.n - 1) / strip_width * strip_width; }
 
-  /// Sets x(r, c) to value(r, c) in the rows [first, end). `value` must read no other row among those.
-  template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION void replace(int first, int end, const Value& value) const {
-    if (first == end) return;
-    for_each_place(crew, end - first, columns, [&](std::int64_t offset, std::int64_t c) {
-      const int r = first + static_cast<int>(offset);
-      x(r, c) = value(r, c);
+  KOKKOS_FORCEINLINE_FUNCTION void exchange_rows(int start, int step) const {
+    crew.for_each(columns, [&](std::int64_t c) {
+      for (int k = start; k >= 0 && k < front.n; k += step) {
+        const int row = front.pivots[k];
+        if (row != k) exchange(x(k, c), row < front.n ? x(row, c) : next()(row - front.n, c));
+      }
     });
     crew.sync();
+  }
+
+  /// Solves with the triangle of `block` in the strip that starts at `first`, and returns where that ends.
+  template <Triangle Kind>
+  KOKKOS_FORCEINLINE_FUNCTION int solve_strip(const Block<T>& block, int first) const {
+    const int width = Kokkos::min(front.n - first, int{strip_width});
+    crew.for_each(columns,
+                  [&](std::int64_t c) { solve_triangle<Kind>(block.from(first, first), width, x.from(first, c)); });
+    crew.sync();
+    return first + width;
+  }
+
+  /// y -= M v, where M has `rows` rows and `depth` columns.
+  KOKKOS_FORCEINLINE_FUNCTION void subtract(const Block<T>& y, const Block<T>& M, const Block<T>& v, int rows,
+                                            int depth) const {
+    if (rows == 0 || depth == 0) return;
+    if (!Crew::on_gpu && crew.size() == 1 && M.row_stride == 1 && y.row_stride == 1) {
+      crew.for_each(columns, [&](std::int64_t c) { subtract_by_columns(&y(0, c), M, v.from(0, c), rows, depth); });
+    } else {
+      for_each_place(crew, rows, columns, [&](std::int64_t r, std::int64_t c) {
+        T sum = y(r, c);
+        for (int k = 0; k < depth; ++k) sum = minus_product(sum, M(r, k), v(k, c));
+        y(r, c) = sum;
+      });
+    }
+    crew.sync();
+  }
+
+  /// The same sums for one column of v, in loops that the host's compiler vectorizes.
+  KOKKOS_FUNCTION static void subtract_by_columns(T* y, const Block<T>& M, const Block<T>& v, int rows, int depth) {
+    constexpr int together = 4;
+    int k = 0;
+    for (; k + together <= depth; k += together)
+      subtract_columns<together>(y, &M(0, k), M.column_stride, v.from(k, 0), rows);
+    for (; k < depth; ++k) subtract_columns<1>(y, &M(0, k), 0, v.from(k, 0), rows);
   }
 };
 
@@ -125,19 +151,19 @@ KOKKOS_FORCEINLINE_FUNCTION void sweep(const Crew& crew, const System& system, c
   T* fill = work.fill;
   std::int64_t unknown = 0;
   const auto sweeps_at = [&](std::int64_t i) -> Sweeps<Crew, T> {
-    return {crew, front_of(system, i, fill, work.pivots + unknown + i), vectors.x.from(unknown, 0), vectors.columns};
+    Front<T> front = front_of(system, i, fill, work.pivots + unknown + i);
+    if (front.pivots[front.n] == 0) front.p = 0;
+    return {crew, front, vectors.x.from(unknown, 0), vectors.columns};
   };
   for (std::int64_t i = 0; i < system.num_block_rows(); ++i) {
-    const Sweeps<Crew, T> sweeps = sweeps_at(i);
-    transposes ? sweeps.forward_with_transposed_u() : sweeps.forward_with_l();
-    fill += sweeps.front.fill_entries();
-    unknown += sweeps.front.n;
+    sweeps_at(i).forward(transposes);
+    fill += std::int64_t{system.block_size(i)} * size_or_zero(system, i + 2);
+    unknown += system.block_size(i);
   }
   for (std::int64_t i = system.num_block_rows() - 1; i >= 0; --i) {
     fill -= std::int64_t{system.block_size(i)} * size_or_zero(system, i + 2);
     unknown -= system.block_size(i);
-    const Sweeps<Crew, T> sweeps = sweeps_at(i);
-    transposes ? sweeps.backward_with_transposed_l() : sweeps.backward_with_u();
+    sweeps_at(i).backward(transposes);
   }
 }
 
@@ -147,7 +173,7 @@ KOKKOS_INLINE_FUNCTION void substitute(const Crew& crew, const System& system, c
                                        const Vectors<T>& vectors, Transpose transpose) {
   crew.sync();
   const bool failed = work.notes->status != Status::ok;
-  const bool conjugates = !is_real<T> && transpose == Transpose::conjugate;
+  const bool conjugates = is_complex<T> && transpose == Transpose::conjugate;
   for_each_place(crew, vectors.rows, vectors.columns, [&](std::int64_t r, std::int64_t c) {
     const T value = vectors.b(r, c);
     vectors.x(r, c) = failed ? not_a_number<T>() : conjugates ? conjugate(value) : value;

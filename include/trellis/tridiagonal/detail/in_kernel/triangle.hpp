@@ -5,7 +5,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include <trellis/tridiagonal/detail/in_kernel/arithmetic.hpp>
+#include <trellis/tridiagonal/detail/arithmetic.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/front.hpp>
 
@@ -19,12 +19,12 @@ struct Segment {
   T values[strip_width];
 
   KOKKOS_FORCEINLINE_FUNCTION Segment(const Block<T>& column, int width) {
-    TRELLIS_IN_KERNEL_UNROLL
-    for (int k = 0; k < strip_width; ++k) values[k] = k < width ? column(k, 0) : T(0);
+    TRELLIS_DEVICE_UNROLL
+    for (int k = 0; k < strip_width; ++k) values[k] = k < width ? column(k, 0) : T{};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const Block<T>& column, int width) const {
-    TRELLIS_IN_KERNEL_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < strip_width; ++k) {
       if (k < width) column(k, 0) = values[k];
     }
@@ -35,11 +35,11 @@ struct Segment {
   KOKKOS_FORCEINLINE_FUNCTION void solve(const Block<T>& block, int width) {
     constexpr bool downward = Kind == Triangle::unit_lower || Kind == Triangle::lower;
     constexpr bool unit = Kind == Triangle::unit_lower || Kind == Triangle::unit_upper;
-    TRELLIS_IN_KERNEL_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int step = 0; step < strip_width; ++step) {
       const int r = downward ? step : strip_width - 1 - step;
       if (r >= width) continue;
-      TRELLIS_IN_KERNEL_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int earlier = 0; earlier < step; ++earlier) {
         const int c = downward ? earlier : strip_width - 1 - earlier;
         if (downward || c < width) values[r] = minus_product(values[r], block(r, c), values[c]);

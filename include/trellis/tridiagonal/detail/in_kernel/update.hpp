@@ -6,7 +6,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include <trellis/tridiagonal/detail/in_kernel/arithmetic.hpp>
+#include <trellis/tridiagonal/detail/arithmetic.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/front.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/strip.hpp>
@@ -22,20 +22,24 @@ inline constexpr int gpu_tile_rows = sizeof(T) <= 8 ? 4 : 2;
 
 KOKKOS_FORCEINLINE_FUNCTION constexpr int tiles_in(int extent, int tile) { return (extent + tile - 1) / tile; }
 
-/// Computes U up to the front's column `end`, in place and in `pivot_rows`. A member takes a column.
+/// Applies the exchanges, and computes U up to the front's column `end`, in place and in `pivot_rows`. A member takes a
+/// column.
 template <class Crew, class T>
 KOKKOS_FORCEINLINE_FUNCTION void solve_pivot_rows(const Crew& crew, const Front<T>& front, const Strip<T>& strip,
                                                   bool exchanged, int end, T* pivot_rows) {
   const int next = strip.first + strip.width;
-  crew.for_each(end - next, [&](int c) {
-    const Block<T> top = front.top_from(next + c);
-    if (exchanged) {
-      const Block<T> bottom = front.bottom_from(next + c);
-      for (int k = strip.first; k < next; ++k) {
-        const int row = front.pivots[k];
-        if (row != k) exchange(top(k, 0), row < front.n ? top(row, 0) : bottom(row - front.n, 0));
-      }
+  const auto exchange_rows = [&](int c) {
+    const Block<T> top = front.top_from(c);
+    const Block<T> bottom = front.bottom_from(c);
+    for (int k = strip.first; k < next; ++k) {
+      const int row = front.pivots[k];
+      if (row != k) exchange(top(k, 0), row < front.n ? top(row, 0) : bottom(row - front.n, 0));
     }
+  };
+  if (exchanged) crew.for_each(strip.first, exchange_rows);
+  crew.for_each(end - next, [&](int c) {
+    if (exchanged) exchange_rows(next + c);
+    const Block<T> top = front.top_from(next + c);
     Segment<T> column(top.from(strip.first, 0), strip.width);
     column.template solve<Triangle::unit_lower>(strip.values, strip.width);
     column.store(top.from(strip.first, 0), strip.width);
@@ -87,25 +91,25 @@ struct Product {
   KOKKOS_FORCEINLINE_FUNCTION void spread_tile(int first, int step) const {
     constexpr int height = gpu_tile_rows<T>;
     T tile[std::size_t{height}][tile_columns];
-    TRELLIS_IN_KERNEL_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int q = 0; q < height; ++q) {
       const int r = first + q * step;
-      TRELLIS_IN_KERNEL_UNROLL
-      for (int c = 0; c < tile_columns; ++c) tile[q][c] = r < rows && c < columns ? C(r, c) : T(0);
+      TRELLIS_DEVICE_UNROLL
+      for (int c = 0; c < tile_columns; ++c) tile[q][c] = r < rows && c < columns ? C(r, c) : T{};
     }
-    TRELLIS_IN_KERNEL_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < strip_width; ++k) {
-      TRELLIS_IN_KERNEL_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int q = 0; q < height; ++q) {
         const T l = L(Kokkos::min(first + q * step, rows - 1), k);
-        TRELLIS_IN_KERNEL_UNROLL
+        TRELLIS_DEVICE_UNROLL
         for (int c = 0; c < tile_columns; ++c) tile[q][c] = minus_product(tile[q][c], l, column_of_u(c)[k]);
       }
     }
-    TRELLIS_IN_KERNEL_UNROLL
+    TRELLIS_DEVICE_UNROLL
     for (int q = 0; q < height; ++q) {
       const int r = first + q * step;
-      TRELLIS_IN_KERNEL_UNROLL
+      TRELLIS_DEVICE_UNROLL
       for (int c = 0; c < tile_columns; ++c) {
         if (r < rows && c < columns) C(r, c) = tile[q][c];
       }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "backends/gpu/lane_transposed.hpp"
-#include "storage/pivot_product.hpp"
+#include "numerics/pivot_product.hpp"
 
 namespace trellis::detail::gpu {
 
 /// A thread for each system multiplies its pivots: a chain no longer than the one that computed them.
 template <class T>
-struct Determinants {
+struct PackDeterminants {
   static constexpr int warps = 4;
   static constexpr int resident_teams = 4;
   struct Shared {};
@@ -20,10 +20,6 @@ struct Determinants {
     if (position >= factors.schedule.count) return;
     const std::int64_t s = factors.schedule.system(position);
     if (!factors.answers(s)) return;
-    by_system[s] = factors.family == Family::lanes ? of_lanes(position, s) : determinant_of_rows(factors, position);
-  }
-
-  TRELLIS_DEVICE Determinant<T> of_lanes(std::int64_t position, std::int64_t s) const {
     const int n = factors.geometry.common_size();
     const PackedSystem<T> stored(factors, position / systems_per_pack(n),
                                  static_cast<int>(position % systems_per_pack(n)));
@@ -31,7 +27,7 @@ struct Determinants {
     for (int i = 0; i < factors.geometry.rows(s); ++i) {
       for (int k = 0; k < n; ++k) product.multiply(stored.u_diagonal(i, k)[k]);
     }
-    return product.inverse();
+    by_system[s] = product.inverse();
   }
 };
 

@@ -1,13 +1,10 @@
 #pragma once
 
-// The determinant from stored factors: the product of the pivots, negated for each exchange of two rows.
-
 #include <cmath>
 #include <cstdint>
 
 #include "numerics/determinant.hpp"
 #include "numerics/precise.hpp"
-#include "storage/stored_row.hpp"
 
 namespace trellis::detail {
 
@@ -46,20 +43,5 @@ class PivotProduct {
   Precise<T> fraction_ = from_real<Precise<T>>(1);
   std::int64_t exponent_ = 0;
 };
-
-/// For a system that `panels` or `pivoting` has factored.
-template <class T>
-TRELLIS_INLINE Determinant<T> determinant_of_rows(const Factors<T>& factors, std::int64_t position) {
-  PivotProduct<T> product;
-  StoredRow<T> row(factors, position);
-  if (factors.outcomes[row.system()].status != Status::ok) return {};
-  for (; row.exists(); row.advance()) {
-    for (int k = 0; k < row.n(); ++k) {
-      product.multiply(row.column(k)[k]);
-      if (row.pivots() != nullptr && row.pivots()[k] != k) product.negate();
-    }
-  }
-  return product.value();
-}
 
 }  // namespace trellis::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+// What a Factorization holds and offers, on one rank or many, and the checks that a call may use it.
+
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include <trellis/detail/error.hpp>
+#include <trellis/tridiagonal/arguments.hpp>
+#include <trellis/tridiagonal/detail/compiled.hpp>
+#include <trellis/tridiagonal/report.hpp>
+
+namespace trellis::detail {
+
+template <class Space>
+struct FactorState {
+  Structure<Space> structure;
+  Structure<Kokkos::HostSpace> on_host;
+  Kokkos::View<Outcome*, Space> outcomes;
+  std::shared_ptr<FactorStore> store;
+  std::string label;
+  Report report;
+  bool complete = false;
+
+  Geometries geometries() const { return {geometry_of(structure), geometry_of(on_host)}; }
+  FactorsAccess factors() const { return {*store, geometries(), outcomes.data()}; }
+
+  template <class Exec, class Other>
+  void prepare(const Exec& exec, const Structure<Other>& its_structure) {
+    structure = Structure<Space>(its_structure);
+    on_host = Structure<Kokkos::HostSpace>(its_structure);
+    outcomes = by_system<Outcome>(exec, "trellis::Factorization::outcomes", on_host.num_systems());
+  }
+
+  /// Runs `factor`, which returns a Report. Should it throw, the factors are left marked as incomplete.
+  template <class Factor>
+  void compute(const Factor& factor) {
+    complete = false;
+    report = factor();
+    complete = true;
+  }
+
+  template <class Other>
+  void check_matrix(const char* call, const std::string& matrix, const Structure<Other>& its_structure) const {
+    check_same_structure(call, "matrix \"" + matrix + '"', its_structure, "the factorization of \"" + label + '"',
+                         on_host);
+  }
+
+  void check_workspace_columns(const char* call, std::int64_t columns) const {
+    if (columns < 0)
+      throw_invalid_argument(call, "asked for ", columns, " columns for \"", label, "\"; the least is 0");
+  }
+
+  template <class B, class X>
+  void check_b_and_x(const char* call, const B& b, const X& x, InPlace in_place) const {
+    check_vectors(call, label, structure, vector_info("b", b), vector_info("x", x), in_place);
+  }
+};
+
+/// The name of a member in messages and regions.
+#define TRELLIS_MEMBER(name) (IsSpread ? "trellis::distributed::Factorization::" name : "trellis::Factorization::" name)
+
+/// `Derived` has refactor, make_workspace and solve on an instance. These overloads fence before and after.
+template <class Derived, class Scalar, class Space, class State, class Workspace, bool IsSpread>
+class FactorizationBase {
+ public:
+  using value_type = Scalar;
+  using memory_space = Space;
+  using workspace_type = Workspace;
+
+  /// The outcomes of the last factor or refactor. They are the same on every rank, with block rows numbered globally.
+  const Report& report() const {
+    static const Report none;
+    return state_ ? factored(TRELLIS_MEMBER("report")).report : none;
+  }
+
+  /// The same for kernels, an entry per system. A refactor overwrites it.
+  Kokkos::View<const Outcome*, Space> outcomes() const {
+    return state_ ? factored(TRELLIS_MEMBER("outcomes")).outcomes : Kokkos::View<Outcome*, Space>();
+  }
+
+  /// Which method, back end and kernels the last factor or refactor took on this rank, and why. The lines are for
+  /// people to read, and their wording may change.
+  std::string describe() const {
+    if (!state_) return "no factors\n";
+    return concatenate("factors of \"", state_->label, "\" in ", Space::name(), " memory\n",
+                       detail::describe(*factored(TRELLIS_MEMBER("describe")).store));
+  }
+
+  template <class Matrix>
+  [[nodiscard]] Report refactor(const Matrix& A) {
+    return between_fences<Space>(refactor_call,
+                                 [&](const auto& exec) { return static_cast<Derived*>(this)->refactor(exec, A); });
+  }
+
+  Workspace make_workspace(std::int64_t columns = 1) const {
+    return derived().make_workspace(typename Space::execution_space(), columns);
+  }
+
+  template <InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const B& b, const X& x, const Workspace& work, const SolveOptions& options = {}) const {
+    between_fences<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, work, options); });
+  }
+
+  template <InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const B& b, const X& x, const SolveOptions& options = {}) const {
+    between_fences<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, options); });
+  }
+
+ private:
+  friend Derived;
+
+  static constexpr const char* refactor_call = TRELLIS_MEMBER("refactor");
+  static constexpr const char* workspace_call = TRELLIS_MEMBER("make_workspace");
+  static constexpr const char* solve_call = TRELLIS_MEMBER("solve");
+
+  FactorizationBase() = default;
+
+  const Derived& derived() const { return static_cast<const Derived&>(*this); }
+
+  /// Whether `Exec` may work on the factors, and on the memory of `Data`.
+  template <class Exec, class... Data>
+  static constexpr bool serves = std::same_as<typename Exec::memory_space, Space> && reaches_all<Exec, Data...>;
+
+  const State& held(const char* call) const {
+    if (!state_) {
+      throw_invalid_argument(call, "the factorization is empty; assign it the result of ",
+                             IsSpread ? "factor" : "trellis::factor", " first");
+    }
+    return *state_;
+  }
+
+  const State& factored(const char* call) const {
+    if (held(call).complete) return *state_;
+    throw std::runtime_error(concatenate(call, ": the last refactor of \"", state_->label,
+                                         "\" threw, so there are no factors until one succeeds"));
+  }
+
+  std::unique_ptr<State> state_;
+};
+
+#undef TRELLIS_MEMBER
+
+}  // namespace trellis::detail

@@ -1,0 +1,107 @@
+#include "backends/cpu/families.hpp"
+
+#include <algorithm>
+
+#include "backends/cpu/entries.hpp"
+#include "backends/cpu/lanes_pack.hpp"
+#include "backends/portable/kernels.hpp"
+#include "numerics/pivot_product.hpp"
+#include "runtime/tasks.hpp"
+
+namespace trellis::detail::cpu {
+namespace {
+
+template <class T>
+class Lanes final : public Kernels<T> {
+ public:
+  const char* name() const override { return "cpu lanes"; }
+  const char* purpose() const override { return "small real blocks of one size, with a system in each SIMD lane"; }
+
+  const char* declines(const Instance& /*on*/, const Request& request) const override {
+    return request.pivots ? "they do not pivot" : request.unfit_for_packs(largest_lane_block);
+  }
+
+  Packing packing(const Request& /*request*/) const override {
+    return {width<T>, [](int n, Index rows) { return PackLayout{n, rows}.size() * width<T>; }};
+  }
+
+  void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+              std::span<T> /*scratch*/) const override {
+    factor_lanes(on, A, factors);
+  }
+
+  void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
+             std::span<T> /*scratch*/) const override {
+    (job.transposed ? solve_lanes_transposed<T> : solve_lanes<T>)(on, factors, job.b, job.x);
+  }
+
+  void determinants(const Instance& on, const Factors<T>& factors, Determinant<T>* by_system) const override {
+    for_each_task(on, "trellis::determinants", on.units(), factors.schedule.count, [&](Index position, int) {
+      const Index s = factors.schedule.system(position);
+      if (!factors.answers(s)) return;
+      const Index pack = position / width<T>;
+      const PackLayout layout{factors.geometry.common_size(), Pack<T>(factors, pack).longest()};
+      const T* const lane = factors.values + factors.schedule.first_value[pack] + position % width<T>;
+      PivotProduct<T> product;
+      for (Index i = 0; i < factors.geometry.rows(s); ++i) {
+        Index pivot = layout.u_diagonal(i);
+        for (Index height = layout.n; height > 0; pivot += height--) product.multiply(lane[pivot * width<T>]);
+      }
+      by_system[s] = product.inverse();
+    });
+  }
+
+  std::optional<Index> fused_scratch(const Instance& on, const Plan& plan) const override {
+    return std::min<Index>(on.units(), divide_up(plan.count, width<T>)) *
+           fused_share<T>(plan.largest_block, plan.longest);
+  }
+
+  void solve_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, const Substitution<T>& job,
+                   std::span<T> scratch) const override {
+    solve_lanes_fused(on, A, factors, job.b, job.x, scratch);
+  }
+};
+
+template <class T>
+class Panels final : public portable::BlockRows<T> {
+ public:
+  const char* name() const override { return "cpu panels"; }
+  const char* purpose() const override {
+    return "any sizes, in register tiles, with a thread for each system and all threads for one that would outlast the "
+           "rest";
+  }
+
+  Index factor_scratch(const Instance& on, const Plan& plan) const override {
+    // Threads that share one system also share its scratch.
+    return std::clamp<Index>(plan.count, 1, on.units()) * factor_share<T>(plan.largest_block);
+  }
+
+  Index solve_scratch(const Instance& on, int largest_block, Index columns) const override {
+    return on.units() * solve_share<T>(largest_block, columns);
+  }
+
+  void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+              std::span<T> scratch) const override {
+    factor_panels(on, A, factors, scratch);
+  }
+
+  void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
+             std::span<T> scratch) const override {
+    (job.transposed ? solve_panels_transposed<T> : solve_panels<T>)(on, factors, job.b, job.x, scratch, job.part);
+  }
+};
+
+}  // namespace
+
+template <class T>
+Backend<T> families() {
+  if constexpr (is_complex<T>) {
+    return backend_of<T, Panels<T>>();
+  } else {
+    return backend_of<T, Lanes<T>, Panels<T>>();
+  }
+}
+
+TRELLIS_INSTANTIATE_FUNCTION(families)
+
+}  // namespace trellis::detail::cpu

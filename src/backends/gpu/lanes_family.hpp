@@ -1,0 +1,179 @@
+#pragma once
+
+// The families for small blocks of one size, which keep a row of each block in the registers of a lane.
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/gpu/lane_columns.hpp"
+#include "backends/gpu/lane_determinants.hpp"
+#include "backends/gpu/lane_factor.hpp"
+#include "backends/gpu/lane_pivoted_solve.hpp"
+#include "backends/gpu/lane_pivoting.hpp"
+#include "backends/gpu/lane_scalars.hpp"
+#include "backends/gpu/lane_solve.hpp"
+#include "backends/gpu/lane_transposed.hpp"
+#include "backends/gpu/teams_family.hpp"
+
+namespace trellis::detail::gpu {
+
+/// Beyond this size a row of three blocks no longer fits a thread's registers. A complex row takes twice as many.
+template <class T>
+inline constexpr int largest_lane_size = is_complex<T> ? 8 : 16;
+
+/// Above this size the fused kernel would spill, and the vectors it saves are a small part of the traffic.
+template <class T>
+inline constexpr int largest_fused_block = is_complex<T> ? 4 : 12;
+
+/// The fused kernel works in Kokkos's scratch pool, because an allocation would cost a fifth of its time. The pool
+/// never shrinks, so we ask for no more than this; and it limits what one team gets.
+inline constexpr std::int64_t largest_fused_scratch = std::int64_t{512} << 20;
+inline constexpr std::int64_t largest_fused_slot = std::int64_t{4} << 20;
+
+/// Calls work.operator()<n>() if the scalar has kernels for packs for blocks of size n.
+template <class T, class Work, int... Index>
+void for_lane_size(int n, const Work& work, std::integer_sequence<int, Index...>) {
+  ((n == Index + 1 ? work.template operator()<Index + 1>() : void()), ...);
+}
+
+template <class T, class Work>
+void for_lane_size(int n, const Work& work) {
+  for_lane_size<T>(n, work, std::make_integer_sequence<int, largest_lane_size<T>>());
+}
+
+/// Launches enough teams to give `items` a warp each.
+template <class Kernel>
+void launch_warps(const Instance& on, const char* label, std::int64_t items, const Kernel& kernel) {
+  launch(on, label, (items + Kernel::warps - 1) / Kernel::warps, kernel);
+}
+
+inline std::int64_t count_packs(std::int64_t systems, int lanes_per_system) {
+  return (systems + systems_per_pack(lanes_per_system) - 1) / systems_per_pack(lanes_per_system);
+}
+
+template <class T, int N>
+using FusedKernel = std::conditional_t<N == 1, LaneScalars<T>, LaneFactor<T, N, true>>;
+
+/// The warps that share the fused solve: as many as are resident and fit the scratch, or fewer if all then take equally
+/// many packs. Zero if so few fit that the device would idle.
+template <class T, int N>
+std::int64_t fused_slots(const Instance& on, std::int64_t longest, std::int64_t systems) {
+  using Kernel = FusedKernel<T, N>;
+  const std::int64_t packs = count_packs(systems, N);
+  const std::int64_t slot_bytes = longest * Kernel::fused_record * std::int64_t{sizeof(T)};
+  if (longest == 0 || packs == 0 || slot_bytes > largest_fused_slot) return 0;
+  const std::int64_t wanted = std::min(packs, std::int64_t{on.units()} * Kernel::warps * Kernel::resident_teams);
+  const std::int64_t most = std::min(wanted, largest_fused_scratch / slot_bytes);
+  if (2 * most < wanted) return 0;
+  const std::int64_t rounds = (packs + most - 1) / most;
+  return (packs + rounds - 1) / rounds;
+}
+
+template <class T>
+class Lanes final : public Kernels<T> {
+ public:
+  const char* name() const override { return "gpu lanes"; }
+  const char* purpose() const override {
+    return "small blocks of one size in registers, with several systems in a warp";
+  }
+
+  const char* declines(const Instance& /*on*/, const Request& request) const override {
+    if (!fits_device<T>()) return other_warps;
+    return request.pivots ? "they do not pivot" : request.unfit_for_packs(largest_lane_size<T>);
+  }
+
+  Packing packing(const Request& request) const override {
+    return {systems_per_pack(request.geometry.common_size()),
+            [](int n, std::int64_t rows) { return rows * (forward_record(n) + backward_record(n)); }};
+  }
+
+  void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+              std::span<T> /*scratch*/) const override {
+    for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
+      launch_warps(on, "trellis::factor::lanes", count_packs(factors.schedule.count, N),
+                   LaneFactor<T, N, false>{A, factors});
+    });
+  }
+
+  void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
+             std::span<T> /*scratch*/) const override {
+    const int n = factors.geometry.common_size();
+    const std::int64_t packs = count_packs(factors.schedule.count, n);
+    const std::int64_t items = packs * job.b.columns;
+    constexpr int small = 5;  // These blocks get a transposed kernel of their own, whose loops are short.
+    constexpr const char* transposed = "trellis::solve::transposed_lanes";
+    if (job.transposed && n <= small)
+      return launch_warps(on, transposed, items, LaneTransposedSolve<T, small>{factors, job.b, job.x});
+    if (job.transposed)
+      return launch_warps(on, transposed, items, LaneTransposedSolve<T, largest_lane_size<T>>{factors, job.b, job.x});
+    for_lane_size<T>(n, [&]<int N>() {
+      if (job.b.columns < fewest_tiled_columns)
+        return launch_warps(on, "trellis::solve::lanes", items, LaneSolve<T, N>{factors, job.b, job.x});
+      const LaneSolveColumns<T, N> kernel{factors, job.b, job.x};
+      launch_warps(on, "trellis::solve::lane_columns", packs * kernel.groups(), kernel);
+    });
+  }
+
+  void determinants(const Instance& on, const Factors<T>& factors, Determinant<T>* by_system) const override {
+    launch_warps(on, "trellis::determinants", count_packs(factors.schedule.count, 1),
+                 PackDeterminants<T>{factors, by_system});
+  }
+
+  /// The fused kernel takes its memory from Kokkos's scratch pool.
+  std::optional<std::int64_t> fused_scratch(const Instance& on, const Plan& plan) const override {
+    std::optional<std::int64_t> scratch;
+    for_lane_size<T>(plan.largest_block, [&]<int N>() {
+      if constexpr (N <= largest_fused_block<T>) {
+        if (fused_slots<T, N>(on, plan.longest, plan.count) > 0) scratch = 0;
+      }
+    });
+    return scratch;
+  }
+
+  void solve_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, const Substitution<T>& job,
+                   std::span<T> /*scratch*/) const override {
+    for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
+      if constexpr (N <= largest_fused_block<T>) {
+        using Kernel = FusedKernel<T, N>;
+        const std::int64_t slots = fused_slots<T, N>(on, factors.longest, factors.schedule.count);
+        const std::int64_t slot_values = factors.longest * Kernel::fused_record;
+        launch_with_scratch<T>(on, "trellis::solve::fused", (slots + Kernel::warps - 1) / Kernel::warps,
+                               Kernel{A, factors, job.b, job.x, slots, slot_values}, Kernel::warps * slot_values);
+      }
+    });
+  }
+};
+
+/// For real scalars. They store pivoted block rows, so the teams' transposed solve serves them.
+template <class T>
+class PivotingLanes final : public Teams<T> {
+ public:
+  const char* name() const override { return "gpu pivoting lanes"; }
+  const char* purpose() const override {
+    return "small real blocks of one size in registers, with a lane for each of two block rows' rows";
+  }
+
+  const char* declines(const Instance& /*on*/, const Request& request) const override {
+    if (!fits_device<T>()) return other_warps;
+    return request.pivots ? request.unfit_for_packs(largest_lane_size<T>) : "they only pivot";
+  }
+
+  void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+              std::span<T> /*scratch*/) const override {
+    for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
+      launch_warps(on, "trellis::factor::pivoting_lanes", count_packs(factors.schedule.count, 2 * N),
+                   LanePivoting<T, N>{A, factors});
+    });
+  }
+
+  void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
+             std::span<T> scratch) const override {
+    if (job.transposed) return Teams<T>::solve(on, factors, job, scratch);
+    for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
+      launch_warps(on, "trellis::solve::pivoting_lanes", count_packs(factors.schedule.count, N) * job.b.columns,
+                   LanePivotedSolve<T, N>{factors, job.b, job.x});
+    });
+  }
+};
+
+}  // namespace trellis::detail::gpu

@@ -1,0 +1,142 @@
+#pragma once
+
+// Block LU of one system by a crew, in the place of its factors. Step i copies block row i + 1 of A there, and
+// eliminates the first block column of
+//   [ S_i        upper_i       (fill)      ]
+//   [ lower_i+1  diagonal_i+1  (upper_i+1) ]
+// with the steps of the calls inside a kernel. Without pivots, block row i then takes the stability test.
+
+#include <trellis/tridiagonal/detail/in_kernel/factor.hpp>
+
+#include "storage/row_growth.hpp"
+#include "storage/stored_row.hpp"
+
+namespace trellis::detail::portable {
+
+/// The front of the step that eliminates `row`.
+template <class T>
+TRELLIS_INLINE in_kernel::Front<T> front_of(const StoredRow<T>& row) {
+  return in_kernel::stored_front(row.column(-row.before()), row.before(), row.n(), row.after(), row.fill(),
+                                 row.pivots());
+}
+
+/// A crew's scratch, for blocks of at most n.
+template <class T>
+struct FactorScratch {
+  in_kernel::Workspace<T> work;
+  RealOf<T>* u_sums;  ///< The row sums of |U| in this block row and the one before, which take turns at n each.
+  unsigned* findings;
+
+  static std::int64_t bytes(std::int64_t n) {
+    constexpr std::int64_t line = 64;
+    const auto values = static_cast<std::size_t>((5 * in_kernel::strip_width + 2) * n);
+    return static_cast<std::int64_t>(notes_bytes + values * sizeof(T) + sizeof(unsigned) + line - 1) / line * line;
+  }
+
+  TRELLIS_INLINE FactorScratch(std::byte* memory, std::int64_t n) {
+    T* const strip = reinterpret_cast<T*>(memory + notes_bytes);
+    work = {reinterpret_cast<Notes*>(memory), strip, strip + 2 * n * in_kernel::strip_width, nullptr, nullptr};
+    u_sums = reinterpret_cast<RealOf<T>*>(strip + 5 * n * in_kernel::strip_width);
+    findings = reinterpret_cast<unsigned*>(u_sums + 2 * n);
+  }
+
+ private:
+  using Notes = typename in_kernel::Workspace<T>::Notes;
+  static constexpr std::size_t notes_bytes = in_kernel::array_bytes<Notes>(1);
+};
+
+/// An item is a position in the schedule.
+template <class T>
+struct FactorSystems {
+  using R = RealOf<T>;
+
+  MatrixAccess<T> A;
+  Factors<T> factors;
+
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t position, std::byte* memory) const {
+    const FactorScratch<T> scratch(memory, factors.largest_block);
+    const bool pivots = factors.format == Format::pivoted_rows;
+    StoredRow<T> row(factors, position);
+    Outcome outcome{Status::ok, true};
+    bool rejected = false;
+    in_kernel::once(crew, [&] { *scratch.findings = 0; });
+    load(crew, row);
+    while (row.exists() && !rejected) {
+      StoredRow<T> next = row;
+      next.advance();
+      load(crew, next);
+      crew.sync();
+      const in_kernel::StripResult result = in_kernel::factor_stored_front(crew, front_of(row), scratch.work);
+      if (result.status != Status::ok) outcome = {result.status, true, result.failed_row, row.index()};
+      rejected = result.status != Status::ok || (!pivots && judge(crew, row, scratch).rejected());
+      row = next;
+    }
+    in_kernel::once(crew, [&] {
+      if (pivots) {
+        factors.outcomes[row.system()] = outcome;
+      } else {
+        factors.record_attempt(row.system(), rejected);
+      }
+    });
+  }
+
+ private:
+  template <class Crew>
+  KOKKOS_FORCEINLINE_FUNCTION void load(const Crew& crew, const StoredRow<T>& row) const {
+    for (int side = -1; side <= 1 && row.n() > 0; ++side) {
+      const int columns = side < 0 ? row.before() : side == 0 ? row.n() : row.after();
+      if (columns == 0) continue;
+      const Block<const T> from = A.block(row.system(), row.index(), row.index() + side);
+      T* const to = row.column(side < 0 ? -columns : side * row.n());
+      const std::int64_t n = row.n();
+      if (from.row_stride == 1 && from.column_stride == n) {
+        crew.for_each(n * columns, [&](std::int64_t e) { to[e] = from.data[e]; });
+      } else {
+        in_kernel::for_each_place(crew, n, columns,
+                                  [&](std::int64_t r, std::int64_t c) { to[r + c * n] = from(r, c); });
+      }
+    }
+  }
+
+  /// The verdict so far, with a finished block row. Every member gets the same.
+  template <class Crew>
+  KOKKOS_FORCEINLINE_FUNCTION Verdict judge(const Crew& crew, const StoredRow<T>& row,
+                                            const FactorScratch<T>& scratch) const {
+    R* const u_sums = scratch.u_sums + row.index() % 2 * factors.largest_block;
+    const R* const earlier_sums = scratch.u_sums + (1 - row.index() % 2) * factors.largest_block + row.before();
+    crew.for_each(row.n(), [&](int r) {
+      R sum = 0;
+      for (int c = r; c < row.n() + row.after(); ++c) sum += magnitude(row.column(c)[r]);
+      u_sums[r] = sum;
+    });
+    crew.sync();
+    crew.for_each(row.n(), [&](int r) {
+      R lu_sum = u_sums[r];
+      R multiplier = 0;
+      const auto add = [&](int first, int end, const R* sums) {
+        for (int c = first; c < end; ++c) {
+          const R l = magnitude(row.column(c)[r]);
+          lu_sum += l * sums[c];
+          multiplier = l > multiplier ? l : multiplier;
+        }
+      };
+      add(-row.before(), 0, earlier_sums);
+      add(0, r, u_sums);
+      Verdict own;
+      own.add_multiplier(multiplier, factors.excused_multiplier);
+      own.add_row(growth_of(row, r, lu_sum), row.column(r)[r]);
+      if (own.findings != 0) Kokkos::atomic_or(scratch.findings, own.findings);
+    });
+    crew.sync();
+    return {*scratch.findings};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION RowGrowth<R> growth_of(const StoredRow<T>& row, int r, R lu_sum) const {
+    const R a_diagonal = magnitude(A.diagonal(row.system(), row.index())(r, r));
+    return row_growth(A, row.system(), row.index(), row.column(0), row.before(), row.n(), row.after(), r, a_diagonal,
+                      lu_sum);
+  }
+};
+
+}  // namespace trellis::detail::portable

@@ -1,0 +1,53 @@
+#pragma once
+
+// What the stability test needs of one row of a finished block row of Format::block_rows.
+
+#include "numerics/stability.hpp"
+
+namespace trellis::detail {
+
+/// Calls use(load(j)) for j in [first, end), with several loads in flight. It pads the last batch with zeros.
+template <class Load, class Use>
+TRELLIS_INLINE void in_batches(int first, int end, const Load& load, const Use& use) {
+  constexpr int together = 8;
+  TRELLIS_DEVICE_NO_UNROLL
+  for (; first < end; first += together) {
+    decltype(load(0)) values[together];
+    TRELLIS_DEVICE_UNROLL
+    for (int j = 0; j < together; ++j) values[j] = first + j < end ? load(first + j) : decltype(load(0)){};
+    TRELLIS_DEVICE_UNROLL
+    for (int j = 0; j < together; ++j) use(values[j]);
+  }
+}
+
+/// The sums for row r of block row i, given the two that are cheap to find. `lu` is its diagonal block, and `previous`,
+/// n and m are the sizes of block rows i - 1 to i + 1.
+template <class T>
+TRELLIS_INLINE RowGrowth<RealOf<T>> row_growth(const MatrixAccess<T>& A, std::int64_t s, std::int64_t i, const T* lu,
+                                               int previous, int n, int m, int r, RealOf<T> a_diagonal,
+                                               RealOf<T> lu_sum) {
+  using R = RealOf<T>;
+  // A's row sum is at least its diagonal entry, and |L||U|'s diagonal entry at most its row sum. If the test passes
+  // with those bounds in their place it would with the true values, which take a row of A and a column of U.
+  if (const RowGrowth<R> bounds{a_diagonal, a_diagonal, lu_sum, lu_sum}; is_bounded<R>(bounds)) return bounds;
+
+  RowGrowth<R> growth{0, a_diagonal, lu_sum, 0};
+  TRELLIS_DEVICE_NO_UNROLL
+  for (int b = 0; b < 3; ++b) {
+    const int width = b == 0 ? previous : b == 1 ? n : m;
+    if (width == 0) continue;
+    const Block<const T> block = A.block(s, i, i + b - 1);
+    in_batches(0, width, [&](int j) { return block(r, j); }, [&](T value) { growth.a_sum += magnitude(value); });
+  }
+  // U_i-1,i ends where this block row starts.
+  const T* above = lu - (std::int64_t{n} + (n - r) - 1) * previous;
+  const T* column = lu + std::int64_t{r} * n;
+  growth.lu_diagonal = magnitude(column[r]);
+  in_batches(
+      -previous, r,
+      [&](int j) { return magnitude((lu + std::int64_t{j} * n)[r]) * magnitude(j < 0 ? above[j] : column[j]); },
+      [&](R term) { growth.lu_diagonal += term; });
+  return growth;
+}
+
+}  // namespace trellis::detail
