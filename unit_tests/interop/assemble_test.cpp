@@ -1,5 +1,6 @@
 #include <trellis/interop/assemble.hpp>
 
+#include "ragged/regions.hpp"
 #include "support/messages.hpp"
 
 namespace trellis::test {
@@ -30,6 +31,17 @@ TEST(Assemble, ProductOfTheBlocksIsThatOfTheEntries) {
   multiply(exec, make_block_tridiagonal<T>(exec, "A", example, example_order),
            to_block_order<T>(exec, "x", x, example_order), b);
   EXPECT_EQ(to_original_order(exec, b, example_order).values, multiply(example, x).values);
+}
+
+TEST(Assemble, EachCallIsARegion) {
+  const Exec exec;
+  const auto b = to_block_order<float>(exec, "b", make_dense(4, 1), example_order);
+  expect_regions({
+      {"make_block_tridiagonal", [&] { make_block_tridiagonal<float>(exec, "A", example, example_order); }},
+      {"to_block_order", [&] { to_block_order<float>(exec, "b", make_dense(4, 1), example_order); }},
+      {"to_original_order", [&] { to_original_order(exec, b, example_order); }},
+  });
+  expect_regions({{"to_original_order", [&] { to_original_order(exec, b, {}); }}}, true);
 }
 
 TEST(Assemble, WhatDoesNotFitIsRefused) {

@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <trellis/interop/kokkos_kernels.hpp>
 
+#include "ragged/regions.hpp"
 #include "sparse/matrices.hpp"
 #include "support/messages.hpp"
 #include "support/oracle.hpp"
@@ -61,6 +62,40 @@ TYPED_TEST(SparseExchange, ACrsMatrixInAnyOrderGoesThereAndBackAndIsSolved) {
   Vectors x(size, 1);
   for (int k = 0; k < size; ++k) x(k, 0) = permuted(rows[k], 0);
   for (const double error : normwise_errors(batch, x, b)) EXPECT_LE(error, 32 * this->scalar.epsilon());
+}
+
+TEST(SparseRegions, HoldEveryCallAndCloseWhenItThrows) {
+  const Exec exec;
+  const Structure<> structure = make_structure(Lines{{2, 1}});
+  const BlockTridiagonal<double> A("A", structure);
+  const auto M = to_sparse<Crs<double>>(A);
+  const SparseMap<> map = make_sparse_map(M, structure);
+  const Kokkos::View<double*> x("x", 3);
+  const Kokkos::View<double*> y("y", 3);
+  expect_regions({
+      {"make_sparse_map", [&] { (void)make_sparse_map(exec, M, structure); }},
+      {"make_sparse_map", [&] { (void)make_sparse_map(exec, M, structure, in_order(3)); }},
+      {"make_sparse_map", [&] { (void)make_sparse_map(exec, M, Lines{{0}, {1, 2}}, drop); }},
+      {"make_sparse_map", [&] { (void)make_sparse_map(M, structure); }},
+      {"make_sparse_map", [&] { (void)make_sparse_map(M, structure, in_order(3)); }},
+      {"copy_from_sparse", [&] { copy_from_sparse(exec, A, M, map); }},
+      {"copy_from_sparse", [&] { copy_from_sparse(A, M, map); }},
+      {"to_sparse", [&] { (void)to_sparse<Crs<double>>(exec, A); }},
+      {"to_sparse", [&] { (void)to_sparse<Bsr<double>>(exec, A, 3); }},
+      {"to_sparse", [&] { (void)to_sparse<Crs<double>>(exec, A, map); }},
+      {"to_sparse", [&] { (void)to_sparse<Crs<double>>(A); }},
+      {"gather", [&] { gather(exec, map, x, y); }},
+      {"gather", [&] { gather(map, x, y); }},
+      {"scatter", [&] { scatter(exec, map, x, y); }},
+      {"scatter", [&] { scatter(map, x, y); }},
+  });
+  expect_regions(
+      {
+          {"make_sparse_map", [&] { (void)make_sparse_map(M, Lines{{0, 1, 2}}); }},
+          {"to_sparse", [&] { (void)to_sparse<Bsr<double>>(exec, A, 2); }},
+          {"gather", [&] { gather(map, x, x); }},
+      },
+      true);
 }
 
 TEST(SparsePeriodic, CornersGoThereAndBack) {

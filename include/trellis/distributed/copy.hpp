@@ -15,6 +15,7 @@ namespace trellis {
 template <detail::ExecutionSpace Exec, class Scalar, class ToLayout, class ToSpace, class FromLayout, class FromSpace>
 void deep_copy(const Exec& exec, const distributed::BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
                const distributed::BlockTridiagonal<Scalar, FromLayout, FromSpace>& from) {
+  const detail::Region region("trellis::deep_copy");
   const auto& ours = to.structure().impl_parts();
   const auto& theirs = from.structure().impl_parts();
   if (ours.local == theirs.local && !(ours.before == theirs.before && ours.after == theirs.after)) {
@@ -29,13 +30,14 @@ void deep_copy(const Exec& exec, const distributed::BlockTridiagonal<Scalar, ToL
 template <class Scalar, class ToLayout, class ToSpace, class FromLayout, class FromSpace>
 void deep_copy(const distributed::BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
                const distributed::BlockTridiagonal<Scalar, FromLayout, FromSpace>& from) {
-  using Space = typename detail::CopySpace<ToSpace, FromSpace>::memory_space;
-  detail::between_fences<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, from); });
+  detail::fenced<detail::CopySpace<ToSpace, FromSpace>>("trellis::deep_copy",
+                                                        [&](const auto& exec) { trellis::deep_copy(exec, to, from); });
 }
 
 template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
 void deep_copy(const Exec& exec, const distributed::BlockTridiagonal<Scalar, Layout, Space>& to,
                const std::type_identity_t<Scalar>& value) {
+  const detail::Region region("trellis::deep_copy");
   trellis::deep_copy(exec, to.local(), value);
   trellis::deep_copy(exec, to.first_lower_blocks(), value);
   trellis::deep_copy(exec, to.last_upper_blocks(), value);
@@ -44,22 +46,11 @@ void deep_copy(const Exec& exec, const distributed::BlockTridiagonal<Scalar, Lay
 template <class Scalar, class Layout, class Space>
 void deep_copy(const distributed::BlockTridiagonal<Scalar, Layout, Space>& to,
                const std::type_identity_t<Scalar>& value) {
-  detail::between_fences<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, value); });
+  detail::fenced<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, value); });
 }
 
-namespace detail {
+namespace distributed {
+using trellis::deep_copy;  // Where create_mirror_view_and_copy looks for it.
+}  // namespace distributed
 
-/// Gives it create_mirror and its kin.
-template <class Scalar, class Layout, class Space>
-struct MatrixKind<distributed::BlockTridiagonal<Scalar, Layout, Space>> : std::true_type {
-  template <class Memory>
-  using in = distributed::BlockTridiagonal<Scalar, Layout, Memory>;
-
-  template <class... Arguments>
-  static void copy(const Arguments&... arguments) {
-    trellis::deep_copy(arguments...);
-  }
-};
-
-}  // namespace detail
 }  // namespace trellis

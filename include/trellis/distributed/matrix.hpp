@@ -29,19 +29,22 @@ class BlockTridiagonal {
   using ends_type =
       RaggedView<Scalar**, std::conditional_t<std::same_as<Layout, Kokkos::LayoutRight>, Layout, Kokkos::LayoutLeft>,
                  Space>;
-  using host_mirror_type = BlockTridiagonal<Scalar, Layout, typename local_type::host_mirror_type::memory_space>;
+  template <class Memory>
+  using mirror_type = BlockTridiagonal<Scalar, Layout, Memory>;
+  using host_mirror_type = mirror_type<typename local_type::host_mirror_type::memory_space>;
 
   BlockTridiagonal() = default;
 
   /// Allocates the blocks as trellis::BlockTridiagonal does.
   template <detail::AllocationProperties Properties, detail::MemorySpace Other>
-  BlockTridiagonal(const Properties& properties, const Structure<Other>& structure)
-      : structure_(structure),
-        local_(properties, structure_.local()),
-        before_(detail::with_label(properties, detail::label_of(properties) + "::before"),
-                structure_.impl_parts().before),
-        after_(detail::with_label(properties, detail::label_of(properties) + "::after"),
-               structure_.impl_parts().after) {}
+  BlockTridiagonal(const Properties& properties, const Structure<Other>& structure) {
+    const detail::Region region("trellis::distributed::BlockTridiagonal");
+    const std::string name = detail::label_of(properties);
+    structure_ = Structure<Space>(structure);
+    local_ = local_type(properties, structure_.local());
+    before_ = ends_type(detail::with_label(properties, name + "::before"), structure_.impl_parts().before);
+    after_ = ends_type(detail::with_label(properties, name + "::after"), structure_.impl_parts().after);
+  }
 
   /// The block that couples this rank's block row i of system s to the block row before it, on whichever rank that is.
   /// It has no columns in the first block row of the whole system.

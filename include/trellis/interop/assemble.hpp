@@ -45,6 +45,7 @@ std::complex<double> widen_value(T a) {
 template <SolverScalar T, detail::ExecutionSpace Exec>
 BlockTridiagonal<T, Kokkos::LayoutLeft, typename Exec::memory_space> make_block_tridiagonal(
     const Exec& exec, const std::string& label, const SparseMatrix& A, const BlockOrdering& ordering) {
+  const detail::Region region("trellis::make_block_tridiagonal");
   const std::vector<detail::BatchPlace> places =
       detail::place_unknowns(A, ordering, sizeof(T), !std::floating_point<T>);
   const BlockTridiagonal<T, Kokkos::LayoutLeft, typename Exec::memory_space> blocks(
@@ -73,6 +74,7 @@ Kokkos::View<T**, Kokkos::LayoutLeft, typename Exec::memory_space> to_block_orde
                                                                                   const std::string& label,
                                                                                   const DenseMatrix& b,
                                                                                   const BlockOrdering& ordering) {
+  const detail::Region region("trellis::to_block_order");
   detail::check_vectors("to_block_order", ordering, b.rows, b.is_complex && std::floating_point<T>);
   const Kokkos::View<T**, Kokkos::LayoutLeft, typename Exec::memory_space> vectors(
       Kokkos::view_alloc(exec, label, Kokkos::WithoutInitializing), static_cast<std::size_t>(b.rows),
@@ -93,6 +95,7 @@ Kokkos::View<T**, Kokkos::LayoutLeft, typename Exec::memory_space> to_block_orde
 template <detail::ExecutionSpace Exec, SolverScalar T, class... Properties>
 DenseMatrix to_original_order(const Exec& exec, const Kokkos::View<T**, Properties...>& x,
                               const BlockOrdering& ordering) {
+  const detail::Region region("trellis::to_original_order");
   const auto rows = static_cast<std::int64_t>(x.extent(0));
   detail::check_vectors("to_original_order", ordering, rows, false);
   const auto host = Kokkos::create_mirror_view(Kokkos::WithoutInitializing, x);

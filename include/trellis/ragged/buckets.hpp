@@ -189,6 +189,7 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
                 "trellis::fill_buckets: the execution space must be able to access the buckets and the cells");
   static_assert(Buckets::block_rank == 1 && detail::Integer<typename Buckets::value_type>,
                 "trellis::fill_buckets: buckets of particle numbers must be lists of integers");
+  const detail::Region region(detail::fill_buckets_call);
   auto list = detail::cell_list(cells, grid);
   const auto most = std::numeric_limits<typename Buckets::value_type>::max();
   if (std::cmp_greater(list.count - 1, +most)) {
@@ -226,6 +227,7 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
   static_assert(Buckets::block_rank == 1 && Items::rank() == 1 &&
                     std::is_same_v<typename Buckets::value_type, typename Items::non_const_value_type>,
                 "trellis::fill_buckets: the buckets and the items must be lists of one element type");
+  const detail::Region region(detail::fill_buckets_call);
   if (items.extent(0) != cells.extent(0)) {
     detail::throw_invalid_argument(detail::fill_buckets_call, detail::quoted_label(cells), " has ", cells.extent(0),
                                    " particles but ", detail::quoted_label(items), " has ", items.extent(0));

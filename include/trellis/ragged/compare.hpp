@@ -105,6 +105,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView A, AnyRaggedView B>
       detail::same_dimensions<A, B> && std::is_same_v<typename A::const_value_type, typename B::const_value_type>,
       "trellis::compare: both views must have the same element type, ranks and fixed extents");
   const char* const call = "trellis::compare";
+  const detail::Region region(call);
   detail::require_same_shape(call, a, b);
   if (!(tolerance.absolute >= 0 && tolerance.relative >= 0)) {
     detail::throw_invalid_argument(call, "the tolerances must be at least 0, but are ", tolerance.absolute, " and ",

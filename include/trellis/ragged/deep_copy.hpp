@@ -4,6 +4,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/ragged/detail/checks.hpp>
 #include <trellis/ragged/detail/copy.hpp>
+#include <trellis/ragged/detail/fenced.hpp>
 #include <trellis/ragged/detail/memory.hpp>
 #include <trellis/ragged/detail/zip.hpp>
 #include <trellis/ragged/view.hpp>
@@ -80,9 +81,10 @@ void copy_apart(const Exec& exec, const To& to, const From& from) {
   }
 }
 
-/// The execution space for a copy that names none: a device's, if either side is on one.
-template <class ToMemory, class FromMemory>
-using CopySpace = typename std::conditional_t<host_reaches<ToMemory>, FromMemory, ToMemory>::execution_space;
+/// The execution space for a copy that names none: a device's, if either side is on one. Each side names its memory.
+template <class To, class From>
+using CopySpace =
+    typename std::conditional_t<host_reaches<typename To::memory_space>, From, To>::memory_space::execution_space;
 
 }  // namespace detail
 
@@ -97,6 +99,7 @@ void deep_copy(const Exec& exec, const To& to, const From& from) {
                 "trellis::deep_copy: the destination must have the source's element type, and not be const");
   static_assert(detail::same_dimensions<To, From>,
                 "trellis::deep_copy: both views must have the same ranks and fixed extents");
+  const detail::Region region("trellis::deep_copy");
   detail::require_same_shape("trellis::deep_copy", to, from);
   if (to.size() == 0) return;
   if constexpr (std::is_same_v<typename To::memory_space, typename From::memory_space> &&
@@ -116,24 +119,22 @@ void deep_copy(const Exec& exec, const To& to, const From& from) {
 /// The same, fencing everything before and after.
 template <AnyRaggedView To, AnyRaggedView From>
 void deep_copy(const To& to, const From& from) {
-  Kokkos::fence("trellis::deep_copy: before");
-  trellis::deep_copy(detail::CopySpace<typename To::memory_space, typename From::memory_space>(), to, from);
-  Kokkos::fence("trellis::deep_copy: after");
+  detail::fenced<detail::CopySpace<To, From>>("trellis::deep_copy",
+                                              [&](const auto& exec) { trellis::deep_copy(exec, to, from); });
 }
 
 /// Sets every element to `value`, on `exec`.
 template <detail::ExecutionSpace Exec, AnyRaggedView To>
 void deep_copy(const Exec& exec, const To& to, const typename To::non_const_value_type& value) {
   static_assert(detail::is_writable<To>, "trellis::deep_copy: the destination must not be const");
+  const detail::Region region("trellis::deep_copy");
   detail::run_near<typename To::memory_space>(exec, [&](const auto& near) { detail::fill_view(near, to, value); });
 }
 
 /// The same, fencing everything before and after.
 template <AnyRaggedView To>
 void deep_copy(const To& to, const typename To::non_const_value_type& value) {
-  Kokkos::fence("trellis::deep_copy: before");
-  trellis::deep_copy(typename To::execution_space(), to, value);
-  Kokkos::fence("trellis::deep_copy: after");
+  detail::fenced<To>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, value); });
 }
 
 }  // namespace trellis

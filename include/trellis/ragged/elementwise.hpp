@@ -86,6 +86,7 @@ void scale_blocks(const Exec& exec, const View& view, const Factors& factors) {
   static_assert(detail::reaches_views<Exec, View, Factors>,
                 "trellis::scale_blocks: the execution space must be able to access the view and the factors");
   static_assert(detail::is_writable<View>, "trellis::scale_blocks: the view must not be const");
+  const detail::Region region("trellis::scale_blocks");
   const auto list = detail::per_block(factors);
   detail::require_entry_per_block("trellis::scale_blocks", detail::quoted_label(factors), list.grid,
                                   view.shape().outer_extents());
@@ -105,6 +106,7 @@ void scale_points(const Exec& exec, const View& view, const Factors& factors) {
   static_assert(Factors::outer_rank == View::outer_rank && Factors::block_rank <= View::block_rank,
                 "trellis::scale_points: the factors must take the view's leading indices");
   const char* const call = "trellis::scale_points";
+  const detail::Region region(call);
   auto blocks = view.impl_blocks();
   auto points = factors.impl_const_blocks();
   detail::require_same_grid(call, view, factors);

@@ -22,6 +22,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View, std::copy_constructib
 void for_each_element(const std::string& label, const Exec& exec, const View& view, const Function& function) {
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::for_each_element: the execution space must be able to access the view");
+  const detail::Region region("trellis::for_each_element");
   detail::traverse(label, exec, view.impl_const_blocks(), detail::by_logical_index(view, function));
 }
 
@@ -63,6 +64,7 @@ void for_each_block(const std::string& label, const Exec& exec, const View& view
                     const TeamOptions& options = {}) {
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::for_each_block: the execution space must be able to access the view");
+  const detail::Region region("trellis::for_each_block");
   if (view.num_blocks() > std::numeric_limits<int>::max()) {
     detail::throw_invalid_argument("trellis::for_each_block", "\"", view.label(), "\" has ", view.num_blocks(),
                                    " blocks, above the limit of ", std::numeric_limits<int>::max());

@@ -25,6 +25,7 @@ RaggedView<typename Values::value_type*, typename Values::memory_space> wrap_off
                                                                                      const Offsets& offsets) {
   using Result = RaggedView<typename Values::value_type*, typename Values::memory_space>;
   const char* const call = "trellis::wrap_offsets";
+  const detail::Region region(call);
   const auto list = detail::host_list(exec, offsets);
   exec.fence("trellis::wrap_offsets: read the offsets");
   const std::vector<int> sizes = detail::sizes_between(call, list);
@@ -45,6 +46,7 @@ RaggedView<typename Values::value_type*, typename Values::memory_space> wrap_off
 /// Fences `exec`. Throws std::invalid_argument for a negative count, or a null table that should have entries.
 template <detail::MemorySpace Memory, detail::ExecutionSpace Exec, class T>
 std::vector<T*> fetch_pointers(const Exec& exec, T* const* table, std::int64_t count) {
+  const detail::Region region("trellis::fetch_pointers");
   if (count < 0 || (count > 0 && table == nullptr)) {
     detail::throw_invalid_argument("trellis::fetch_pointers", "cannot read ", count, " pointers",
                                    table == nullptr ? " from a null table" : "");
@@ -109,6 +111,7 @@ BatchArrays<typename View::value_type, typename View::memory_space, Index> expor
                 "trellis::export_batch: the blocks must be contiguous vectors or column-major matrices");
   static_assert(sizeof(Index) >= sizeof(int), "trellis::export_batch: the index type must hold an int");
   using Memory = typename View::memory_space;
+  const detail::Region region("trellis::export_batch");
   const auto count = static_cast<std::size_t>(view.num_blocks());
   const auto list = [&](const char* label) {
     return Kokkos::View<Index*, Memory>(Kokkos::view_alloc(exec, std::string(label)), count + 1);

@@ -1,5 +1,5 @@
-// Mirrors of ragged views, named and behaving like Kokkos's. A mirror has its source's shape and layout, except that
-// LayoutIndirect becomes LayoutLeft.
+// Mirrors of ragged views and of matrices, named and behaving like Kokkos's. A mirror has its source's shape and
+// layout, except that LayoutIndirect and the wrapped layouts become LayoutLeft.
 //
 // The optional first argument says where the mirror lives: a memory space, an execution space (for its memory space),
 // Kokkos::WithoutInitializing, or the result of Kokkos::view_alloc. By default it is on the host.
@@ -15,6 +15,10 @@
 
 namespace trellis {
 namespace detail {
+
+/// A ragged view, or a BlockTridiagonal, distributed or not.
+template <class T>
+concept Mirrorable = requires { typename T::template mirror_type<Kokkos::HostSpace>; };
 
 template <class T>
 concept MirrorTarget = Space<T> || ViewAllocResult<T> || std::same_as<T, WithoutInitializing>;
@@ -60,20 +64,27 @@ auto mirror_properties([[maybe_unused]] const Target& target, const std::string&
 }  // namespace detail
 
 /// A new view of the same shape. Always allocates; copies no values.
-template <detail::MirrorTarget Target, AnyRaggedView View>
+template <detail::MirrorTarget Target, detail::Mirrorable View>
 detail::MirrorOf<Target, View> create_mirror(const Target& target, const View& view) {
   using Mirror = detail::MirrorOf<Target, View>;
-  return Mirror(detail::mirror_properties<typename Mirror::memory_space>(target, view.label()), view.shape());
+  const detail::Region region("trellis::create_mirror");
+  const auto properties = detail::mirror_properties<typename Mirror::memory_space>(target, view.label());
+  if constexpr (AnyRaggedView<View>) {
+    return Mirror(properties, view.shape());
+  } else {
+    return Mirror(properties, view.structure());
+  }
 }
 
-template <AnyRaggedView View>
+template <detail::Mirrorable View>
 typename View::host_mirror_type create_mirror(const View& view) {
   return trellis::create_mirror(typename View::host_mirror_type::memory_space(), view);
 }
 
 /// The view itself if it converts to its mirror's type, or else create_mirror's result.
-template <detail::MirrorTarget Target, AnyRaggedView View>
+template <detail::MirrorTarget Target, detail::Mirrorable View>
 detail::MirrorOf<Target, View> create_mirror_view([[maybe_unused]] const Target& target, const View& view) {
+  const detail::Region region("trellis::create_mirror_view");
   if constexpr (detail::is_own_mirror<Target, View>) {
     return view;
   } else {
@@ -81,7 +92,7 @@ detail::MirrorOf<Target, View> create_mirror_view([[maybe_unused]] const Target&
   }
 }
 
-template <AnyRaggedView View>
+template <detail::Mirrorable View>
 typename View::host_mirror_type create_mirror_view(const View& view) {
   return trellis::create_mirror_view(typename View::host_mirror_type::memory_space(), view);
 }
@@ -89,10 +100,12 @@ typename View::host_mirror_type create_mirror_view(const View& view) {
 /// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc, the copy is queued there. Otherwise
 /// the values are ready on return: a bare instance makes the copy and is fenced. A memory space, or a host instance
 /// with a source on a device, fences everything.
-template <detail::MirrorTarget Target, AnyRaggedView View>
+template <detail::MirrorTarget Target, detail::Mirrorable View>
 detail::MirrorOf<Target, View> create_mirror_view_and_copy(const Target& target, const View& view) {
   using Mirror = detail::MirrorOf<Target, View>;
   using Memory = typename Mirror::memory_space;
+  const char* const call = "trellis::create_mirror_view_and_copy";
+  const detail::Region region(call);
   const auto copy_on = [&]([[maybe_unused]] const auto& exec) -> Mirror {
     if constexpr (detail::is_own_mirror<Target, View>) {
       return view;
@@ -100,22 +113,18 @@ detail::MirrorOf<Target, View> create_mirror_view_and_copy(const Target& target,
       const std::string label = detail::label_of(detail::mirror_properties<Memory>(target, view.label()));
       Mirror mirror =
           trellis::create_mirror(Kokkos::view_alloc(exec, Memory(), Kokkos::WithoutInitializing, label), view);
-      trellis::deep_copy(exec, mirror, view);
+      deep_copy(exec, mirror, view);  // Unqualified, to find the overloads for matrices.
       return mirror;
     }
-  };
-  const auto copy_and_wait = [&](const auto& exec) {
-    Mirror mirror = copy_on(exec);
-    exec.fence("trellis::create_mirror_view_and_copy: after");
-    return mirror;
   };
   if constexpr (detail::NamesInstance<Target>) {
     return copy_on(detail::instance_of<void>(target));
   } else if constexpr (detail::InstanceServing<Target, typename View::memory_space>) {
-    return copy_and_wait(target);
+    Mirror mirror = copy_on(target);
+    target.fence("trellis::create_mirror_view_and_copy: after");
+    return mirror;
   } else {
-    Kokkos::fence("trellis::create_mirror_view_and_copy: before");
-    return copy_and_wait(detail::CopySpace<Memory, typename View::memory_space>());
+    return detail::fenced<detail::CopySpace<Memory, View>>(call, copy_on);
   }
 }
 

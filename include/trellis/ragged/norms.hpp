@@ -126,6 +126,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View>
   using Result = detail::Magnitude<View>;
   using Real = detail::WideMagnitude<View>;
   using Sum = Kokkos::Sum<Real>;
+  const detail::Region region("trellis::norm2");
   const Real squares = detail::zip_reduce<Sum>("trellis::norm2", exec, view, view, detail::SquareOf());
   // Each square that underflows is off by less than epsilon times the smallest normal number.
   if (std::isfinite(squares) && squares >= std::numeric_limits<Real>::min() * static_cast<Real>(view.size())) {
@@ -159,6 +160,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View, std::size_t Widths>
                 "trellis::sum_of_squares: give a ghost width for each dimension of a block");
   using Real = detail::WideMagnitude<View>;
   const char* const call = "trellis::sum_of_squares";
+  const detail::Region region(call);
   IndexArray<int, View::block_rank> widths{};
   for (int r = 0; r < View::block_rank; ++r) widths[r] = ghosts[r];
   for (const int width : ghosts) {

@@ -43,6 +43,7 @@ void copy_padded(const char* call, const Exec& exec, const View& view, const Pad
   static_assert(static_cast<int>(Padded::rank()) == View::outer_rank + View::block_rank &&
                     std::is_same_v<typename Padded::const_value_type, typename View::const_value_type>,
                 "trellis: a padded View must have the ragged view's element type and take the same indices");
+  const Region region(call);
   const auto room = per_block(padded).grid;
   for (int k = 0; k < View::outer_rank; ++k) {
     if (room[k] != view.outer_extent(k)) {
@@ -92,6 +93,7 @@ detail::PaddedView<View> to_padded(const Exec& exec, const View& view,
   static_assert(detail::reaches_views<Exec, View>,
                 "trellis::to_padded: the execution space must be able to access the view");
   const char* const call = "trellis::to_padded";
+  const detail::Region region(call);
   constexpr int rank = View::outer_rank + View::block_rank;
   IndexArray<std::int64_t, rank> extents{};
   for (int k = 0; k < View::outer_rank; ++k) extents[k] = view.outer_extent(k);

@@ -33,6 +33,7 @@ void print_level(std::ostream& stream, const Block& block, const Indices& extent
 /// layout. Works from any memory space, and fences everything.
 template <class DataType, class... Properties>
 std::ostream& operator<<(std::ostream& stream, const RaggedView<DataType, Properties...>& view) {
+  const detail::Region region("trellis::operator<<");
   const auto host = detail::readable_on_host(view);
   const auto blocks = host.impl_const_blocks();
   stream << view.label() << ": " << detail::listed(view.shape().outer_extents()) << " blocks\n";

@@ -30,6 +30,7 @@ void reduce_into(const char* call, const std::string& label, const Exec& exec, c
   using Chosen = ReducerOrSum<Reducer, typename Results::value_type>;
   static_assert(std::is_same_v<typename Results::value_type, typename Chosen::value_type>,
                 "trellis::reduce_blocks: the results must be writable, and of the reducer's value type");
+  const Region region(call);
   const auto list = per_block(results);
   require_entry_per_block(call, quoted_label(results), list.grid, view.shape().outer_extents());
   require_apart(call, view, results);
@@ -81,6 +82,7 @@ template <detail::ReducerOrDefault Reducer = void, detail::ExecutionSpace Exec, 
   using Chosen = detail::ReducerOrSum<Reducer, detail::ResultOf<View, Function>>;
   static_assert(!detail::narrows<detail::ResultOf<View, Function>, typename Chosen::value_type>(),
                 "trellis::transform_reduce: the reducer's type must hold every value of the function's type");
+  const detail::Region region("trellis::transform_reduce");
   return detail::reduce_all<Chosen>(label, exec, view.impl_const_blocks(), detail::by_logical_index(view, function));
 }
 

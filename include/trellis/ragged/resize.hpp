@@ -11,6 +11,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/view_alloc.hpp>
 #include <trellis/ragged/detail/checks.hpp>
+#include <trellis/ragged/detail/fenced.hpp>
 #include <trellis/ragged/detail/traverse.hpp>
 #include <trellis/ragged/detail/zip.hpp>
 #include <trellis/ragged/view.hpp>
@@ -34,6 +35,7 @@ concept ShapeArguments =
 template <class Properties, class View, class Work, class... Arguments>
 void with_new_shape(const char* call, const Properties& properties, const View& view, const Work& work,
                     const Arguments&... arguments) {
+  const Region region(call);
   constexpr bool gives_extents = (ExtentSource<Arguments> && ...);
   const auto run = [&](const auto& exec) {
     using NewShape = typename View::shape_type;
@@ -55,9 +57,7 @@ void with_new_shape(const char* call, const Properties& properties, const View& 
   } else if constexpr (NamesInstance<Properties>) {
     run(instance_of<void>(properties));
   } else {
-    Kokkos::fence(std::string(call) + ": before");
-    run(typename View::execution_space());
-    Kokkos::fence(std::string(call) + ": after");
+    fenced<View>(call, run);
   }
 }
 

@@ -56,6 +56,7 @@ void scan_blocks(const char* call, const Exec& exec, const Input& input, const O
                 "trellis: a scan takes two views with blocks of rank 1 and the same outer rank");
   static_assert(std::is_same_v<typename Output::value_type, typename Input::non_const_value_type>,
                 "trellis: a scan's output must have the input's element type, and not be const");
+  const Region region(call);
   require_same_shape(call, input, output);
   require_same_or_apart(call, input, output);
   if (input.size() == 0) return;

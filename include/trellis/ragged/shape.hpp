@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 #include <trellis/detail/concepts.hpp>
+#include <trellis/detail/region.hpp>
 #include <trellis/ragged/detail/bounds.hpp>
 #include <trellis/ragged/detail/extents.hpp>
 #include <trellis/ragged/detail/properties.hpp>
@@ -40,8 +41,10 @@ class BasicShape {
   /// The same for a grid of blocks whose extents are in flat, row-major lists.
   template <detail::ExecutionSpace Exec, class... Extents>
     requires(Managed && detail::ExtentSources<RaggedRank, Extents...>)
-  BasicShape(const Exec& exec, const outer_extents_type& outer, const Extents&... extents)
-      : BasicShape(impl_build("trellis::Shape", exec, outer, extents...)) {}
+  BasicShape(const Exec& exec, const outer_extents_type& outer, const Extents&... extents) {
+    const detail::Region region("trellis::Shape");
+    *this = impl_build("trellis::Shape", exec, outer, extents...);
+  }
 
   /// The same shape for another memory space. The host's table is shared; a device gets its copy on `exec`.
   template <detail::ExecutionSpace Exec, class OtherMemory, bool OtherManaged>
@@ -49,6 +52,7 @@ class BasicShape {
   BasicShape(const Exec& exec, const BasicShape<RaggedRank, OuterRank, OtherMemory, OtherManaged>& other)
       : map_(other.impl_map()), outer_(other.outer_extents()) {
     if (map_.is_uniform()) return;
+    const detail::Region region("trellis::Shape");
     if constexpr (!OtherManaged) {
       std::vector<int> extents;
       for (std::int64_t block = 0; block < num_blocks(); ++block) {
@@ -67,11 +71,11 @@ class BasicShape {
   /// The same, complete on return.
   template <class OtherMemory, bool OtherManaged>
     requires(Managed && !(OtherManaged && std::is_same_v<Memory, OtherMemory>))
-  explicit BasicShape(const BasicShape<RaggedRank, OuterRank, OtherMemory, OtherManaged>& other)
-      : BasicShape(typename Memory::execution_space(), other) {
-    if (!std::is_same_v<Memory, Kokkos::HostSpace> && !is_uniform()) {
-      typename Memory::execution_space().fence("trellis::Shape: copy the table");
-    }
+  explicit BasicShape(const BasicShape<RaggedRank, OuterRank, OtherMemory, OtherManaged>& other) {
+    const detail::Region region("trellis::Shape");
+    const typename Memory::execution_space exec;
+    *this = BasicShape(exec, other);
+    if (!std::is_same_v<Memory, Kokkos::HostSpace> && !is_uniform()) exec.fence("trellis::Shape: copy the table");
   }
 
   /// Blocks that are all alike. Neither allocates nor fences.

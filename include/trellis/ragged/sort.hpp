@@ -67,6 +67,7 @@ struct SortSmallBlocks {
 template <class Exec, Worker W = best_worker<Exec>, class View, class Compare>
 void sort_each_block(const Exec& exec, const View& view, const Compare& compare) {
   const char* const label = "trellis::sort_blocks";
+  const Region region(label);
   if (view.size() == 0) return;
   auto blocks = view.impl_blocks();
   if constexpr (W == Worker::thread) {

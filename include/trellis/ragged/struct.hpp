@@ -124,14 +124,18 @@ void mirror_member(const Exec& exec, To& to, const From& from) {
   }
 }
 
-template <bool Copies, class Memory, class Struct>
-StructIn<Struct, Memory> mirror_struct(const Struct& source) {
-  const CopySpace<Memory, MemoryOf<Struct>> exec;
-  StructIn<Struct, Memory> mirror{};
-  if constexpr (Copies) Kokkos::fence("trellis::create_mirror_view_and_copy: before");
-  for_each_member(mirror, source, [&](auto& to, const auto& from) { mirror_member<Copies>(exec, to, from); });
-  if constexpr (Copies) exec.fence("trellis::create_mirror_view_and_copy: after");
-  return mirror;
+/// With `Shares`, a struct that is in `Memory` already is its own mirror.
+template <bool Shares, bool Copies, class Memory, class Struct>
+StructIn<Struct, Memory> mirror_struct(const char* call, const Struct& source) {
+  const Region region(call);
+  if constexpr (Shares && std::is_same_v<Memory, MemoryOf<Struct>>) {
+    return source;
+  } else {
+    const CopySpace<Memory, MemoryOf<Struct>> exec;
+    StructIn<Struct, Memory> mirror{};
+    for_each_member(mirror, source, [&](auto& to, const auto& from) { mirror_member<Copies>(exec, to, from); });
+    return mirror;
+  }
 }
 
 }  // namespace detail
@@ -139,7 +143,7 @@ StructIn<Struct, Memory> mirror_struct(const Struct& source) {
 /// The same struct in the memory of `Space`, by default the host's, with new zeroed arrays and the same plain values.
 template <detail::Space Space, StructOfArrays Struct>
 detail::StructIn<Struct, typename Space::memory_space> create_mirror(const Space&, const Struct& source) {
-  return detail::mirror_struct<false, typename Space::memory_space>(source);
+  return detail::mirror_struct<false, false, typename Space::memory_space>("trellis::create_mirror", source);
 }
 
 template <StructOfArrays Struct>
@@ -150,11 +154,7 @@ detail::StructIn<Struct, Kokkos::HostSpace> create_mirror(const Struct& source) 
 /// A shallow copy if the struct is in that memory already, or else create_mirror's result.
 template <detail::Space Space, StructOfArrays Struct>
 detail::StructIn<Struct, typename Space::memory_space> create_mirror_view(const Space&, const Struct& source) {
-  if constexpr (std::is_same_v<typename Space::memory_space, detail::MemoryOf<Struct>>) {
-    return source;
-  } else {
-    return detail::mirror_struct<false, typename Space::memory_space>(source);
-  }
+  return detail::mirror_struct<true, false, typename Space::memory_space>("trellis::create_mirror_view", source);
 }
 
 template <StructOfArrays Struct>
@@ -165,12 +165,9 @@ detail::StructIn<Struct, Kokkos::HostSpace> create_mirror_view(const Struct& sou
 /// The same with the elements copied, those of const Views too. Fences everything.
 template <detail::Space Space, StructOfArrays Struct>
 detail::StructIn<Struct, typename Space::memory_space> create_mirror_view_and_copy(const Space&, const Struct& source) {
-  if constexpr (std::is_same_v<typename Space::memory_space, detail::MemoryOf<Struct>>) {
-    Kokkos::fence("trellis::create_mirror_view_and_copy: before");
-    return source;
-  } else {
-    return detail::mirror_struct<true, typename Space::memory_space>(source);
-  }
+  const char* const call = "trellis::create_mirror_view_and_copy";
+  return detail::fenced<Space>(
+      call, [&](const auto&) { return detail::mirror_struct<true, true, typename Space::memory_space>(call, source); });
 }
 
 /// Copies every member, between any two spaces, on `exec`; it fences `exec` only where a layout changes between spaces.
@@ -180,6 +177,7 @@ template <detail::ExecutionSpace Exec, StructOfArrays To, StructOfArrays From>
 void deep_copy(const Exec& exec, To& to, const From& from) {
   static_assert(std::is_same_v<To, detail::StructIn<From, detail::MemoryOf<To>>>,
                 "trellis::deep_copy: the structs must differ in nothing but their memory space");
+  const detail::Region region("trellis::deep_copy");
   detail::for_each_member(to, from, [](const auto& a, const auto& b) { detail::check_member_fits(a, b); });
   detail::for_each_member(to, from, [&](auto& a, const auto& b) { detail::copy_member(exec, a, b); });
 }
@@ -187,9 +185,8 @@ void deep_copy(const Exec& exec, To& to, const From& from) {
 /// The same, fencing everything before and after.
 template <StructOfArrays To, StructOfArrays From>
 void deep_copy(To& to, const From& from) {
-  Kokkos::fence("trellis::deep_copy: before");
-  trellis::deep_copy(detail::CopySpace<detail::MemoryOf<To>, detail::MemoryOf<From>>(), to, from);
-  Kokkos::fence("trellis::deep_copy: after");
+  detail::fenced<detail::CopySpace<detail::MemoryOf<To>, detail::MemoryOf<From>>>(
+      "trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, from); });
 }
 
 }  // namespace trellis

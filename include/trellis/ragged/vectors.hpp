@@ -74,6 +74,7 @@ using NestedVectors =
 template <AnyRaggedView View, detail::AllocationProperties Properties>
 View from_vectors(const Properties& properties, const NestedVectors<View>& nested) {
   const char* const call = "trellis::from_vectors";
+  const detail::Region region(call);
   using Form = typename View::impl_form;
   const IndexArray<std::int64_t, View::outer_rank> origin{};
   const auto pass = [](int, const auto&) {};
@@ -116,6 +117,7 @@ View from_vectors(const Properties& properties, const NestedVectors<View>& neste
 /// extents below it, so a block of 0 by 5 converts back as 0 by 0.
 template <AnyRaggedView View>
 NestedVectors<View> to_vectors(const View& view) {
+  const detail::Region region("trellis::to_vectors");
   const auto host = detail::readable_on_host(view);
   const auto blocks = host.impl_const_blocks();
   const auto grid = view.shape().outer_extents();

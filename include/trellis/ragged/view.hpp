@@ -5,6 +5,7 @@
 #include <string>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
+#include <trellis/detail/region.hpp>
 #include <trellis/detail/view_alloc.hpp>
 #include <trellis/ragged/detail/bounds.hpp>
 #include <trellis/ragged/detail/placement.hpp>
@@ -87,15 +88,20 @@ class RaggedView {
   /// Given an instance it works there and does not fence. Throws std::invalid_argument if the bytes exceed 64 bits.
   template <detail::AllocationProperties Allocation, class ShapeMemory, bool ShapeManaged>
     requires(is_managed && !indirect)
-  RaggedView(const Allocation& properties, const BasicShape<ragged_rank, outer_rank, ShapeMemory, ShapeManaged>& shape)
-      : shape_(detail::instance_of<execution_space>(properties), shape),
-        storage_(impl_storage_type::template allocate<non_const_value_type>(properties, shape_.impl_map())) {}
+  RaggedView(const Allocation& properties,
+             const BasicShape<ragged_rank, outer_rank, ShapeMemory, ShapeManaged>& shape) {
+    const detail::Region region("trellis::RaggedView");
+    shape_ = shape_type(detail::instance_of<execution_space>(properties), shape);
+    storage_ = impl_storage_type::template allocate<non_const_value_type>(properties, shape_.impl_map());
+  }
 
   /// The same from extents, which are those that Shape takes.
   template <detail::AllocationProperties Allocation, class... Extents>
     requires(is_managed && !indirect && detail::ExtentSources<ragged_rank, Extents...>)
-  RaggedView(const Allocation& properties, const Extents&... extents)
-      : RaggedView(properties, detail::shape_for<shape_type>(properties, extents...)) {}
+  RaggedView(const Allocation& properties, const Extents&... extents) {
+    const detail::Region region("trellis::RaggedView");
+    *this = RaggedView(properties, detail::shape_for<shape_type>(properties, extents...));
+  }
 
   /// Wraps packed values that exist already, with no copy, and shares their ownership. Throws std::invalid_argument if
   /// `values` is too short, null, or not empty and of a stride other than 1.
@@ -109,13 +115,17 @@ class RaggedView {
   /// there is a pointer for each block, null only where the block is empty.
   template <detail::AllocationProperties Allocation, detail::PointerList<value_type> Pointers>
     requires(is_managed && indirect)
-  RaggedView(const Allocation& properties, const Pointers& pointers, const shape_type& shape)
-      : shape_(shape), storage_(impl_storage_type::wrap_pointers(properties, pointers, shape.impl_map())) {}
+  RaggedView(const Allocation& properties, const Pointers& pointers, const shape_type& shape) : shape_(shape) {
+    const detail::Region region("trellis::RaggedView");
+    storage_ = impl_storage_type::wrap_pointers(properties, pointers, shape.impl_map());
+  }
 
   template <detail::AllocationProperties Allocation, detail::PointerList<value_type> Pointers, class... Extents>
     requires(is_managed && indirect && detail::ExtentSources<ragged_rank, Extents...>)
-  RaggedView(const Allocation& properties, const Pointers& pointers, const Extents&... extents)
-      : RaggedView(properties, pointers, detail::shape_for<shape_type>(properties, extents...)) {}
+  RaggedView(const Allocation& properties, const Pointers& pointers, const Extents&... extents) {
+    const detail::Region region("trellis::RaggedView");
+    *this = RaggedView(properties, pointers, detail::shape_for<shape_type>(properties, extents...));
+  }
 
   /// Shares another view's blocks. It may add const or drop ownership, but not change layout or memory space.
   template <class OtherData, class... OtherProperties, class Other = RaggedView<OtherData, OtherProperties...>>

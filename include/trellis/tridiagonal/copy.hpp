@@ -1,6 +1,6 @@
 #pragma once
 
-// Mirrors and deep_copy for BlockTridiagonal. They behave as those of a ragged view.
+// deep_copy for BlockTridiagonal, which also gives it the mirrors of a ragged view.
 
 #include <Kokkos_Core.hpp>
 #include <concepts>
@@ -96,6 +96,7 @@ void copy_with_wrapped(const Exec& exec, const To& to, const From& from) {
 template <detail::ExecutionSpace Exec, class Scalar, class ToLayout, class ToSpace, class FromLayout, class FromSpace>
 void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
                const BlockTridiagonal<Scalar, FromLayout, FromSpace>& from) {
+  const detail::Region region("trellis::deep_copy");
   detail::check_same_structure("trellis::deep_copy", "destination \"" + to.label() + '"', to.structure(),
                                "source \"" + from.label() + '"', from.structure());
   if constexpr (detail::WrappedLayout<ToLayout> || detail::WrappedLayout<FromLayout>) {
@@ -110,14 +111,15 @@ void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, ToLayout, ToSpac
 template <class Scalar, class ToLayout, class ToSpace, class FromLayout, class FromSpace>
 void deep_copy(const BlockTridiagonal<Scalar, ToLayout, ToSpace>& to,
                const BlockTridiagonal<Scalar, FromLayout, FromSpace>& from) {
-  using Space = typename detail::CopySpace<ToSpace, FromSpace>::memory_space;
-  detail::between_fences<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, from); });
+  detail::fenced<detail::CopySpace<ToSpace, FromSpace>>("trellis::deep_copy",
+                                                        [&](const auto& exec) { trellis::deep_copy(exec, to, from); });
 }
 
 /// Sets every entry of every block to `value`, ordered on `exec`.
 template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
 void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& to,
                const std::type_identity_t<Scalar>& value) {
+  const detail::Region region("trellis::deep_copy");
   if constexpr (detail::WrappedLayout<Layout>) {
     detail::set_blocks(exec, to, detail::OneValue<Scalar>{value});
   } else {
@@ -130,83 +132,7 @@ void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& 
 /// As above, between global fences.
 template <class Scalar, class Layout, class Space>
 void deep_copy(const BlockTridiagonal<Scalar, Layout, Space>& to, const std::type_identity_t<Scalar>& value) {
-  detail::between_fences<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, value); });
-}
-
-namespace detail {
-
-/// For each kind of matrix, by its host mirror: its type `in` another memory space, and a `copy` that reaches its
-/// overloads of deep_copy, which may be declared after the calls below.
-template <class HostMirror>
-struct MatrixKind : std::false_type {};
-
-template <class Scalar, class Layout, class Space>
-struct MatrixKind<BlockTridiagonal<Scalar, Layout, Space>> : std::true_type {
-  template <class Memory>
-  using in = BlockTridiagonal<Scalar, Layout, Memory>;
-
-  template <class... Arguments>
-  static void copy(const Arguments&... arguments) {
-    trellis::deep_copy(arguments...);
-  }
-};
-
-template <class Matrix>
-using KindOf = MatrixKind<typename Matrix::host_mirror_type>;
-
-/// A BlockTridiagonal, distributed or not.
-template <class Matrix>
-concept AnyMatrix = KindOf<Matrix>::value;
-
-template <class Target, class Matrix>
-using MatrixMirror = typename KindOf<Matrix>::template in<
-    typename TargetMemory<Target, typename Matrix::host_mirror_type::memory_space>::type>;
-
-}  // namespace detail
-
-/// A new matrix of the same structure and layout; that of a wrapped matrix has LayoutLeft. `target` is a memory or
-/// execution space, Kokkos::WithoutInitializing or the result of Kokkos::view_alloc; the default is the host.
-template <detail::MirrorTarget Target, detail::AnyMatrix Matrix>
-detail::MatrixMirror<Target, Matrix> create_mirror(const Target& target, const Matrix& A) {
-  using Mirror = detail::MatrixMirror<Target, Matrix>;
-  return Mirror(detail::mirror_properties<typename Mirror::memory_space>(target, A.label()), A.structure());
-}
-
-/// `A` itself if it is in the target's memory already and not wrapped, and otherwise a new mirror.
-template <detail::MirrorTarget Target, detail::AnyMatrix Matrix>
-detail::MatrixMirror<Target, Matrix> create_mirror_view([[maybe_unused]] const Target& target, const Matrix& A) {
-  if constexpr (std::derived_from<Matrix, detail::MatrixMirror<Target, Matrix>>) {
-    return A;
-  } else {
-    return trellis::create_mirror(target, A);
-  }
-}
-
-template <detail::AnyMatrix Matrix>
-auto create_mirror(const Matrix& A) {
-  return trellis::create_mirror(typename Matrix::host_mirror_type::memory_space(), A);
-}
-
-template <detail::AnyMatrix Matrix>
-auto create_mirror_view(const Matrix& A) {
-  return trellis::create_mirror_view(typename Matrix::host_mirror_type::memory_space(), A);
-}
-
-/// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc the copy is queued there. A bare
-/// instance makes the copy and is fenced. A memory space, or a host instance with a source on a device, fences
-/// everything.
-template <detail::MirrorTarget Target, detail::AnyMatrix Matrix>
-detail::MatrixMirror<Target, Matrix> create_mirror_view_and_copy(const Target& target, const Matrix& A) {
-  auto mirror = trellis::create_mirror_view(target, A);
-  if constexpr (detail::NamesInstance<Target>) {
-    detail::KindOf<Matrix>::copy(detail::instance_of<void>(target), mirror, A);
-  } else if constexpr (detail::InstanceServing<Target, typename Matrix::memory_space>) {
-    detail::KindOf<Matrix>::copy(target, mirror, A);
-    target.fence("trellis::create_mirror_view_and_copy: after");
-  } else {
-    detail::KindOf<Matrix>::copy(mirror, A);
-  }
-  return mirror;
+  detail::fenced<Space>("trellis::deep_copy", [&](const auto& exec) { trellis::deep_copy(exec, to, value); });
 }
 
 }  // namespace trellis

@@ -109,7 +109,9 @@ class BlockTridiagonal {
   using memory_space = Space;
   using blocks_type = RaggedView<Scalar**, Layout, Space>;
   using block_type = typename blocks_type::block_type;
-  using host_mirror_type = BlockTridiagonal<Scalar, Layout, typename blocks_type::host_mirror_type::memory_space>;
+  template <class Memory>
+  using mirror_type = BlockTridiagonal<Scalar, Layout, Memory>;
+  using host_mirror_type = mirror_type<typename blocks_type::host_mirror_type::memory_space>;
 
   BlockTridiagonal() = default;
 
@@ -117,13 +119,19 @@ class BlockTridiagonal {
   /// of Kokkos::view_alloc; with an execution space in it, the zeroing runs there and does not fence. Throws
   /// std::invalid_argument if the layout is interleaved and the structure is not uniform.
   template <detail::AllocationProperties Properties, detail::MemorySpace Other>
-  BlockTridiagonal(const Properties& properties, const Structure<Other>& structure)
-      : structure_(checked(detail::label_of(properties), structure)),
-        lower_(detail::with_label(properties, detail::label_of(properties) + "::lower"),
-               stored(structure_.impl_shapes().lower)),
-        diagonal_(properties, stored(structure_.impl_shapes().diagonal)),
-        upper_(detail::with_label(properties, detail::label_of(properties) + "::upper"),
-               stored(structure_.impl_shapes().upper)) {}
+  BlockTridiagonal(const Properties& properties, const Structure<Other>& structure) {
+    const detail::Region region("trellis::BlockTridiagonal");
+    const std::string name = detail::label_of(properties);
+    if (interleaved && !structure.is_uniform()) {
+      detail::throw_invalid_argument(
+          "trellis::BlockTridiagonal", "matrix \"", name,
+          "\" has LayoutInterleaved, which needs systems of one length and blocks of one size; use LayoutLeft");
+    }
+    structure_ = Structure<Space>(structure);
+    lower_ = blocks_type(detail::with_label(properties, name + "::lower"), stored(structure_.impl_shapes().lower));
+    diagonal_ = blocks_type(properties, stored(structure_.impl_shapes().diagonal));
+    upper_ = blocks_type(detail::with_label(properties, name + "::upper"), stored(structure_.impl_shapes().upper));
+  }
 
   /// The block that couples block row i of system s to block row i - 1. For i = 0 it has no columns, or is the corner
   /// block of a periodic system.
@@ -157,16 +165,6 @@ class BlockTridiagonal {
 
  private:
   static constexpr bool interleaved = std::same_as<Layout, LayoutInterleaved>;
-
-  template <class Other>
-  static Structure<Space> checked(const std::string& label, const Structure<Other>& structure) {
-    if (interleaved && !structure.is_uniform()) {
-      detail::throw_invalid_argument(
-          "trellis::BlockTridiagonal", "matrix \"", label,
-          "\" has LayoutInterleaved, which needs systems of one length and blocks of one size; use LayoutLeft");
-    }
-    return Structure<Space>(structure);
-  }
 
   KOKKOS_FUNCTION std::int64_t padded_systems() const { return detail::whole_groups(structure_.num_systems()); }
 

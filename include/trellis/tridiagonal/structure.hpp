@@ -46,14 +46,17 @@ class Structure {
 
   /// The same sizes in this memory space. Allocates and fences if the sizes differ among themselves.
   template <detail::MemorySpace Other>
-  explicit Structure(const Structure<Other>& other)
-      : shapes_{Shape<1, Space>(other.impl_shapes().rows),
-                Shape<1, Space>(other.impl_shapes().couplings),
-                Shape<1, Space>(other.impl_shapes().unknowns),
-                Shape<2, Space>(other.impl_shapes().lower),
-                Shape<2, Space>(other.impl_shapes().diagonal),
-                Shape<2, Space>(other.impl_shapes().upper),
-                other.boundary()} {}
+  explicit Structure(const Structure<Other>& other) {
+    const detail::Region region("trellis::Structure");
+    const auto& [rows, couplings, sizes, lower, diagonal, upper, ends] = other.impl_shapes();
+    shapes_ = {Shape<1, Space>(rows),
+               Shape<1, Space>(couplings),
+               Shape<1, Space>(sizes),
+               Shape<2, Space>(lower),
+               Shape<2, Space>(diagonal),
+               Shape<2, Space>(upper),
+               ends};
+  }
 
   explicit Structure(const detail::BatchShapes<Space>& shapes) : shapes_(shapes) {}
 
@@ -126,8 +129,11 @@ Geometry geometry_of(const Structure<Space>& structure) {
 }
 
 template <class Exec>
-Structure<typename Exec::memory_space> structure_from(const Exec& exec, const BatchExtents& e) {
+Structure<typename Exec::memory_space> structure_from(const Exec& exec, const std::vector<std::int64_t>& rows,
+                                                      const std::vector<std::int64_t>& sizes, Boundary boundary) {
   using Space = typename Exec::memory_space;
+  const Region region("trellis::make_structure");
+  const BatchExtents e = batch_extents(rows, sizes, boundary);
   return Structure<Space>(BatchShapes<Space>{
       Shape<1, Space>(exec, e.rows), Shape<1, Space>(exec, e.couplings), Shape<1, Space>(exec, e.sizes),
       Shape<2, Space>(exec, e.lower.rows, e.lower.columns), Shape<2, Space>(exec, e.sizes, e.sizes),
@@ -147,15 +153,14 @@ Structure<typename Exec::memory_space> make_structure(const Exec& exec, const st
     rows.push_back(static_cast<std::int64_t>(system.size()));
     flat.insert(flat.end(), system.begin(), system.end());
   }
-  return detail::structure_from(exec, detail::batch_extents(rows, flat, boundary));
+  return detail::structure_from(exec, rows, flat, boundary);
 }
 
 /// One system with the given block sizes.
 template <detail::ExecutionSpace Exec, detail::Integer Integer = int>
 Structure<typename Exec::memory_space> make_structure(const Exec& exec, const std::vector<Integer>& sizes,
                                                       Boundary boundary = Boundary::open) {
-  return detail::structure_from(
-      exec, detail::batch_extents({static_cast<std::int64_t>(sizes.size())}, {sizes.begin(), sizes.end()}, boundary));
+  return detail::structure_from(exec, {std::ssize(sizes)}, {sizes.begin(), sizes.end()}, boundary);
 }
 
 /// A system for each block of `sizes`, which earlier work on `exec` may still be filling. Fences the instance.
@@ -163,6 +168,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView Sizes>
   requires std::integral<typename Sizes::value_type> && (Sizes::block_type::rank() == 1)
 Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Sizes& sizes,
                                                       Boundary boundary = Boundary::open) {
+  const detail::Region region("trellis::make_structure");
   const auto on_host = trellis::create_mirror(Kokkos::WithoutInitializing, sizes);
   trellis::deep_copy(exec, on_host, sizes);
   exec.fence("trellis::make_structure: read the sizes");
@@ -173,7 +179,7 @@ Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Si
     rows.push_back(system.extent_int(0));
     for (int i = 0; i < system.extent_int(0); ++i) flat.push_back(static_cast<std::int64_t>(system(i)));
   }
-  return detail::structure_from(exec, detail::batch_extents(rows, flat, boundary));
+  return detail::structure_from(exec, rows, flat, boundary);
 }
 
 /// `systems` systems of `block_rows` blocks of one size. Neither allocates nor fences. Throws std::invalid_argument
@@ -198,10 +204,8 @@ Structure<typename Exec::memory_space> make_uniform_structure(const Exec& /*exec
 template <class Sizes>
   requires requires(const Sizes& sizes) { make_structure(Kokkos::DefaultExecutionSpace(), sizes); }
 Structure<> make_structure(const Sizes& sizes, Boundary boundary = Boundary::open) {
-  Kokkos::fence("trellis::make_structure: before");
-  Structure<> structure = make_structure(Kokkos::DefaultExecutionSpace(), sizes, boundary);
-  Kokkos::fence("trellis::make_structure: after");
-  return structure;
+  return detail::fenced<Kokkos::DefaultExecutionSpace>(
+      "trellis::make_structure", [&](const auto& exec) { return make_structure(exec, sizes, boundary); });
 }
 
 template <detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>

@@ -83,6 +83,7 @@ BandIn<View> strided_band(const View& view, const BlockArray& array, bool skips_
 template <class Lower, class Diagonal, class Upper, class Space>
 Wrapped<Lower, Diagonal, Upper> wrap_strided(const Structure<Space>& structure, const Lower& lower,
                                              const Diagonal& diagonal, const Upper& upper, IndexOrder order) {
+  const Region region(wrap_call);
   const BlockArray below = block_array(lower, order);
   const BlockArray on = block_array(diagonal, order);
   const BlockArray above = block_array(upper, order);
@@ -166,6 +167,7 @@ template <class Space, AnyRaggedView Lower, AnyRaggedView Diagonal, AnyRaggedVie
 detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Structure<Space>& structure, const Lower& lower,
                                                     const Diagonal& diagonal, const Upper& upper,
                                                     const WrapOptions& options = {}) {
+  const detail::Region region(detail::wrap_call);
   detail::check_boundary(structure.boundary(), options);
   if (options.order != IndexOrder::system_first) {
     detail::throw_invalid_argument(detail::wrap_call, "ragged view \"", diagonal.label(),
@@ -188,6 +190,7 @@ template <AnyRaggedView Lower, AnyRaggedView Diagonal, AnyRaggedView Upper>
 detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Lower& lower, const Diagonal& diagonal, const Upper& upper,
                                                     const WrapOptions& options = {}) {
   static_assert(Diagonal::outer_rank <= 2, "trellis::wrap_matrix: pass the structure of a grid with Outer<3>");
+  const detail::Region region(detail::wrap_call);
   const std::int64_t systems = Diagonal::outer_rank == 1 ? 1 : diagonal.outer_extent(0);
   std::vector<std::vector<int>> sizes(static_cast<std::size_t>(systems));
   std::int64_t block = 0;

@@ -44,6 +44,8 @@ class BlockTridiagonal<Scalar, Layout, Space> {
   using array_layout = Layout;
   using memory_space = Space;
   using block_type = Kokkos::View<Element**, Kokkos::LayoutStride, Space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  template <class Memory>
+  using mirror_type = BlockTridiagonal<Scalar, Kokkos::LayoutLeft, Memory>;
   using host_mirror_type = typename BlockTridiagonal<Scalar, Kokkos::LayoutLeft, Space>::host_mirror_type;
 
   BlockTridiagonal() = default;

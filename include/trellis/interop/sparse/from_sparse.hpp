@@ -49,6 +49,7 @@ void copy_from_sparse(const Exec& exec, const BlockTridiagonal<Scalar, Layout, S
                 "trellis::copy_from_sparse: the execution space must reach the memory of A, M and the map");
   static_assert(!std::same_as<Layout, LayoutWrappedConst>, "trellis::copy_from_sparse: A wraps const arrays");
   constexpr const char* call = "trellis::copy_from_sparse";
+  const detail::Region region(call);
   detail::check_same_structure(call, "matrix \"" + A.label() + '"', A.structure(), "the map", map.structure());
   detail::check_writable(call, A);
   detail::check_same_pattern(exec, call, map.impl_pattern(), M);
@@ -60,8 +61,7 @@ template <class MapSpace, KernelsMatrix Sparse, class Scalar, class Layout, clas
   requires std::same_as<typename Sparse::non_const_value_type, Scalar>
 void copy_from_sparse(const BlockTridiagonal<Scalar, Layout, Space>& A, const Sparse& M,
                       const SparseMap<MapSpace>& map) {
-  detail::between_fences<MapSpace>("trellis::copy_from_sparse",
-                                   [&](const auto& exec) { copy_from_sparse(exec, A, M, map); });
+  detail::fenced<MapSpace>("trellis::copy_from_sparse", [&](const auto& exec) { copy_from_sparse(exec, A, M, map); });
 }
 
 }  // namespace trellis

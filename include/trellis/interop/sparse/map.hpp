@@ -103,6 +103,7 @@ SparseMap<typename Exec::memory_space> build_map(const Exec& exec, const Sparse&
                                                  const SparseMapOptions& options) {
   static_assert(reaches_all<Exec, Sparse>, "trellis::make_sparse_map: the execution space must reach the matrix");
   using Space = typename Exec::memory_space;
+  const Region region(map_call);
   const Pattern<Space> pattern = pattern_of(exec, M);
   const Pattern<Kokkos::HostSpace> on_host = fetched<Kokkos::HostSpace>(exec, pattern);
   check_graph(map_call, name_of(M), on_host);
@@ -153,6 +154,7 @@ template <detail::ExecutionSpace Exec, KernelsMatrix Sparse, detail::Integer Int
 [[nodiscard]] SparseMap<typename Exec::memory_space> make_sparse_map(const Exec& exec, const Sparse& M,
                                                                      const std::vector<std::vector<Integer>>& lines,
                                                                      const SparseMapOptions& options = {}) {
+  const detail::Region region(detail::map_call);
   const std::int64_t dim = detail::block_dim_of(M);
   std::vector<std::int64_t> listed;
   std::vector<std::vector<std::int64_t>> sizes;
@@ -181,14 +183,14 @@ template <KernelsMatrix Sparse, class Blocks>
     make_sparse_map(typename Sparse::execution_space(), M, blocks);
   }
 [[nodiscard]] auto make_sparse_map(const Sparse& M, const Blocks& blocks, const SparseMapOptions& options = {}) {
-  return detail::between_fences<typename Sparse::memory_space>(
+  return detail::fenced<typename Sparse::memory_space>(
       detail::map_call, [&](const auto& exec) { return make_sparse_map(exec, M, blocks, options); });
 }
 
 template <KernelsMatrix Sparse, class Space, detail::Integer Integer>
 [[nodiscard]] auto make_sparse_map(const Sparse& M, const Structure<Space>& structure, const std::vector<Integer>& rows,
                                    const SparseMapOptions& options = {}) {
-  return detail::between_fences<typename Sparse::memory_space>(
+  return detail::fenced<typename Sparse::memory_space>(
       detail::map_call, [&](const auto& exec) { return make_sparse_map(exec, M, structure, rows, options); });
 }
 

@@ -135,6 +135,7 @@ Numbering<Kokkos::HostSpace> own_numbering(const Structure<Space>& structure) {
 /// A CrsMatrix whose rows are the unknowns of A.
 template <KernelsCrsMatrix Sparse, detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
 [[nodiscard]] Sparse to_sparse(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A) {
+  const detail::Region region(detail::to_sparse_call);
   return detail::build_sparse<Sparse>(exec, A, detail::own_numbering(A.structure()), 1);
 }
 
@@ -142,6 +143,7 @@ template <KernelsCrsMatrix Sparse, detail::ExecutionSpace Exec, class Scalar, cl
 /// std::invalid_argument unless `block_dim` divides the number of unknowns.
 template <KernelsBsrMatrix Sparse, detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
 [[nodiscard]] Sparse to_sparse(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, int block_dim) {
+  const detail::Region region(detail::to_sparse_call);
   return detail::build_sparse<Sparse>(exec, A, detail::own_numbering(A.structure()), block_dim);
 }
 
@@ -150,6 +152,7 @@ template <KernelsBsrMatrix Sparse, detail::ExecutionSpace Exec, class Scalar, cl
 template <KernelsMatrix Sparse, detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, class MapSpace>
 [[nodiscard]] Sparse to_sparse(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A,
                                const SparseMap<MapSpace>& map) {
+  const detail::Region region(detail::to_sparse_call);
   detail::check_same_structure(detail::to_sparse_call, "matrix \"" + A.label() + '"', A.structure(), "the map",
                                map.structure());
   return detail::build_sparse<Sparse>(exec, A, detail::fetched<Kokkos::HostSpace>(exec, map.impl_numbering()),
@@ -162,8 +165,8 @@ template <KernelsMatrix Sparse, class Scalar, class Layout, class Space, class..
     to_sparse<Sparse>(typename Space::execution_space(), A, rest...);
   }
 [[nodiscard]] Sparse to_sparse(const BlockTridiagonal<Scalar, Layout, Space>& A, const BlockDimOrMap&... rest) {
-  return detail::between_fences<Space>(detail::to_sparse_call,
-                                       [&](const auto& exec) { return to_sparse<Sparse>(exec, A, rest...); });
+  return detail::fenced<Space>(detail::to_sparse_call,
+                               [&](const auto& exec) { return to_sparse<Sparse>(exec, A, rest...); });
 }
 
 }  // namespace trellis

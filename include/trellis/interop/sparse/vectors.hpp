@@ -64,6 +64,7 @@ template <class Exec, class Space, class From, class To>
 void check_and_move(const Exec& exec, const char* call, Direction direction, const SparseMap<Space>& map,
                     const From& from, const To& to) {
   using Scalar = typename To::value_type;
+  const Region region(call);
   check_mapped_vectors(call, direction, map, vector_info("from", from), vector_info("to", to));
   move_rows(exec, call, direction, map, vector_access<const Scalar>(from), vector_access<Scalar>(to));
 }
@@ -95,13 +96,13 @@ void scatter(const Exec& exec, const SparseMap<Space>& map, const From& from, co
 template <class Space, class From, class To>
   requires detail::VectorPair<From, To>
 void gather(const SparseMap<Space>& map, const From& from, const To& to) {
-  detail::between_fences<Space>("trellis::gather", [&](const auto& exec) { trellis::gather(exec, map, from, to); });
+  detail::fenced<Space>("trellis::gather", [&](const auto& exec) { trellis::gather(exec, map, from, to); });
 }
 
 template <class Space, class From, class To>
   requires detail::VectorPair<From, To>
 void scatter(const SparseMap<Space>& map, const From& from, const To& to) {
-  detail::between_fences<Space>("trellis::scatter", [&](const auto& exec) { trellis::scatter(exec, map, from, to); });
+  detail::fenced<Space>("trellis::scatter", [&](const auto& exec) { trellis::scatter(exec, map, from, to); });
 }
 
 }  // namespace trellis

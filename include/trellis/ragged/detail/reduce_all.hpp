@@ -105,19 +105,20 @@ typename Reducer::value_type reduce_all(const std::string& label, const Exec& ex
 
 /// Reduces operation(element of a, element of b) over two views of equal shape. For one operand, pass it twice.
 template <class Reducer, class Exec, class A, class B, class Operation>
-typename Reducer::value_type zip_reduce(const std::string& label, const Exec& exec, const A& a, const B& b,
+typename Reducer::value_type zip_reduce(const char* call, const Exec& exec, const A& a, const B& b,
                                         const Operation& operation) {
+  const Region region(call);
   auto total = ReducerSteps<Reducer>::identity();
   if constexpr (same_order<A, B>) {
     if (is_dense(a) && is_dense(b)) {
       auto source = zip_flat(static_cast<typename A::const_value_type*>(a.data()), b.data(), operation);
-      Kokkos::parallel_reduce(label, IndexPolicy<Exec>(exec, 0, a.size()),
+      Kokkos::parallel_reduce(call, IndexPolicy<Exec>(exec, 0, a.size()),
                               ReduceFlat<Reducer, decltype(source)>{{}, source}, total);
       return total;
     }
   }
   if constexpr (!same_order<A, B> || !is_packed<A>) {
-    total = reduce_all<Reducer>(label, exec, a.impl_const_blocks(),
+    total = reduce_all<Reducer>(call, exec, a.impl_const_blocks(),
                                 zip_blocks(a.impl_const_blocks(), b.impl_const_blocks(), operation));
   }
   return total;

@@ -70,14 +70,15 @@ void flat_for(const std::string& label, const Exec& exec, std::int64_t count, co
 
 /// Calls operation(element of `to`, element of `from`) at all indices. For one operand, pass it twice.
 template <class Exec, class To, class From, class Operation>
-void zip(const std::string& label, const Exec& exec, const To& to, const From& from, const Operation& operation) {
+void zip(const char* call, const Exec& exec, const To& to, const From& from, const Operation& operation) {
+  const Region region(call);
   if constexpr (same_order<To, From>) {
     if (is_dense(to) && is_dense(from)) {
-      return flat_for(label, exec, to.size(), zip_flat(to.data(), from.data(), operation));
+      return flat_for(call, exec, to.size(), zip_flat(to.data(), from.data(), operation));
     }
   }
   if constexpr (!same_order<To, From> || !is_packed<To>) {
-    traverse(label, exec, to.impl_blocks(), zip_blocks(to.impl_blocks(), from.impl_const_blocks(), operation));
+    traverse(call, exec, to.impl_blocks(), zip_blocks(to.impl_blocks(), from.impl_const_blocks(), operation));
   }
 }
 
