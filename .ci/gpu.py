@@ -6,31 +6,43 @@ Debian's Kokkos headers hold every back end, so a few configuration headers plac
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
-from jobs import ROOT, Failure, Job, compile_flags, debian_prefix, included_files, merged, project_files, run, write
+from jobs import ROOT, Command, Failure, Job, compile_flags, debian_prefix, included_files, project_files, run, write
 
 # Kernels with this in their name keep whole blocks in registers; a spill would cost them their speed.
 REGISTER_RESIDENT = "Lane"
-# The folders of src that hold device code.
-FOLDERS = ["device", "solver", "distributed"]
+GPU_BACKEND = ROOT / "src/backends/gpu"
+
+Kernel = tuple[str, dict[str, str]]
 
 
-def is_for_another_scalar(file):
+def is_for_another_scalar(file: Path) -> bool:
     """Whether a file only instantiates, for float or complex numbers, what its neighbour does for double."""
     return file.is_relative_to(ROOT / "src") and file.name.endswith(("_float.cpp", "_complex_double.cpp"))
 
 
-def library_sources(other_scalars):
-    """The files that is_for_another_scalar names, or all the rest."""
-    files = project_files(*(f"src/{folder}/*.cpp" for folder in FOLDERS))
-    files = [file for file in files if is_for_another_scalar(file) == other_scalars]
-    if not files:
-        raise Failure(f"There is nothing to compile in these folders of src: {', '.join(FOLDERS)}")
-    return files
+def library_sources(build: Path, other_scalars: bool) -> dict[Path, list[str]]:
+    """The libraries' files that see Kokkos, and their flags: those for the other scalars, or the rest."""
+    flags = compile_flags(build)
+    if ROOT / "src/distributed/compiled.cpp" not in flags:
+        raise Failure(f"{build} does not compile src/distributed: install MPI and configure it again")
+    flags |= dict.fromkeys(project_files("src/backends/gpu/*.cpp"), flags[ROOT / "src/api/compiled.cpp"])
+    kokkos = f"-isystem{debian_prefix('kokkos')}/include"
+
+    def for_device(own: list[str]) -> list[str]:
+        kept = [flag for flag in own if flag.startswith(("-I", "-isystem", "-D")) and flag != kokkos]
+        # nvcc takes the folder of -isystem only as a word of its own.
+        words = [word for flag in kept for word in re.split(r"(?<=^-isystem)", flag)]
+        return ["-std=c++20", "-O3", "-DTRELLIS_HAS_DEVICE", *words]
+
+    return {file: for_device(own) for file, own in flags.items()
+            if kokkos in own and file.is_relative_to(ROOT / "src") and file.parent.name != "programs"
+            and is_for_another_scalar(file) == other_scalars}
 
 
-def enable_backend(build, backend, setup_name, macros):
+def enable_backend(build: Path, backend: str, setup_name: str, macros: list[str]) -> list[str]:
     """Returns the flags that give Debian's Kokkos headers with a back end enabled."""
     headers = debian_prefix("kokkos") / "include"
     additions = {
@@ -43,34 +55,14 @@ def enable_backend(build, backend, setup_name, macros):
     overlay = build / backend.lower()
     for name, lines in additions.items():
         write(overlay / name, f"{(headers / name).read_text()}\n{lines}\n")
-    return ["-isystem", overlay, "-isystem", headers]
+    return ["-isystem", str(overlay), "-isystem", str(headers)]
 
 
-def enable_cuda(build):
+def enable_cuda(build: Path) -> list[str]:
     return enable_backend(build, "CUDA", "Cuda", ["ARCH_HOPPER", "ARCH_HOPPER90"])
 
 
-def library_flags(build):
-    solver = [flags for file, flags in compile_flags(build).items() if file.parent == ROOT / "src/solver"]
-    if not solver:
-        raise Failure(f"{build} does not compile src/solver")
-    return ["-std=c++20", "-O3", *(flag for flag in merged(solver) if flag.startswith(("-I", "-D")))]
-
-
-def mpi_flags(build, file):
-    """What a file of src/distributed needs beyond the solver's flags."""
-    if file.parent.name != "distributed":
-        return []
-    flags = compile_flags(build)
-    if file not in flags:
-        raise Failure(f"{build} does not compile src/distributed: install MPI and configure it again")
-    solver = merged(own for other, own in flags.items() if other.parent == ROOT / "src/solver")
-    extra = [flag for flag in flags[file] if flag not in solver and flag.startswith(("-I", "-isystem", "-D"))]
-    # nvcc takes the folder of -isystem only as a word of its own.
-    return [word for flag in extra for word in re.split(r"(?<=^-isystem)", flag)]
-
-
-def find_nvcc():
+def find_nvcc() -> str:
     toolkit = os.environ.get("CUDA_HOME", "/usr/local/cuda")
     nvcc = shutil.which("nvcc") or shutil.which("nvcc", path=f"{toolkit}/bin")
     if not nvcc:
@@ -78,7 +70,7 @@ def find_nvcc():
     return nvcc
 
 
-def find_toolkit():
+def find_toolkit() -> Path:
     """Asks nvcc where it is installed, since the one on the PATH may be a script that forwards to it."""
     settings = run([find_nvcc(), "--dryrun", "-x", "cu", "-E", os.devnull])
     top = re.search(r"^#\$ TOP=(.+)$", settings, re.MULTILINE)
@@ -87,34 +79,31 @@ def find_toolkit():
     return Path(top[1]).resolve()
 
 
-def clang_cuda_flags(build):
+def clang_cuda_flags(build: Path) -> list[str]:
     """The flags with which Clang parses a file as the host half of a CUDA build."""
     toolkit = find_toolkit()
     # Clang 19 includes this header, which CUDA 13 has dropped.
     stubs = build / "cuda/stubs"
     write(stubs / "texture_fetch_functions.h", "")
     return ["-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90", "-nocudalib", f"--cuda-path={toolkit}",
-            "-Wno-unknown-cuda-version", f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl", *enable_cuda(build)]
+            "-DTRELLIS_HAS_DEVICE", "-Wno-unknown-cuda-version",
+            f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl", *enable_cuda(build)]
 
 
-def cuda_jobs(build, other_scalars=False):
+def cuda_job(build: Path, file: Path, flags: list[str]) -> Job:
     # Kokkos does not ask for --expt-relaxed-constexpr by default, so the library must compile without it.
-    compiler = [find_nvcc(), "-x", "cu", "-arch=sm_90", "--extended-lambda", "--Werror=all-warnings",
-                "-Xcompiler=-fopenmp", *library_flags(build), *enable_cuda(build)]
-
-    def compile_file(command, file):
-        return run([*command, "-c", "-o", build / "cuda" / f"{file.parent.name}_{file.stem}.o"])
-
-    for file in library_sources(other_scalars):
-        command = [*compiler, *mpi_flags(build, file), file]
-        inputs = included_files(command)
-        # A CUDA build leaves the files that do not use Kokkos to the host compiler.
-        if any(path.name == "Kokkos_Macros.hpp" for path in inputs):
-            yield Job(f"cuda {file.relative_to(ROOT)}", command, inputs,
-                      lambda command=command, file=file: compile_file(command, file))
+    command: Command = [find_nvcc(), "-x", "cu", "-arch=sm_90", "--extended-lambda", "--Werror=all-warnings",
+                        "-Xcompiler=-fopenmp", *flags, *enable_cuda(build), file]
+    output = build / "cuda" / f"{file.parent.name}_{file.stem}.o"
+    return Job(f"cuda {file.relative_to(ROOT)}", command, included_files(command),
+               lambda: run([*command, "-c", "-o", output]))
 
 
-def kernel_resources(assembly):
+def cuda_jobs(build: Path, other_scalars: bool = False) -> Iterator[Job]:
+    return (cuda_job(build, file, flags) for file, flags in library_sources(build, other_scalars).items())
+
+
+def kernel_resources(assembly: str) -> Iterator[Kernel]:
     """Yields each kernel's readable name and its counts, from the metadata that ends AMD assembly."""
     for entry in re.split(r"^  - ", assembly.partition("amdhsa.kernels:")[2], flags=re.MULTILINE)[1:]:
         fields = dict(re.findall(r"^(?: {4})?\.(\w+): +(\S+)$", entry, re.MULTILINE))
@@ -124,7 +113,7 @@ def kernel_resources(assembly):
                 yield name, fields
 
 
-def abbreviate(kernel):
+def abbreviate(kernel: str) -> str:
     """The functor's name, out of the launch machinery that Kokkos wraps it in."""
     name = re.sub(r"(\w+|\(anonymous namespace\))::", "", kernel[kernel.index("trellis::"):])
     depth = 0
@@ -135,11 +124,11 @@ def abbreviate(kernel):
     return name
 
 
-def kernels_in(assembly):
+def kernels_in(assembly: str) -> list[Kernel]:
     return [(abbreviate(name), fields) for name, fields in kernel_resources(assembly)]
 
 
-def register_table(kernels):
+def register_table(kernels: list[Kernel]) -> str:
     columns = {"vgpr_count": "vector", "sgpr_count": "scalar", "vgpr_spill_count": "v-spill",
                "sgpr_spill_count": "s-spill", "private_segment_fixed_size": "stack"}
     rows = ["".join(f"{title:>8}" for title in columns.values()) + "  kernel"] if kernels else []
@@ -147,7 +136,7 @@ def register_table(kernels):
     return "\n".join(dict.fromkeys(rows))
 
 
-def check_registers(assembly, expect_resident):
+def check_registers(assembly: str, expect_resident: bool) -> str:
     kernels = kernels_in(assembly)
     table = register_table(kernels)
     resident = [(name, fields) for name, fields in kernels if REGISTER_RESIDENT in name]
@@ -160,26 +149,24 @@ def check_registers(assembly, expect_resident):
     return table
 
 
-def hip_jobs(build, other_scalars=False):
+def hip_job(build: Path, file: Path, flags: list[str]) -> Job:
     wrappers = run(["clang++-19", "-print-resource-dir"]).strip() + "/include/cuda_wrappers"
     # Clang 19 reports deprecated calls inside libstdc++ 12 itself, as in std::stable_sort.
     warnings = ["-Wall", "-Wextra", "-Werror", "-Wno-deprecated-declarations"]
-    compiler = ["clang++-19", "-x", "hip", "--offload-arch=gfx90a", "--cuda-device-only", "-nogpulib", "-nogpuinc",
-                "-fopenmp", *warnings, "-isystem", debian_prefix("hip") / "include",
-                "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h", *library_flags(build),
-                *enable_backend(build, "HIP", "HIP", ["ARCH_AMD_GPU", "ARCH_AMD_GFX90A"])]
+    command: Command = ["clang++-19", "-x", "hip", "--offload-arch=gfx90a", "--cuda-device-only", "-nogpulib",
+                        "-nogpuinc", "-fopenmp", *warnings, "-isystem", debian_prefix("hip") / "include",
+                        "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h", *flags,
+                        *enable_backend(build, "HIP", "HIP", ["ARCH_AMD_GPU", "ARCH_AMD_GFX90A"]), file]
 
-    def compile_file(command, file, inputs):
+    def compile_file() -> str:
         assembly = build / "hip" / f"{file.parent.name}_{file.stem}.s"
         run([*command, "-S", "-o", assembly])
-        if other_scalars:
+        if is_for_another_scalar(file):
             return register_table(kernels_in(assembly.read_text()))
-        expect_resident = file.parent.name == "device" and any(
-            path.parent == file.parent and "lane" in path.name for path in inputs)
-        return check_registers(assembly.read_text(), expect_resident)
+        return check_registers(assembly.read_text(), expect_resident=file.parent == GPU_BACKEND)
 
-    for file in library_sources(other_scalars):
-        command = [*compiler, *mpi_flags(build, file), file]
-        inputs = included_files(command)
-        yield Job(f"hip {file.relative_to(ROOT)}", command, inputs,
-                  lambda command=command, file=file, inputs=inputs: compile_file(command, file, inputs))
+    return Job(f"hip {file.relative_to(ROOT)}", command, included_files(command), compile_file)
+
+
+def hip_jobs(build: Path, other_scalars: bool = False) -> Iterator[Job]:
+    return (hip_job(build, file, flags) for file, flags in library_sources(build, other_scalars).items())

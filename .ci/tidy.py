@@ -2,6 +2,8 @@
 
 import collections
 import re
+from collections.abc import Iterator
+from pathlib import Path
 
 import gpu
 from jobs import ROOT, Failure, Job, compile_flags, included_files, merged, project_files, run, write
@@ -9,7 +11,7 @@ from jobs import ROOT, Failure, Job, compile_flags, included_files, merged, proj
 TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", f"--header-filter=^{re.escape(str(ROOT))}/"]
 
 
-def lint(files, unit, flags):
+def lint(files: list[Path], unit: Path, flags: list[str]) -> str:
     try:
         run([*TIDY, unit, "--", *flags])
         return ""
@@ -21,16 +23,16 @@ def lint(files, unit, flags):
     return "  These files define the same names, so each was linted alone, which is slower."
 
 
-def make_job(name, files, flags, build):
+def make_job(name: str, files: list[Path], flags: list[str], build: Path) -> Job:
     unit = build / "tidy" / (re.sub(r"\W", "_", name) + ".cpp")
     write(unit, "".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
     inputs = included_files(["clang++-19", *flags, unit]) | {ROOT / ".clang-tidy"}
     return Job(f"tidy {name}", [TIDY[0], *flags], inputs, lambda: lint(files, unit, flags))
 
 
-def jobs(build):
+def jobs(build: Path) -> Iterator[Job]:
     flags = compile_flags(build)
-    units = collections.defaultdict(list)
+    units: dict[str, list[Path]] = collections.defaultdict(list)
     for file in project_files("*.cpp"):
         if file in flags:
             name = str(file.parent.relative_to(ROOT))
@@ -39,7 +41,7 @@ def jobs(build):
                 name = str(file.relative_to(ROOT))
             units[name].append(file)
 
-    reached = set()
+    reached: set[Path] = set()
     for name, files in units.items():
         job = make_job(name, files, merged(flags[file] for file in files), build)
         reached |= job.inputs

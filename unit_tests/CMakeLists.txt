@@ -19,6 +19,23 @@ function(trellis_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name})
 endfunction()
 
+# trellis_test_on_portable(<program> [<argument>...])
+# Runs a program's tests once more on the portable back end, unless that is all that the library has.
+function(trellis_test_on_portable program)
+  if(NOT trellis_default_backend STREQUAL "portable")
+    add_test(NAME portable.${program} COMMAND ${program} --gtest_brief=1 ${ARGN})
+    set_tests_properties(portable.${program} PROPERTIES ENVIRONMENT TRELLIS_BACKEND=portable LABELS portable)
+  endif()
+endfunction()
+
+if(TARGET trellis_gpu)
+  set(trellis_default_backend gpu)
+elseif(TARGET trellis_cpu AND NOT Kokkos_ENABLE_SYCL)
+  set(trellis_default_backend cpu)
+else()
+  set(trellis_default_backend portable)
+endif()
+
 # trellis_add_misuse_test(<name> <target> <label>)
 # Registers a test that this folder's must_not_compile.cpp fails to compile, with the errors it names.
 function(trellis_add_misuse_test name target label)

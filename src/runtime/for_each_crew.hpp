@@ -60,8 +60,7 @@ void for_each_crew(const Instance& on, const char* label, const Crews& crews, co
   if (crews.count == 0) return;
 #ifdef TRELLIS_HAS_DEVICE
   if (on.is_device()) {
-    constexpr int largest_team = 512;             // The bound leaves a thread 128 registers.
-    constexpr std::int64_t most_teams = 1 << 22;  // Some devices count the threads of a launch in 32 bits.
+    constexpr int largest_team = 512;  // The bound leaves a thread 128 registers.
     using Policy = Kokkos::TeamPolicy<DeviceSpace, Kokkos::LaunchBounds<largest_team, 1>>;
     const bool own = crews.has_team_scratch(on);
     const ByTeams<Kernel, typename Policy::member_type> teams{kernel, crews, own ? nullptr : memory.data()};

@@ -34,6 +34,9 @@ inline constexpr bool runs_on_host = std::same_as<typename Exec::memory_space, K
 
 using DeviceSpace = Kokkos::DefaultExecutionSpace;
 
+/// HIP counts the threads of a launch in 32 bits, and a team has up to 2^10.
+inline constexpr std::int64_t most_teams = (1 << 22) - 1;
+
 /// Needs on.is_device().
 inline const DeviceSpace& device_of(const Instance& on) {
   return static_cast<const KokkosInstance<DeviceSpace>&>(on).exec();

@@ -106,7 +106,7 @@ std::vector<std::int64_t> reduce_chains(const Exec& exec, const char* label, con
   const Kokkos::View<ChainOutcome*, Space> results(named("outcomes"), count);
   Kokkos::deep_copy(exec, chains, Kokkos::View<const Chain*, Kokkos::HostSpace, Unmanaged>(plan.chains.data(), count));
 
-  constexpr std::size_t largest_league = std::size_t{1} << 22;  // HIP counts the threads of a grid in 32 bits
+  constexpr auto largest_league = static_cast<std::size_t>(most_teams);
   for (std::size_t first = 0; first < count; first += largest_league) {
     const ReduceChains<Scalar, Number, Exec> kernel{
         R, n, rates == Rates::row_to_column, chains.data() + first, results.data() + first, workspace.data()};

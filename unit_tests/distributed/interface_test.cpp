@@ -8,8 +8,10 @@
 
 #include "distributed/assign.hpp"
 #include "distributed/split.hpp"
+#include "ragged/regions.hpp"
 #include "support/messages.hpp"
 #include "support/paths.hpp"
+#include "support/smaller_card.hpp"
 
 namespace trellis::test {
 namespace {
@@ -80,6 +82,29 @@ TEST_F(Ranks, TheEndBlocksHaveTheNeighboursWidths) {
     EXPECT_EQ(A.lower(s, 0).extent_int(1), first > 0 ? sizes[first - 1] : 0);
     EXPECT_EQ(A.upper(s, end - first - 1).extent_int(1), end < std::ssize(sizes) ? sizes[end] : 0);
   }
+}
+
+TEST_F(Ranks, EveryCallHasItsRegion) {
+  auto lu = distributed::factor(exec, A);
+  const auto work = lu.make_workspace();
+  expect_regions({
+      {"distributed::make_structure", [&] { distributed::make_structure(exec, MPI_COMM_WORLD, structure.local()); }},
+      {"distributed::make_structure", [&] { distributed::make_structure(MPI_COMM_WORLD, structure.local()); }},
+      {"distributed::make_uniform_structure", [&] { distributed::make_uniform_structure(MPI_COMM_WORLD, 1, 2, 3); }},
+      {"distributed::solve", [&] { (void)distributed::solve(exec, A, b, x); }},
+      {"distributed::solve", [&] { (void)distributed::solve(A, b, x); }},
+      {"distributed::multiply", [&] { distributed::multiply(exec, A, b, x); }},
+      {"distributed::multiply", [&] { distributed::multiply(A, b, x); }},
+      {"distributed::factor", [&] { (void)distributed::factor(exec, A); }},
+      {"distributed::factor", [&] { (void)distributed::factor(A); }},
+      {"distributed::Factorization::refactor", [&] { (void)lu.refactor(exec, A); }},
+      {"distributed::Factorization::refactor", [&] { (void)lu.refactor(A); }},
+      {"distributed::Factorization::make_workspace", [&] { lu.make_workspace(); }},
+      {"distributed::Factorization::solve", [&] { lu.solve(exec, b, x, work); }},
+      {"distributed::Factorization::solve", [&] { lu.solve(exec, b, x); }},
+      {"distributed::Factorization::solve", [&] { lu.solve(b, x); }},
+  });
+  EXPECT_TRUE(mentions(lu.describe(), {"\"A\"", "without pivots", "with pivots"}));
 }
 
 TEST_F(Ranks, CallsWithoutAnInstanceSolve) {
@@ -250,6 +275,7 @@ int main(int argc, char** argv) try {
   if (trellis::test::my_rank() != 0) GTEST_FLAG_SET(brief, true);
   testing::InitGoogleTest(&argc, argv);
   const Kokkos::ScopeGuard kokkos(argc, argv);
+  trellis::test::take_limits_of_smaller_card();
   const int status = RUN_ALL_TESTS();
 
   // After MPI_Finalize a call must throw, and the destructors must leave MPI alone.

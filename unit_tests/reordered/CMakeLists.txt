@@ -12,3 +12,4 @@ foreach(threads 3 16)
   set_tests_properties(AutomaticOrderOn${threads}Threads PROPERTIES ENVIRONMENT
                                                                     "OMP_NUM_THREADS=${threads};OMP_WAIT_POLICY=passive")
 endforeach()
+trellis_test_on_portable(trellis-reordered-tests)

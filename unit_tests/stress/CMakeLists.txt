@@ -8,3 +8,4 @@ trellis_add_test(
   trellis-stress-tests
   SOURCES calls_test.cpp large_test.cpp
   LIBRARIES trellis_test_heap trellis_test_support Threads::Threads)
+trellis_test_on_portable(trellis-stress-tests)

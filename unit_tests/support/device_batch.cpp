@@ -91,6 +91,7 @@ class TypedBatch final : public DeviceBatch {
   Outcomes refactor() override { return checked_outcomes(lu_.refactor(exec_, A_)); }
 
   bool is_partitioned() const override { return lu_.is_partitioned(); }
+  std::string describe() const override { return lu_.describe(); }
 
   Vectors solve(const Vectors& b, const VectorForm& form, Transpose transpose) override {
     if (form.with_workspace && workspace_columns_ != b.columns) {

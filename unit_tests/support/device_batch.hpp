@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include <trellis/tridiagonal/measures.hpp>
@@ -66,6 +67,7 @@ class DeviceBatch {
   virtual Outcomes factor(const FactorOptions& options = {}) = 0;
   virtual Outcomes refactor() = 0;
   virtual bool is_partitioned() const = 0;
+  virtual std::string describe() const = 0;
   virtual Vectors solve(const Vectors& b, const VectorForm& form, Transpose transpose = Transpose::none) = 0;
   virtual Vectors multiply(const Vectors& x, const VectorForm& form) const = 0;
 

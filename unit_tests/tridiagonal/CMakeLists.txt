@@ -16,3 +16,8 @@ target_sources(trellis-tridiagonal-tests PRIVATE question_calls_test.cpp)
 # An odd number of threads shares large systems unevenly, and more than some batches have systems.
 add_test(NAME ThreeThreads COMMAND trellis-tridiagonal-tests --gtest_filter=*FewSystems*/double:KernelSizes*/double)
 set_tests_properties(ThreeThreads PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
+
+target_sources(trellis-tridiagonal-tests PRIVATE backends_test.cpp regions_test.cpp)
+set_source_files_properties(backends_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                         TRELLIS_DEFAULT_BACKEND="${trellis_default_backend}")
+trellis_test_on_portable(trellis-tridiagonal-tests)

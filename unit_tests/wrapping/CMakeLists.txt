@@ -9,3 +9,4 @@ trellis_add_misuse_test(WrappingMisuse.DoesNotCompile wrapping_misuse trellis-wr
 if(TARGET Trellis::distributed)
   trellis_add_test(trellis-distributed-part-tests SOURCES distributed_test.cpp LIBRARIES Trellis::distributed)
 endif()
+trellis_test_on_portable(trellis-wrapping-tests)

@@ -3,9 +3,6 @@
 // Launches a kernel as a Kokkos team policy whose vector lanes are the lanes of a warp.
 
 #include <cstdint>
-#include <limits>
-#include <stdexcept>
-#include <string>
 
 #include "backends/gpu/crew.hpp"
 #include "runtime/kokkos.hpp"
@@ -17,11 +14,12 @@ struct NoScratch {};
 template <class Kernel, class Member, class Value>
 struct TeamEntry {
   Kernel kernel;
+  std::int64_t first_team;
   std::size_t scratch_bytes;
 
   __device__ void operator()(const Member& member) const {
     __shared__ typename Kernel::Shared shared;
-    const Thread thread{member.league_rank(), member.team_rank(), static_cast<int>(threadIdx.x)};
+    const Thread thread{first_team + member.league_rank(), member.team_rank(), static_cast<int>(threadIdx.x)};
     if constexpr (std::is_same_v<Value, NoScratch>) {
       kernel(thread, shared);
     } else {
@@ -42,19 +40,19 @@ void launch_with_scratch(const Instance& on, const char* label, std::int64_t tea
   // There the compiler's own choice of registers avoids spills.
   using Bounds = Kokkos::LaunchBounds<Kernel::warps * warp_width, 1>;
 #else
-  using Bounds = Kokkos::LaunchBounds<Kernel::warps * warp_width, Kernel::resident_teams>;
+  // Every card has registers for one team of this many threads, so the bound leaves a thread what `resident_teams`
+  // teams would. Unlike a least number of teams, it asks for no shared memory or threads that a smaller card may lack.
+  using Bounds = Kokkos::LaunchBounds<smaller(Kernel::resident_teams * Kernel::warps * warp_width, 1024), 1>;
 #endif
   using Policy = Kokkos::TeamPolicy<DeviceSpace, Bounds>;
-  if (teams == 0) return;
-  if (teams > std::numeric_limits<int>::max()) {
-    throw std::runtime_error(std::string(label) + ": cannot launch " + std::to_string(teams) + " teams");
-  }
   constexpr std::size_t cache_line = 128;
   const std::size_t bytes =
       (static_cast<std::size_t>(values) * sizeof(Value) + cache_line - 1) / cache_line * cache_line;
-  Policy policy(device_of(on), static_cast<int>(teams), Kernel::warps, warp_width);
-  policy.set_scratch_size(1, Kokkos::PerTeam(bytes));
-  launch_lightly(label, policy, TeamEntry<Kernel, typename Policy::member_type, Value>{kernel, bytes});
+  for (std::int64_t first = 0; first < teams; first += most_teams) {
+    Policy policy(device_of(on), static_cast<int>(std::min(teams - first, most_teams)), Kernel::warps, warp_width);
+    policy.set_scratch_size(1, Kokkos::PerTeam(bytes));
+    launch_lightly(label, policy, TeamEntry<Kernel, typename Policy::member_type, Value>{kernel, first, bytes});
+  }
 }
 
 template <class Kernel>

@@ -263,7 +263,7 @@ template <class T, int Max>
 struct WarpFactor {
   using Shared = SharedFront<T, Max>;
   static constexpr int warps = 1;
-  /// As many as shared memory has room for.
+  /// As many as the largest shared memory of any card has room for.
   static constexpr int resident_teams = smaller(228 * 1024 / (static_cast<int>(sizeof(Shared)) + 1100), 16);
 
   MatrixAccess<T> A;
