@@ -2,10 +2,17 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <istream>
+#include <locale>
+#include <sstream>
 #include <utility>
 
 #include <trellis/interop/host_matrix.hpp>
+
+#ifdef TRELLIS_USE_FAST_FLOAT
+#include <fast_float/fast_float.h>
+#endif
 
 namespace trellis::detail {
 namespace {
@@ -15,13 +22,29 @@ constexpr std::size_t longest_line = std::size_t{1} << 24;
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
 
+auto parse_start(const char* first, const char* last, std::int64_t& value) {
+  return std::from_chars(first, last, value);
+}
+
+auto parse_start(const char* first, const char* last, double& value) {
+#ifdef TRELLIS_USE_FAST_FLOAT
+  auto result = fast_float::from_chars(first, last, value);
+  // Version 3 takes a number that overflows for infinity.
+  if (std::isinf(value) && std::find_if(first, last, [](char c) { return c >= '1' && c <= '9'; }) != last) {
+    result.ec = std::errc::result_out_of_range;
+  }
+  return result;
+#else
+  return std::from_chars(first, last, value);
+#endif
+}
+
 /// As std::from_chars, but for the whole text and with an optional '+'.
 template <class Value>
 std::errc parse_whole(std::string_view text, Value& value) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  const char* const first = std::to_address(text.begin());
   const char* const last = std::to_address(text.end());
-  const auto [end, error] = std::from_chars(first, last, value);
+  const auto [end, error] = parse_start(std::to_address(text.begin()), last, value);
   return end == last ? error : std::errc::invalid_argument;
 }
 
@@ -32,19 +55,6 @@ std::string without_fortran_exponent(std::string text) {
   const bool lacks_letter = text.find('e') == std::string::npos && sign != std::string::npos && text.find('.') < sign;
   if (lacks_letter && sign + 4 == text.size()) text.insert(sign, 1, 'e');
   return text;
-}
-
-/// Whether a number that no double holds is too small for one, rather than too large.
-bool is_tiny(std::string_view number) {
-  const std::size_t letter = std::min(number.find('e'), number.size());
-  const std::string_view digits = number.substr(0, letter);
-  const auto point = static_cast<std::int64_t>(std::min(digits.find('.'), digits.size()));
-  const auto first_digit = static_cast<std::int64_t>(digits.find_first_of("123456789"));
-  std::int64_t exponent = 0;
-  if (letter < number.size() && parse_whole(number.substr(letter + 1), exponent) != std::errc()) {
-    return number[letter + 1] == '-';
-  }
-  return exponent < first_digit - point;
 }
 
 }  // namespace
@@ -129,7 +139,11 @@ double LineReader::real(std::size_t field) const {
     fail("the value " + quote(fields_[field]) + " is not a number" +
          (has_comma ? "; numbers take a decimal point and no commas" : ""));
   }
-  if (is_tiny(text)) return text.starts_with('-') ? -0.0 : 0.0;
+  // from_chars does not say whether the number is too large or too small, and GCC 11's gives up on subnormals too.
+  std::istringstream stream(text);
+  stream.imbue(std::locale::classic());
+  stream >> value;
+  if (std::abs(value) < 1) return value;
   fail("the value " + quote(fields_[field]) + " is out of the range of double precision");
 }
 
