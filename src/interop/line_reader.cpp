@@ -95,11 +95,12 @@ bool LineReader::read_line() {
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (line_ == 1 && text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  for (std::size_t at = 0; (at = text_.find(no_break_space, at)) != std::string::npos;) text_.replace(at, 2, "  ");
   return true;
 }
 
 void LineReader::split(std::string_view text) {
-  fields_.clear();
   for (auto first = std::ranges::find_if_not(text, is_blank); first != text.end();) {
     const auto last = std::find_if(first, text.end(), is_blank);
     fields_.emplace_back(first, last);
@@ -117,6 +118,18 @@ bool LineReader::next_data_line() {
   fields_.clear();
   while (fields_.empty() && read_line()) split(std::string_view(text_).substr(0, text_.find('%')));
   return !fields_.empty();
+}
+
+bool LineReader::split_pair(std::size_t field) {
+  if (field >= fields_.size() || !fields_[field].starts_with('(') || !fields_.back().ends_with(')')) return false;
+  const std::string_view inside(&fields_[field].front() + 1, &fields_.back().back());
+  const std::size_t comma = inside.find(',');
+  if (comma == std::string_view::npos) return false;
+  fields_.resize(field);
+  split(inside.substr(0, comma));
+  if (fields_.size() != field + 1) fail(quote(inside) + ", in brackets, is not a pair of numbers");
+  split(inside.substr(comma + 1));
+  return true;
 }
 
 std::int64_t LineReader::integer(std::size_t field, std::string_view what) const {

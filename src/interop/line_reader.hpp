@@ -10,7 +10,8 @@
 namespace trellis::detail {
 
 /// Splits text into lines and fields, and turns fields into numbers. Lines end in LF, CRLF or CR; fields are separated
-/// by blanks or tabs; a UTF-8 byte-order mark is skipped. Every failure is an InputError that names file and line.
+/// by blanks, tabs or no-break spaces; a UTF-8 byte-order mark is skipped. Every failure is an InputError that names
+/// file and line.
 class LineReader {
  public:
   LineReader(std::istream& in, std::string name);
@@ -21,7 +22,11 @@ class LineReader {
   bool next_data_line();
 
   std::int64_t line() const { return line_; }
+  std::string_view text() const { return text_; }
   const std::vector<std::string_view>& fields() const { return fields_; }
+
+  /// If the line ends in "(a, b)" from this field on, as C++ prints a complex number, makes a and b its last fields.
+  bool split_pair(std::size_t field);
 
   /// `what` names the field in a message.
   std::int64_t integer(std::size_t field, std::string_view what) const;
@@ -36,6 +41,7 @@ class LineReader {
 
  private:
   bool read_line();
+  /// Appends to the fields.
   void split(std::string_view text);
 
   std::streambuf* source_;

@@ -5,11 +5,11 @@ if(NOT TARGET CLI11::CLI11)
 endif()
 
 # The command line and the printing need no Kokkos, so they stay with the host compiler in a GPU build.
-add_library(trellis_solve_text OBJECT condition.cpp options.cpp summary.cpp)
+add_library(trellis_solve_text OBJECT condition.cpp options.cpp right_hand_sides.cpp summary.cpp)
 target_include_directories(trellis_solve_text PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(trellis_solve_text PRIVATE TRELLIS_PROGRAM_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 takes far longer than it will ever run.
-target_compile_options(trellis_solve_text PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 target_link_libraries(trellis_solve_text PRIVATE CLI11::CLI11)
 trellis_configure_target(trellis_solve_text)
 

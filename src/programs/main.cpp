@@ -1,6 +1,7 @@
 // trellis-solve: reads a matrix, finds or checks its blocks, solves, and reports.
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cmath>
 #include <exception>
 #include <iostream>
@@ -8,6 +9,9 @@
 #include <new>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include <trellis/interop/assemble.hpp>
 #include <trellis/interop/matrix_market.hpp>
@@ -15,6 +19,7 @@
 
 #include "programs/condition.hpp"
 #include "programs/options.hpp"
+#include "programs/right_hand_sides.hpp"
 #include "programs/summary.hpp"
 
 namespace trellis::program {
@@ -30,10 +35,46 @@ class Unsolvable : public std::runtime_error {
   Verdict verdict_;
 };
 
+std::string name_of(const std::string& file) { return file == standard_input ? "standard input" : file; }
+
+MatrixMarketSystem read_file(const std::string& file, const ReadOptions& options) {
+  return file == standard_input ? read_matrix_market_system(std::cin, name_of(file), options)
+                                : read_matrix_market_system(file, options);
+}
+
+MatrixMarketSystem read_system(const Options& options) {
+  MatrixMarketSystem system = read_file(options.matrix, {.square = true});
+  if (options.rhs) {
+    MatrixMarketSystem given = read_file(*options.rhs, {.rows = system.A.rows});
+    system.b = std::move(given.b).value_or(std::move(given.A));
+  }
+  return system;
+}
+
+/// Takes a bit for each row, where ordering and factoring take hundreds of bytes.
+void require_no_zero_row_or_column(const SparseMatrix& A) {
+  const auto first_zero = [&A](std::int64_t MatrixEntry::* index) {
+    std::vector<bool> used(static_cast<std::size_t>(A.rows));
+    for (const MatrixEntry& entry : A.entries) {
+      if (entry.value != 0.0) used[static_cast<std::size_t>(entry.*index)] = true;
+    }
+    return std::find(used.begin(), used.end(), false) - used.begin() + 1;
+  };
+  if (const auto column = first_zero(&MatrixEntry::column); column <= A.rows) {
+    throw Unsolvable(Verdict::singular,
+                     "the matrix is singular: the column of unknown " + std::to_string(column) + " is zero");
+  }
+  if (const auto row = first_zero(&MatrixEntry::row); row <= A.rows) {
+    throw Unsolvable(Verdict::singular, "the matrix is singular: row " + std::to_string(row) + " is zero");
+  }
+}
+
 BlockOrdering choose_ordering(const Options& options, const SparseMatrix& A) {
-  if (options.blocks) return order_by_blocks(A, *options.blocks);
-  if (options.block_size) return order_by_block_size(A, *options.block_size);
-  return order_by_level_sets(A);
+  std::optional<BlockOrdering> stated;
+  if (options.blocks) stated = order_by_blocks(A, *options.blocks);
+  if (options.block_size) stated = order_by_block_size(A, *options.block_size);
+  require_no_zero_row_or_column(A);
+  return stated ? *std::move(stated) : order_by_level_sets(A);
 }
 
 /// Names the place of a failure as the file numbers it.
@@ -49,9 +90,8 @@ void require_factored(const Report& report, const BlockOrdering& ordering) {
   }
 }
 
-double worst_componentwise(const Kokkos::View<BackwardError<double>*>& by_system) {
+double worst_componentwise(const Kokkos::View<BackwardError<double>*>& by_system, double worst) {
   const auto errors = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), by_system);
-  double worst = 0;
   for (std::size_t s = 0; s < errors.size(); ++s) {
     if (errors(s).componentwise > worst || std::isnan(errors(s).componentwise)) worst = errors(s).componentwise;
   }
@@ -59,8 +99,8 @@ double worst_componentwise(const Kokkos::View<BackwardError<double>*>& by_system
 }
 
 template <class T>
-DenseMatrix solve_as(const SparseMatrix& A, const DenseMatrix& b, const BlockOrdering& ordering, bool refine,
-                     Summary& summary) {
+void solve_as(const SparseMatrix& A, SparseMatrix b, const BlockOrdering& ordering, bool refine, DenseMatrix* x,
+              Summary& summary) {
   const Kokkos::DefaultExecutionSpace exec;
   const auto blocks = summary.timed("assemble", [&] { return make_block_tridiagonal<T>(exec, "A", A, ordering); });
   const auto lu = summary.timed("factor", [&] { return factor(exec, blocks, {.equilibrate = refine}); });
@@ -76,57 +116,67 @@ DenseMatrix solve_as(const SparseMatrix& A, const DenseMatrix& b, const BlockOrd
     summary.warning = summary.matrix + ": the matrix is singular to working precision, so x may have no correct digit";
   }
 
-  const auto given = to_block_order<T>(exec, "b", b, ordering);
-  const auto x = summary.timed("solve", [&] {
-    auto solution = to_block_order<T>(exec, "x", b, ordering);
-    lu.solve(exec, solution, solution);
-    exec.fence("trellis-solve: x is written");
+  double normwise_error = 0;
+  const auto solve_columns = [&](const DenseMatrix& columns) {
+    if (!is_finite(columns)) throw Unsolvable(Verdict::not_finite, "the right-hand side is not finite");
+    const auto given = to_block_order<T>(exec, "b", columns, ordering);
+    const auto found = summary.timed("solve", [&] {
+      auto solution = to_block_order<T>(exec, "x", columns, ordering);
+      lu.solve(exec, solution, solution);
+      exec.fence("trellis-solve: x is written");
+      return solution;
+    });
+    summary.componentwise_error =
+        worst_componentwise(refine ? summary.timed("refine", [&] { return lu.refine(exec, blocks, given, found); })
+                                   : backward_error(exec, blocks, given, found),
+                            summary.componentwise_error);
+    DenseMatrix solution = to_original_order(exec, found, ordering);
+    if (!is_finite(solution)) throw Unsolvable(Verdict::not_finite, "the solution is not finite: it overflowed");
+    normwise_error = std::max(normwise_error, backward_error(A, columns, solution));
     return solution;
-  });
-  summary.componentwise_error =
-      worst_componentwise(refine ? summary.timed("refine", [&] { return lu.refine(exec, blocks, given, x); })
-                                 : backward_error(exec, blocks, given, x));
-  return to_original_order(exec, x, ordering);
+  };
+  solve_by_columns(std::move(b), solve_columns, x);
+  summary.backward_error = normwise_error;
 }
 
 void run(const Options& options, Summary& summary) {
-  summary.matrix = options.matrix;
-  std::optional<SparseMatrix> given_b;
-  const SparseMatrix A = summary.timed("read", [&] {
-    SparseMatrix matrix = read_matrix_market(options.matrix, {.square = true});
-    if (options.rhs) given_b = read_matrix_market(*options.rhs, {.rows = matrix.rows});
-    return matrix;
-  });
-  const bool is_complex = A.is_complex || (given_b && given_b->is_complex);
-  const bool reordered = !options.blocks && !options.block_size;
+  summary.matrix = name_of(options.matrix);
+  MatrixMarketSystem system = summary.timed("read", [&] { return read_system(options); });
+  const SparseMatrix& A = system.A;
+  const bool is_complex = A.is_complex || (system.b && system.b->is_complex);
+  summary.problem = {A.rows, std::ssize(A.entries), system.b ? system.b->columns : 1, is_complex};
 
-  DenseMatrix b;
   DenseMatrix x;
   try {
     const BlockOrdering ordering = summary.timed("order", [&] { return choose_ordering(options, A); });
+    summary.blocks = {!options.blocks && !options.block_size, ordering.sizes};
     // Only now, so that blocks which cannot fit are refused before anything as long as the matrix is allocated.
-    b = given_b ? to_dense(*given_b) : multiply(A, make_dense(A.rows, 1, 1.0));
-    summary.problem = {A.rows, std::ssize(A.entries), b.columns, is_complex, reordered, ordering.sizes};
+    SparseMatrix b = system.b ? *std::move(system.b) : row_sums(A);
+    if (options.output) x = make_dense(b.rows, b.columns);
     const Kokkos::ScopeGuard kokkos(Kokkos::InitializationSettings().set_disable_warnings(true));
-    x = is_complex ? solve_as<Kokkos::complex<double>>(A, b, ordering, options.refine, summary)
-                   : solve_as<double>(A, b, ordering, options.refine, summary);
+    const auto solve = is_complex ? &solve_as<Kokkos::complex<double>> : &solve_as<double>;
+    solve(A, std::move(b), ordering, options.refine, options.output ? &x : nullptr, summary);
   } catch (const InputError& error) {
-    throw InputError(options.matrix + ": " + error.what());
+    throw InputError(summary.matrix + ": " + error.what());
   }
 
-  if (!is_finite(b)) throw Unsolvable(Verdict::not_finite, "the right-hand side is not finite");
-  if (!is_finite(x)) throw Unsolvable(Verdict::not_finite, "the solution is not finite: it overflowed");
-  summary.backward_error = backward_error(A, b, x);
   // Rounding alone stays far below this. Partial pivoting can exceed it, on the rare matrices where its factors grow.
   constexpr double largest_backward_error = 1e-10;
-  if (*summary.backward_error > largest_backward_error) {
+  if (summary.backward_error > largest_backward_error) {
     throw Unsolvable(Verdict::inaccurate,
                      "the backward error is over 1e-10: the factors grew, or the solution underflowed");
   }
   if (options.output) write_matrix_market(*options.output, x);
 }
 
+/// Kokkos has no type of exception for this.
+bool is_out_of_memory(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+         std::string_view(error.what()).find("memory space failed to allocate") != std::string_view::npos;
+}
+
 int run_and_report(int argc, const char* const* argv) {
+  std::ios::sync_with_stdio(false);  // Gives standard input a buffer.
   Options options;
   Summary summary;
   try {
@@ -134,13 +184,10 @@ int run_and_report(int argc, const char* const* argv) {
     run(options, summary);
   } catch (const Unsolvable& error) {
     summary.verdict = error.verdict();
-    summary.error = options.matrix + ": " + error.what();
-  } catch (const std::bad_alloc&) {
-    summary.verdict = Verdict::bad_input;
-    summary.error = options.matrix + ": out of memory";
+    summary.error = summary.matrix + ": " + error.what();
   } catch (const std::exception& error) {
     summary.verdict = Verdict::bad_input;
-    summary.error = error.what();
+    summary.error = is_out_of_memory(error) ? summary.matrix + ": out of memory" : error.what();
   }
   (options.json ? print_json : print_text)(std::cout, summary);
   std::cout.flush();

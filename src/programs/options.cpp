@@ -41,6 +41,7 @@ bool parse_options(int argc, const char* const* argv, Options& options) {
   CLI::App app("Solves A x = b for a Matrix Market matrix, as a block-tridiagonal system.", "trellis-solve");
   app.footer(
       "Without --blocks or --block-size, the matrix is reordered by level sets; x comes back in the file's order.\n"
+      "One of MATRIX and --rhs may be -, for standard input.\n"
       "Exit status: 0 solved; 1 singular or not finite; 2 bad input.");
   app.set_version_flag("--version", "trellis-solve " TRELLIS_PROGRAM_VERSION);
   const auto add = [&app](const char* name, const char* type, const char* help,
@@ -48,7 +49,7 @@ bool parse_options(int argc, const char* const* argv, Options& options) {
     return app.add_option_function<std::string>(name, store, help)->type_name(type);
   };
   app.add_option("MATRIX", options.matrix, "A square matrix, real or complex")->type_name("FILE")->required();
-  add("--rhs", "FILE", "Right-hand sides, one to a column (default: A times a vector of ones)",
+  add("--rhs", "FILE", "Right-hand sides, one to a column (default: the one in MATRIX, or A times a vector of ones)",
       [&](const std::string& path) { options.rhs = path; });
   auto* const blocks = add("--blocks", "N,N,...", "The size of each diagonal block, in the file's order",
                            [&](const std::string& list) { options.blocks = parse_sizes(list); });
@@ -68,8 +69,13 @@ bool parse_options(int argc, const char* const* argv, Options& options) {
     throw InputError(std::string(error.what()) + "; see trellis-solve --help");
   }
 
+  const bool is_piped = options.matrix == standard_input;
+  if (is_piped && options.rhs == standard_input) {
+    throw InputError("the matrix and --rhs cannot both come from standard input; name a file for one of them");
+  }
   std::error_code missing;
-  if (options.output && std::filesystem::equivalent(*options.output, options.matrix, missing)) {
+  if (options.output &&
+      std::filesystem::equivalent(*options.output, is_piped ? "/dev/stdin" : options.matrix, missing)) {
     throw InputError("--output: " + *options.output + " is the matrix, which would be lost");
   }
   return true;

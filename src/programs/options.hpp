@@ -2,9 +2,13 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace trellis::program {
+
+/// The name of a file that stands for standard input.
+inline constexpr std::string_view standard_input = "-";
 
 struct Options {
   std::string matrix;

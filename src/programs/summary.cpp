@@ -71,24 +71,24 @@ std::string json_string(std::string_view text) {
 }  // namespace
 
 void print_text(std::ostream& out, const Summary& summary) {
-  if (!summary.problem || !summary.factoring) return;
+  if (!summary.problem || !summary.blocks || !summary.factoring) return;
   const Summary::Problem& problem = *summary.problem;
-  const BlockCounts blocks = count_blocks(problem.sizes);
+  const BlockCounts blocks = count_blocks(summary.blocks->sizes);
   const auto line = [&out](const char* title) -> std::ostream& { return out << std::left << std::setw(18) << title; };
 
   line("matrix") << summary.matrix << ": " << problem.rows << " x " << problem.rows << ", "
                  << counted(problem.entries, "entry", "entries") << '\n';
   line("right-hand sides") << problem.right_hand_sides << '\n';
-  line("structure") << counted(std::ssize(problem.sizes), "system", "systems") << ", "
+  line("structure") << counted(std::ssize(summary.blocks->sizes), "system", "systems") << ", "
                     << counted(blocks.block_rows, "block row", "block rows") << " of size " << blocks.smallest;
   if (blocks.largest > blocks.smallest) out << " to " << blocks.largest;
-  out << (problem.reordered ? ", by level sets\n" : ", as stated\n");
+  out << (summary.blocks->reordered ? ", by level sets\n" : ", as stated\n");
   line("solver") << (problem.is_complex ? "complex double on " : "double on ") << summary.factoring->backend
                  << (summary.factoring->refined ? ", equilibrated and refined\n" : "\n");
 
   const std::int64_t pivoted = summary.factoring->pivoted_systems;
   line("pivoted") << (pivoted > 0 ? "yes" : "no");
-  if (pivoted > 0 && problem.sizes.size() > 1) out << ", in " << counted(pivoted, "system", "systems");
+  if (pivoted > 0 && summary.blocks->sizes.size() > 1) out << ", in " << counted(pivoted, "system", "systems");
   out << '\n' << std::setprecision(3);
   if (summary.reciprocal_condition) {
     line("condition number") << 1 / *summary.reciprocal_condition << ", a 1-norm estimate; its reciprocal is "
@@ -116,13 +116,15 @@ void print_json(std::ostream& out, const Summary& summary) {
   if (!summary.matrix.empty()) member("matrix") << json_string(summary.matrix);
   if (summary.problem) {
     const Summary::Problem& problem = *summary.problem;
-    const BlockCounts blocks = count_blocks(problem.sizes);
     member("rows") << problem.rows;
     member("entries") << problem.entries;
     member("right_hand_sides") << problem.right_hand_sides;
     member("scalar") << json_string(problem.is_complex ? "complex" : "real");
-    member("reordered") << problem.reordered;
-    member("systems") << problem.sizes.size();
+  }
+  if (summary.blocks) {
+    const BlockCounts blocks = count_blocks(summary.blocks->sizes);
+    member("reordered") << summary.blocks->reordered;
+    member("systems") << summary.blocks->sizes.size();
     member("block_rows") << blocks.block_rows;
     member("smallest_block") << blocks.smallest;
     member("largest_block") << blocks.largest;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <iosfwd>
@@ -19,6 +20,8 @@ struct Summary {
     std::int64_t entries = 0;
     std::int64_t right_hand_sides = 0;
     bool is_complex = false;
+  };
+  struct Blocks {
     bool reordered = false;
     std::vector<std::vector<int>> sizes;
   };
@@ -33,18 +36,21 @@ struct Summary {
   std::string warning;
   std::string matrix;
   std::optional<Problem> problem;
+  std::optional<Blocks> blocks;
   std::optional<Factoring> factoring;
   std::optional<double> reciprocal_condition;
   std::optional<double> backward_error;
   double componentwise_error = 0;  ///< Known whenever `backward_error` is.
   std::vector<std::pair<std::string, double>> seconds;
 
-  /// Calls `work`, records its time under the name `step`, and returns its result.
+  /// Calls `work`, adds its time to that of `step`, and returns its result.
   template <class Work>
   auto timed(const char* step, const Work& work) {
     const auto start = std::chrono::steady_clock::now();
     auto result = work();
-    seconds.emplace_back(step, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    auto known = std::find_if(seconds.begin(), seconds.end(), [step](const auto& item) { return item.first == step; });
+    if (known == seconds.end()) known = seconds.emplace(known, step, 0.0);
+    known->second += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return result;
   }
 

@@ -1,6 +1,6 @@
 trellis_add_test(
   trellis-interop-tests
-  SOURCES assemble_test.cpp matrix_market_test.cpp ordering_test.cpp
+  SOURCES assemble_test.cpp dialects_test.cpp matrix_market_test.cpp ordering_test.cpp
   LIBRARIES Trellis::trellis)
 
 # The environment variables TRELLIS_SOLVE and TRELLIS_MATRICES override these two paths when the tests run.

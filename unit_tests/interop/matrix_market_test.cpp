@@ -10,25 +10,13 @@
 #include <span>
 
 #include "interop/files.hpp"
+#include "interop/matrix_market_text.hpp"
 #include "support/messages.hpp"
 
 namespace trellis::test {
 namespace {
 
 using namespace std::complex_literals;
-using Values = std::vector<std::complex<double>>;
-
-const std::string general = "%%MatrixMarket matrix coordinate real general\n";
-
-std::string banner(const std::string& words) { return "%%MatrixMarket matrix " + words + "\n"; }
-
-/// Column after column.
-Values values_of(const std::string& text) { return to_dense(parse(text)).values; }
-
-testing::AssertionResult refused(const std::string& text, int line, std::string_view cause,
-                                 const ReadOptions& options = {}) {
-  return throws<InputError>([&] { parse(text, options); }, {"in.mtx, line " + std::to_string(line) + ":", cause});
-}
 
 TEST(MatrixMarket, EveryFormatFieldAndSymmetryIsRead) {
   EXPECT_EQ(values_of(general + "2 3 2\n2 1 1.5\n1 3 -2e1\n"), (Values{0, 1.5, 0, 0, -20, 0}));
@@ -60,6 +48,7 @@ TEST(MatrixMarket, UntidyFilesReadAsCleanOnes) {
            std::string("%%MatrixMarket matrix coordinate real general\r2 2 2\r1 1 1\r2 1 0.25\r"),
            "\xEF\xBB\xBF" + general + "2 2 2\n1 1 1\n2 1 0.25",
            "\n" + general + "\n% a comment\n%\n \t\n  2\t2\t2  \n\n1 1 1 % one\n% another\n\t2 1\t0.25\n\n% the end",
+           std::string("%%MatrixMarket\xC2\xA0matrix coordinate real general\n2 2 2\n1 1\xC2\xA0 1\n2 1 0.25\n"),
            general + "+2 +2 +2\n+1 01 +1\n2 1 +.25\n",
            general + "2 2 2\n1 1 1.0D+00\n2 1 2.5d-1\n",
            general + "2 2 3\n1 1 1.\n2 1 25E-2\n2 2 1e-400\n",
@@ -100,7 +89,7 @@ TEST(MatrixMarket, WrongHeadersAreRefused) {
   EXPECT_TRUE(refused("\xFF\xFE%", 1, "UTF-16"));
   EXPECT_TRUE(refused(banner("coordinate real"), 1, "five words"));
   EXPECT_TRUE(refused(banner("coordinate real general copy"), 1, "goes on with 'copy'"));
-  EXPECT_TRUE(refused("%%MatrixMarket\xC2\xA0matrix array real general\n", 1, "\\xc2\\xa0"));
+  EXPECT_TRUE(refused(banner("array real general\xE2\x80\x8B"), 1, "'general\\xe2\\x80\\x8b'"));
   EXPECT_TRUE(refused(banner("coordinate pattern general") + "1 1 1\n1 1\n", 1, "pattern"));
   EXPECT_TRUE(refused(banner("sparse real general"), 1, "'sparse'; it can be coordinate, array"));
   EXPECT_TRUE(refused(general + "% nothing more\n", 2, "truncated"));
@@ -110,6 +99,7 @@ TEST(MatrixMarket, WrongHeadersAreRefused) {
   EXPECT_TRUE(refused(general + "2 3 0\n", 2, "2 x 3, which is not square", {.square = true}));
   EXPECT_TRUE(refused(banner("array real symmetric") + "2 3\n", 2, "not square"));
   EXPECT_TRUE(refused(general + "2 3 0\n", 2, "must have 5 rows", {.rows = 5}));
+  EXPECT_TRUE(refused(general + "1 5 0\n", 2, "save its transpose", {.rows = 5}));
 }
 
 TEST(MatrixMarket, WrongEntriesAreRefused) {
@@ -143,7 +133,9 @@ TEST(MatrixMarket, DamagedFilesAreReadOrRefusedCleanly) {
   const std::array samples{general + "% c\n3 3 3\n1 1 1.5e0\n3 2 -2\n2 3 4\n",
                            banner("array complex hermitian") + "2 2\n1 0\n2 3\n4 0\n",
                            banner("array real skew-symmetric") + "3 3\n1\n2\n3\n",
-                           banner("coordinate integer symmetric") + "3 3 2\n2 1 7\n3 3 1\n"};
+                           banner("coordinate integer symmetric") + "3 3 2\n2 1 7\n3 3 1\n",
+                           general + "2 2 1 1 0\n1 2 5\n1 7\n2 8\n",
+                           general + "3 3\n0 0 (1, 2)\n2 1 (3,4)\n"};
   constexpr std::string_view alphabet = "0123456789 \n\r\t%+-.eDx\xFF";
   std::mt19937 engine(1);
   int accepted = 0;

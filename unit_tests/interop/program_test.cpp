@@ -54,17 +54,20 @@ double componentwise_error(const SparseMatrix& A, const DenseMatrix& b, const De
 class Program : public FolderTest {
  protected:
   Finished run(Arguments arguments) const {
-    std::string program = from_environment("TRELLIS_SOLVE", TRELLIS_SOLVE_PATH);
-    std::vector<char*> argv{program.data()};
+    const std::string program = from_environment("TRELLIS_SOLVE", TRELLIS_SOLVE_PATH);
+    arguments.insert(arguments.begin(), program);
+    if (!shell.empty()) arguments.insert(arguments.begin(), {"/bin/sh", "-c", shell, "sh"});
+    std::vector<char*> argv;
     for (std::string& argument : arguments) argv.push_back(argument.data());
     argv.push_back(nullptr);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input.c_str(), O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, path("out").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, path("err").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
     pid_t child = 0;
-    const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argv.data(), environ);
+    const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
       throw std::system_error(error, std::generic_category(), program + " (set TRELLIS_SOLVE to its path)");
@@ -106,6 +109,9 @@ class Program : public FolderTest {
     EXPECT_EQ(names(), before);
   }
 
+  std::string input = "/dev/null";
+  std::string shell;  ///< If not empty, a script that starts the program as "$@".
+
   /// Unknowns 1, 3 and 4 form a chain with zeros on its diagonal, and unknown 2 stands alone.
   const std::string scattered = "4 4 6\n1 4 2\n4 1 1\n3 4 1\n4 3 3\n3 3 1\n2 2 5\n";
   const std::string tridiagonal = "4 4 8\n1 1 4\n2 2 4\n3 3 4\n4 4 4\n1 2 -1\n3 2 -1\n3 4 -1\n4 1 0\n";
@@ -125,6 +131,67 @@ TEST_F(Program, SeveralRightHandSidesComeBackInTheFilesOrder) {
 TEST_F(Program, RealMatrixTakesAComplexRightHandSide) {
   const std::string rhs = write("b.mtx", "%%MatrixMarket matrix coordinate complex general\n4 1 1\n2 1 5 -10\n");
   expect_answer({matrix(scattered), "--rhs", rhs}, {0, {1, -2}, 0, 0});
+}
+
+TEST_F(Program, RightHandSideMayBeAVectorOrStandInTheMatrixFile) {
+  const std::string both = matrix("2 2 2 1 1\n1 1 2\n2 2 4\n1 6\n2 20\n1 0\n2 0\n");
+  expect_answer({both}, {3, 5});
+  expect_answer({both, "--rhs", both}, {3, 5});
+  expect_answer({both, "--rhs", write("b.mtx", "%%MatrixMarket vector array real general\n2\n-2\n8\n")}, {-1, 2});
+}
+
+TEST_F(Program, DashIsStandardInput) {
+  const std::string rhs = write("b.mtx", "%%MatrixMarket matrix array real general\n4 1\n8\n10\n7\n10\n");
+  input = rhs;
+  expect_answer({matrix(scattered), "--rhs", "-"}, {1, 2, 3, 4});
+  expect_failure({"-"}, 2, "bad_input", {"standard input, line 2", "not square"});
+  expect_failure({"-", "--rhs", "-"}, 2, "bad_input", {"both", "standard input"});
+
+  input = matrix(scattered);
+  const std::string before = contents("A.mtx");
+  EXPECT_TRUE(mentions(run({"-", "--output", input}).err, {"is the matrix"}));
+  EXPECT_EQ(contents("A.mtx"), before);
+
+  shell = "cat | \"$@\"";
+  EXPECT_TRUE(mentions(expect_answer({"-", "--rhs", rhs}, {1, 2, 3, 4}), {"standard input: 4 x 4"}));
+  input = "/dev/null";
+  expect_failure({"-"}, 2, "bad_input", {"standard input", "empty"});
+}
+
+TEST_F(Program, ZeroRowOrColumnIsFoundBeforeAnyOrdering) {
+  expect_failure({matrix("2 2 3\n1 1 1\n1 2 1\n2 2 0\n")}, 1, "singular", {"A.mtx", "row 2 is zero"});
+  const Finished result = run({matrix("3000000 3000000 1\n1 1 5\n"), "--json"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(mentions(result.out, {"\"singular\"", "column of unknown 2 is zero", "\"rows\": 3000000"}));
+  EXPECT_EQ(result.out.find("systems"), std::string::npos) << result.out;
+}
+
+TEST_F(Program, ManyColumnsComeBackInTheirPlaces) {
+  constexpr int columns = 70000;  // More than are solved at a time; every third is empty.
+  std::string entries;
+  Answer expected(2 * std::size_t{columns});
+  for (int c = 1; c <= columns; ++c) {
+    if (c % 3 == 0) continue;
+    entries += std::to_string(1 + c % 2) + " " + std::to_string(c) + " " + std::to_string(c) + "\n";
+    expected[2 * (c - 1) + c % 2] = c / (c % 2 == 0 ? 2.0 : 4.0);
+  }
+  const std::string start = "%%MatrixMarket matrix coordinate real ";
+  const std::string size = "2 " + std::to_string(columns) + " " + std::to_string(columns - columns / 3) + "\n";
+  const std::string file = matrix("2 2 2\n1 1 2\n2 2 4\n");
+  expect_answer({file, "--refine", "--rhs", write("b.mtx", start + "general\n" + size + entries)}, expected);
+  expect_answer({file, "--rhs", write("b.mtx", start + "symmetric\n2 2 2\n2 1 8\n2 2 4\n")}, {0, 2, 4, 1});
+  expect_answer({file, "--refine", "--rhs", write("b.mtx", start + "general\n2 2 0\n")}, Answer(4, 0));
+}
+
+TEST_F(Program, EmptyColumnsTakeNoMemory) {
+  const std::string file = matrix(tridiagonal);
+  shell = "ulimit -v 2000000 && OMP_NUM_THREADS=2 exec \"$@\"";
+  if (run({file}).status != 0) GTEST_SKIP() << "A GPU's runtime or a sanitizer cannot start in 2 GB of address space";
+  const std::string rhs = write("b.mtx", "%%MatrixMarket matrix coordinate real general\n4 7000000 1\n3 6999999 1\n");
+  const Finished result = run({file, "--rhs", rhs, "--refine", "--json"});
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(json_number(result.out, "right_hand_sides"), 7e6);
+  EXPECT_LE(json_number(result.out, "backward_error"), 1e-15);
 }
 
 TEST_F(Program, StatedBlocksAreUsedAndStoredZerosMayLieOutside) {
@@ -171,6 +238,7 @@ TEST_F(Program, RefineMendsATinyPivotThatScalingHides) {
 
 TEST_F(Program, SingularOrNotFiniteIsStatusOne) {
   expect_failure({matrix("3 3 2\n1 1 1\n3 3 1\n")}, 1, "singular", {"A.mtx", "singular", "unknown 2"});
+  expect_failure({matrix("2 2 4\n1 1 1\n1 2 1\n2 1 1\n2 2 1\n")}, 1, "singular", {"A.mtx", "pivot of unknown"});
   expect_failure({matrix("2 2 2\n1 1 1\n2 2 nan\n")}, 1, "not_finite", {"A.mtx", "not finite", "row 2"});
   const std::string array = "%%MatrixMarket matrix array real general\n1 1\n";
   expect_failure({matrix("1 1 1\n1 1 1e-300\n"), "--rhs", write("b.mtx", array + "1e300\n")}, 1, "not_finite",
