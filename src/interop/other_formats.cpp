@@ -35,7 +35,10 @@ constexpr auto formats = std::to_array<Format>({
     {"\xFE\xFF", utf_16},
 });
 
-bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\f' && c != '\v'; }
+/// A control character other than a blank, or the escape of a terminal's colour codes.
+bool is_binary(char c) {
+  return static_cast<unsigned char>(c) < ' ' && "\t\f\v\x1B"sv.find(c) == std::string_view::npos;
+}
 
 /// The third line of such a file starts with three letters: the field, the symmetry, and assembled or elemental.
 bool is_harwell_boeing_type(std::string_view word) {
@@ -54,7 +57,7 @@ std::string describe_other_format(LineReader& reader) {
   const std::string start = quote(reader.fields()[0]);
   int lines = 0;
   do {
-    if (std::ranges::any_of(reader.text(), is_control)) {
+    if (std::ranges::any_of(reader.text(), is_binary)) {
       return "the file is binary, not text; unpack it, or save the matrix in Matrix Market format";
     }
     if (reader.line() == 3 && reader.fields().size() >= 4 && is_harwell_boeing_type(reader.fields()[0])) {

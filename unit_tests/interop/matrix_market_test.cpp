@@ -85,6 +85,7 @@ TEST(MatrixMarket, ValuesThatAreNotFiniteAreRead) {
 TEST(MatrixMarket, WrongHeadersAreRefused) {
   EXPECT_TRUE(refused("", 1, "empty"));
   EXPECT_TRUE(refused("2 2 1\n1 1 1\n", 1, "banner"));
+  EXPECT_TRUE(refused("\x1B[1m" + general, 1, "not with '\\x1b[1m"));
   EXPECT_TRUE(refused("\x1F\x8B\x08", 1, "compressed"));
   EXPECT_TRUE(refused("\xFF\xFE%", 1, "UTF-16"));
   EXPECT_TRUE(refused(banner("coordinate real"), 1, "five words"));
