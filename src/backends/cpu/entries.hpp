@@ -6,7 +6,7 @@
 #include "backends/backend.hpp"
 #include "backends/cpu/processor.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// Beyond this size a pack no longer fits the L1 cache.
 inline constexpr int largest_lane_block = 16;
@@ -50,4 +50,4 @@ template <class T>
 void solve_panels_transposed(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
                              const VectorAccess<T>& x, std::span<T> scratch, Sweep part);
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -6,7 +6,7 @@
 #include "backends/cpu/tiles.hpp"
 #include "numerics/stability.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// The sums of the magnitudes in a vector's worth of rows, row r from column first + start(r), which is less than a
 /// vector on. The rows must be padded with zeros after `length`.
@@ -201,4 +201,4 @@ class Growth {
   Lines<T> all_;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -11,7 +11,7 @@
 #include "numerics/stability.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// The three bands of a pack.
 template <class T>
@@ -308,4 +308,4 @@ class GangElimination {
   PerPack<Member, Most> members_;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -6,7 +6,7 @@
 #include "backends/cpu/lanes_substitute.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 namespace {
 
 /// Writes vectors in ascending order, past the caches or not.
@@ -181,4 +181,4 @@ TRELLIS_INSTANTIATE_REAL_FUNCTION(factor_lanes)
 TRELLIS_INSTANTIATE_REAL_FUNCTION(fused_share)
 TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lanes_fused)
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -11,7 +11,7 @@
 
 #include "backends/cpu/simd.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// The packs whose blocks of size n fill about two pages, within what the L1 cache holds of their addresses.
 constexpr int largest_gang(int n) {
@@ -70,4 +70,4 @@ class Lookahead {
   Index down_;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -9,7 +9,7 @@
 #include "backends/cpu/simd.hpp"
 #include "storage/factors.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// Where a pack's factors are, in vectors. They lie in the order that a solve reads them, so it is one ascending
 /// stream: L_00, L_10, L_11, L_21 .. and then, from the last block row to the first, U_i,i+1 and U_ii. Blocks are
@@ -259,4 +259,4 @@ class LaneBlocks {
   Index column_stride_ = 0;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

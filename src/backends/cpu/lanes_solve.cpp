@@ -3,7 +3,7 @@
 #include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_sweeps.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 namespace {
 
 template <class T, int N>
@@ -31,4 +31,4 @@ void solve_lanes(const Instance& on, const Factors<T>& factors, const VectorAcce
 
 TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lanes)
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -5,7 +5,7 @@
 
 #include "backends/cpu/lanes_pack.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// Where the factors that a sweep reads are likely to be.
 enum class Source : bool { cache, memory };
@@ -123,4 +123,4 @@ struct PackVectors {
   }
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -9,7 +9,7 @@
 #include "backends/cpu/lanes_substitute.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// Columns that share one pass over the factors. Their neighbouring block rows must fit the L1 cache beside a block.
 inline constexpr Index columns_per_sweep = 16;
@@ -61,4 +61,4 @@ void sweep_packs(const Instance& on, const char* label, const Factors<T>& factor
   for_each_task(on, label, on.units(), pack_count<T>(factors.schedule) * sweeps, solve_pack);
 }
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -5,7 +5,7 @@
 
 #include "backends/cpu/simd.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// Up to this size a block row is straight-line code: its loops would be too short to pay for themselves.
 inline constexpr int largest_unrolled_block = 5;
@@ -77,4 +77,4 @@ struct LaneTile {
   }
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

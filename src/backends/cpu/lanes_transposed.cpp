@@ -5,7 +5,7 @@
 #include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_sweeps.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 namespace {
 
 /// Hands out vectors in descending order, and prefetches well ahead of them.
@@ -90,4 +90,4 @@ void solve_lanes_transposed(const Instance& on, const Factors<T>& factors, const
 
 TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lanes_transposed)
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -7,7 +7,7 @@
 #include "backends/cpu/tiles.hpp"
 #include "storage/factors.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// One system, and `columns` of its right-hand sides from `first` on.
 struct Chunk {
@@ -41,4 +41,4 @@ bool settle_without_sweeps(const Factors<T>& factors, const Chunk& chunk, const 
   return true;
 }
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -8,7 +8,7 @@
 #include "backends/cpu/panels_small.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 namespace {
 
 /// Up to this block size a whole step stays in the L2 cache.
@@ -107,4 +107,4 @@ void factor_panels(const Instance& on, const MatrixAccess<T>& A, const Factors<T
 TRELLIS_INSTANTIATE_FUNCTION(factor_share)
 TRELLIS_INSTANTIATE_FUNCTION(factor_panels)
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

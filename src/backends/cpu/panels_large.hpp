@@ -8,7 +8,7 @@
 #include "backends/cpu/panels_small.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 template <class T>
 class LargeBlocks {
@@ -227,4 +227,4 @@ class LargeBlocks {
   StepPrefetcher prefetcher_;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -14,7 +14,7 @@
 #include "backends/cpu/window.hpp"
 #include "storage/factors.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// The sizes of block rows i and i + 1, and the columns of fill.
 struct Step {
@@ -188,4 +188,4 @@ class SmallBlocks {
   StepPrefetcher prefetcher_;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -8,7 +8,7 @@
 #include "backends/cpu/shared_column.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 namespace {
 
 /// The scratch for one block row of x.
@@ -169,4 +169,4 @@ void solve_panels(const Instance& on, const Factors<T>& factors, const VectorAcc
 TRELLIS_INSTANTIATE_FUNCTION(solve_share)
 TRELLIS_INSTANTIATE_FUNCTION(solve_panels)
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

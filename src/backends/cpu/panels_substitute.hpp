@@ -6,7 +6,7 @@
 
 #include "backends/cpu/tiles.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// Prefetches the factors of the next block row at the pace at which those of this one are used.
 template <class T>
@@ -246,4 +246,4 @@ class ManyColumns {
   Index stride_;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

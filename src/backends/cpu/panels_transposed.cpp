@@ -6,7 +6,7 @@
 #include "backends/cpu/panels_chunks.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 template <class T>
 void solve_panels_transposed(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
@@ -34,4 +34,4 @@ void solve_panels_transposed(const Instance& on, const Factors<T>& factors, cons
 
 TRELLIS_INSTANTIATE_FUNCTION(solve_panels_transposed)
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

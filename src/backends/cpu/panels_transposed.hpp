@@ -11,7 +11,7 @@
 #include "backends/cpu/panels_substitute.hpp"
 #include "storage/stored_row.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// For one right-hand side. Its block rows lie in scratch, padded with zeros to whole vectors.
 template <class T>
@@ -249,4 +249,4 @@ class TransposedSweeps {
   T* spare_;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -16,7 +16,12 @@
 #define TRELLIS_NO_UNROLL _Pragma("GCC unroll 1")
 #define TRELLIS_INLINE_LAMBDA __attribute__((always_inline))
 
-namespace trellis::detail::cpu {
+/// The kernels for each instruction set have a namespace of their own.
+#ifndef TRELLIS_ISA
+#define TRELLIS_ISA native
+#endif
+
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 using Index = std::int64_t;
 
@@ -73,4 +78,4 @@ inline void finish_streaming() {
 #endif
 }
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

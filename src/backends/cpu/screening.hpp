@@ -8,7 +8,9 @@
 
 #include <atomic>
 
-namespace trellis::detail::cpu {
+#include "backends/cpu/processor.hpp"
+
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 enum class Test : bool { screening, full };
 
@@ -26,4 +28,4 @@ class TestChoice {
   std::atomic<Test> test_ = Test::screening;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -8,7 +8,7 @@
 #include "backends/cpu/panels_substitute.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// Up to this size a product is too short to pay for waking the threads.
 inline constexpr int largest_unshared_solve = 256;
@@ -57,4 +57,4 @@ class SharedColumn : public OneColumn<T> {
   const Instance* threads_;
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -6,7 +6,7 @@
 
 #include "backends/cpu/window.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// The longest row, in vectors. Beyond it tiles win, since they store each entry once.
 inline constexpr int short_row_vectors = 6;
@@ -73,4 +73,4 @@ __attribute__((noinline)) Breakdown eliminate_short_rows(Lines<T> rows, Index he
   return {};
 }
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -10,7 +10,7 @@
 #include "backends/cpu/processor.hpp"
 #include "numerics/scalar.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 template <class T>
 using Vector = std::conditional_t<std::is_same_v<RealOf<T>, float>, FloatVector, DoubleVector>;
@@ -185,4 +185,4 @@ TRELLIS_INLINE void transpose(Vector<T>* square) {
   }
 }
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -1,6 +1,6 @@
 #include "backends/cpu/tiles.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 namespace {
 
 /// One tile of `subtract`. With `triangle`, its lines then go on to act on each other, as in `solve_lower`.
@@ -147,4 +147,4 @@ void Tiles<T>::solve_lower(Lines<T> x, Index first, Index end, Index length, Lin
 
 TRELLIS_INSTANTIATE(struct Tiles)
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

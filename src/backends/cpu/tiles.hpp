@@ -9,7 +9,7 @@
 
 #include "backends/cpu/simd.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 template <class T>
 struct Lines {
@@ -135,4 +135,4 @@ struct Tiles {
   static void copy_values(const Block<const T>& from, const Block<T>& to, Index rows, Index columns);
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -9,7 +9,7 @@
 
 #include "backends/cpu/tiles.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// The pivot at which elimination with row exchanges had to stop, unless `status` is ok.
 struct Breakdown {
@@ -182,4 +182,4 @@ class Window {
   }
 };
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA
