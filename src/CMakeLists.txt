@@ -13,6 +13,13 @@ function(trellis_add_part name)
     if(trellis_device)
       target_compile_definitions(${name} PRIVATE TRELLIS_HAS_DEVICE)
     endif()
+    # The host compiler would fuse products in a loop's vector part and not in its remainder, so that a system's bits
+    # depended on its place. The code asks for fused operations where it wants them. A device has no remainders.
+    if(NOT trellis_device OR trellis_device STREQUAL "CUDA")
+      target_compile_options(${name} PRIVATE -ffp-contract=off)
+    elseif(trellis_device STREQUAL "HIP")
+      target_compile_options(${name} PRIVATE "SHELL:-Xarch_host -ffp-contract=off")
+    endif()
   endif()
 endfunction()
 
@@ -25,13 +32,14 @@ endforeach()
 
 # The longest compilations come first.
 trellis_add_part(trellis_api KOKKOS api/compiled.cpp steady_state/steady_state.cpp)
-trellis_add_part(trellis_portable KOKKOS backends/portable/kernels.cpp)
+trellis_add_part(trellis_portable KOKKOS backends/portable/examine.cpp backends/portable/kernels.cpp)
 trellis_add_part(trellis_runtime KOKKOS runtime/kokkos_instance.cpp)
 trellis_add_part(trellis_choice backends/choose.cpp)
 trellis_add_part(
   trellis_methods KOKKOS
   methods/method.cpp
   methods/direct/direct.cpp
+  methods/direct/stage.cpp
   methods/equilibrated/equilibrated.cpp
   methods/partitioned/levels.cpp
   methods/partitioned/reduction.cpp

@@ -10,7 +10,9 @@ namespace {
 
 bool has_failed(const Outcome& outcome) { return outcome.status != Status::ok; }
 
-const char* complaint(Status status) {
+const char* complaint(const Outcome& outcome) {
+  const Status status = outcome.status;
+  if (status == Status::not_finite && outcome.block_row < 0) return " has a solution that is not finite";
   if (status == Status::negative_rate) return " has a negative rate";
   if (status == Status::not_unique) return " has no unique steady state: a second closed class ends";
   if (status == Status::unstable) return " cannot be factored stably";
@@ -35,7 +37,8 @@ Report::Report(std::string label, std::vector<Outcome> outcomes)
     : label_(std::move(label)),
       num_systems_(std::ssize(outcomes)),
       num_failed_(std::count_if(outcomes.begin(), outcomes.end(), has_failed)),
-      num_pivoted_(std::count_if(outcomes.begin(), outcomes.end(), [](const Outcome& o) { return o.pivoted; })),
+      num_pivoted_(std::ranges::count(outcomes, true, &Outcome::pivoted)),
+      num_nearly_singular_(std::ranges::count(outcomes, true, &Outcome::nearly_singular)),
       outcomes_(std::make_shared<const std::vector<Outcome>>(std::move(outcomes))) {}
 
 Outcome Report::operator[](std::int64_t system) const {
@@ -51,7 +54,7 @@ void Report::throw_if_failed() const {
   const auto first = std::find_if(outcomes_->begin(), outcomes_->end(), has_failed);
   std::ostringstream text;
   text << "trellis: " << num_failed_ << " of " << num_systems_ << " systems of \"" << label_ << "\" failed; system "
-       << first - outcomes_->begin() << complaint(first->status);
+       << first - outcomes_->begin() << complaint(*first);
   if (first->block_row >= 0) text << " at block row " << first->block_row << ", row " << first->row;
   throw SolveError(text.str());
 }

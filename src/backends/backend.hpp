@@ -10,7 +10,6 @@
 
 #include <trellis/tridiagonal/detail/instance.hpp>
 
-#include "numerics/determinant.hpp"
 #include "storage/factors.hpp"
 #include "storage/plan.hpp"
 
@@ -34,7 +33,7 @@ struct Request {
 /// A backward sweep alone continues from what a forward one left in x, and is for Format::block_rows only.
 enum class Sweep : std::uint8_t { both, forward, backward };
 
-/// A solve with A or its plain transpose. x may be b.
+/// A solve with A or its plain transpose, for at least one column. x may be b.
 template <class T>
 struct Substitution {
   bool transposed;
@@ -66,8 +65,8 @@ class Kernels {
     return 0;
   }
 
-  /// Writes the factors and the outcome of each scheduled system. Without pivots that is only `pivoted`, for the
-  /// systems that the stability test rejects. With them it names the first pivot that is zero or not finite.
+  /// Writes the factors and the outcome of each scheduled system. Without pivots that is by `record_attempt`, and
+  /// only block rows may be left in doubt. With them it names the first pivot that is zero or not finite.
   virtual void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
                       std::span<T> scratch) const = 0;
 
@@ -76,8 +75,9 @@ class Kernels {
   virtual void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
                      std::span<T> scratch) const = 0;
 
-  /// Writes the entries of the systems that `factors` answers for. That of a failed system means nothing.
-  virtual void determinants(const Instance& on, const Factors<T>& factors, Determinant<T>* by_system) const = 0;
+  /// Writes the pivots of the scheduled systems, each negated if its step exchanged rows, so that their product is the
+  /// determinant. Those of a system that failed or was rejected mean nothing.
+  virtual void pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const = 0;
 
   /// The scratch for `solve_fused`, if the family has that for this plan.
   virtual std::optional<std::int64_t> fused_scratch(const Instance& /*on*/, const Plan& /*plan*/) const { return {}; }
@@ -127,9 +127,17 @@ Choice<T> choose_kernels(const Instance& on, const Request& request, const Plann
 template <class T>
 std::int64_t solve_scratch(const Instance& on, int largest_block, std::int64_t columns);
 
-/// After a factorization with pivots, by any family: a system that failed and has a row of A that is not finite is
-/// reported there, wherever elimination happened to stop.
+// What the portable back end does for the block rows of every family.
+
+/// Completes the outcomes after `factor`: see portable/examine.hpp.
 template <class T>
-void diagnose(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors);
+void examine(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch);
+
+template <class T>
+std::int64_t examine_scratch(const Instance& on, const Plan& plan);
+
+/// Solves the systems that `examine` has factored by reflections.
+template <class T>
+void solve_reflected(const Instance& on, const Factors<T>& factors, const Substitution<T>& job);
 
 }  // namespace trellis::detail

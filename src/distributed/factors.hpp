@@ -70,8 +70,8 @@ class SpreadFactors final : public Solvable<T> {
       fill(on, "trellis::distributed::outcomes", outcomes_, local_.num_systems, Outcome{});
     });
     if (tree_) tree_->factor(on, A, rejected_, trouble);
-    const bool any_rejected = std::ranges::any_of(rejected_, [](int flag) { return flag != 0; });
-    return communicator.agree(call, trouble, {}, any_rejected) ? pivot(on, call, A, label) : report;
+    const bool needs_more = std::ranges::any_of(rejected_, [](int flag) { return flag != 0; });
+    return communicator.agree(call, trouble, {}, needs_more) ? pivot(on, call, A, label) : report;
   }
 
   void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,

@@ -14,6 +14,7 @@
 #include "distributed/ranges.hpp"
 #include "distributed/separators.hpp"
 #include "distributed/summary.hpp"
+#include "methods/order.hpp"
 #include "methods/partitioned/reduction.hpp"
 #include "runtime/for_each.hpp"
 #include "runtime/for_each_crew.hpp"
@@ -26,6 +27,10 @@ class Tree {
   /// Allocates all that it needs, and fences the instance. It does not communicate.
   Tree(const Instance& on, Ranges& ranges, const Geometries& local, bool segments)
       : ranges_(ranges), systems_(local.on_host.num_systems) {
+    const int largest_block = std::max(largest_block_of(local.on_host), 1);
+    for (const Stretch& own : ranges.own) {
+      tolerance_ = std::max(tolerance_, cancellation_tolerance<RealOf<T>>(own.global_rows * largest_block));
+    }
     for (Geometries left = local;; left = levels_.back()->reduced()) {
       const bool cuts = segments && needs_segments(left.on_host);
       levels_.push_back(make_level(on, left, choose_separators(left.on_host, ranges.own, cuts)));
@@ -54,7 +59,7 @@ class Tree {
       trouble.attempt([&] { reduce_joined(on, summary(k), merges_[k]); });
     }
     communicator.send(&on, ranges_.parent, summary(merges_.size()).message());
-    on.download(rejected, rejected_.data());
+    on.download(rejected, tolerance_, rejected_.data());
     on.fence();
     communicator.counts().flops += flops_.factor;
   }
@@ -130,9 +135,9 @@ class Tree {
 
   void reduce_own(const Instance& on, const RangeAccess<T>& A) {
     fill(on, "trellis::distributed::clear", rejected_.data(), systems_, 0);
-    levels_.front()->reduce(on, A.local, nullptr, rejected_.data());
+    levels_.front()->reduce(on, A.local, nullptr, tolerance_, rejected_.data());
     for (std::size_t k = 1; k < levels_.size(); ++k) {
-      levels_[k]->reduce(on, levels_[k - 1]->complement(), levels_[k - 1]->references(), rejected_.data());
+      levels_[k]->reduce(on, levels_[k - 1]->complement(), levels_[k - 1]->references(), tolerance_, rejected_.data());
     }
     summarize(on, *levels_.back(), own_);
     for_each_crew(on, "trellis::distributed::add_ends", {systems_}, AddEnds<T>{own_, A.before, A.after});
@@ -141,7 +146,7 @@ class Tree {
   void reduce_joined(const Instance& on, const Summary<T>& ours, const Merge& merge) {
     for_each_crew(on, "trellis::distributed::join", {systems_},
                   JoinSummaries<T>{ours, merge.theirs, merge.both, merge.joined, merge.references});
-    merge.reduction->reduce(on, merge.joined, merge.references, rejected_.data());
+    merge.reduction->reduce(on, merge.joined, merge.references, tolerance_, rejected_.data());
     summarize(on, *merge.reduction, merge.both);
   }
 
@@ -197,6 +202,7 @@ class Tree {
   WorkspaceNeeds needs_;
   std::int64_t message_rows_ = 0;
   Flops flops_;
+  RealOf<T> tolerance_ = 0;
 };
 
 }  // namespace trellis::detail::ranks

@@ -3,6 +3,7 @@
 #include "methods/direct/direct.hpp"
 #include "methods/equilibrated/equilibrated.hpp"
 #include "methods/order.hpp"
+#include "methods/overflow.hpp"
 #include "methods/partitioned/both_ends.hpp"
 #include "methods/partitioned/levels.hpp"
 #include "methods/partitioned/partitioned.hpp"
@@ -31,13 +32,76 @@ std::unique_ptr<Method<T>> reordering(const Instance& on, const Geometries& geom
 }
 
 template <class T>
-Report factor_and_solve(const Instance& on, Method<T>& method, const MatrixAccess<T>& A, const std::string& label,
-                        const VectorAccess<const T>& b, const VectorAccess<T>& x) {
-  const Buffer<T> scratch(on, "trellis::Workspace", workspace_values<T>(on, method.needs(), b.columns));
-  Report report = method.factor(on, A, label);
+Solved factor_and_solve(const Instance& on, const Geometries& geometries, Method<T>& method, const MatrixAccess<T>& A,
+                        const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x) {
+  Allocation allocation;
+  std::span<T> scratch;
+  int* flag = nullptr;
+  carve(on, "trellis::Workspace", allocation, [&](Carver& carver) {
+    scratch = carver.take<T>(workspace_values<T>(on, method.needs(), b.columns));
+    flag = carver.take<int>(1).data();
+  });
+  const Report report = method.factor(on, A, label);
   if (b.columns > 0) method.solve(on, false, b, x, scratch);
-  on.fence();
-  return report;
+  flag_not_finite(on, geometries, x, false, lowered(on, flag));
+  return {report, read_flag(on, flag) == 0};
+}
+
+template <class T>
+Solved solve_unguarded(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A,
+                       const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                       const FactorOptions& options) {
+  if (options.equilibrate)
+    return factor_and_solve(on, geometries, *make_method<T>(on, geometries, nullptr, options), A, label, b, x);
+  Order order = order_for<T>(on, geometries, options);
+  if (order == Order::segments && suits_scalar_levels(geometries.on_host, b.columns)) {
+    const ScalarFlags flags = solve_scalar_levels(on, A, b, x);
+    if (flags.rejected == 0) return {{label, geometries.on_host.num_systems}, flags.not_finite == 0};
+    order = Order::natural;
+  }
+  if (const auto method = reordering<T>(on, geometries, nullptr, order, options.pivoting)) {
+    return factor_and_solve(on, geometries, *method, A, label, b, x);
+  }
+  // The fused kernels write x before the pivoting path allocates, so in place a failed allocation would lose b.
+  const bool may_fuse = b.columns == 1 && b.values.data != x.values.data;
+  Direct<T> direct(on, geometries, nullptr, options.pivoting, may_fuse ? Use::one_column_once : Use::many_solves);
+  return direct.solve_once(on, A, label, b, x);
+}
+
+/// The factors without pivots may be larger than those with, and any may overflow on the way to an x that is in range.
+/// So the systems whose x did get a second solve, with pivots and a smaller b, unless b is gone.
+template <class T>
+Report mend_overflow(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A,
+                     const std::string& label, const VectorAccess<const T>* b, const VectorAccess<T>& x,
+                     FactorOptions options, const Report& first) {
+  constexpr int headroom = OverflowGuard<T>::headroom;
+  const OverflowGuard<T> guard(on, geometries);
+  std::vector<int> chosen = guard.not_finite(x.as_const());
+  const std::vector<int> excused = b != nullptr ? guard.not_finite(*b) : std::vector<int>(chosen.size());
+  std::vector<Outcome> outcomes(chosen.size());
+  for (std::size_t s = 0; s < chosen.size(); ++s) {
+    outcomes[s] = first[static_cast<std::int64_t>(s)];
+    if (excused[s] != 0 || outcomes[s].status != Status::ok) chosen[s] = 0;
+  }
+  if (std::ranges::count(chosen, 0) == std::ssize(chosen)) return first;
+
+  if (b != nullptr) {
+    Allocation allocation;
+    const VectorAccess<T> smaller = guard.copy(*b, -headroom, allocation);
+    options.pivoting = Pivoting::always;
+    const Report second = solve_unguarded(on, geometries, A, label, smaller.as_const(), smaller, options).report;
+    guard.overwrite(smaller.as_const(), x, headroom, chosen);
+    for (std::size_t s = 0; s < chosen.size(); ++s) {
+      if (chosen[s] != 0) outcomes[s] = second[static_cast<std::int64_t>(s)];
+    }
+  }
+  const std::vector<int> still = guard.not_finite(x.as_const());
+  for (std::size_t s = 0; s < chosen.size(); ++s) {
+    chosen[s] = chosen[s] != 0 && still[s] != 0 ? -1 : 0;
+    if (chosen[s] != 0 && outcomes[s].status == Status::ok) outcomes[s] = {Status::not_finite, outcomes[s].pivoted};
+  }
+  guard.overwrite(x.as_const(), x, 0, chosen);
+  return {label, std::move(outcomes)};
 }
 
 }  // namespace
@@ -54,20 +118,14 @@ std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geo
 template <class T>
 Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A, const std::string& label,
                   const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) {
-  if (options.equilibrate)
-    return factor_and_solve(on, *make_method<T>(on, geometries, nullptr, options), A, label, b, x);
-  Order order = order_for<T>(on, geometries, options);
-  if (order == Order::segments && suits_scalar_levels(geometries.on_host, b.columns)) {
-    if (solve_scalar_levels(on, A, b, x)) return {label, geometries.on_host.num_systems};
-    order = Order::natural;
-  }
-  if (const auto method = reordering<T>(on, geometries, nullptr, order, options.pivoting)) {
-    return factor_and_solve(on, *method, A, label, b, x);
-  }
-  // The fused kernels write x before the pivoting path allocates, so in place a failed allocation would lose b.
-  const bool may_fuse = b.columns == 1 && b.values.data != x.values.data;
-  Direct<T> direct(on, geometries, nullptr, options.pivoting, may_fuse ? Use::one_column_once : Use::many_solves);
-  return direct.solve_once(on, A, label, b, x);
+  const OverflowGuard<T> guard(on, geometries);
+  Allocation allocation;
+  const bool in_place = b.values.data == x.values.data;
+  const bool copies = in_place && guard.is_near_overflow(b);
+  const VectorAccess<const T> kept = copies ? guard.copy(b, 0, allocation).as_const() : b;
+  const auto [report, is_finite] = solve_unguarded(on, geometries, A, label, b, x, options);
+  if (is_finite) return report;
+  return mend_overflow(on, geometries, A, label, in_place && !copies ? nullptr : &kept, x, options, report);
 }
 
 TRELLIS_INSTANTIATE_FUNCTION(make_method)

@@ -7,11 +7,13 @@
 #include <span>
 #include <string>
 
+#include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
 
 #include "backends/backend.hpp"
 #include "numerics/determinant.hpp"
+#include "runtime/memory.hpp"
 
 namespace trellis::detail {
 
@@ -80,6 +82,11 @@ VectorAccess<T> take_vectors(std::span<T>& scratch, std::int64_t rows, std::int6
 
 template <class T>
 std::int64_t workspace_values(const Instance& on, const WorkspaceNeeds& needs, std::int64_t columns) {
+  if (needs.rows > 0 &&
+      static_cast<std::size_t>(columns) > most_bytes / sizeof(T) / static_cast<std::size_t>(needs.rows)) {
+    throw_invalid_argument("trellis", "no memory holds a workspace of ", needs.rows, " values for each of ", columns,
+                           " columns");
+  }
   return needs.rows * columns + solve_scratch<T>(on, needs.largest_block, columns);
 }
 
@@ -87,6 +94,12 @@ std::int64_t workspace_values(const Instance& on, const WorkspaceNeeds& needs, s
 template <class T>
 std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geometries, Outcome* outcomes,
                                        const FactorOptions& options);
+
+/// What a one-shot solve found, before anything is done about overflow.
+struct Solved {
+  Report report;
+  bool is_finite = false;  ///< Whether all of x is known to be.
+};
 
 /// Factors, solves and fences, keeping nothing.
 template <class T>

@@ -14,18 +14,10 @@ class PivotProduct {
  public:
   /// Needs a finite factor other than zero.
   TRELLIS_INLINE void multiply(T factor) { fraction_ = within(range, fraction_ * within(range, precise(factor))); }
-  TRELLIS_INLINE void negate() { fraction_ = -fraction_; }
-
   TRELLIS_INLINE Determinant<T> value() {
     fraction_ = within(1, fraction_);
     return {std::log(modulus(fraction_)) + static_cast<double>(exponent_) * log_of_two,
             convert<T>(phase_of(fraction_))};
-  }
-
-  /// For factors that hold the reciprocals of the pivots.
-  TRELLIS_INLINE Determinant<T> inverse() {
-    const Determinant<T> product = value();
-    return {0 - product.log_magnitude, conjugate(product.phase)};
   }
 
  private:

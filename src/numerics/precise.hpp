@@ -29,10 +29,13 @@ TRELLIS_INLINE Precise<T> precise(T a) {
   return convert<Precise<T>>(a);
 }
 
+TRELLIS_INLINE double squared_modulus(double a) { return a * a; }
+TRELLIS_INLINE double squared_modulus(Complex<double> a) { return minus_product(a.re * a.re, -a.im, a.im); }
+
 /// The true |a|, where `magnitude` adds the parts.
 TRELLIS_INLINE double modulus(double a) { return std::fabs(a); }
 TRELLIS_INLINE double modulus(Complex<double> a) {
-  const double square = a.re * a.re + a.im * a.im;
+  const double square = squared_modulus(a);
   if (square > 0x1p-960 && square < 0x1p960) return std::sqrt(square);
   return a.re == 0 && a.im == 0 ? 0 : std::hypot(a.re, a.im);
 }

@@ -47,7 +47,7 @@ struct alignas(TRELLIS_COMPLEX_ALIGNED_PARTS * sizeof(R)) Complex {
   friend TRELLIS_INLINE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
   friend TRELLIS_INLINE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
   friend TRELLIS_INLINE Complex operator*(Complex a, Complex b) {
-    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return {minus_product(a.re * b.re, a.im, b.im), minus_product(a.re * b.im, -a.im, b.re)};
   }
   friend TRELLIS_INLINE Complex operator*(Complex a, R b) { return {a.re * b, a.im * b}; }
 };

@@ -1,30 +1,25 @@
 #pragma once
 
-// The test that decides whether elimination without row exchanges was safe. For each scalar row k it compares
+// The test that decides whether elimination without row exchanges was safe; docs/accuracy.md derives it. For each
+// scalar row k the kernels compare
 //   1. the sum of row k of |L||U| with the sum of row k of |A|, which bounds the backward error of that row;
 //   2. entry (k, k) of |L||U| with |a_kk|, which no scaling of rows or columns changes.
-// A system stands if all its rows are sound, and either all meet both bounds or no multiplier exceeds 1: partial
-// pivoting would then have made the same choices.
+// A system whose rows are sound and meet both, with no multiplier over 1, stands; one that fails both ways falls. Any
+// other is in doubt, and has one more condition to meet:
+//   3. with large multipliers, the columns of |L||U| must be bounded too, for the transposed solve;
+//   4. with grown rows, these are partial pivoting's factors, and the columns of U must not have grown.
+
+#include <trellis/tridiagonal/detail/pivoted_growth.hpp>
 
 #include "numerics/scalar.hpp"
 
 namespace trellis::detail {
 
-/// Dominant and well-scaled definite matrices stay under half of this; the backward error grows in proportion to it.
-inline constexpr int growth_limit = 32;
-
-/// The two bounds ignore underflow, whose absolute errors in a row are passed on times its multipliers. This limit
-/// keeps those harmless well below the range of ordinary data, and is beyond what scaling rows over 12 decades (90 in
-/// double precision) produces.
+/// The conditions ignore underflow, whose absolute errors are passed on times the multipliers, and in a transposed
+/// solve times the spikes. This limit keeps those harmless well below the range of ordinary data, and is beyond what
+/// scaling over 12 decades (90 in double precision) produces.
 template <class R>
 inline constexpr R multiplier_limit = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p45 : 0x1p300);
-
-/// In any order but the natural one, that partial pivoting would agree proves nothing: it can be unstable there on a
-/// matrix that it solves well otherwise. At most 2 n pivots update a column, so this bound keeps its growth under e^2.
-template <class R>
-R excused_when_reordered(int largest_block) {
-  return 1 / static_cast<R>(largest_block > 1 ? largest_block : 1);
-}
 
 /// What is known about one row once it is eliminated: real numbers, or SIMD packs of them with a lane for each system.
 template <class Value>
@@ -41,10 +36,26 @@ TRELLIS_INLINE auto is_finite_row(const RowGrowth<Value>& row) {
   return row.lu_sum <= largest<R>;
 }
 
-/// Whether the row meets both conditions.
+/// Conditions 1 and 2.
 template <class R, class Value>
 TRELLIS_INLINE auto is_bounded(const RowGrowth<Value>& row) {
-  return both(row.lu_sum <= R{growth_limit} * row.a_sum, row.lu_diagonal <= R{growth_limit} * row.a_diagonal);
+  return both(is_within_growth<R>(row.lu_sum, row.a_sum), is_within_growth<R>(row.lu_diagonal, row.a_diagonal));
+}
+
+/// Whether a pivot of this size has not cancelled. Under condition 2 its terms count as a_kk, so that a kernel may give
+/// any bound on `lu_diagonal` that meets that.
+template <class R, class Value>
+TRELLIS_INLINE auto has_digits(Value pivot, Value a_diagonal, Value lu_diagonal, R tolerance) {
+  return both(pivot > tolerance * a_diagonal, pivot > tolerance / R{growth_limit} * lu_diagonal);
+}
+
+/// A short cut, for column k of factors with no multiplier over 1. If all columns pass, the system is sound and stands,
+/// and no pivot has cancelled: `u_sum`, the sum of that column of |U|, bounds its entries and entry (k, k) of |L||U|.
+template <class R, class Value>
+TRELLIS_INLINE auto is_plain_column(Value u_sum, Value pivot, Value a_diagonal, R tolerance) {
+  constexpr R far_from_overflow = largest<R> * static_cast<R>(0x1p-32);
+  return both(both(is_within_growth<R>(u_sum, a_diagonal), u_sum <= far_from_overflow),
+              both(is_safe_size<R>(pivot), has_digits(pivot, a_diagonal, u_sum, tolerance)));
 }
 
 /// Whether rows of U that all weigh this little, relative to their diagonal, meet condition 1 with room for rounding.
@@ -58,24 +69,42 @@ struct Verdict {
   static constexpr unsigned unsound = 1;  ///< A factor is not finite, or a pivot or multiplier is out of range.
   static constexpr unsigned grown = 2;
   static constexpr unsigned large_multiplier = 4;
+  static constexpr unsigned cancelled = 8;
+  static constexpr unsigned tall_column = 16;  ///< Against condition 4. Only the kernels for packs look for it.
+  static constexpr unsigned last = tall_column;
 
   unsigned findings = 0;
 
   template <class T>
-  TRELLIS_INLINE void add_row(const RowGrowth<RealOf<T>>& row, T pivot) {
+  TRELLIS_INLINE void add_row(const RowGrowth<RealOf<T>>& row, T pivot, RealOf<T> tolerance) {
     using R = RealOf<T>;
     if (!(is_finite_row<R>(row) && has_safe_reciprocal(pivot))) findings |= unsound;
     if (!is_bounded<R>(row)) findings |= grown;
+    if (!has_digits(magnitude(pivot), row.a_diagonal, row.lu_diagonal, tolerance)) findings |= cancelled;
   }
 
   template <class T>
-  TRELLIS_INLINE void add_multiplier(T l, RealOf<T> excused) {
-    if (magnitude(l) > excused) findings |= large_multiplier;
+  TRELLIS_INLINE void add_multiplier(T l) {
+    if (magnitude(l) > 1) findings |= large_multiplier;
     if (magnitude(l) > multiplier_limit<RealOf<T>>) findings |= unsound;
   }
 
+  TRELLIS_INLINE bool has(unsigned finding) const { return (findings & finding) != 0; }
+
   /// Findings only accumulate, so a kernel may stop as soon as this holds.
-  TRELLIS_INLINE bool rejected() const { return (findings & unsound) != 0 || findings == (grown | large_multiplier); }
+  TRELLIS_INLINE bool rejected() const { return has(unsound) || (has(grown) && has(large_multiplier)); }
+
+  TRELLIS_INLINE bool in_doubt() const { return !rejected() && has(grown | large_multiplier); }
+
+  /// Decides a doubt about a pack, whose factors no one else can read. With blocks so small, condition 3 may be taken
+  /// as met if no row of |L||U| outweighs the diagonal of A; with blocks of one, conditions 1 and 2 bound every entry.
+  template <class R>
+  TRELLIS_INLINE void settle(int n, R largest_lu_sum, R largest_a_diagonal) {
+    if (!in_doubt()) return;
+    const bool stands =
+        n == 1 || (has(grown) ? !has(tall_column) : is_within_growth<R>(largest_lu_sum, largest_a_diagonal));
+    findings = stands ? findings & cancelled : unsound;
+  }
 };
 
 }  // namespace trellis::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/residual.hpp"
+#include "operations/residual.hpp"
 
 namespace trellis::detail {
 

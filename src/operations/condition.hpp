@@ -7,14 +7,14 @@
 #include <cstdint>
 #include <limits>
 
-#include "methods/residual.hpp"
+#include "operations/residual.hpp"
 #include "operations/solve.hpp"
 
 namespace trellis::detail {
 
 /// The state of one system.
 struct Estimating {
-  double norm;        ///< Of A.
+  double norm;        ///< Of A, over `scale`: the norm itself may overflow.
   double scale;       ///< Of the trial vectors. Near the root of the norm, both they and their solutions stay in range.
   double condition;   ///< The best lower bound so far.
   double last;        ///< The bound from the last trial vector.
@@ -23,7 +23,7 @@ struct Estimating {
 
   /// For a solution of size `size` from a vector of size `scale`. An overflow counts as infinity.
   TRELLIS_INLINE double bound_from(double size) {
-    const double bound = size * (norm / scale);
+    const double bound = size * norm;
     condition = worse(condition, bound);
     return bound;
   }
@@ -35,13 +35,34 @@ struct Peak {
   std::int64_t unknown = 0;
 
   TRELLIS_INLINE void join(const Peak& other) {
-    if (other.size > size || std::isnan(other.size)) *this = other;
+    if (other.size > size || std::isnan(other.size) || (other.size == size && other.unknown < unknown)) *this = other;
   }
 };
+/// It carries its rounding errors along, so that it does not depend on the order, and so on a system's place.
 struct Total {
-  double size = 0;
+  double sum = 0;
+  double lost = 0;
 
-  TRELLIS_INLINE void join(const Total& other) { size += other.size; }
+  TRELLIS_INLINE void join(const Total& other) {
+    const double next = sum + other.sum;
+    lost += other.lost + (sum > other.sum ? other.sum - (next - sum) : sum - (next - other.sum));
+    sum = next;
+  }
+
+  TRELLIS_INLINE double size() const { return is_finite(sum) ? sum + lost : sum; }
+};
+
+/// The largest of some sums. One that overflows is given times -2^-shift, and is larger than any that does not.
+struct Norm {
+  static constexpr int shift = 64;
+
+  double plain = -1;
+  double shrunk = 0;
+
+  TRELLIS_INLINE void join(const Norm& other) {
+    if (other.plain > plain || std::isnan(other.plain)) plain = other.plain;
+    if (other.shrunk > shrunk) shrunk = other.shrunk;
+  }
 };
 
 template <class T>
@@ -52,31 +73,39 @@ struct SumColumns {
   TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
     const BlockRowEntries<T> entries(A, true, at.s, at.i);
     for (int r = at.first; r < at.end; ++r) {
-      double sum = 0;
-      for (int part = 0; part < entries.parts; ++part) {
-        for (int c = 0; c < entries.width(part); ++c) sum += modulus(entries(part, r, c));
-      }
-      sums[at.origin + r] = sum;
+      const auto sum_times = [&](double factor) {
+        double sum = 0;
+        for (int part = 0; part < entries.parts; ++part) {
+          for (int c = 0; c < entries.width(part); ++c) sum += modulus(entries(part, r, c) * factor);
+        }
+        return sum;
+      };
+      const double sum = sum_times(1);
+      sums[at.origin + r] = is_finite(sum) ? sum : -sum_times(shifted(1.0, -Norm::shift));
     }
   }
 };
 
 struct StartEstimates {
-  using Value = Peak;
+  using Value = Norm;
 
   const double* sums;
   const Outcome* outcomes;
   Estimating* states;
 
-  TRELLIS_INLINE void add(Peak& peak, const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
-    for (int r = at.first; r < at.end; ++r) peak.join({sums[at.origin + r], 0});
+  TRELLIS_INLINE void add(Norm& norm, const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
+    for (std::int64_t u = at.origin + at.first; u < at.origin + at.end; ++u) {
+      norm.join(sums[u] < 0 ? Norm{0, -sums[u]} : Norm{sums[u], 0});
+    }
   }
-  TRELLIS_INLINE void finish(const Peak& peak, std::int64_t s, std::int64_t /*column*/) const {
-    const double norm = peak.size > largest<double> ? largest<double> : peak.size;
-    const bool empty = norm < 0;
-    if (norm > 0 && outcomes[s].status == Status::ok) {
-      states[s] = {norm, shifted(1.0, exponent_of(norm) / 2), 1, 0, -1, true};
+  TRELLIS_INLINE void finish(const Norm& norm, std::int64_t s, std::int64_t /*column*/) const {
+    const int shift = norm.shrunk > 0 ? Norm::shift : 0;
+    const double size = shift > 0 ? norm.shrunk : norm.plain;
+    if (size > 0 && is_finite(size) && outcomes[s].status == Status::ok) {
+      const int half = (exponent_of(size) + shift) / 2;
+      states[s] = {shifted(size, shift - half), shifted(1.0, half), 1, 0, -1, true};
     } else {
+      const bool empty = size < 0;
       states[s] = {0, 1, empty ? 1 : quiet_nan<double>, 0, -1, false};
     }
   }
@@ -116,13 +145,13 @@ struct TakeBound {
 
   TRELLIS_INLINE void add(Total& total, const Geometry& /*geometry*/, const Stretch& at,
                           std::int64_t /*column*/) const {
-    for (int r = at.first; r < at.end; ++r) total.size += modulus(precise(v[at.origin + r]));
+    for (int r = at.first; r < at.end; ++r) total.join({modulus(precise(v[at.origin + r]))});
   }
   TRELLIS_INLINE void finish(const Total& total, std::int64_t s, std::int64_t /*column*/) const {
     Estimating& state = states[s];
     if (state.norm == 0 || (trial == Trial::unit && !state.climbing)) return;
-    const double bound =
-        state.bound_from(trial == Trial::unit ? total.size : total.size / static_cast<double>(geometry.unknowns(s)));
+    const double bound = state.bound_from(
+        trial == Trial::unit ? total.size() : total.size() / static_cast<double>(geometry.unknowns(s)));
     state.climbing = bound > state.last && is_finite(bound);
     state.last = bound;
   }
@@ -182,6 +211,7 @@ class ConditionEstimator {
       any_climbing_ = carver.take<int>(1).data();
       states_ = carver.take<Estimating>(lu.geometries.on_host.num_systems).data();
       column_sums_ = carver.take<double>(unknowns).data();
+      norms_ = carver.take<Norm>(tree_size(unknowns)).data();
       peaks_ = carver.take<Peak>(tree_size(unknowns)).data();
       totals_ = carver.take<Total>(tree_size(unknowns)).data();
       v_ = {{carver.take<T>(unknowns).data(), 1, unknowns}, 1};
@@ -191,7 +221,7 @@ class ConditionEstimator {
 
   void run(const MatrixAccess<T>& A, RealOf<T>* results) const {
     for_each_stretch(lu_.on, "trellis::condition::column_sums", lu_.geometries, 1, SumColumns<T>{A, column_sums_});
-    reduce_by_system(lu_.on, "trellis::condition::norm", lu_.geometries, 1, peaks_,
+    reduce_by_system(lu_.on, "trellis::condition::norm", lu_.geometries, 1, norms_,
                      StartEstimates{column_sums_, lu_.outcomes, states_});
     try_vector(Trial::ones);
     for (int step = 0; step < most_units && choose_units(); ++step) try_vector(Trial::unit);
@@ -228,6 +258,7 @@ class ConditionEstimator {
   int* any_climbing_ = nullptr;
   Estimating* states_ = nullptr;
   double* column_sums_ = nullptr;
+  Norm* norms_ = nullptr;
   Peak* peaks_ = nullptr;
   Total* totals_ = nullptr;
   VectorAccess<T> v_;

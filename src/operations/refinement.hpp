@@ -8,7 +8,7 @@
 #include <cmath>
 #include <limits>
 
-#include "methods/residual.hpp"
+#include "operations/residual.hpp"
 #include "operations/solve.hpp"
 
 namespace trellis::detail {

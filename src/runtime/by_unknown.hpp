@@ -49,10 +49,6 @@ class Stretches {
   std::int64_t s_ = 0;
 };
 
-TRELLIS_INLINE std::int64_t first_unknown_of(const Geometry& geometry, std::int64_t s) {
-  return geometry.first_unknown[geometry.first_row[s]];
-}
-
 template <class Work>
 struct StretchKernel {
   Geometry geometry;

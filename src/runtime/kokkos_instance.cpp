@@ -64,7 +64,10 @@ void KokkosInstance<Exec>::run([[maybe_unused]] const char* label, [[maybe_unuse
                                [[maybe_unused]] const std::function<void(int)>& work) const {
   if constexpr (runs_on_host<Exec>) {
     Kokkos::parallel_for(label, Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>(exec_, 0, workers).set_chunk_size(1),
-                         [&work](int worker) { work(worker); });
+                         [&work](int worker) {
+                           const DefaultEnvironment environment;
+                           work(worker);
+                         });
 #ifdef KOKKOS_ENABLE_HPX
     exec_.fence("trellis::solver: HPX returns before its kernels end");
 #endif

@@ -26,6 +26,10 @@ TRELLIS_INLINE std::int64_t count_unknowns(const Geometry& geometry) {
   return geometry.first_unknown[count_block_rows(geometry)];
 }
 
+TRELLIS_INLINE std::int64_t first_unknown_of(const Geometry& geometry, std::int64_t s) {
+  return geometry.first_unknown[geometry.first_row[s]];
+}
+
 /// Row r of block row i of system s.
 struct Place {
   std::int64_t s;

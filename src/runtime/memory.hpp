@@ -2,12 +2,16 @@
 
 // Arrays in the execution space's memory: laying them out, and reading them back.
 
+#include <new>
 #include <span>
 #include <vector>
 
 #include <trellis/tridiagonal/detail/instance.hpp>
 
 namespace trellis::detail {
+
+/// No machine holds this much, and sums of a few such sizes do not overflow.
+inline constexpr std::size_t most_bytes = std::size_t{1} << 56;
 
 /// Divides one allocation into arrays that each start on a cache line. With no memory it only adds up their size.
 class Carver {
@@ -17,6 +21,8 @@ class Carver {
   template <class Value>
   std::span<Value> take(std::int64_t count) {
     constexpr std::size_t line = 64;
+    if (count < 0 || static_cast<std::size_t>(count) > most_bytes / sizeof(Value) || size_ > most_bytes)
+      throw std::bad_alloc();
     const std::size_t start = size_;
     size_ += (static_cast<std::size_t>(count) * sizeof(Value) + line - 1) / line * line;
     if (memory_ == nullptr || count == 0) return {};

@@ -58,6 +58,11 @@ struct ReduceChains {
   Number* workspace;
 
   KOKKOS_FUNCTION void operator()(const Member& team) const {
+    KOKKOS_IF_ON_HOST((const DefaultEnvironment environment; reduce(team);))
+    KOKKOS_IF_ON_DEVICE((reduce(team);))
+  }
+
+  KOKKOS_FUNCTION void reduce(const Member& team) const {
     const Chain chain = chains[team.league_rank()];
     StateReduction<Scalar, Number, Member> reduction(team, R, transposed, chain, workspace);
     const ChainOutcome result = reduction.run(n);

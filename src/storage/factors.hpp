@@ -7,8 +7,9 @@
 #include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
-#include "numerics/scalar.hpp"
+#include "numerics/stability.hpp"
 #include "runtime/flag.hpp"
+#include "runtime/locate.hpp"
 
 namespace trellis::detail {
 
@@ -57,22 +58,29 @@ struct Factors {
   Geometry geometry;
   Schedule schedule{};
   Tiers tiers{};
-  int largest_block = 0;             ///< Of the whole batch.
-  std::int64_t longest = 0;          ///< The most block rows in a system of the batch.
-  T* values = nullptr;               ///< Aligned to 64 bytes.
-  int* pivots = nullptr;             ///< One for each unknown of the scheduled systems.
-  Outcome* outcomes = nullptr;       ///< By system, for the whole batch.
-  RealOf<T> excused_multiplier = 1;  ///< Growth is accepted if no multiplier exceeds this.
-  int* any_rejected = nullptr;       ///< Set to 1 when an attempt without pivots rejects a system.
+  int largest_block = 0;        ///< Of the whole batch.
+  std::int64_t longest = 0;     ///< The most block rows in a system of the batch.
+  T* values = nullptr;          ///< Aligned to 64 bytes.
+  int* pivots = nullptr;        ///< One for each unknown of the scheduled systems.
+  Outcome* outcomes = nullptr;  ///< By system, for the whole batch.
+  RealOf<T> cancellation = 0;   ///< See cancellation_tolerance.
+  bool* reflected = nullptr;    ///< By system, for pivoted factors: it has been factored again by reflections.
+  int* needs_more = nullptr;    ///< Set to 1 when an attempt is not plainly safe for a system, or one is reflected.
 
-  /// Whether these factors answer for system s: an attempt leaves the systems it rejected to the pivoted factors.
-  TRELLIS_INLINE bool answers(std::int64_t s) const { return outcomes[s].pivoted == (format == Format::pivoted_rows); }
-
-  /// Ends the attempt on system s.
-  TRELLIS_INLINE void record_attempt(std::int64_t s, bool rejected) const {
-    outcomes[s] = {Status::ok, rejected};
-    if (rejected) set_flag(any_rejected);
+  /// Whether a family's kernels solve system s with these factors. An attempt leaves those it rejected to pivoting.
+  TRELLIS_INLINE bool answers(std::int64_t s) const {
+    return format == Format::pivoted_rows ? outcomes[s].pivoted && !reflected[s] : !outcomes[s].pivoted;
   }
+
+  /// Ends the attempt on system s. A doubt waits in the outcome for `examine`.
+  TRELLIS_INLINE void record_attempt(std::int64_t s, Verdict verdict) const {
+    const bool rejected = verdict.rejected();
+    const int doubt = verdict.in_doubt() ? static_cast<int>(verdict.findings) : 0;
+    outcomes[s] = {Status::ok, rejected, -1 - doubt, -1, !rejected && verdict.has(Verdict::cancelled)};
+    if (rejected || doubt != 0 || verdict.has(Verdict::cancelled)) set_flag(needs_more);
+  }
+
+  static TRELLIS_INLINE Verdict doubt_in(const Outcome& outcome) { return {static_cast<unsigned>(-1 - outcome.row)}; }
 };
 
 /// The number of values in block row i of system s, as block rows are stored.

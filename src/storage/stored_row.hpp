@@ -37,6 +37,20 @@ class StoredRow {
   /// This step's exchanges; null without pivoting.
   TRELLIS_INLINE int* pivots() const { return pivots_; }
 
+  /// Calls visit(entries, count, rows_back) for the parts of column k of U, which lie so many block rows above this
+  /// one.
+  template <class Visit>
+  TRELLIS_INLINE void for_column_of_u(int k, const Visit& visit) const {
+    visit(column(k), k + 1, 0);
+    // Counted back from its end, a block row holds its fill and then its upper block.
+    const T* end = data_;
+    visit(end - (std::int64_t{n_} - k + (has_fill_ ? after_ : 0)) * before_, before_, 1);
+    if (!has_fill_ || i_ < 2) return;
+    const int earlier = size(i_ - 2);
+    end -= before_ * (std::int64_t{earlier} + before_ + n_ + after_);
+    visit(end - std::int64_t{n_ - k} * earlier, earlier, 2);
+  }
+
   TRELLIS_INLINE void advance() {
     data_ += values();
     if (has_fill_) pivots_ += n_;

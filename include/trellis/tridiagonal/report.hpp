@@ -31,10 +31,17 @@ class Report {
   Report(std::string label, std::int64_t num_systems);
   Report(std::string label, std::vector<Outcome> outcomes);
 
+  /// Moving copies, so that the original stays whole.
+  Report(const Report&) = default;
+  Report& operator=(const Report&) = default;
+
   bool ok() const { return num_failed_ == 0; }
   std::int64_t num_systems() const { return num_systems_; }
   std::int64_t num_failed() const { return num_failed_; }
   std::int64_t num_pivoted() const { return num_pivoted_; }
+
+  /// Those that are `ok`, but whose outcome says `nearly_singular`.
+  std::int64_t num_nearly_singular() const { return num_nearly_singular_; }
 
   /// Throws std::out_of_range if there is no such system.
   Outcome operator[](std::int64_t system) const;
@@ -47,6 +54,7 @@ class Report {
   std::int64_t num_systems_ = 0;
   std::int64_t num_failed_ = 0;
   std::int64_t num_pivoted_ = 0;
+  std::int64_t num_nearly_singular_ = 0;
   std::shared_ptr<const std::vector<Outcome>> outcomes_;  // null when all are the default
 };
 

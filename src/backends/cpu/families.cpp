@@ -5,7 +5,6 @@
 #include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_pack.hpp"
 #include "backends/portable/kernels.hpp"
-#include "numerics/pivot_product.hpp"
 #include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu {
@@ -35,19 +34,18 @@ class Lanes final : public Kernels<T> {
     (job.transposed ? solve_lanes_transposed<T> : solve_lanes<T>)(on, factors, job.b, job.x);
   }
 
-  void determinants(const Instance& on, const Factors<T>& factors, Determinant<T>* by_system) const override {
-    for_each_task(on, "trellis::determinants", on.units(), factors.schedule.count, [&](Index position, int) {
+  void pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const override {
+    for_each_task(on, "trellis::pivots", on.units(), factors.schedule.count, [&](Index position, int) {
       const Index s = factors.schedule.system(position);
       if (!factors.answers(s)) return;
       const Index pack = position / width<T>;
       const PackLayout layout{factors.geometry.common_size(), Pack<T>(factors, pack).longest()};
       const T* const lane = factors.values + factors.schedule.first_value[pack] + position % width<T>;
-      PivotProduct<T> product;
+      T* next = by_unknown + first_unknown_of(factors.geometry, s);
       for (Index i = 0; i < factors.geometry.rows(s); ++i) {
         Index pivot = layout.u_diagonal(i);
-        for (Index height = layout.n; height > 0; pivot += height--) product.multiply(lane[pivot * width<T>]);
+        for (Index height = layout.n; height > 0; pivot += height--) *next++ = 1 / lane[pivot * width<T>];
       }
-      by_system[s] = product.inverse();
     });
   }
 

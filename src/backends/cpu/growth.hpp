@@ -35,40 +35,6 @@ TRELLIS_INLINE Vector<T> row_sums(Lines<const T> rows, Index first, Index length
   return row_sums(rows, first - skipped, length, [&](int) { return skipped; });
 }
 
-/// Whether the first `count` pivots of an eliminated window pass screening. U is read with what lies under its
-/// diagonal, which can only raise a doubt.
-template <class T>
-bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index size, RealOf<T> excused) {
-  using V = Vector<T>;
-  V most{};
-  V squares{};
-  bool safe = true;
-  for (Index k = 0; k < count; k += tile_lines) {
-    with_fixed<tile_lines>(count - k, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
-      const auto add_vector = [&](Index r, bool masked) TRELLIS_INLINE_LAMBDA {
-        V tile_most{};
-        V tile_squares{};
-        TRELLIS_UNROLL
-        for (int j = 0; j < Count; ++j) {
-          V l = load(L[k + j] + r);
-          if (masked) l = positions<T>(r - k) > static_cast<RealOf<T>>(j) ? l : V{};
-          tile_most = greater(tile_most, magnitudes<T>(l));
-          tile_squares += load(U[k + j] + r) * load(U[k + j] + r);
-        }
-        most = greater(most, tile_most);
-        squares += tile_squares;
-      };
-      Index r = k & -Index{width<T>};
-      for (; r < k + Count; r += width<T>) add_vector(r, true);
-      for (; r < size; r += width<T>) add_vector(r, false);
-      TRELLIS_UNROLL
-      for (int j = 0; j < Count; ++j) safe = safe && has_safe_reciprocal(L[k + j][k + j]);
-    });
-  }
-  return safe && greatest_lane(most)[0] <= excused &&
-         is_finite(reduce_lanes(squares, [](V a, V b) { return a + b; })[0]);
-}
-
 /// Real numbers, spaced like values of T so that they line up with vectors of them.
 template <class T>
 struct RowValues {
@@ -147,13 +113,52 @@ class Growth {
     }
   }
 
+  /// Whether the first `count` pivots of an eliminated window of `size` rows pass screening. It needs `a_diagonal` for
+  /// those, and keeps the column sums of |U| in `u_sum`, which starts at zero. U is read with what lies under its
+  /// diagonal, which can only raise a doubt.
+  bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index size, R tolerance) const {
+    V most{};
+    for (Index k = 0; k < count; k += tile_lines) {
+      with_fixed<tile_lines>(count - k, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
+        const auto add_vector = [&](Index r, bool masked) TRELLIS_INLINE_LAMBDA {
+          V tile_most{};
+          V sum = load(u_sum.data + r);
+          TRELLIS_UNROLL
+          for (int j = 0; j < Count; ++j) {
+            V l = load(L[k + j] + r);
+            if (masked) l = positions<T>(r - k) > static_cast<R>(j) ? l : V{};
+            tile_most = greater(tile_most, magnitudes<T>(l));
+            sum += magnitudes<T>(load(U[k + j] + r));
+          }
+          most = greater(most, tile_most);
+          store(u_sum.data + r, sum);
+        };
+        Index r = k & -Index{width<T>};
+        for (; r < k + Count; r += width<T>) add_vector(r, true);
+        for (; r < size; r += width<T>) add_vector(r, false);
+      });
+    }
+    bool plain = greatest_lane(most)[0] <= 1;
+    for (Index k = 0; k < count; ++k) plain &= is_plain_column(u_sum[k], magnitude(L[k][k]), a_diagonal[k], tolerance);
+    return plain;
+  }
+
+  /// For screening: drops `done` rows, moves up the `count` that follow, and clears the sums of the `next` after those.
+  TRELLIS_INLINE void shift_columns(Index done, Index count, Index next) const {
+    for (Index r = 0; r < count && done > 0; r += width<T>) {
+      for (const RowValues<T>& array : {a_diagonal, u_sum}) store(array.data + r, load(array.data + done + r));
+    }
+    for (Index r = count; r < count + next + width<T>; r += width<T>) store(u_sum.data + r, V{});
+  }
+
   /// Judges the rows of `count` pivots, and the multipliers added so far.
-  void judge(Lines<const T> L, Index count, R excused, Verdict& verdict) const {
+  void judge(Lines<const T> L, Index count, R tolerance, Verdict& verdict) const {
     Verdict found = verdict;
-    found.add_multiplier(greatest_lane(largest_multiplier_)[0], excused);
+    found.add_multiplier(greatest_lane(largest_multiplier_)[0]);
     for (Index k = 0; k < count; ++k) {
       const T pivot = L[k][k];
-      found.add_row({a_sum[k], a_diagonal[k], lu_sum_[k] + u_sum[k], lu_diagonal_[k] + magnitude(pivot)}, pivot);
+      found.add_row({a_sum[k], a_diagonal[k], lu_sum_[k] + u_sum[k], lu_diagonal_[k] + magnitude(pivot)}, pivot,
+                    tolerance);
     }
     verdict = found;
   }

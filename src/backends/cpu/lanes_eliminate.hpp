@@ -35,7 +35,7 @@ class LaneElimination {
   Array<V, Index{N} * N> upper;
   Array<V, N> inverse_pivots;
 
-  LaneElimination(Test test, T excused) : excused_(excused), full_(test == Test::full) {}
+  LaneElimination(Test test, T tolerance) : tolerance_(tolerance), full_(test == Test::full) {}
 
   /// Far enough to hide the latency of memory: about four cache lines of each lane and band.
   static constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T>* N* N);
@@ -50,26 +50,37 @@ class LaneElimination {
       if (full_) tally_lower_block();
     }
     load_block(A.on, i, diagonal, 1);
-    for (int r = 0; r < N && full_; ++r) a_diagonal_[r] = absolute(diagonal[r + r * N]);
+    for_range<(N <= largest_unrolled_block)>(
+        0, N, 1, [&](int r) TRELLIS_INLINE_LAMBDA { a_diagonal_[r] = absolute(diagonal[r + r * N]); });
     if (i > 0) subtract_product(soon.on.upcoming(ahead, next.on));
     factor_diagonal_block();
+    if (full_) judge_columns(i > 0);
+    if (!full_) screen_columns();
     if (i + 1 < rows) {
       load_block(A.above, i, upper, 0);
       solve_upper_block(soon.above.upcoming(ahead, next.above));
     }
-    if (full_) judge_rows(i + 1 < rows);
+    if (full_) judge_rows(i + 1 < rows, A.on.present(i));
   }
 
   bool passes_screening() const {
-    const Mask<T> passes = sound_ & (largest_multiplier_ <= excused_) & (u_squares_ <= largest<T>);
+    const Mask<T> passes = plain_ & (largest_multiplier_ <= 1);
     return reduce_lanes(passes ? V{} : splat(T{1}), [](V a, V b) { return greater(a, b); })[0] == 0;
   }
 
   /// Needs the full test, or that screening passes.
-  bool rejected(int lane) const {
-    Verdict verdict{(sound_[lane] != 0 ? 0 : Verdict::unsound) | (bounded_[lane] != 0 ? 0 : Verdict::grown)};
-    verdict.add_multiplier<T>(largest_multiplier_[lane], excused_);
-    return verdict.rejected();
+  Verdict verdict(int lane) const {
+    const auto unless = [&](Mask<T> holds, unsigned finding) { return holds[lane] != 0 ? 0 : finding; };
+    Verdict found{unless(sound_, Verdict::unsound) | unless(bounded_, Verdict::grown) |
+                  unless(has_digits_, Verdict::cancelled) | unless(short_, Verdict::tall_column)};
+    found.add_multiplier(largest_multiplier_[lane]);
+    return found;
+  }
+
+  Verdict final_verdict(int lane) const {
+    Verdict found = verdict(lane);
+    found.settle(N, largest_lu_sum_[lane], largest_a_diagonal_[lane]);
+    return found;
   }
 
  private:
@@ -112,7 +123,7 @@ class LaneElimination {
   TRELLIS_INLINE void solve_l_tile(V* block, int r, int c, Fixed<Rows> /*rows*/, Fixed<Columns> /*columns*/) {
     Tile<Rows, Columns> tile(block + r + c * N, block + r, diagonal + c * N, c);
     tile.divide_by_upper(diagonal + c + c * N, inverse_pivots + c);
-    screen(tile, [](int, int) { return true; });
+    screen(tile, nullptr, [](int, int) { return true; });
     tile.store(block + r + c * N);
   }
 
@@ -120,30 +131,42 @@ class LaneElimination {
   TRELLIS_INLINE void solve_u_tile(V* block, int r, int c, Fixed<Rows> /*rows*/, Fixed<Columns> /*columns*/) {
     Tile<Rows, Columns> tile(block + r + c * N, diagonal + r, block + c * N, r);
     tile.divide_by_lower(diagonal + r + r * N);
-    screen(tile, [](int, int) { return false; });
+    screen(tile, u_columns_ + c, [](int, int) { return false; });
     tile.store(block + r + c * N);
   }
 
-  /// Takes the evidence that both tests need from a finished tile, while it is still in registers.
+  /// Takes the multipliers and the column sums of |U| from a finished tile, while it is still in registers.
   template <int Rows, int Columns, class InL>
-  TRELLIS_INLINE void screen(const Tile<Rows, Columns>& tile, const InL& in_l) {
+  TRELLIS_INLINE void screen(const Tile<Rows, Columns>& tile, V* column_sums, const InL& in_l) {
     V most{};
-    V squares{};
     tile.for_each([&](int r, int c) TRELLIS_INLINE_LAMBDA {
       if (in_l(r, c)) {
         most = greater(most, absolute(tile.entry[c][r]));
       } else {
-        squares += tile.entry[c][r] * tile.entry[c][r];
+        column_sums[c] += absolute(tile.entry[c][r]);
       }
     });
     if (in_l(1, 0)) largest_multiplier_ = greater(most, largest_multiplier_);
-    if (!in_l(0, 0)) u_squares_ += squares;
   }
 
-  template <int Size>
-  TRELLIS_INLINE void check_pivots(const Tile<Size, Size>& tile) {
-    TRELLIS_UNROLL
-    for (int k = 0; k < Size; ++k) sound_ &= is_safe_size<T>(absolute(tile.entry[k][k]));
+  /// For the columns of the diagonal block. It leaves their sums at zero for the block on its right.
+  TRELLIS_INLINE void screen_columns() {
+    Mask<T> plain = plain_;
+    for_range<(N <= largest_unrolled_block)>(0, N, 1, [&](int c) TRELLIS_INLINE_LAMBDA {
+      plain &=
+          is_plain_column(std::exchange(u_columns_[c], V{}), absolute(diagonal[c + c * N]), a_diagonal_[c], tolerance_);
+    });
+    plain_ = plain;
+  }
+
+  /// Condition 4, while `upper` is still that of the block row before.
+  __attribute__((noinline)) void judge_columns(bool has_above) {
+    for (int c = 0; c < N; ++c) {
+      V most{};
+      for (int r = 0; r <= c; ++r) most = greater(most, absolute(diagonal[r + c * N]));
+      for (int r = 0; r < N && has_above; ++r) most = greater(most, absolute(upper[r + c * N]));
+      short_ &= is_within_growth<T>(most, a_diagonal_[c]);
+    }
   }
 
   TRELLIS_INLINE void solve_lower_block(const Upcoming& upcoming) {
@@ -167,8 +190,7 @@ class LaneElimination {
     along_side<side>(0, [&]<int Size>(int k, Fixed<Size> size) TRELLIS_INLINE_LAMBDA {
       Tile<Size, Size> tile(diagonal + k + k * N, diagonal + k, diagonal + k * N, k);
       tile.factor(inverse_pivots + k);
-      screen(tile, [](int r, int c) { return r > c; });
-      check_pivots(tile);
+      screen(tile, u_columns_ + k, [](int r, int c) { return r > c; });
       tile.store(diagonal + k + k * N);
       if constexpr (Size == side && side < N) {
         along_side<side>(k + side, [&](int j, auto extent) TRELLIS_INLINE_LAMBDA {
@@ -217,7 +239,7 @@ class LaneElimination {
     for (int r = 0; r < N; ++r) tally_multipliers(lower, upper, r, N);
   }
 
-  TRELLIS_INLINE void judge_rows(bool has_upper) {
+  TRELLIS_INLINE void judge_rows(bool has_upper, Mask<T> present) {
     for (int r = 0; r < N; ++r) u_sum_[r] = V{};
     if (has_upper) add_row_sums(upper, u_sum_);
     TRELLIS_NO_UNROLL
@@ -225,9 +247,12 @@ class LaneElimination {
       TRELLIS_NO_UNROLL
       for (int c = r; c < N; ++c) u_sum_[r] += absolute(diagonal[r + c * N]);
       tally_multipliers(diagonal, diagonal, r, r);
-      const RowGrowth<V> row{a_sum_[r], a_diagonal_[r], lu_sum_[r] + u_sum_[r],
-                             lu_diagonal_[r] + absolute(diagonal[r + r * N])};
-      sound_ &= is_finite_row<T>(row);
+      const V pivot = absolute(diagonal[r + r * N]);
+      const RowGrowth<V> row{a_sum_[r], a_diagonal_[r], lu_sum_[r] + u_sum_[r], lu_diagonal_[r] + pivot};
+      sound_ &= is_finite_row<T>(row) & is_safe_size<T>(pivot);
+      has_digits_ &= has_digits(pivot, row.a_diagonal, row.lu_diagonal, tolerance_);
+      largest_lu_sum_ = greater(present ? row.lu_sum : V{}, largest_lu_sum_);
+      largest_a_diagonal_ = greater(present ? row.a_diagonal : V{}, largest_a_diagonal_);
       bounded_ &= is_bounded<T>(row);
     }
   }
@@ -238,10 +263,15 @@ class LaneElimination {
   Array<V, N> lu_sum_;
   Array<V, N> lu_diagonal_;
   V largest_multiplier_{};
-  V u_squares_{};
+  Array<V, N> u_columns_ = {};
+  V largest_lu_sum_{};
+  V largest_a_diagonal_{};
+  Mask<T> plain_ = ~Mask<T>{};
+  Mask<T> has_digits_ = ~Mask<T>{};
+  Mask<T> short_ = ~Mask<T>{};
   Mask<T> sound_ = ~Mask<T>{};
   Mask<T> bounded_ = ~Mask<T>{};
-  T excused_;
+  T tolerance_;
   bool full_;
 };
 
@@ -274,7 +304,7 @@ class GangElimination {
         m.row.advance(m.matrix, i, m.rows, members_[soon]->matrix, ahead, next_);
         if (test_ == Test::screening && !m.row.passes_screening()) return false;
         while (test_ == Test::full && m.standing < m.pack.count &&
-               (m.pack.rows[m.standing] == 0 || m.row.rejected(m.standing)))
+               (m.pack.rows[m.standing] == 0 || m.row.verdict(m.standing).rejected()))
           ++m.standing;
         if (m.standing == m.pack.count) continue;
         use(g, m.row, i);
@@ -284,7 +314,7 @@ class GangElimination {
     for (int g = 0; g < count(); ++g) {
       const Member& m = *members_[g];
       for (int lane = 0; lane < m.pack.count; ++lane)
-        factors_.record_attempt(m.pack.system[lane], m.row.rejected(lane));
+        factors_.record_attempt(m.pack.system[lane], m.row.final_verdict(lane));
     }
     return true;
   }
@@ -298,7 +328,7 @@ class GangElimination {
     LaneElimination<T, N> row;
 
     Member(const MatrixAccess<T>& A, const Factors<T>& factors, Index index, Test test)
-        : pack(factors, index), matrix(pack, A, N), rows(pack.longest()), row(test, factors.excused_multiplier) {}
+        : pack(factors, index), matrix(pack, A, N), rows(pack.longest()), row(test, factors.cancellation) {}
   };
 
   const Factors<T>& factors_;

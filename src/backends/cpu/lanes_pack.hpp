@@ -136,6 +136,12 @@ class LaneBlocks {
     }
   };
 
+  /// The lanes that have a block j.
+  TRELLIS_INLINE Mask<Value> present(Index j) const {
+    return j < shortest_ ? ~Mask<Value>{}
+                         : generate<V>([&](int lane) { return static_cast<Value>(j < count_[lane]); }) > 0;
+  }
+
   Index column_stride() const { return column_stride_; }
 
   /// Block j, counting on into the next pack after the last of this one.
@@ -244,7 +250,7 @@ class LaneBlocks {
   }
 
   __attribute__((noinline)) void fill_absent(Index j, int rows, int columns, V* block, Value diagonal) const {
-    const Mask<Value> present = generate<V>([&](int lane) { return static_cast<Value>(j < count_[lane]); }) > 0;
+    const Mask<Value> present = this->present(j);
     for (int e = 0; e < rows * columns; ++e) block[e] = present ? block[e] : V{};
     for (int e = 0; e < rows * columns; e += rows + 1) block[e] = present ? block[e] : splat(diagonal);
   }

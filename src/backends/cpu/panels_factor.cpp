@@ -72,9 +72,9 @@ void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index po
   }
   tests.run([&](Test test) {
     // Beside the arithmetic of large blocks the full test costs next to nothing.
-    const std::optional<Verdict> verdict = n <= largest_small_block ? small().factor(test, factors.excused_multiplier)
-                                                                    : large().factor(factors.excused_multiplier);
-    if (verdict) factors.record_attempt(s, verdict->rejected());
+    const std::optional<Verdict> verdict =
+        n <= largest_small_block ? small().factor(test, factors.cancellation) : large().factor(factors.cancellation);
+    if (verdict) factors.record_attempt(s, *verdict);
     return verdict.has_value();
   });
 }

@@ -57,7 +57,7 @@ class SmallBlocks {
         window_(scratch + Growth<T>::values(2 * n), 2 * n, 3 * n) {}
 
   /// Gives no verdict if screening fails.
-  std::optional<Verdict> factor(Test test, RealOf<T> excused) {
+  std::optional<Verdict> factor(Test test, RealOf<T> tolerance) {
     Verdict verdict;
     for (Index i = -1; i < A_.geometry.rows(s_) && !verdict.rejected(); ++i) {
       const Step step(A_.geometry, s_, i, false);
@@ -66,13 +66,16 @@ class SmallBlocks {
       load_bottom(step, i);
       window_.pad(step.height(), step.length(), step.top);
       if (test == Test::full) measure_rows(step);
-      if (step.top == 0) continue;
-      window_.eliminate(step.height(), step.length(), step.top, &prefetcher_);
-      if (test == Test::full) {
-        judge(step, excused, verdict);
-      } else if (!passes_screening<T>(window_.columns, window_.rows, step.top, step.height(), excused)) {
-        return std::nullopt;
+      for (Index r = step.top; r < step.height(); ++r) growth_.a_diagonal[r] = magnitude(window_.rows[r][r]);
+      if (step.top > 0) window_.eliminate(step.height(), step.length(), step.top, &prefetcher_);
+      if (test == Test::screening) {
+        if (step.top == 0) growth_.shift_columns(0, 0, step.bottom);
+        if (!growth_.passes_screening(window_.columns, window_.rows, step.top, step.height(), tolerance))
+          return std::nullopt;
+        growth_.shift_columns(step.top, step.bottom, A_.geometry.size(s_, i + 2));
       }
+      if (step.top == 0) continue;
+      if (test == Test::full) judge(step, tolerance, verdict);
       finish(step);
     }
     return verdict;
@@ -125,14 +128,13 @@ class SmallBlocks {
     }
     for (Index r = step.top; r < step.height(); r += width<T>)
       store(a_sum + r, row_sums<T>(rows.from(r, 0), 0, step.length()));
-    for (Index r = step.top; r < step.height(); ++r) growth_.a_diagonal[r] = magnitude(rows[r][r]);
     growth_.start_rows(step.top, step.bottom);
   }
 
-  void judge(const Step& step, RealOf<T> excused, Verdict& verdict) {
+  void judge(const Step& step, RealOf<T> tolerance, Verdict& verdict) {
     growth_.sum_upper(window_.rows, step.top, step.length());
     growth_.template add_pivots<true, true>(window_.columns, window_.rows, step.top, 0, step.height());
-    growth_.judge(window_.columns, step.top, excused, verdict);
+    growth_.judge(window_.columns, step.top, tolerance, verdict);
     growth_.drop_rows(step.top, step.bottom);
   }
 

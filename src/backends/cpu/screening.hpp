@@ -1,10 +1,8 @@
 #pragma once
 
-// A short cut to the verdict of the stability test. While no multiplier exceeds the excused size, a system stands if
-// its rows are sound; and they are if every pivot has a safe reciprocal and the squares of U have a finite sum, since
-// then no row sum of |L||U| can overflow. That screening needs no sums by row. A system that fails it is eliminated
-// again under the full test, with the same arithmetic, so neither its verdict nor its factors depend on which was tried
-// first.
+// A short cut to the verdict of the stability test: no multiplier exceeds 1, and every column `is_plain_column`. That
+// screening needs no sums by row. A system that fails it is eliminated again under the full test, with the same
+// arithmetic, so neither its verdict nor its factors depend on which was tried first.
 
 #include <atomic>
 

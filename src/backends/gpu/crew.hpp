@@ -75,7 +75,7 @@ struct Assignment {
 template <class Any>
 TRELLIS_DEVICE Verdict merge_verdicts(Verdict own, const Any& any) {
   Verdict all;
-  for (unsigned bit = 1; bit <= Verdict::large_multiplier; bit *= 2) {
+  for (unsigned bit = 1; bit <= Verdict::last; bit *= 2) {
     if (any((own.findings & bit) != 0)) all.findings |= bit;
   }
   return all;
@@ -92,6 +92,11 @@ TRELLIS_DEVICE void for_first(int count, const Body& body) {
     body(Constant<K>{});
     for_first<Most, K + 1>(count, body);
   }
+}
+
+template <class R>
+TRELLIS_DEVICE R greater(R a, R b) {
+  return a > b ? a : b;
 }
 
 TRELLIS_INLINE constexpr int smaller(int a, int b) { return a < b ? a : b; }

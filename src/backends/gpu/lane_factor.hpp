@@ -33,6 +33,9 @@ struct LaneFront {
   T pivot;
   RowGrowth<Real> growth;
   RowGrowth<Real> next_growth;
+  Real largest_lu_sum;  ///< Of this lane's rows so far.
+  Real largest_a_diagonal;
+  bool tall;  ///< One of this lane's columns of U fails condition 4.
 
   /// Call once `upper`, `lower` and `next` hold entries of A.
   TRELLIS_DEVICE void measure_input(T next_diagonal) {
@@ -74,6 +77,10 @@ struct LaneFront {
     lower[k] = lower[k] * scale;
     if (r > k) growth.lu_diagonal += magnitude(below) * magnitude(row[N + r]);
     next_growth.lu_diagonal += magnitude(lower[k]) * magnitude(row[r]);
+    if constexpr (N > 1) {
+      tall |= !is_within_growth<Real>(magnitude(row[r]), next_growth.a_diagonal);
+      tall |= !is_within_growth<Real>(magnitude(r >= k ? row[N + r] : T{}), growth.a_diagonal);
+    }
     TRELLIS_DEVICE_UNROLL
     for (int j = k + 1; j < N; ++j) {
       pivots[j] = minus_product(pivots[j], below, row[N + j]);
@@ -107,7 +114,7 @@ struct LaneFront {
   }
 
   /// Completes this row's sums, starts those of the next, and returns what they show.
-  TRELLIS_DEVICE Verdict check(const LaneSeat<N>& seat, RealOf<T> excused) {
+  TRELLIS_DEVICE Verdict check(const LaneSeat<N>& seat, RealOf<T> tolerance) {
     Real u_sum = magnitude(pivot);
     TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < N; ++j) u_sum += magnitude(upper[j]) + (j > seat.row ? magnitude(pivots[j]) : Real{});
@@ -117,14 +124,15 @@ struct LaneFront {
       const Real u_sum_k = seat.from_row(u_sum, k);
       if (k < seat.row) {
         growth.lu_sum += magnitude(pivots[k]) * u_sum_k;
-        verdict.add_multiplier(pivots[k], excused);
+        verdict.add_multiplier(pivots[k]);
       }
       next_growth.lu_sum += magnitude(lower[k]) * u_sum_k;
-      verdict.add_multiplier(lower[k], excused);
+      verdict.add_multiplier(lower[k]);
     }
     growth.lu_sum += u_sum;
     growth.lu_diagonal += magnitude(pivot);
-    verdict.add_row(growth, pivot);
+    verdict.add_row(growth, pivot, tolerance);
+    if (tall) verdict.findings |= Verdict::tall_column;
     return verdict;
   }
 
@@ -212,7 +220,7 @@ struct LaneFactor {
     if (Fused && seat.rows > 0) front.next_y = rhs[0];
 
     Verdict verdict;
-    bool rejected = false;
+    const auto merged = [&] { return merge_verdicts(verdict, [&](bool vote) { return seat.any_in_system(vote); }); };
     for (int i = 0; i < seat.longest; ++i) {
       // Or else the masks and offsets of every column would be computed once, and held in registers throughout.
       finish_now(seat.row);
@@ -233,22 +241,29 @@ struct LaneFactor {
       lower.advance();
 
       front.eliminate(seat, rows);
-      const Verdict found = front.check(seat, factors.excused_multiplier);
+      const Verdict found = front.check(seat, factors.cancellation);
       if (i < seat.rows) {
         verdict.findings |= found.findings;
+        front.largest_lu_sum = greater(front.growth.lu_sum, front.largest_lu_sum);
+        front.largest_a_diagonal = greater(front.growth.a_diagonal, front.largest_a_diagonal);
         if constexpr (!Fused) front.store_forward(seat, forward, i + 1 < seat.rows);
         front.store_backward(seat, backward);
       }
       if constexpr (!Fused) forward += forward_record(N);
       backward += Fused ? fused_record : backward_record(N);
 
-      if (ballot((verdict.findings & (Verdict::unsound | Verdict::grown)) != 0) != 0) {
-        rejected = merge_verdicts(verdict, [&](bool vote) { return seat.any_in_system(vote); }).rejected();
+      if (ballot(verdict.has(Verdict::unsound | Verdict::grown)) != 0) {
+        const bool rejected = merged().rejected();
         if (ballot(!rejected && i + 1 < seat.rows) == 0) break;
       }
     }
-    if (seat.system >= 0 && seat.row == 0) factors.record_attempt(seat.system, rejected);
-    return !rejected;
+    verdict = merged();
+    if (ballot(verdict.in_doubt()) != 0) {
+      verdict.settle(N, seat.greatest_in_system(front.largest_lu_sum),
+                     seat.greatest_in_system(front.largest_a_diagonal));
+    }
+    if (seat.system >= 0 && seat.row == 0) factors.record_attempt(seat.system, verdict);
+    return !verdict.rejected();
   }
 };
 

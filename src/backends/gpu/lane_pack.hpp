@@ -57,6 +57,14 @@ struct LaneSeat {
     }
   }
 
+  template <class R>
+  TRELLIS_DEVICE R greatest_in_system(R value) const {
+    R most = 0;
+    TRELLIS_DEVICE_NO_UNROLL
+    for (int k = 0; k < Width; ++k) most = greater(from_row(value, k), most);
+    return most;
+  }
+
   TRELLIS_DEVICE bool any_in_system(bool vote) const {
     return ((ballot(vote) >> (group * Width)) & ((LaneMask{1} << Width) - 1)) != 0;
   }

@@ -24,7 +24,8 @@ struct LanePivotedSolve {
     const std::int64_t item = thread.team * warps + thread.warp;
     const std::int64_t pack = item / b.columns;
     if (pack * Seat::systems >= factors.schedule.count) return;
-    const Seat seat(factors.geometry, factors.schedule, pack, thread.lane);
+    Seat seat(factors.geometry, factors.schedule, pack, thread.lane);
+    if (seat.rows > 0 && !factors.answers(seat.system)) seat.rows = 0;
     const std::int64_t place = seat.rows > 0 ? seat.position : 0;
     const T* row = factors.values + factors.schedule.first_value[place] + seat.row;
     const LaneVector<T> solution = lane_vector(x, factors.geometry, seat, item % b.columns);

@@ -30,9 +30,10 @@ struct LaneScalars {
     for (std::int64_t pack = warp; warp < slots && pack * warp_width < factors.schedule.count; pack += slots) {
       const LaneSeat<1> seat(factors.geometry, factors.schedule, pack, thread.lane);
       if (seat.system < 0) continue;
-      const bool rejected = eliminate(seat, records).rejected();
-      factors.record_attempt(seat.system, rejected);
-      if (!rejected) substitute(seat, records);
+      Verdict verdict = eliminate(seat, records);
+      verdict.settle<RealOf<T>>(1, 0, 0);
+      factors.record_attempt(seat.system, verdict);
+      if (!verdict.rejected()) substitute(seat, records);
     }
   }
 
@@ -69,10 +70,10 @@ struct LaneScalars {
         const T l = a[t] * inverse;
         const T pivot = minus_product(d[t], l, above);
         const RealOf<T> own_sum = magnitude(pivot) + magnitude(c[t]);
-        verdict.add_multiplier(l, factors.excused_multiplier);
+        verdict.add_multiplier(l);
         verdict.add_row<T>({magnitude(a[t]) + magnitude(d[t]) + magnitude(c[t]), magnitude(d[t]),
                             magnitude(l) * u_sum + own_sum, magnitude(l) * magnitude(above) + magnitude(pivot)},
-                           pivot);
+                           pivot, factors.cancellation);
         T* const record = records + std::int64_t{first + t} * fused_record;
         record[0] = inverse = fast_reciprocal(pivot);
         record[warp_width] = y = minus_product(f[t], l, y);

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "backends/gpu/lane_columns.hpp"
-#include "backends/gpu/lane_determinants.hpp"
 #include "backends/gpu/lane_factor.hpp"
 #include "backends/gpu/lane_pivoted_solve.hpp"
 #include "backends/gpu/lane_pivoting.hpp"
+#include "backends/gpu/lane_pivots.hpp"
 #include "backends/gpu/lane_scalars.hpp"
 #include "backends/gpu/lane_solve.hpp"
 #include "backends/gpu/lane_transposed.hpp"
@@ -114,9 +114,8 @@ class Lanes final : public Kernels<T> {
     });
   }
 
-  void determinants(const Instance& on, const Factors<T>& factors, Determinant<T>* by_system) const override {
-    launch_warps(on, "trellis::determinants", count_packs(factors.schedule.count, 1),
-                 PackDeterminants<T>{factors, by_system});
+  void pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const override {
+    launch_warps(on, "trellis::pivots", count_packs(factors.schedule.count, 1), PackPivots<T>{factors, by_unknown});
   }
 
   /// The fused kernel takes its memory from Kokkos's scratch pool.

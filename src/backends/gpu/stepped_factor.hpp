@@ -78,7 +78,7 @@ struct SteppedFactor : StepArguments<T> {
       state = {};
       f.outcomes[s] = {Status::ok, pivoting};
     } else if constexpr (S == Step::end) {
-      if (crew.lane == 0) f.record_attempt(s, Verdict{state.findings}.rejected());
+      if (crew.lane == 0) f.record_attempt(s, Verdict{state.findings});
     } else {
       if (this->i >= f.geometry.rows(s) || Verdict{state.findings}.rejected()) return;
       const std::int64_t offset = state.block_row[this->i & 1];
@@ -110,7 +110,7 @@ struct SteppedFactor : StepArguments<T> {
     } else if constexpr (S == Step::upper_sums) {
       sum_upper_rows(front, crew, this->u_sums + unknown);
     } else if constexpr (S == Step::check) {
-      const Verdict verdict = check_rows(this->A, s, i, front, crew, this->u_sums + unknown, f.excused_multiplier);
+      const Verdict verdict = check_rows(this->A, s, i, front, crew, this->u_sums + unknown, f.cancellation);
       if (verdict.findings != 0) atomic_or(&this->progress[position].findings, verdict.findings);
     } else {
       const Panel panel{this->sweep, this->first, smaller(panel_width, front.n - this->first)};

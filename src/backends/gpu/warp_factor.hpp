@@ -118,7 +118,7 @@ class WarpFront {
   }
 
   /// Stores L_ii \ U_ii and L_i+1,i, and adds their part to the row sums of |L||U|.
-  TRELLIS_DEVICE Verdict store_left(const Front<T>& front, int parity, RealOf<T> excused) const {
+  TRELLIS_DEVICE Verdict store_left(const Front<T>& front, int parity) const {
     Verdict verdict;
     for (int index = lane_; index < n_ + m_; index += warp_width) {
       const bool top = index < n_;
@@ -131,7 +131,7 @@ class WarpFront {
         stored.data[c * stored.stride] = value;
         const T multiplier = c < index ? value : T{};
         sum += magnitude(multiplier) * shared_.u_sums[c];
-        verdict.add_multiplier(multiplier, excused);
+        verdict.add_multiplier(multiplier);
       }
       shared_.lu_sums[top ? parity : 1 - parity][r] = sum;
     }
@@ -296,13 +296,13 @@ struct WarpFactor {
 
       work.eliminate();
       work.store_upper(front);
-      Verdict found = work.store_left(front, i & 1, factors.excused_multiplier);
+      Verdict found = work.store_left(front, i & 1);
       TRELLIS_DEVICE_NO_UNROLL
       for (int r = thread.lane; r < front.n; r += warp_width) {
         const T a = r < warp_width ? T{a_diagonal[0]} : T{a_diagonal[pieces(Max, warp_width) - 1]};
         found.add_row(row_growth(A, s, i, front.top().data, front.previous, front.n, front.m, r, magnitude(a),
                                  shared.lu_sums[i & 1][r]),
-                      work.pivot(r));
+                      work.pivot(r), factors.cancellation);
       }
       if (ballot((found.findings & ~verdict.findings) != 0) != 0) {
         verdict.findings |= merge_verdicts(found, [](bool vote) { return ballot(vote) != 0; }).findings;
@@ -312,7 +312,7 @@ struct WarpFactor {
       source = source.next(front, i);
       front = front.next(after_next);
     }
-    if (thread.lane == 0) factors.record_attempt(s, verdict.rejected());
+    if (thread.lane == 0) factors.record_attempt(s, verdict);
   }
 };
 

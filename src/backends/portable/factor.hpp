@@ -8,6 +8,7 @@
 
 #include <trellis/tridiagonal/detail/in_kernel/factor.hpp>
 
+#include "runtime/for_each_crew.hpp"
 #include "storage/row_growth.hpp"
 #include "storage/stored_row.hpp"
 
@@ -45,6 +46,28 @@ struct FactorScratch {
   static constexpr std::size_t notes_bytes = in_kernel::array_bytes<Notes>(1);
 };
 
+template <class T>
+Crews factor_crews(std::int64_t systems, int largest_block) {
+  return {systems, largest_block, FactorScratch<T>::bytes(largest_block)};
+}
+
+/// Copies a block row of A to the place of its factors.
+template <class Crew, class T>
+KOKKOS_FORCEINLINE_FUNCTION void load_block_row(const Crew& crew, const MatrixAccess<T>& A, const StoredRow<T>& row) {
+  for (int side = -1; side <= 1 && row.n() > 0; ++side) {
+    const int columns = side < 0 ? row.before() : side == 0 ? row.n() : row.after();
+    if (columns == 0) continue;
+    const Block<const T> from = A.block(row.system(), row.index(), row.index() + side);
+    T* const to = row.column(side < 0 ? -columns : side * row.n());
+    const std::int64_t n = row.n();
+    if (from.row_stride == 1 && from.column_stride == n) {
+      crew.for_each(n * columns, [&](std::int64_t e) { to[e] = from.data[e]; });
+    } else {
+      in_kernel::for_each_place(crew, n, columns, [&](std::int64_t r, std::int64_t c) { to[r + c * n] = from(r, c); });
+    }
+  }
+}
+
 /// An item is a position in the schedule.
 template <class T>
 struct FactorSystems {
@@ -56,49 +79,37 @@ struct FactorSystems {
   template <class Crew>
   KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t position, std::byte* memory) const {
     const FactorScratch<T> scratch(memory, factors.largest_block);
-    const bool pivots = factors.format == Format::pivoted_rows;
-    StoredRow<T> row(factors, position);
-    Outcome outcome{Status::ok, true};
-    bool rejected = false;
-    in_kernel::once(crew, [&] { *scratch.findings = 0; });
-    load(crew, row);
-    while (row.exists() && !rejected) {
-      StoredRow<T> next = row;
-      next.advance();
-      load(crew, next);
-      crew.sync();
-      const in_kernel::StripResult result = in_kernel::factor_stored_front(crew, front_of(row), scratch.work);
-      if (result.status != Status::ok) outcome = {result.status, true, result.failed_row, row.index()};
-      rejected = result.status != Status::ok || (!pivots && judge(crew, row, scratch).rejected());
-      row = next;
-    }
+    const Outcome outcome = eliminate(crew, position, scratch);
     in_kernel::once(crew, [&] {
-      if (pivots) {
-        factors.outcomes[row.system()] = outcome;
+      const std::int64_t s = factors.schedule.system(position);
+      if (factors.format == Format::pivoted_rows) {
+        factors.outcomes[s] = outcome;
       } else {
-        factors.record_attempt(row.system(), rejected);
+        factors.record_attempt(s, {outcome.status == Status::ok ? *scratch.findings : Verdict::unsound});
       }
     });
   }
 
- private:
+  /// Returns the pivot that failed, if one did. Without pivots it leaves the verdict in the scratch.
   template <class Crew>
-  KOKKOS_FORCEINLINE_FUNCTION void load(const Crew& crew, const StoredRow<T>& row) const {
-    for (int side = -1; side <= 1 && row.n() > 0; ++side) {
-      const int columns = side < 0 ? row.before() : side == 0 ? row.n() : row.after();
-      if (columns == 0) continue;
-      const Block<const T> from = A.block(row.system(), row.index(), row.index() + side);
-      T* const to = row.column(side < 0 ? -columns : side * row.n());
-      const std::int64_t n = row.n();
-      if (from.row_stride == 1 && from.column_stride == n) {
-        crew.for_each(n * columns, [&](std::int64_t e) { to[e] = from.data[e]; });
-      } else {
-        in_kernel::for_each_place(crew, n, columns,
-                                  [&](std::int64_t r, std::int64_t c) { to[r + c * n] = from(r, c); });
-      }
+  KOKKOS_FUNCTION Outcome eliminate(const Crew& crew, std::int64_t position, const FactorScratch<T>& scratch) const {
+    StoredRow<T> row(factors, position);
+    in_kernel::once(crew, [&] { *scratch.findings = 0; });
+    load_block_row(crew, A, row);
+    while (row.exists()) {
+      StoredRow<T> next = row;
+      next.advance();
+      load_block_row(crew, A, next);
+      crew.sync();
+      const in_kernel::StripResult result = in_kernel::factor_stored_front(crew, front_of(row), scratch.work);
+      if (result.status != Status::ok) return {result.status, true, result.failed_row, row.index()};
+      if (factors.format != Format::pivoted_rows && judge(crew, row, scratch).rejected()) break;
+      row = next;
     }
+    return {Status::ok, true};
   }
 
+ private:
   /// The verdict so far, with a finished block row. Every member gets the same.
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION Verdict judge(const Crew& crew, const StoredRow<T>& row,
@@ -124,8 +135,8 @@ struct FactorSystems {
       add(-row.before(), 0, earlier_sums);
       add(0, r, u_sums);
       Verdict own;
-      own.add_multiplier(multiplier, factors.excused_multiplier);
-      own.add_row(growth_of(row, r, lu_sum), row.column(r)[r]);
+      own.add_multiplier(multiplier);
+      own.add_row(growth_of(row, r, lu_sum), row.column(r)[r], factors.cancellation);
       if (own.findings != 0) Kokkos::atomic_or(scratch.findings, own.findings);
     });
     crew.sync();

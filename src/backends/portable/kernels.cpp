@@ -1,40 +1,30 @@
 #include "backends/portable/kernels.hpp"
 
-#include "backends/portable/diagnose.hpp"
 #include "backends/portable/factor.hpp"
 #include "backends/portable/solve.hpp"
-#include "numerics/pivot_product.hpp"
 #include "runtime/for_each.hpp"
 #include "runtime/for_each_crew.hpp"
 
-namespace trellis::detail {
-namespace portable {
+namespace trellis::detail::portable {
 namespace {
 
-/// The product of the pivots, negated for each exchange of two rows. An item is a position in the schedule.
+/// An item is a position in the schedule.
 template <class T>
-struct MultiplyPivots {
+struct CopyPivots {
   Factors<T> factors;
-  Determinant<T>* by_system;
+  T* by_unknown;
 
   TRELLIS_INLINE void operator()(std::int64_t position) const {
     StoredRow<T> row(factors, position);
-    if (!factors.answers(row.system())) return;
-    PivotProduct<T> product;
-    for (; row.exists() && factors.outcomes[row.system()].status == Status::ok; row.advance()) {
+    const Outcome& outcome = factors.outcomes[row.system()];
+    if (outcome.status != Status::ok || outcome.pivoted != (factors.format == Format::pivoted_rows)) return;
+    for (T* next = by_unknown + first_unknown_of(factors.geometry, row.system()); row.exists(); row.advance()) {
       for (int k = 0; k < row.n(); ++k) {
-        product.multiply(row.column(k)[k]);
-        if (row.pivots() != nullptr && row.pivots()[k] != k) product.negate();
+        *next++ = row.pivots() != nullptr && row.pivots()[k] != k ? -row.column(k)[k] : row.column(k)[k];
       }
     }
-    by_system[row.system()] = product.value();
   }
 };
-
-template <class T>
-Crews factor_crews(std::int64_t systems, int largest_block) {
-  return {systems, largest_block, FactorScratch<T>::bytes(largest_block)};
-}
 
 }  // namespace
 
@@ -53,26 +43,16 @@ void BlockRows<T>::factor(const Instance& on, const MatrixAccess<T>& A, const Fa
 template <class T>
 void BlockRows<T>::solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
                          std::span<T> /*scratch*/) const {
-  const SolveSystems<T> kernel{factors, job};
+  const SolveSystems<T, false> kernel{factors, job};
   for_each_crew(on, "trellis::portable::solve", {factors.schedule.count * kernel.groups(), factors.largest_block},
                 kernel);
 }
 
 template <class T>
-void BlockRows<T>::determinants(const Instance& on, const Factors<T>& factors, Determinant<T>* by_system) const {
-  for_each(on, "trellis::determinants", factors.schedule.count, MultiplyPivots<T>{factors, by_system});
+void BlockRows<T>::pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const {
+  for_each(on, "trellis::pivots", factors.schedule.count, CopyPivots<T>{factors, by_unknown});
 }
 
 TRELLIS_INSTANTIATE(class BlockRows)
 
-}  // namespace portable
-
-template <class T>
-void diagnose(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors) {
-  for_each_crew(on, "trellis::factor::diagnose", {factors.schedule.count, factors.largest_block},
-                portable::DiagnoseSystems<T>{A, factors});
-}
-
-TRELLIS_INSTANTIATE_FUNCTION(diagnose)
-
-}  // namespace trellis::detail
+}  // namespace trellis::detail::portable

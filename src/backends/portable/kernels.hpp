@@ -20,7 +20,7 @@ class BlockRows : public Kernels<T> {
               std::span<T> scratch) const override;
   void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
              std::span<T> scratch) const override;
-  void determinants(const Instance& on, const Factors<T>& factors, Determinant<T>* by_system) const override;
+  void pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const override;
 };
 
 template <class T>

@@ -6,11 +6,12 @@
 #include <trellis/tridiagonal/detail/in_kernel/substitute.hpp>
 
 #include "backends/backend.hpp"
-#include "backends/portable/factor.hpp"
+#include "backends/portable/reflect.hpp"
 
 namespace trellis::detail::portable {
 
-template <class T>
+/// It takes the systems that were factored by reflections, or the others.
+template <class T, bool Reflected>
 struct SolveSystems {
   /// The columns that share one pass over the factors.
   static constexpr std::int64_t group = 16;
@@ -24,7 +25,7 @@ struct SolveSystems {
   KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t item, std::byte* /*scratch*/) const {
     StoredRow<T> row(factors, item / groups());
     const std::int64_t s = row.system();
-    if (!factors.answers(s)) return;
+    if (Reflected ? !factors.reflected[s] : !factors.answers(s)) return;
     const std::int64_t first = item % groups() * group;
     const std::int64_t columns = job.x.columns - first < group ? job.x.columns - first : std::int64_t{group};
     const bool failed = factors.outcomes[s].status != Status::ok;
@@ -35,10 +36,14 @@ struct SolveSystems {
       const Block<T> x = job.x.at(factors.geometry, s, row.index()).from(0, first);
       return {crew, front_of(row), x, columns, job.x.block_row_gap};
     };
+    const auto step = [&](bool forward) {
+      if (Reflected && forward != job.transposed) return apply_reflections(sweeps(), job.transposed);
+      forward ? sweeps().forward(job.transposed) : sweeps().backward(job.transposed);
+    };
     for (; row.exists(); row.advance()) {
-      if (job.part != Sweep::backward) sweeps().forward(job.transposed);
+      if (job.part != Sweep::backward) step(true);
     }
-    for (row.retreat(); row.exists() && job.part != Sweep::forward; row.retreat()) sweeps().backward(job.transposed);
+    for (row.retreat(); row.exists() && job.part != Sweep::forward; row.retreat()) step(false);
   }
 
  private:

@@ -5,31 +5,11 @@
 
 #include <trellis/detail/error.hpp>
 
-#include "numerics/stability.hpp"
+#include "methods/overflow.hpp"
+#include "runtime/for_each.hpp"
 #include "runtime/memory.hpp"
 
 namespace trellis::detail {
-
-template <class T>
-void Stage<T>::set_up(const Instance& on, const char* label, std::int64_t scratch_values) {
-  const bool holds_outcomes = factors.outcomes == nullptr;
-  factors.format = plan.format;
-  factors.largest_block = plan.largest_block;
-  factors.longest = plan.longest;
-  factors.tiers = {plan.num_large, plan.num_medium, plan.largest_small_block, plan.large_sizes.data(),
-                   std::ssize(plan.large_sizes)};
-  carve(on, label, allocation, [&](Carver& carver) {
-    factors.values = carver.take<T>(plan.num_values).data();
-    scratch = carver.take<T>(scratch_values);
-    factors.pivots = carver.take<int>(plan.num_pivots).data();
-    if (holds_outcomes) factors.outcomes = carver.take<Outcome>(factors.geometry.num_systems).data();
-    factors.any_rejected = carver.take<int>(1).data();
-    factors.schedule = {plan.count,
-                        carver.upload(plan.systems),
-                        {carver.upload(plan.first_value), plan.value_step},
-                        {carver.upload(plan.first_pivot), plan.pivot_step}};
-  });
-}
 
 template <class T>
 Direct<T>::Direct(const Instance& on, const Geometries& geometries, Outcome* outcomes, Pivoting pivoting, Use use)
@@ -54,9 +34,7 @@ void Direct<T>::set_up_first(const Instance& on, const Geometry& here, Outcome* 
   fused_ = fused.has_value();
   if (fused_) first_.plan.num_values = 0;
   first_.factors = {.geometry = here, .outcomes = outcomes};
-  if (use_ == Use::attempt_only)
-    first_.factors.excused_multiplier = excused_when_reordered<RealOf<T>>(planner_.largest_block());
-  first_.set_up(on, "trellis::Factorization::factors", fused_ ? *fused : kernels.factor_scratch(on, first_.plan));
+  first_.set_up(on, "trellis::Factorization::factors", fused_ ? *fused : first_.scratch_needed(on));
 }
 
 template <class T>
@@ -65,16 +43,24 @@ Report Direct<T>::factor(const Instance& on, const MatrixAccess<T>& A, const std
 }
 
 template <class T>
-Report Direct<T>::solve_once(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+Solved Direct<T>::solve_once(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                              const VectorAccess<const T>& b, const VectorAccess<T>& x) {
-  const auto fuse = [&] { first_.choice.kernels->solve_fused(on, A, first_.factors, {false, b, x}, first_.scratch); };
-  Report report = fused_ ? attempt(on, A, label, fuse) : factor(on, A, label);
-  if ((fused_ && report.num_pivoted() == 0) || b.columns == 0) return report;
+  const auto check = [&] {
+    flag_not_finite(on, {planner_.geometry(), first_.factors.geometry}, x, true, first_.factors.needs_more);
+  };
+  const auto fuse = [&] {
+    first_.choice.kernels->solve_fused(on, A, first_.factors, {false, b, x}, first_.scratch);
+    check();
+  };
+  const Report report = fused_ ? attempt(on, A, label, fuse) : factor(on, A, label);
+  if ((fused_ && report.num_pivoted() == 0) || b.columns == 0) return {report, flag_is_clear_};
 
   const Buffer<T> scratch(on, "trellis::Workspace", workspace_values<T>(on, needs(), b.columns));
+  if (!flag_is_clear_) first_.clear_flag(on);
   solve(on, false, b, x, scratch);
-  on.fence();
-  return report;
+  check();
+  flag_is_clear_ = read_flag(on, first_.factors.needs_more) == 0;
+  return {report, flag_is_clear_};
 }
 
 template <class T>
@@ -82,57 +68,60 @@ template <class FirstAttempt>
 Report Direct<T>::attempt(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                           const FirstAttempt& first_attempt) {
   const std::int64_t systems = planner_.geometry().num_systems;
-  const auto read_outcomes = [&] { return read_back(on, outcomes(), systems); };
-  const auto finish_pivoting = [&](const Stage<T>& stage) -> Report {
-    diagnose(on, A, stage.factors);
-    return {label, read_outcomes()};
-  };
   fallback_.plan.count = 0;
   if (systems == 0) return {label, 0};
+  if (pivoting_ == Pivoting::always) return {label, first_.factor_with_pivots(on, A)};
 
-  static constexpr std::array<int, 1> zero{};
-  if (!std::exchange(flag_is_clear_, false)) on.upload(first_.factors.any_rejected, zero);
+  if (!std::exchange(flag_is_clear_, false)) first_.clear_flag(on);
   first_attempt();
-  if (pivoting_ == Pivoting::always) return finish_pivoting(first_);
-
-  flag_is_clear_ = read_flag(on, first_.factors.any_rejected) == 0;
+  flag_is_clear_ = read_flag(on, first_.factors.needs_more) == 0;
   if (flag_is_clear_) return {label, systems};
-  if (use_ == Use::attempt_only) return {label, read_outcomes()};
+
+  if (first_.plan.format == Format::block_rows) examine(on, A, first_.factors, first_.scratch);
+  std::vector<Outcome> attempted = read_back(on, outcomes(), systems);
+  if (use_ == Use::attempt_only || std::ranges::none_of(attempted, &Outcome::pivoted))
+    return {label, std::move(attempted)};
 
   fallback_.choice = choose_kernels<T>(on, {planner_.geometry(), true});
-  fallback_.plan = planner_.plan(fallback_.choice.packing, true, read_outcomes());
+  fallback_.plan = planner_.plan(fallback_.choice.packing, true, attempted);
   fallback_.factors = first_.factors;
-  fallback_.set_up(on, "trellis::Factorization::pivoted", fallback_.choice.kernels->factor_scratch(on, fallback_.plan));
-  fallback_.choice.kernels->factor(on, A, fallback_.factors, fallback_.scratch);
-  return finish_pivoting(fallback_);
+  fallback_.set_up(on, "trellis::Factorization::pivoted", fallback_.scratch_needed(on));
+  return {label, fallback_.factor_with_pivots(on, A)};
 }
 
 template <class T>
 void Direct<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                       std::span<T> scratch) const {
   if (b.columns == 0) return;
-  if (!fused_ && first_.plan.count > fallback_.plan.count)
-    first_.choice.kernels->solve(on, first_.factors, {transposed, b, x}, scratch);
-  if (fallback_.plan.count > 0) fallback_.choice.kernels->solve(on, fallback_.factors, {transposed, b, x}, scratch);
+  if (!fused_ && first_.plan.count > fallback_.plan.count) first_.solve(on, {transposed, b, x}, scratch);
+  if (fallback_.plan.count > 0) fallback_.solve(on, {transposed, b, x}, scratch);
+}
+
+template <class T>
+void Direct<T>::pivots(const Instance& on, T* by_unknown) const {
+  if (first_.plan.count > fallback_.plan.count) first_.choice.kernels->pivots(on, first_.factors, by_unknown);
+  if (fallback_.plan.count > 0) fallback_.choice.kernels->pivots(on, fallback_.factors, by_unknown);
 }
 
 template <class T>
 void Direct<T>::determinants(const Instance& on, Determinant<T>* by_system) const {
-  if (first_.plan.count > fallback_.plan.count) first_.choice.kernels->determinants(on, first_.factors, by_system);
-  if (fallback_.plan.count > 0) fallback_.choice.kernels->determinants(on, fallback_.factors, by_system);
+  const Buffer<T> by_unknown(on, "trellis::log_determinant::pivots", first_.plan.unknowns);
+  pivots(on, fill(on, "trellis::determinants", by_unknown.data(), first_.plan.unknowns, T{}));
+  multiply_pivots(on, first_.factors.geometry, by_unknown.data(), by_system);
+  on.fence();
 }
 
 template <class T>
 std::string Direct<T>::describe() const {
   const auto of = [](const Stage<T>& stage, const char* how) {
     return section(concatenate(stage.plan.count, stage.plan.count == 1 ? " system " : " systems ", how),
-                   stage.choice.describe());
+                   stage.choice.describe() +
+                       (stage.any_reflected ? "portable reflections: for the systems on which pivoting grew\n" : ""));
   };
   return of(first_, pivoting_ == Pivoting::always ? "with pivots, without a first attempt" : "without pivots") +
          (fallback_.plan.count > 0 ? of(fallback_, "again with pivots, after the stability test") : "");
 }
 
-TRELLIS_INSTANTIATE(struct Stage)
 TRELLIS_INSTANTIATE(class Direct)
 
 }  // namespace trellis::detail

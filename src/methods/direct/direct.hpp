@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "methods/direct/stage.hpp"
 #include "methods/method.hpp"
 #include "storage/plan.hpp"
 
@@ -16,22 +17,14 @@ enum class Use : std::uint8_t {
   many_solves,
   one_column_once,
   /// For part of a reordered matrix. A rejected system is only reported, as `pivoted`, and `solve` leaves its part of x
-  /// alone.
+  /// alone. The owner gives up on one that is `nearly_singular` too, so that natural order decides.
   attempt_only,
 };
 
-/// Kernels, their plan, and one allocation that holds its factors, tables and scratch.
-template <class T>
-struct Stage {
-  Choice<T> choice;
-  Plan plan;
-  Allocation allocation;
-  Factors<T> factors;
-  std::span<T> scratch;
+/// Whether the owner of an `attempt_only` may keep a system.
+TRELLIS_INLINE bool is_plain(const Outcome& outcome) { return !outcome.pivoted && !outcome.nearly_singular; }
 
-  /// Lays out the plan, on top of what `factors` says of the whole batch. It holds the outcomes too if that has none.
-  void set_up(const Instance& on, const char* label, std::int64_t scratch_values);
-};
+inline bool is_plain(const Report& report) { return report.num_pivoted() + report.num_nearly_singular() == 0; }
 
 template <class T>
 class Direct final : public Method<T> {
@@ -52,8 +45,10 @@ class Direct final : public Method<T> {
              std::span<T> scratch) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
+  void pivots(const Instance& on, T* by_unknown) const;
+
   /// `factor` and `solve`, in one pass where the constructor found a kernel for that. Fences the instance.
-  Report solve_once(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+  Solved solve_once(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                     const VectorAccess<const T>& b, const VectorAccess<T>& x);
 
  private:

@@ -68,14 +68,15 @@ BothEnds<T>::BothEnds(const Instance& on, const Geometry& geometry) : whole_(geo
   const Planner planner(halves_.on_host(), Planner::Sorting::none);
   stage_.choice = choose_kernels<T>(on, {.geometry = planner.geometry(), .needs_block_rows = true});
   stage_.plan = planner.plan({}, false);
-  stage_.factors = {.geometry = planner.geometry(),
-                    .excused_multiplier = excused_when_reordered<RealOf<T>>(planner.largest_block())};
-  share_ = stage_.choice.kernels->factor_scratch(ThisThread(on), stage_.plan);
+  stage_.factors = {.geometry = planner.geometry()};
+  share_ = stage_.scratch_needed(ThisThread(on));
   stage_.set_up(on, "trellis::Factorization::factors", share_ * std::min<std::int64_t>(on.units(), stage_.plan.count));
 
   bands_ = PackedBands(middles_.on_host());
-  carve(on, "trellis::Factorization::factors", allocation_,
-        [&](Carver& carver) { complement_ = bands_.carve<T>(carver, middles_.on_host()); });
+  carve(on, "trellis::Factorization::factors", allocation_, [&](Carver& carver) {
+    complement_ = bands_.carve<T>(carver, middles_.on_host());
+    middle_pivots_ = carver.take<T>(middles_.sizes.total()).data();
+  });
   middle_ = std::make_unique<Direct<T>>(on, Geometries{middles_.on_host(), middles_.on_host()}, nullptr,
                                         Pivoting::when_needed, Use::attempt_only);
 }
@@ -105,7 +106,9 @@ void BothEnds<T>::factor_half(const Instance& on, const MatrixAccess<T>& A, std:
   Factors<T> one = stage_.factors;
   one.values += stage_.factors.schedule.first_value[half];
   one.schedule = {1, &half, {}, {}};
-  stage_.choice.kernels->factor(ThisThread(on), view_of_half(A, half), one, scratch);
+  const MatrixAccess<T> view = view_of_half(A, half);
+  stage_.choice.kernels->factor(ThisThread(on), view, one, scratch);
+  examine(ThisThread(on), view, one, scratch);
 }
 
 template <class T>
@@ -144,10 +147,18 @@ std::vector<std::int64_t> BothEnds<T>::factor(const Instance& on, const MatrixAc
                 [&](std::int64_t s, int /*worker*/) { join(A, s); });
   const Report middle = middle_->factor(on, complement_, "");
 
+  middle_->pivots(on, middle_pivots_);
+  const Geometry& middles = complement_.geometry;
+  const RealOf<T> tolerance = 2 * stage_.factors.cancellation;
   std::vector<std::int64_t> rejected;
   for (std::int64_t s = 0; s < whole_.num_systems; ++s) {
-    if (middle[s].pivoted || !stage_.factors.answers(2 * s) || !stage_.factors.answers(2 * s + 1))
-      rejected.push_back(s);
+    bool stands =
+        is_plain(middle[s]) && is_plain(stage_.factors.outcomes[2 * s]) && is_plain(stage_.factors.outcomes[2 * s + 1]);
+    for (int k = 0; stands && k < middles.size(s, 0); ++k) {
+      const T given = A.diagonal(s, stage_.factors.geometry.rows(2 * s) - 1)(k, k);
+      stands = magnitude(middle_pivots_[first_unknown_of(middles, s) + k]) > tolerance * magnitude(given);
+    }
+    if (!stands) rejected.push_back(s);
   }
   return rejected;
 }
@@ -214,7 +225,9 @@ void BothEnds<T>::solve(const Instance& on, bool transposed, const VectorAccess<
 template <class T>
 void BothEnds<T>::determinants(const Instance& on, Determinant<T>* by_system) const {
   std::vector<Determinant<T>> by_half(static_cast<std::size_t>(stage_.plan.count));
-  stage_.choice.kernels->determinants(on, stage_.factors, by_half.data());
+  std::vector<T> pivots(static_cast<std::size_t>(stage_.plan.unknowns));
+  stage_.choice.kernels->pivots(on, stage_.factors, pivots.data());
+  multiply_pivots(on, stage_.factors.geometry, pivots.data(), by_half.data());
   middle_->determinants(on, by_system);
   for (std::size_t half = 0; half < by_half.size(); ++half) by_system[half / 2] *= by_half[half];
 }

@@ -43,6 +43,7 @@ class BothEnds final : public Attempt<T> {
   Allocation allocation_;
   PackedBands bands_;
   MatrixAccess<T> complement_;
+  T* middle_pivots_ = nullptr;
   std::unique_ptr<Direct<T>> middle_;
 };
 

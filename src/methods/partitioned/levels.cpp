@@ -8,7 +8,9 @@
 namespace trellis::detail {
 
 template <class T>
-Levels<T>::Levels(const Instance& on, const Geometries& geometries, Order order) {
+Levels<T>::Levels(const Instance& on, const Geometries& geometries, Order order)
+    : tolerance_(
+          cancellation_tolerance<RealOf<T>>(longest_of(geometries.on_host) * largest_block_of(geometries.on_host))) {
   Geometries left = geometries;
   // Another level pays only if it saves more block rows than its own segments have.
   do {
@@ -20,8 +22,10 @@ Levels<T>::Levels(const Instance& on, const Geometries& geometries, Order order)
     left = levels_.back()->reduced();
   } while (left.on_host.periodic || longest_of(left.on_host) > 2 * segment_length);
   last_ = std::make_unique<Direct<T>>(on, left, nullptr, Pivoting::when_needed, Use::attempt_only);
-  carve(on, "trellis::Factorization::rejected", allocation_,
-        [&](Carver& carver) { rejected_ = carver.take<int>(geometries.on_host.num_systems); });
+  carve(on, "trellis::Factorization::rejected", allocation_, [&](Carver& carver) {
+    rejected_ = carver.take<int>(geometries.on_host.num_systems);
+    last_pivots_ = carver.take<T>(count_unknowns(left.on_host)).data();
+  });
   on.fence();
 }
 
@@ -33,15 +37,18 @@ std::vector<std::int64_t> Levels<T>::factor(const Instance& on, const MatrixAcce
   const MatrixAccess<T>* left = &A;
   const typename Reduction<T>::Reference* references = nullptr;
   for (const auto& level : levels_) {
-    level->reduce(on, *left, references, rejected_.data());
+    level->reduce(on, *left, references, tolerance_, rejected_.data());
     left = &level->complement();
     references = level->references();
   }
-  if (last_->factor(on, *left, "").num_pivoted() > 0) {
+  if (!is_plain(last_->factor(on, *left, ""))) {
     for_each(on, "trellis::reduce::reject", std::ssize(rejected_),
              PassOnRejections{last_->outcomes(), nullptr, rejected_.data()});
   }
 
+  last_->pivots(on, last_pivots_);
+  for_each_stretch(on, "trellis::reduce::judge_pivots", levels_.back()->reduced(), 1,
+                   JudgePivots<T>{last_pivots_, references, tolerance_, rejected_.data()});
   const std::vector<int> flags = read_back(on, rejected_.data(), std::ssize(rejected_));
   std::vector<std::int64_t> systems;
   for (std::size_t s = 0; s < flags.size(); ++s) {

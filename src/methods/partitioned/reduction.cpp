@@ -62,7 +62,7 @@ Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const 
   const std::int64_t stride = ((sizes.interior_unknowns + line - 1) / line | 1) * line;
   carve(on, "trellis::Factorization::spikes", allocation_, [&](Carver& carver) {
     spikes_.cuts = tables_.upload(carver, geometries.here);
-    spikes_.V = {carver.take<T>(stride * columns).data(), 1, stride};
+    spikes_.V = {carver.take<T>(stride * std::max<std::int64_t>(columns, 1)).data(), 1, stride};
     spikes_.B = {carver.take<T>(sizes.reduced_unknowns * 2 * sizes.largest_end).data(), 1, sizes.reduced_unknowns};
     complement_ = bands_.carve<T>(carver, spikes_.cuts.reduced);
     references_ = carver.take<Reference>(sizes.reduced_unknowns).data();
@@ -76,11 +76,17 @@ Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const 
 }
 
 template <class T>
-void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected) {
+void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, RealOf<T> tolerance,
+                          int* rejected) {
   const Cuts& cuts = spikes_.cuts;
-  if (interiors_->factor(on, locate_interiors(on, A), "").num_pivoted() > 0) {
+  if (!is_plain(interiors_->factor(on, locate_interiors(on, A), ""))) {
     for_each(on, "trellis::reduce::reject", cuts.interiors.num_systems,
              PassOnRejections{interiors_->outcomes(), cuts.segments, rejected});
+  }
+  if (rows != nullptr) {
+    interiors_->pivots(on, spikes_.V.data);
+    for_each_interior_run(on, "trellis::reduce::judge_pivots", cuts,
+                          JudgePivots<T>{spikes_.V.data, rows, tolerance, rejected});
   }
   compute_spikes(on, A);
 
@@ -91,6 +97,9 @@ void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Re
            WeighSpikes<T>{spikes_.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, any_heavy_});
   for_each_interior_run(on, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, any_heavy_});
 
+  const int parts = on.is_device() ? std::max(cuts.spike_columns(), 1) : 1;
+  for_each(on, "trellis::reduce::judge_spikes", cuts.interiors.num_systems * parts,
+           JudgeSpikes<T>{spikes_, test, parts});
   const JudgeSeparators<T> judge{spikes_, test, references_};
   constexpr const char* label = "trellis::reduce::separators";
   if (on.is_device()) {

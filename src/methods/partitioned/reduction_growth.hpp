@@ -1,6 +1,6 @@
 #pragma once
 
-// The stability test of a Reduction: the two conditions of numerics/stability.hpp, for its block factors
+// The stability test of a Reduction: the conditions of numerics/stability.hpp, for its block factors
 //   L = [ A_II 0; B I ],   U = [ I V; 0 S ].
 // The weight of an unknown is the sum of its row of |[ I V ]|, and 1 for a separator, so that
 //   1. the sum of row k of |L||U| is the sum over j of |a_kj| weight_j;
@@ -11,6 +11,7 @@
 #include "methods/partitioned/reduction.hpp"
 #include "methods/partitioned/reduction_runs.hpp"
 #include "numerics/stability.hpp"
+#include "runtime/by_unknown.hpp"
 #include "storage/couplings.hpp"
 
 namespace trellis::detail {
@@ -136,6 +137,108 @@ struct JudgeSeparators {
   }
 };
 
+/// Condition 3. A transposed solve sums each column of V along its segment, so its errors grow with the root of the sum
+/// of the squares of that column of |A||V|. An item is one of so many parts of a segment's columns.
+template <class T>
+struct JudgeSpikes {
+  using R = RealOf<T>;
+
+  /// Advection, whose spikes are all ones, passes at any length that a ring is left uncut.
+  static constexpr double limit = 1.25 * growth_limit;
+
+  Spikes<T> spikes;
+  GrowthTest<T> test;
+  int parts;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const Cuts& cuts = spikes.cuts;
+    const std::int64_t g = item / parts;
+    if (are_small(cuts.first_unknown(g), cuts.first_unknown(g + 1))) return;
+    for (auto c = static_cast<int>(item % parts); c < cuts.spike_columns(); c += parts) {
+      if (!is_bounded_column(g, c)) set_flag(test.rejected + cuts.segments[g].system);
+    }
+  }
+
+ private:
+  /// Whether the row sums of |V| settle it for all columns.
+  TRELLIS_INLINE bool are_small(std::int64_t first, std::int64_t end) const {
+    constexpr int together = 8;
+    R squares[together] = {};
+    for (; first < end; first += together) {
+      for (int k = 0; k < together; ++k) {
+        const R sum = first + k < end ? test.weights[first + k] - 1 : 0;
+        squares[k] = minus_product(squares[k], -sum, sum);
+      }
+    }
+    for (int k = 1; k < together; ++k) squares[0] += squares[k];
+    return squares[0] <= limit * limit;
+  }
+
+  /// The largest entry in a column of A.
+  TRELLIS_INLINE double column_size(std::int64_t s, std::int64_t i, int k) const {
+    double most = 0;
+    for (int side = -1; side <= 1; ++side) {
+      const Coupling<T> part = coupling(test.A, true, s, i, side);
+      for (int r = 0; r < part.width; ++r) most = std::fmax(most, magnitude(precise(part.block(k, r))));
+    }
+    return most;
+  }
+
+  TRELLIS_INLINE bool is_bounded_column(std::int64_t g, int c) const {
+    const Cuts& cuts = spikes.cuts;
+    const Segment segment = cuts.segments[g];
+    const int side = c < cuts.spike_column(1) ? -1 : 1;
+    const int k = c - cuts.spike_column(side);
+    if (k >= cuts.separator_unknowns(segment.separator(side)).count) return true;
+    const T* spike = &spikes.V(cuts.first_unknown(g), c);
+    const std::int64_t unknowns = cuts.interiors.unknowns(g);
+    double squares = 0;
+    for (std::int64_t u = 0; u < unknowns; ++u) squares += squared_modulus(precise(spike[u]));
+    if (squares <= limit * limit) return true;
+
+    // Large spikes are harmless where they meet small columns of A. `squares` counts in units of `size`.
+    double size = column_size(segment.system, cuts.separators[segment.separator(side)].row, k);
+    squares = 0;
+    for (std::int64_t i = 0; i < cuts.interiors.rows(g); ++i) {
+      for (int r = 0; r < cuts.interiors.size(g, i); ++r, ++spike) {
+        if (!(magnitude(*spike) <= multiplier_limit<R>)) return false;
+        const double own = column_size(segment.system, segment.first_row + i, r);
+        if (own > size) squares *= squared_modulus(size / own);
+        if (own > size) size = own;
+        squares += squared_modulus(precise(*spike) * (own / size));
+      }
+    }
+    return squares <= limit * limit;
+  }
+};
+
+/// The batch kernels compare the pivots of a Schur complement with its own diagonal, which may have cancelled already.
+/// This compares them with the user's.
+template <class T>
+struct JudgePivots {
+  const T* pivots;
+  const RowReference<RealOf<T>>* rows;
+  RealOf<T> tolerance;
+  int* rejected;
+
+  /// For interior unknowns.
+  TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
+    const Segment segment = cuts.segments[g];
+    const std::int64_t shift =
+        cuts.whole.first_unknown[cuts.whole.first_row[segment.system] + segment.first_row] - cuts.first_unknown(g);
+    for (std::int64_t u = first; u < end; ++u) judge(segment.system, u, u + shift);
+  }
+
+  /// For a whole batch.
+  TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
+    for (int r = at.first; r < at.end; ++r) judge(at.s, at.origin + r, at.origin + r);
+  }
+
+  TRELLIS_INLINE void judge(std::int64_t s, std::int64_t pivot, std::int64_t row) const {
+    if (magnitude(pivots[pivot]) <= tolerance * rows[row].diagonal) set_flag(rejected + s);
+  }
+};
+
 /// A Reduction applies the blocks of a ring one by one. Where they fall on the same entries and cancel, its errors are
 /// those of a far larger matrix, so the ring is left to be folded. An item is a system.
 template <class T>
@@ -169,7 +272,7 @@ struct PassOnRejections {
   int* rejected;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
-    if (outcomes[item].pivoted) set_flag(rejected + (segments != nullptr ? segments[item].system : item));
+    if (!is_plain(outcomes[item])) set_flag(rejected + (segments != nullptr ? segments[item].system : item));
   }
 };
 

@@ -70,8 +70,14 @@ struct ReduceVectors {
       } else if (side < 0 || !cuts.closes_rings) {
         const int spike = cuts.spike_column(-side) + row.r;
         const std::int64_t end = cuts.first_unknown(g + 1);
-        for (std::int64_t u = cuts.first_unknown(g); u < end; ++u)
-          sum = minus_product(sum, spikes.V(u, spike), y(u, column));
+        // Short runs are summed apart, so that few roundings happen at the size of the whole sum.
+        constexpr std::int64_t run = 32;
+        for (std::int64_t first = cuts.first_unknown(g); first < end; first += run) {
+          T part{};
+          for (std::int64_t u = first; u < end && u < first + run; ++u)
+            part = minus_product(part, spikes.V(u, spike), y(u, column));
+          sum = sum + part;
+        }
       }
     }
     split.separators.values(unknown, column) = sum;

@@ -7,17 +7,18 @@
 namespace trellis::detail {
 
 template <class T>
-bool solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, const VectorAccess<const T>& b,
-                         const VectorAccess<T>& x) {
+ScalarFlags solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, const VectorAccess<const T>& b,
+                                const VectorAccess<T>& x) {
   using Reference = RowReference<RealOf<T>>;
   const std::int64_t systems = A.geometry.num_systems;
 
+  const auto tolerance = cancellation_tolerance<RealOf<T>>(A.geometry.first_row.step);
   std::vector<ScalarLevel<T>> levels;
-  int* rejected = nullptr;
+  ScalarFlags* flags = nullptr;
   Allocation allocation;
   carve(on, "trellis::solve::levels", allocation, [&](Carver& carver) {
-    rejected = carver.take<int>(1).data();
-    levels = {{A, b, x, nullptr, nullptr, rejected}};
+    flags = carver.take<ScalarFlags>(1).data();
+    levels = {{A, b, x, nullptr, nullptr, flags, tolerance}};
     while (true) {
       levels.back().ends = carver.take<SegmentEnd<T>>(2 * systems * levels.back().segments()).data();
       const Geometry reduced{systems, {nullptr, levels.back().separators()}, {nullptr, 1}};
@@ -25,11 +26,11 @@ bool solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, const Vec
       if (rows == 0) break;
       const VectorAccess<T> vector{{carver.take<T>(rows).data(), 1, 0}, 1};
       levels.push_back({PackedBands(reduced).carve<T>(carver, reduced), vector.as_const(), vector,
-                        carver.take<Reference>(rows).data(), nullptr, rejected});
+                        carver.take<Reference>(rows).data(), nullptr, flags, tolerance});
     }
   });
 
-  fill(on, "trellis::reduce::clear", rejected, 1, 0);
+  fill(on, "trellis::reduce::clear", flags, 1, ScalarFlags{});
   for (std::size_t l = 0; l < levels.size(); ++l) {
     const ScalarLevel<T>& level = levels[l];
     for_each(on, "trellis::reduce::scalar_segments", systems * level.segments(),
@@ -43,7 +44,7 @@ bool solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, const Vec
     for_each(on, "trellis::solve::scalar_segments", systems * level->segments(), SolveSegments<T>{*level, true, known});
   }
 
-  return read_flag(on, rejected) == 0;
+  return read_back(on, flags, 1)[0];
 }
 
 TRELLIS_INSTANTIATE_FUNCTION(solve_scalar_levels)

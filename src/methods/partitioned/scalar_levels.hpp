@@ -10,10 +10,14 @@ inline bool suits_scalar_levels(const Geometry& geometry, std::int64_t columns) 
          geometry.common_size() == 1 && columns == 1;
 }
 
-/// A partitioned one-shot solve that needs neither tables nor factors. Returns false, with x untouched, if that is
-/// unsafe for any system. Allocates, and fences the instance.
+struct ScalarFlags {
+  int rejected = 0;    ///< The order is unsafe for some system, and x is untouched.
+  int not_finite = 0;  ///< Some value of x.
+};
+
+/// A partitioned one-shot solve that needs neither tables nor factors. Allocates, and fences the instance.
 template <class T>
-bool solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, const VectorAccess<const T>& b,
-                         const VectorAccess<T>& x);
+ScalarFlags solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, const VectorAccess<const T>& b,
+                                const VectorAccess<T>& x);
 
 }  // namespace trellis::detail

@@ -6,6 +6,7 @@
 // Separators are the last rows of each `stride`. The stability test is that of reduction_growth.hpp.
 
 #include "methods/partitioned/reduction.hpp"
+#include "methods/partitioned/scalar_levels.hpp"
 #include "numerics/stability.hpp"
 #include "runtime/for_each.hpp"
 
@@ -32,7 +33,8 @@ struct ScalarLevel {
   VectorAccess<T> x;
   RowReference<RealOf<T>>* references;  ///< Null for the user's own matrix.
   SegmentEnd<T>* ends;                  ///< Two for each segment.
-  int* rejected;
+  ScalarFlags* flags;
+  RealOf<T> tolerance;  ///< Of cancellation.
 
   TRELLIS_INLINE std::int64_t rows() const { return A.geometry.first_row.step; }
   TRELLIS_INLINE std::int64_t separators() const { return rows() / stride; }
@@ -53,7 +55,7 @@ struct ScalarLevel {
                                                const RowGrowth<RealOf<T>>& growth) const {
     const auto given =
         references != nullptr ? references[s * rows() + i] : RowReference<RealOf<T>>{growth.a_sum, growth.a_diagonal};
-    if (!given.bounds(growth)) set_flag(rejected);
+    if (!given.bounds(growth)) set_flag(&flags->rejected);
     return given;
   }
 
@@ -74,7 +76,7 @@ struct SolveSegments {
   const T* known;  ///< The separators' solution, if it finishes.
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
-    if (finishes && *level.rejected != 0) return;
+    if (finishes && level.flags->rejected != 0) return;
     const std::int64_t s = item / level.segments();
     const std::int64_t g = item % level.segments();
     const std::int64_t first = g * ScalarLevel<T>::stride;
@@ -84,7 +86,7 @@ struct SolveSegments {
     const Verdict verdict = eliminate(s, first, count, row);
     substitute(count, row);
     if (finishes) return finish(s, g, count, row);
-    if (verdict.rejected()) set_flag(level.rejected);
+    if (verdict.rejected() || verdict.has(Verdict::cancelled)) set_flag(&level.flags->rejected);
     keep_ends(item, count, row);
     judge(s, first, count, row);
   }
@@ -107,10 +109,14 @@ struct SolveSegments {
       const T l = a * previous_inverse;
       const R right = k + 1 < count ? magnitude(c) : R{0};
       const R sum = magnitude(pivot) + right;
-      verdict.add_multiplier(l, 1);
+      verdict.add_multiplier(l);
       verdict.add_row<T>({(k > 0 ? magnitude(a) : R{0}) + magnitude(d) + right, magnitude(d),
                           magnitude(l) * previous_sum + sum, magnitude(a) * magnitude(previous.w) + magnitude(pivot)},
-                         pivot);
+                         pivot, level.tolerance);
+      if (level.references != nullptr &&
+          magnitude(pivot) <= level.tolerance * level.references[s * level.rows() + first + k].diagonal) {
+        verdict.findings |= Verdict::cancelled;
+      }
       previous = {minus_product(level.at(level.b, s, first + k), a, previous.y) * inverse, -(a * previous.v) * inverse,
                   c * inverse};
       row[k] = previous;
@@ -156,11 +162,15 @@ struct SolveSegments {
     const std::int64_t first = g * ScalarLevel<T>::stride;
     const T before = g > 0 ? known[s * level.separators() + g - 1] : T{};
     const T after = g < level.separators() ? known[s * level.separators() + g] : T{};
+    bool finite = true;  // A separator that is not spoils its segment.
     TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < most; ++k) {
-      if (k < count)
-        level.at(level.x, s, first + k) = minus_product(minus_product(row[k].y, row[k].v, before), row[k].w, after);
+      if (k >= count) continue;
+      const T x = minus_product(minus_product(row[k].y, row[k].v, before), row[k].w, after);
+      level.at(level.x, s, first + k) = x;
+      finite &= is_finite(x);
     }
+    if (!finite) set_flag(&level.flags->not_finite);
     if (g < level.separators()) level.at(level.x, s, first + most) = after;
   }
 };

@@ -1,15 +1,13 @@
 #pragma once
 
 // Periodic systems as open ones, so that partial pivoting stays within a band and its growth does not depend on the
-// length. It can still be unstable in this order on a matrix that it solves well in another, so the factors are probed,
-// and a system that fails gets the next Folding.
+// length.
 
 #include <memory>
 #include <vector>
 
 #include "methods/direct/direct.hpp"
 #include "methods/periodic/folding.hpp"
-#include "methods/periodic/probe.hpp"
 
 namespace trellis::detail {
 
@@ -38,24 +36,18 @@ class Fold {
   void determinants(const Instance& on, Determinant<T>* by_system) const;
 
  private:
-  FoldMap map_on_host() const { return {rings_.on_host, {}, systems_.data(), foldings_.data()}; }
-  void start_over(const Instance& on);
-  void lay_out(const Instance& on);
-  /// By folded system, each under the folding that it ends with.
-  Report factor_stably(const Instance& on, const MatrixAccess<T>& A);
+  FoldMap map_on_host() const { return {rings_.on_host, {}, systems_.data()}; }
 
   Geometries rings_;
   Pivoting pivoting_;
   WorkspaceNeeds needs_;
   std::vector<std::int64_t> systems_;
-  std::vector<Folding> foldings_;
-  bool is_first_folding_ = false;  // every system has it, and is laid out
+  bool is_laid_out_ = false;
   GeometryTables tables_;
   PackedBands bands_;
   Allocation allocation_;
   FoldMap map_;
   MatrixAccess<T> matrix_;
-  std::unique_ptr<Probe<T>> probe_;
   std::unique_ptr<Direct<T>> direct_;
 };
 

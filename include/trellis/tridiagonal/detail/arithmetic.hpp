@@ -73,13 +73,19 @@ TRELLIS_INLINE bool is_finite(T a) {
   }
 }
 
-/// c - a b, in a form that compiles to fused multiply-adds alone.
+/// c - a b. On the host it is fused wherever the processor can, and not where the compiler sees fit, which differs
+/// between the vector and the scalar form of one loop and so would make bits depend on a system's place.
 template <class T>
 TRELLIS_INLINE T minus_product(T c, T a, T b) {
   if constexpr (is_complex<T>) {
-    return {c.real() - a.real() * b.real() + a.imag() * b.imag(), c.imag() - a.real() * b.imag() - a.imag() * b.real()};
+    return {minus_product(minus_product(c.real(), a.real(), b.real()), -a.imag(), b.imag()),
+            minus_product(minus_product(c.imag(), a.real(), b.imag()), a.imag(), b.real())};
   } else {
+#if (defined(__FMA__) || defined(__ARM_FEATURE_FMA)) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+    return std::fma(-a, b, c);
+#else
     return c - a * b;
+#endif
   }
 }
 

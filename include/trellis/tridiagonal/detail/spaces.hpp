@@ -5,6 +5,7 @@
 #include <Kokkos_Core.hpp>
 #include <concepts>
 
+#include <trellis/tridiagonal/detail/default_environment.hpp>
 #include <trellis/tridiagonal/detail/instance.hpp>
 
 namespace trellis::detail {
@@ -20,7 +21,8 @@ inline constexpr bool is_compiled_for =
     std::same_as<Exec, Kokkos::DefaultExecutionSpace> || std::same_as<Exec, Kokkos::DefaultHostExecutionSpace> ||
     std::same_as<Exec, SerialSpace>;
 
-/// It refers to `exec`, which must outlive it.
+/// It refers to `exec`, which must outlive it. The calling thread has the default floating-point environment while it
+/// lives, as do the threads of its kernels.
 template <class Exec>
 class KokkosInstance final : public Instance {
   static_assert(is_compiled_for<Exec>,
@@ -38,6 +40,7 @@ class KokkosInstance final : public Instance {
 
  private:
   const Exec& exec_;
+  DefaultEnvironment environment_;
 };
 
 }  // namespace trellis::detail

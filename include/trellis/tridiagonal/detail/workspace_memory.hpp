@@ -15,6 +15,12 @@ namespace trellis::detail {
 template <class Scalar, class Space>
 class WorkspaceMemory {
  public:
+  WorkspaceMemory() = default;
+
+  /// Moving copies, so that the original stays whole.
+  WorkspaceMemory(const WorkspaceMemory&) = default;
+  WorkspaceMemory& operator=(const WorkspaceMemory&) = default;
+
   /// The most right-hand sides it serves.
   std::int64_t columns() const { return columns_; }
 

@@ -2,7 +2,7 @@
 
 // A crew is whoever works on one system: a team or a single thread. All of it runs the same control flow.
 //   for_each(count, body)   calls body(i) once for each i below count, on any member, and does not wait
-//   first_where(count, test) the first i below count for which test(i) holds, or count; every member gets it
+//   greatest<V>(count, value) the greatest of zero and value(i) for i below count; every member gets it
 //   sync()                  waits for all members, and makes their writes visible
 //   size()                  the threads, not counting vector lanes
 //   on_gpu                  neighbouring members should touch neighbouring rows; otherwise each takes a run of rows
@@ -26,12 +26,12 @@ struct TeamCrew {
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Index count, const Body& body) const {
     Kokkos::parallel_for(Kokkos::TeamVectorRange(member, count), body);
   }
-  template <class Test>
-  KOKKOS_FORCEINLINE_FUNCTION int first_where(int count, const Test& test) const {
-    int first = count;
-    const auto look = [&](int i, int& least) { least = i < least && test(i) ? i : least; };
-    Kokkos::parallel_reduce(Kokkos::TeamVectorRange(member, count), look, Kokkos::Min<int>(first));
-    return first < count ? first : count;
+  template <class V, class Index, class Value>
+  KOKKOS_FORCEINLINE_FUNCTION V greatest(Index count, const Value& value) const {
+    V most = 0;
+    const auto look = [&](Index i, V& own) { own = Kokkos::max(own, static_cast<V>(value(i))); };
+    Kokkos::parallel_reduce(Kokkos::TeamVectorRange(member, count), look, Kokkos::Max<V>(most));
+    return most > 0 ? most : 0;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void sync() const {
@@ -49,11 +49,11 @@ struct ThreadCrew {
   KOKKOS_FORCEINLINE_FUNCTION void for_each(Index count, const Body& body) const {
     for (Index i = 0; i < count; ++i) body(i);
   }
-  template <class Test>
-  KOKKOS_FORCEINLINE_FUNCTION int first_where(int count, const Test& test) const {
-    int first = 0;
-    while (first < count && !test(first)) ++first;
-    return first;
+  template <class V, class Index, class Value>
+  KOKKOS_FORCEINLINE_FUNCTION V greatest(Index count, const Value& value) const {
+    V most = 0;
+    for (Index i = 0; i < count; ++i) most = Kokkos::max(most, static_cast<V>(value(i)));
+    return most;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void sync() const {}

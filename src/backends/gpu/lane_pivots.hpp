@@ -1,19 +1,18 @@
 #pragma once
 
 #include "backends/gpu/lane_transposed.hpp"
-#include "numerics/pivot_product.hpp"
 
 namespace trellis::detail::gpu {
 
-/// A thread for each system multiplies its pivots: a chain no longer than the one that computed them.
+/// A thread for each system.
 template <class T>
-struct PackDeterminants {
+struct PackPivots {
   static constexpr int warps = 4;
   static constexpr int resident_teams = 4;
   struct Shared {};
 
   Factors<T> factors;
-  Determinant<T>* by_system;
+  T* by_unknown;
 
   TRELLIS_DEVICE void operator()(const Thread& thread, Shared& /*shared*/) const {
     const std::int64_t position = (thread.team * warps + thread.warp) * warp_width + thread.lane;
@@ -23,11 +22,10 @@ struct PackDeterminants {
     const int n = factors.geometry.common_size();
     const PackedSystem<T> stored(factors, position / systems_per_pack(n),
                                  static_cast<int>(position % systems_per_pack(n)));
-    PivotProduct<T> product;
+    T* next = by_unknown + first_unknown_of(factors.geometry, s);
     for (int i = 0; i < factors.geometry.rows(s); ++i) {
-      for (int k = 0; k < n; ++k) product.multiply(stored.u_diagonal(i, k)[k]);
+      for (int k = 0; k < n; ++k) *next++ = reciprocal(stored.u_diagonal(i, k)[k]);
     }
-    by_system[s] = product.inverse();
   }
 };
 

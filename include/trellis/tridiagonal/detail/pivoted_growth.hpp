@@ -1,0 +1,31 @@
+#pragma once
+
+// What is asked of factors with row exchanges, by the compiled solver and the calls inside a kernel alike.
+
+#include <cstdint>
+
+#include <trellis/tridiagonal/detail/arithmetic.hpp>
+
+namespace trellis::detail {
+
+/// How much larger than the matrix its factors may be. Dominant and well-scaled definite matrices stay under half of
+/// this, and the backward error grows in proportion to it.
+inline constexpr int growth_limit = 32;
+
+/// Whether a size in the factors is within that of one in the matrix: for real numbers, or SIMD packs of them.
+template <class R, class Value>
+TRELLIS_INLINE auto is_within_growth(Value in_factors, Value in_matrix) {
+  return in_factors <= R{growth_limit} * in_matrix;
+}
+
+/// A pivot has cancelled to rounding level if it is at most this much of the terms that it was summed from. The errors
+/// of all earlier pivots can add up in it; but a pivot that keeps half of its digits always stands.
+template <class R>
+TRELLIS_INLINE R cancellation_tolerance(std::int64_t unknowns) {
+  constexpr R epsilon = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p-23 : 0x1p-52);
+  constexpr R half_the_digits = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p-12 : 0x1p-26);
+  const R added_up = 8 * epsilon * static_cast<R>(unknowns);
+  return added_up < half_the_digits ? added_up : half_the_digits;
+}
+
+}  // namespace trellis::detail

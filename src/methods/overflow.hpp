@@ -1,0 +1,121 @@
+#pragma once
+
+// Finds and mends the systems of a one-shot solve whose x is not finite although A and b are.
+
+#include "methods/method.hpp"
+#include "numerics/precise.hpp"
+#include "runtime/by_unknown.hpp"
+#include "runtime/memory.hpp"
+
+namespace trellis::detail {
+
+/// Sets a flag for each system, or one for all, that has a value which is over the limit or NaN.
+template <class T>
+struct FindLarge {
+  VectorAccess<const T> v;
+  double limit;
+  int* flags;
+  bool by_system;
+
+  TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
+    const Block<const T> own = v.at(geometry, at.s, at.i);
+    bool large = false;
+    for (int r = at.first; r < at.end; ++r)
+      large |= !(is_finite(own(r, column)) && larger_part(precise(own(r, column))) <= limit);
+    if (large) set_flag(flags + (by_system ? at.s : 0));
+  }
+};
+
+/// Looks at the first block row of a system alone. An item is a system's column.
+template <class T>
+struct FindLargeAtHead {
+  Geometry geometry;
+  FindLarge<T> find;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const std::int64_t s = item % geometry.num_systems;
+    if (geometry.rows(s) > 0) find(geometry, {s, 0, 0, 0, geometry.size(s, 0)}, item / geometry.num_systems);
+  }
+};
+
+/// Sets the flag if x has a value that is not finite. A backward sweep in natural order carries any such to the first
+/// block row, unless an empty block is in its way.
+template <class T>
+void flag_not_finite(const Instance& on, const Geometries& geometries, const VectorAccess<T>& x, bool in_natural_order,
+                     int* flag) {
+  constexpr const char* label = "trellis::solve::check";
+  const FindLarge<T> find{x.as_const(), largest<RealOf<T>>, flag, false};
+  if (in_natural_order && geometries.on_host.has_common_size()) {
+    for_each(on, label, geometries.on_host.num_systems * x.columns, FindLargeAtHead<T>{geometries.here, find});
+  } else {
+    for_each_stretch(on, label, geometries, x.columns, find);
+  }
+}
+
+/// to = from 2^shift, in the systems that `chosen` marks, or in all if it is null. Those marked below zero get NaN.
+template <class T>
+struct ShiftVectors {
+  VectorAccess<const T> from;
+  VectorAccess<T> to;
+  int shift;
+  const int* chosen;
+
+  TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
+    const int choice = chosen != nullptr ? chosen[at.s] : 1;
+    const Block<const T> input = from.at(geometry, at.s, at.i);
+    const Block<T> output = to.at(geometry, at.s, at.i);
+    for (int r = at.first; r < at.end && choice != 0; ++r) {
+      output(r, column) = choice < 0 ? not_a_number<T>() : convert<T>(shifted(precise(input(r, column)), shift));
+    }
+  }
+};
+
+template <class T>
+class OverflowGuard {
+ public:
+  /// The room that a second solve gets, as a power of two. Sums that overflow although x is in range are no larger.
+  static constexpr int headroom = 24;
+
+  OverflowGuard(const Instance& on, const Geometries& geometries) : on_(on), geometries_(geometries) {}
+
+  /// By system, whether it has a value that is not finite. Allocates, and fences the instance, as do the others.
+  std::vector<int> not_finite(const VectorAccess<const T>& v) const { return find(v, largest<RealOf<T>>, true); }
+
+  /// Whether a second solve might need b, or the way to tell that it was not finite.
+  bool is_near_overflow(const VectorAccess<const T>& b) const {
+    return find(b, shifted(largest<RealOf<T>>, -2 * headroom), false)[0] != 0;
+  }
+
+  /// A copy of v times 2^shift, in `allocation`.
+  VectorAccess<T> copy(const VectorAccess<const T>& v, int shift, Allocation& allocation) const {
+    const std::int64_t rows = count_unknowns(geometries_.on_host);
+    VectorAccess<T> result{{nullptr, 1, rows}, v.columns};
+    carve(on_, label, allocation,
+          [&](Carver& carver) { result.values.data = carver.take<T>(rows * v.columns).data(); });
+    for_each_stretch(on_, label, geometries_, v.columns, ShiftVectors<T>{v, result, shift, nullptr});
+    return result;
+  }
+
+  void overwrite(const VectorAccess<const T>& from, const VectorAccess<T>& to, int shift,
+                 const std::vector<int>& chosen) const {
+    const Buffer<int> marks(on_, label, std::ssize(chosen));
+    on_.upload(marks.data(), chosen);
+    for_each_stretch(on_, label, geometries_, to.columns, ShiftVectors<T>{from, to, shift, marks.data()});
+    on_.fence();
+  }
+
+ private:
+  static constexpr const char* label = "trellis::solve::overflow";
+
+  std::vector<int> find(const VectorAccess<const T>& v, double limit, bool by_system) const {
+    const Buffer<int> flags(on_, label, by_system ? geometries_.on_host.num_systems : 1);
+    fill(on_, label, flags.data(), std::ssize(flags), 0);
+    for_each_stretch(on_, label, geometries_, v.columns, FindLarge<T>{v, limit, flags.data(), by_system});
+    return read_back(on_, flags.data(), std::ssize(flags));
+  }
+
+  const Instance& on_;
+  Geometries geometries_;
+};
+
+}  // namespace trellis::detail
