@@ -4,6 +4,7 @@
 #include <trellis/interop/kokkos_kernels.hpp>
 
 #include "ragged/regions.hpp"
+#include "ragged/watched_space.hpp"
 #include "sparse/matrices.hpp"
 #include "support/messages.hpp"
 #include "support/oracle.hpp"
@@ -96,6 +97,14 @@ TEST(SparseRegions, HoldEveryCallAndCloseWhenItThrows) {
           {"gather", [&] { gather(map, x, x); }},
       },
       true);
+}
+
+TEST(SparseInstance, IsGivenToTheAllocationsOfTheGraph) {
+  using Indices = Kokkos::View<int*, WatchedSpace>;
+  Indices indices;
+  EXPECT_TRUE(WatchedSpace::allocates_on_instance(
+      [&] { indices = detail::uploaded_indices<Indices>(HostExec(), "graph", {4, 7}); }));
+  EXPECT_EQ(indices(1), 7);
 }
 
 TEST(SparsePeriodic, CornersGoThereAndBack) {

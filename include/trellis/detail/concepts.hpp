@@ -28,7 +28,12 @@ concept IntegerView = AnyView<T> && Integer<typename T::value_type>;
 template <class From, class Memory>
 inline constexpr bool reaches = Kokkos::SpaceAccessibility<From, Memory>::accessible;
 
+/// True of unified and pinned memory too, which a device may still be writing.
 template <class Memory>
 inline constexpr bool host_reaches = reaches<Kokkos::HostSpace, Memory>;
+
+/// Whether this is the host's own memory, or an execution space that runs on the host.
+template <class Space>
+inline constexpr bool is_host_space = std::same_as<typename Space::memory_space, Kokkos::HostSpace>;
 
 }  // namespace trellis::detail

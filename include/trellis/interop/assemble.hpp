@@ -79,7 +79,7 @@ Kokkos::View<T**, Kokkos::LayoutLeft, typename Exec::memory_space> to_block_orde
   const Kokkos::View<T**, Kokkos::LayoutLeft, typename Exec::memory_space> vectors(
       Kokkos::view_alloc(exec, label, Kokkos::WithoutInitializing), static_cast<std::size_t>(b.rows),
       static_cast<std::size_t>(b.columns));
-  const auto host = Kokkos::create_mirror_view(Kokkos::WithoutInitializing, vectors);
+  const auto host = Kokkos::create_mirror_view(Kokkos::WithoutInitializing, Kokkos::HostSpace(), vectors);
   for (std::int64_t c = 0; c < b.columns; ++c) {
     for (std::size_t r = 0; r < ordering.original.size(); ++r) {
       host(r, c) = detail::narrow_value<T>(b(ordering.original[r], c));

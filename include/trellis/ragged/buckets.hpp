@@ -200,9 +200,8 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
   const Kokkos::View<std::int64_t*, typename Buckets::memory_space> counts(
       Kokkos::view_alloc(exec, "trellis::fill_buckets::counts"),
       static_cast<std::size_t>(detail::checked_count(detail::fill_buckets_call, grid)) + 1);
-  const detail::IndexPolicy<Exec> particles(exec, 0, list.count);
   std::int64_t first_outside = 0;
-  Kokkos::parallel_reduce("trellis::fill_buckets::count", particles,
+  Kokkos::parallel_reduce("trellis::fill_buckets::count", detail::IndexPolicy<Exec>(exec, 0, list.count),
                           detail::CountCells<decltype(list)>{list, counts.data()},
                           Kokkos::Min<std::int64_t>(first_outside));
   exec.fence("trellis::fill_buckets: check the cells");
@@ -211,8 +210,8 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
   const auto shape = detail::shape_from_counts<typename Buckets::shape_type>(exec, grid, counts.data());
   [[maybe_unused]] const auto old_values = detail::reallocate_buckets(exec, buckets, shape, cells);
   auto blocks = buckets.impl_blocks();
-  Kokkos::parallel_for("trellis::fill_buckets::fill", particles,
-                       detail::PlaceParticle<decltype(list), decltype(blocks)>{list, counts.data(), blocks});
+  detail::range_for("trellis::fill_buckets::fill", exec, list.count,
+                    detail::PlaceParticle<decltype(list), decltype(blocks)>{list, counts.data(), blocks});
   trellis::sort_blocks(exec, buckets);
   exec.fence("trellis::fill_buckets: release the counts");
 }

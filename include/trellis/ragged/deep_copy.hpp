@@ -81,10 +81,12 @@ void copy_apart(const Exec& exec, const To& to, const From& from) {
   }
 }
 
-/// The execution space for a copy that names none: a device's, if either side is on one. Each side names its memory.
+template <class Side>
+using OwnSpace = typename Side::memory_space::execution_space;
+
+/// The execution space for a copy that names none: a device's, if the memory of either side belongs to one.
 template <class To, class From>
-using CopySpace =
-    typename std::conditional_t<host_reaches<typename To::memory_space>, From, To>::memory_space::execution_space;
+using CopySpace = std::conditional_t<is_host_space<OwnSpace<To>>, OwnSpace<From>, OwnSpace<To>>;
 
 }  // namespace detail
 

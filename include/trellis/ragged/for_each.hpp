@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <limits>
@@ -44,9 +45,10 @@ template <class Exec, int OuterRank, class Function>
 struct TeamPerBlock {
   IndexArray<std::int64_t, OuterRank> grid;
   Function function;
+  std::int64_t first;
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
-    call(team, unflatten(team.league_rank(), grid), std::make_integer_sequence<int, OuterRank>());
+    call(team, unflatten(first + team.league_rank(), grid), std::make_integer_sequence<int, OuterRank>());
   }
   template <int... K>
   KOKKOS_FORCEINLINE_FUNCTION void call(const TeamMember<Exec>& team, const IndexArray<std::int64_t, OuterRank>& outer,
@@ -58,7 +60,7 @@ struct TeamPerBlock {
 }  // namespace detail
 
 /// Calls function(team, outer indices...) on a team for each block, empty ones included. Throws std::invalid_argument
-/// for more than INT_MAX blocks, which is Kokkos's limit on teams.
+/// for more than INT_MAX blocks.
 template <detail::ExecutionSpace Exec, AnyRaggedView View, std::copy_constructible Function>
 void for_each_block(const std::string& label, const Exec& exec, const View& view, const Function& function,
                     const TeamOptions& options = {}) {
@@ -74,12 +76,15 @@ void for_each_block(const std::string& label, const Exec& exec, const View& view
                                    " and vector length ", options.vector_length);
   }
   using Policy = Kokkos::TeamPolicy<Exec, Kokkos::Schedule<Kokkos::Dynamic>>;
-  const auto teams = static_cast<int>(view.num_blocks());
-  Policy policy = options.team_size > 0 ? Policy(exec, teams, options.team_size, options.vector_length)
-                                        : Policy(exec, teams, Kokkos::AUTO, options.vector_length);
-  policy.set_scratch_size(0, Kokkos::PerTeam(options.scratch_bytes));
-  Kokkos::parallel_for(label, policy,
-                       detail::TeamPerBlock<Exec, View::outer_rank, Function>{view.shape().outer_extents(), function});
+  for (std::int64_t first = 0; first < view.num_blocks(); first += detail::most_league) {
+    const auto teams = static_cast<int>(std::min(view.num_blocks() - first, detail::most_league));
+    Policy policy = options.team_size > 0 ? Policy(exec, teams, options.team_size, options.vector_length)
+                                          : Policy(exec, teams, Kokkos::AUTO, options.vector_length);
+    policy.set_scratch_size(0, Kokkos::PerTeam(options.scratch_bytes));
+    Kokkos::parallel_for(
+        label, policy,
+        detail::TeamPerBlock<Exec, View::outer_rank, Function>{view.shape().outer_extents(), function, first});
+  }
 }
 
 }  // namespace trellis

@@ -131,8 +131,8 @@ BatchArrays<typename View::value_type, typename View::memory_space, Index> expor
     batch.max_columns = std::max<Index>(batch.max_columns, View::block_rank == 1 ? 1 : extents[View::block_rank - 1]);
     batch.uniform = batch.uniform && extents == blocks.extents(0);
   }
-  Kokkos::parallel_for(
-      "trellis::export_batch", detail::IndexPolicy<Exec>(exec, 0, batch.count),
+  detail::range_for(
+      "trellis::export_batch", exec, batch.count,
       detail::DescribeBlock<decltype(blocks), Index>{blocks, batch.pointers(), batch.rows.data(), batch.columns.data(),
                                                      batch.leading_dimensions.data()});
   return batch;

@@ -23,9 +23,10 @@ concept Mirrorable = requires { typename T::template mirror_type<Kokkos::HostSpa
 template <class T>
 concept MirrorTarget = Space<T> || ViewAllocResult<T> || std::same_as<T, WithoutInitializing>;
 
-/// An instance that can mirror data in `Source` in order with its other work: any but the host's for a device's data.
-template <class T, class Source>
-concept InstanceServing = ExecutionSpace<T> && (reaches<T, Source> || host_reaches<Source>);
+/// Whether the instance that `Target` is or names can mirror `View` in order with whatever writes it. The host's
+/// cannot, unless the memory is its own: it would read unified memory ahead of the device.
+template <class Target, class View>
+concept Serves = !is_host_space<typename Target::execution_space> || is_host_space<View>;
 
 /// The memory space that `Target` names, or else `Default`.
 template <class Target, class Default>
@@ -99,7 +100,7 @@ typename View::host_mirror_type create_mirror_view(const View& view) {
 
 /// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc, the copy is queued there. Otherwise
 /// the values are ready on return: a bare instance makes the copy and is fenced. A memory space, or a host instance
-/// with a source on a device, fences everything.
+/// with a source outside Kokkos::HostSpace, fences everything.
 template <detail::MirrorTarget Target, detail::Mirrorable View>
 detail::MirrorOf<Target, View> create_mirror_view_and_copy(const Target& target, const View& view) {
   using Mirror = detail::MirrorOf<Target, View>;
@@ -117,9 +118,9 @@ detail::MirrorOf<Target, View> create_mirror_view_and_copy(const Target& target,
       return mirror;
     }
   };
-  if constexpr (detail::NamesInstance<Target>) {
+  if constexpr (detail::NamesInstance<Target> && detail::Serves<Target, View>) {
     return copy_on(detail::instance_of<void>(target));
-  } else if constexpr (detail::InstanceServing<Target, typename View::memory_space>) {
+  } else if constexpr (detail::ExecutionSpace<Target> && detail::Serves<Target, View>) {
     Mirror mirror = copy_on(target);
     target.fence("trellis::create_mirror_view_and_copy: after");
     return mirror;

@@ -78,9 +78,11 @@ void copy_view(const Exec& exec, const To& to, const From& from) {
       return transfer<ToMemory, FromMemory>(exec, to.data(), from.data(), static_cast<std::int64_t>(from.size()));
     }
     using Data = typename To::non_const_data_type;
-    const auto staging = Kokkos::view_alloc(Kokkos::WithoutInitializing, "trellis::deep_copy::staging");
-    const auto sent = allocate_like<Kokkos::View<Data, Kokkos::LayoutLeft, FromMemory>>(staging, from);
-    const auto received = allocate_like<Kokkos::View<Data, Kokkos::LayoutLeft, ToMemory>>(staging, from);
+    const char* const label = "trellis::deep_copy::staging";
+    const auto sent = allocate_like<Kokkos::View<Data, Kokkos::LayoutLeft, FromMemory>>(
+        uninitialized_on<FromMemory>(exec, label), from);
+    const auto received =
+        allocate_like<Kokkos::View<Data, Kokkos::LayoutLeft, ToMemory>>(uninitialized_on<ToMemory>(exec, label), from);
     copy_near(sent, from);
     transfer<ToMemory, FromMemory>(exec, received.data(), sent.data(), static_cast<std::int64_t>(from.size()));
     copy_near(to, received);

@@ -45,10 +45,8 @@ void copy_entries(const Exec& exec, const To& to, const From& from) {
     trellis::deep_copy(exec, to.diagonal_blocks(), from.diagonal_blocks());
     trellis::deep_copy(exec, to.upper_blocks(), from.upper_blocks());
   } else if constexpr (reaches_all<Exec, To, From>) {
-    Kokkos::parallel_for(
-        "trellis::deep_copy::matrix",
-        Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, to.structure().impl_shapes().rows.size()),
-        CopyBlockRow<To, From>{to, from});
+    range_for("trellis::deep_copy::matrix", exec, to.structure().impl_shapes().rows.size(),
+              CopyBlockRow<To, From>{to, from});
   } else {
     using Layout = typename std::conditional_t<reaches_all<Exec, From>, To, From>::array_layout;
     const BlockTridiagonal<typename To::value_type, Layout, typename Exec::memory_space> staged(
@@ -68,9 +66,10 @@ void copy_with_wrapped(const Exec& exec, const To& to, const From& from) {
   if constexpr (one_kernel) {
     if (!share_storage(to, from)) return set_blocks(exec, to, EntriesOf<From>{from});
   }
-  const auto properties = Kokkos::view_alloc(Kokkos::WithoutInitializing, "trellis::deep_copy::staging");
+  const char* const label = "trellis::deep_copy::staging";
   if constexpr (one_kernel || WrappedLayout<typename From::array_layout>) {
-    const BlockTridiagonal<typename To::value_type, Kokkos::LayoutLeft, FromSpace> staged(properties, from.structure());
+    const BlockTridiagonal<typename To::value_type, Kokkos::LayoutLeft, FromSpace> staged(
+        uninitialized_on<FromSpace>(exec, label), from.structure());
     set_blocks(exec, staged, EntriesOf<From>{from});
     if constexpr (one_kernel) {
       set_blocks(exec, to, EntriesOf<std::remove_const_t<decltype(staged)>>{staged});
@@ -81,7 +80,8 @@ void copy_with_wrapped(const Exec& exec, const To& to, const From& from) {
     }
     exec.fence("trellis::deep_copy: free the staging matrix");
   } else {
-    const BlockTridiagonal<typename To::value_type, Kokkos::LayoutLeft, ToSpace> staged(properties, to.structure());
+    const BlockTridiagonal<typename To::value_type, Kokkos::LayoutLeft, ToSpace> staged(
+        uninitialized_on<ToSpace>(exec, label), to.structure());
     copy_entries(exec, staged, from);
     set_blocks(exec, to, EntriesOf<std::remove_const_t<decltype(staged)>>{staged});
     exec.fence("trellis::deep_copy: free the staging matrix");

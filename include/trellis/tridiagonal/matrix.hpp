@@ -127,7 +127,11 @@ class BlockTridiagonal {
           "trellis::BlockTridiagonal", "matrix \"", name,
           "\" has LayoutInterleaved, which needs systems of one length and blocks of one size; use LayoutLeft");
     }
-    structure_ = Structure<Space>(structure);
+    if constexpr (detail::NamesInstance<Properties>) {
+      structure_ = Structure<Space>(detail::instance_of<void>(properties), structure);
+    } else {
+      structure_ = Structure<Space>(structure);
+    }
     lower_ = blocks_type(detail::with_label(properties, name + "::lower"), stored(structure_.impl_shapes().lower));
     diagonal_ = blocks_type(properties, stored(structure_.impl_shapes().diagonal));
     upper_ = blocks_type(detail::with_label(properties, name + "::upper"), stored(structure_.impl_shapes().upper));

@@ -44,18 +44,21 @@ class Structure {
   /// A batch of no systems.
   Structure() = default;
 
-  /// The same sizes in this memory space. Allocates and fences if the sizes differ among themselves.
+  /// The same sizes in this memory space. If they differ among themselves, it allocates and copies on `exec`.
+  template <detail::ExecutionSpace Exec, detail::MemorySpace Other>
+  Structure(const Exec& exec, const Structure<Other>& other) {
+    const detail::Region region("trellis::Structure");
+    const auto& [rows, couplings, sizes, lower, diagonal, upper, ends] = other.impl_shapes();
+    shapes_ = {{exec, rows}, {exec, couplings}, {exec, sizes}, {exec, lower}, {exec, diagonal}, {exec, upper}, ends};
+  }
+
+  /// The same, complete on return.
   template <detail::MemorySpace Other>
   explicit Structure(const Structure<Other>& other) {
     const detail::Region region("trellis::Structure");
-    const auto& [rows, couplings, sizes, lower, diagonal, upper, ends] = other.impl_shapes();
-    shapes_ = {Shape<1, Space>(rows),
-               Shape<1, Space>(couplings),
-               Shape<1, Space>(sizes),
-               Shape<2, Space>(lower),
-               Shape<2, Space>(diagonal),
-               Shape<2, Space>(upper),
-               ends};
+    const typename Space::execution_space exec;
+    *this = Structure(exec, other);
+    if (!detail::is_host_space<Space> && !is_uniform()) exec.fence("trellis::Structure: copy the tables");
   }
 
   explicit Structure(const detail::BatchShapes<Space>& shapes) : shapes_(shapes) {}
@@ -169,8 +172,7 @@ template <detail::ExecutionSpace Exec, AnyRaggedView Sizes>
 Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Sizes& sizes,
                                                       Boundary boundary = Boundary::open) {
   const detail::Region region("trellis::make_structure");
-  const auto on_host = trellis::create_mirror(Kokkos::WithoutInitializing, sizes);
-  trellis::deep_copy(exec, on_host, sizes);
+  const auto on_host = trellis::create_mirror_view_and_copy(Kokkos::view_alloc(exec, Kokkos::HostSpace()), sizes);
   exec.fence("trellis::make_structure: read the sizes");
   std::vector<std::int64_t> rows;
   std::vector<std::int64_t> flat;

@@ -11,15 +11,13 @@
 #include <vector>
 
 #include <trellis/detail/error.hpp>
+#include <trellis/ragged/detail/launch.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis::detail {
 
 template <class Space>
 using Indices = Kokkos::View<const std::int64_t*, Space>;
-
-template <class Exec>
-using IndexRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
 
 inline constexpr std::int64_t no_unknown = -1;
 
@@ -133,7 +131,7 @@ Kokkos::View<const T*, Space> fetched(const Exec& exec, const Kokkos::View<const
   if constexpr (std::same_as<Space, From>) {
     result = from;
   } else {
-    const Kokkos::View<T*, Space> to(Kokkos::view_alloc(Kokkos::WithoutInitializing, from.label()), from.extent(0));
+    const Kokkos::View<T*, Space> to(uninitialized_on<Space>(exec, from.label()), from.extent(0));
     Kokkos::deep_copy(exec, to, from);
     result = to;
   }
@@ -143,7 +141,7 @@ Kokkos::View<const T*, Space> fetched(const Exec& exec, const Kokkos::View<const
 
 template <class Space, class Exec, class From>
 Numbering<Space> fetched(const Exec& exec, const Numbering<From>& from) {
-  return {Structure<Space>(from.structure), fetched<Space>(exec, from.rows), fetched<Space>(exec, from.places),
+  return {Structure<Space>(exec, from.structure), fetched<Space>(exec, from.rows), fetched<Space>(exec, from.places),
           fetched<Space>(exec, from.unknowns)};
 }
 

@@ -47,8 +47,8 @@ template <class Space, class Exec, class From>
 Indices<Space> copy_of_indices(const Exec& exec, const char* label, const From& from) {
   const Kokkos::View<std::int64_t*, Space> to(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label)),
                                               from.extent(0));
-  Kokkos::parallel_for(
-      "trellis::make_sparse_map::copy_pattern", IndexRange<Exec>(exec, 0, static_cast<std::int64_t>(to.extent(0))),
+  range_for(
+      "trellis::make_sparse_map::copy_pattern", exec, static_cast<std::int64_t>(to.extent(0)),
       KOKKOS_LAMBDA(std::int64_t k) { to(k) = static_cast<std::int64_t>(from(k)); });
   return to;
 }
@@ -92,7 +92,7 @@ template <class Exec, class Kept, class Given>
 std::int64_t first_difference(const Exec& exec, const Kept& kept, const Given& given, std::int64_t count) {
   std::int64_t result = count;
   Kokkos::parallel_reduce(
-      "trellis::copy_from_sparse::compare_pattern", IndexRange<Exec>(exec, 0, count),
+      "trellis::copy_from_sparse::compare_pattern", IndexPolicy<Exec>(exec, 0, count),
       KOKKOS_LAMBDA(std::int64_t k, std::int64_t& first) {
         if (k < first && kept(k) != static_cast<std::int64_t>(given(k))) first = k;
       },

@@ -15,9 +15,8 @@ namespace detail {
 template <class Exec, class Space, class Values, class Matrix>
 void fill_blocks(const Exec& exec, const Numbering<Space>& numbering, const Pattern<Space>& pattern,
                  const Values& values, const Matrix& A) {
-  Kokkos::parallel_for(
-      "trellis::copy_from_sparse", IndexRange<Exec>(exec, 0, numbering.structure.num_unknowns()),
-      KOKKOS_LAMBDA(std::int64_t unknown) {
+  range_for(
+      "trellis::copy_from_sparse", exec, numbering.structure.num_unknowns(), KOKKOS_LAMBDA(std::int64_t unknown) {
         const RowOfBlocks<Matrix> target(A, numbering.places(unknown), unknown);
         target.clear();
 

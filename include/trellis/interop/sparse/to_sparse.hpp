@@ -56,8 +56,8 @@ void check_index_fits(const std::string& label, std::int64_t count, const char* 
 /// A new View of these indices. Fences `exec`.
 template <class View, class Exec>
 View uploaded_indices(const Exec& exec, const std::string& label, const std::vector<std::int64_t>& indices) {
-  const View result(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), indices.size());
-  const auto host = Kokkos::create_mirror_view(Kokkos::WithoutInitializing, result);
+  const View result(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label), indices.size());
+  const auto host = Kokkos::create_mirror_view(Kokkos::WithoutInitializing, Kokkos::HostSpace(), result);
   for (std::size_t k = 0; k < indices.size(); ++k) host(k) = static_cast<typename View::value_type>(indices[k]);
   if (host.data() != result.data()) Kokkos::deep_copy(exec, result, host);
   exec.fence("trellis::to_sparse: copy the graph");
@@ -68,9 +68,8 @@ View uploaded_indices(const Exec& exec, const std::string& label, const std::vec
 template <class Exec, class Space, class Matrix, class RowMap, class Columns, class Values>
 void fill_sparse(const Exec& exec, const Numbering<Space>& numbering, const Matrix& A, std::int64_t dim,
                  const RowMap& offsets, const Columns& columns, const Values& values) {
-  Kokkos::parallel_for(
-      to_sparse_call, IndexRange<Exec>(exec, 0, numbering.structure.num_unknowns()),
-      KOKKOS_LAMBDA(std::int64_t unknown) {
+  range_for(
+      to_sparse_call, exec, numbering.structure.num_unknowns(), KOKKOS_LAMBDA(std::int64_t unknown) {
         const RowOfBlocks<Matrix> source(A, numbering.places(unknown), unknown);
         const std::int64_t row = numbering.rows(unknown);
         const auto end = static_cast<std::int64_t>(offsets(row / dim + 1));

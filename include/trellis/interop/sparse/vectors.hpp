@@ -45,8 +45,8 @@ void move_rows(const Exec& exec, const char* label, Direction direction, const S
   const Kokkos::View<const BlockRowPlace*, Space> places = map.impl_numbering().places;
   const std::int64_t block_row_gap = gathers ? to.block_row_gap : from.block_row_gap;
   const std::int64_t system_gap = gathers ? to.system_gap : from.system_gap;
-  Kokkos::parallel_for(
-      label, IndexRange<Exec>(exec, 0, static_cast<std::int64_t>(rows.extent(0))), KOKKOS_LAMBDA(std::int64_t unknown) {
+  range_for(
+      label, exec, static_cast<std::int64_t>(rows.extent(0)), KOKKOS_LAMBDA(std::int64_t unknown) {
         const BlockRowPlace place = block_row_gap != 0 || system_gap != 0 ? places(unknown) : BlockRowPlace{0, 0};
         const std::int64_t gaps = place.block_row * block_row_gap + place.system * system_gap;
         const std::int64_t source =

@@ -28,7 +28,4 @@ inline int lanes_for(const ShapeMap<1>& shape, int least, int most) {
   return lanes;
 }
 
-/// Kokkos counts teams in an int. Past this number, a team takes several blocks.
-inline constexpr std::int64_t most_league = std::int64_t{1} << 30;
-
 }  // namespace trellis::detail

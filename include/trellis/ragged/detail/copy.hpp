@@ -240,8 +240,8 @@ void copy_blocks(const Exec& exec, const To& to, const From& from) {
                          PackedLayout<typename To::layout> && PackedLayout<typename From::layout>) {
       using Kernel = TransposeMatricesByTeam<typename To::value_type>;
       using Scratch = typename Kernel::Scratch;
-      // Five teams on a multiprocessor leave enough registers for the loads in flight.
-      using Bounds = Kokkos::LaunchBounds<window_blocks, 5>;
+      // Leaves registers for four teams on a multiprocessor, and still launches on one that has room for fewer.
+      using Bounds = Kokkos::LaunchBounds<most_team_threads, 1>;
       Kokkos::parallel_for(
           label, window_policy<Exec, Bounds>(exec, spans.count, sizeof(Scratch) + alignof(Scratch)),
           Kernel{spans, to.placement.data, from.placement.data, dimension_by_speed<typename From::layout, 2>(0)});

@@ -14,19 +14,24 @@ namespace trellis::detail {
 template <class Memory>
 using Bytes = Kokkos::View<unsigned char*, Memory>;
 
+/// Properties for an allocation in `Memory` that is not initialized, ordered on `exec` if that can use the memory.
+template <class Memory, class Exec>
+auto uninitialized_on([[maybe_unused]] const Exec& exec, const std::string& label) {
+  if constexpr (reaches<Exec, Memory>) {
+    return Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label);
+  } else {
+    return Kokkos::view_alloc(Kokkos::WithoutInitializing, label);
+  }
+}
+
 template <class Memory>
 Bytes<Memory> allocate_bytes(const std::string& label, std::size_t count) {
   return Bytes<Memory>(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), count);
 }
 
-/// The same, ordered on `exec` where that instance can use the memory.
 template <class Memory, class Exec>
-Bytes<Memory> allocate_bytes([[maybe_unused]] const Exec& exec, const std::string& label, std::size_t count) {
-  if constexpr (reaches<Exec, Memory>) {
-    return Bytes<Memory>(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label), count);
-  } else {
-    return allocate_bytes<Memory>(label, count);
-  }
+Bytes<Memory> allocate_bytes(const Exec& exec, const std::string& label, std::size_t count) {
+  return Bytes<Memory>(uninitialized_on<Memory>(exec, label), count);
 }
 
 /// One transfer on `exec`. It goes by bytes so that Kokkos::deep_copy is compiled once for a pair of spaces.

@@ -10,15 +10,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <trellis/detail/concepts.hpp>
+#include <trellis/ragged/detail/launch.hpp>
 #include <trellis/ragged/detail/shape_map.hpp>
 
 namespace trellis::detail {
 
 /// Who works on a span. Either runs in any execution space; only the speed differs.
 enum class Worker : std::uint8_t { thread, team };
-
-template <class Exec>
-inline constexpr bool is_host_space = reaches<Exec, Kokkos::HostSpace>;
 
 template <class Exec>
 inline constexpr Worker best_worker = is_host_space<Exec> ? Worker::thread : Worker::team;
@@ -182,7 +180,8 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_window(const Member& team, const Spans
   slide_window(team, spans, open_window(team, spans), body);
 }
 
-/// A team for each span, with scratch memory for a window and `extra_bytes` more.
+/// A team for each span, with scratch memory for a window and `extra_bytes` more. No caller asks for over 40 KB in all,
+/// which every card gives a team. The grid stays below HIP's limit up to 2^39 elements.
 template <class Exec, class... Traits>
 Kokkos::TeamPolicy<Exec, Traits...> window_policy(const Exec& exec, std::int64_t spans, std::size_t extra_bytes = 0) {
   Kokkos::TeamPolicy<Exec, Traits...> policy(exec, static_cast<int>(spans),
@@ -190,8 +189,5 @@ Kokkos::TeamPolicy<Exec, Traits...> window_policy(const Exec& exec, std::int64_t
   policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(Window) + alignof(Window) + extra_bytes));
   return policy;
 }
-
-template <class Exec>
-using IndexPolicy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
 
 }  // namespace trellis::detail

@@ -61,10 +61,10 @@ struct Coarsened {
 template <class Exec, class Body>
 void flat_for(const std::string& label, const Exec& exec, std::int64_t count, const Body& body) {
   if constexpr (is_host_space<Exec>) {
-    Kokkos::parallel_for(label, IndexPolicy<Exec>(exec, 0, count), body);
+    range_for(label, exec, count, body);
   } else {
     const Coarsened<Body> coarsened{count, body};
-    Kokkos::parallel_for(label, IndexPolicy<Exec>(exec, 0, coarsened.threads()), coarsened);
+    range_for(label, exec, coarsened.threads(), coarsened);
   }
 }
 

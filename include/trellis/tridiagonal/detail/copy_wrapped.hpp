@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include <trellis/ragged/detail/aliasing.hpp>
+#include <trellis/ragged/detail/launch.hpp>
 #include <trellis/ragged/detail/memory.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
@@ -70,14 +71,11 @@ void set_blocks(const Exec& exec, const To& to, const Source& source) {
   using Space = typename To::memory_space;
   const std::int64_t block_rows = to.structure().impl_shapes().rows.size();
   if (block_rows == 0) return;
-  constexpr std::int64_t most_lanes = host_reaches<Space> ? 1 : 256;
-  const auto lanes =
-      static_cast<int>(std::clamp<std::int64_t>(to.structure().num_unknowns() / block_rows, 1, most_lanes));
-  const SetBlockRow<To, Source> kernel{to, source, lanes};
   run_near<Space>(exec, [&]<class Near>(const Near& near) {
-    Kokkos::parallel_for("trellis::deep_copy::matrix",
-                         Kokkos::RangePolicy<Near, Kokkos::IndexType<std::int64_t>>(near, 0, block_rows * lanes),
-                         kernel);
+    constexpr std::int64_t most_lanes = is_host_space<Near> ? 1 : 256;
+    const auto lanes =
+        static_cast<int>(std::clamp<std::int64_t>(to.structure().num_unknowns() / block_rows, 1, most_lanes));
+    range_for("trellis::deep_copy::matrix", near, block_rows * lanes, SetBlockRow<To, Source>{to, source, lanes});
   });
 }
 

@@ -1,0 +1,38 @@
+// Work that is too large for one launch.
+#include <trellis/ragged.hpp>
+
+#include "samples.hpp"
+#include "support/events.hpp"
+
+namespace trellis::ragged_test {
+
+struct AddNumber {
+  RaggedView<int*> view;
+  KOKKOS_FUNCTION void operator()(std::int64_t block) const { view(block, 0) += static_cast<int>(block); }
+  KOKKOS_FUNCTION void operator()(const TeamMember<>& team, std::int64_t block) const {
+    if (team.team_rank() == 0) (*this)(block);
+  }
+};
+
+namespace {
+
+TEST(Launch, ARangeIsDividedAndEachIndexVisitedOnce) {
+  const RaggedView<int*> a("a", Shape<1>::uniform(7, 1));
+  EXPECT_EQ(test::events_of([&] { detail::range_for("add", Exec(), 7, AddNumber{a}, 3); }).kernels.size(), 3U);
+  EXPECT_EQ(on_host(a.values()), (std::vector<int>{0, 1, 2, 3, 4, 5, 6}));
+}
+
+TEST(Launch, MoreBlocksThanAGridHasTeams) {
+  const Exec exec;
+  const int last = static_cast<int>(detail::most_league) + 2;
+  const RaggedView<int*> a("a", Shape<1>::uniform(last + 1, 2));
+  EXPECT_EQ(test::events_of([&] { for_each_block("add", exec, a, AddNumber{a}); }).kernels.size(), 2U);
+  detail::sort_each_block<Exec, detail::Worker::team>(exec, a, Ascending());
+  const std::vector<int> sorted = on_host(a.values());
+  int wrong = 0;
+  for (int block = 0; block <= last; ++block) wrong += sorted[2 * std::size_t(block) + 1] != block;
+  EXPECT_EQ(wrong, 0);
+}
+
+}  // namespace
+}  // namespace trellis::ragged_test
