@@ -8,4 +8,9 @@ trellis_add_test(ragged_bounds_test SOURCES bounds_test.cpp LIBRARIES Trellis::r
 # Defined as nothing, like the macro of a Kokkos that was built with the option.
 target_compile_definitions(ragged_bounds_test PRIVATE KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK=)
 
+trellis_add_test(ragged_fast_math_test SOURCES fast_math_test.cpp LIBRARIES Trellis::ragged)
+# As a user would build it. Linking with the flag also sets the processor to flush subnormal numbers to zero.
+set_source_files_properties(fast_math_test.cpp PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffast-math")
+target_link_options(ragged_fast_math_test PRIVATE -ffast-math)
+
 trellis_add_misuse_test(Misuse.DoesNotCompile ragged_misuse ragged_test)

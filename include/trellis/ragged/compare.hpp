@@ -5,6 +5,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
 #include <trellis/ragged/detail/checks.hpp>
+#include <trellis/ragged/detail/classify.hpp>
 #include <trellis/ragged/detail/reduce_all.hpp>
 #include <trellis/ragged/detail/scalar.hpp>
 #include <trellis/ragged/view.hpp>
@@ -81,11 +82,12 @@ struct DifferenceAt {
                                                                       const typename A::Form::Indices& index) const {
     const auto x = a[block][index];
     const auto y = b[block][index];
-    if (x == y) return {0, block, 0, index};
+    if (x == y && !(assumes_finite && (tests_nan(x) || tests_nan(y)))) return {0, block, 0, index};
     const auto difference = distance_between(x, y);
     const auto larger = static_cast<double>(Kokkos::max(absolute_value(x), absolute_value(y)));
-    const bool agree = Kokkos::isfinite(difference) &&
-                       static_cast<double>(difference) <= tolerance.absolute + tolerance.relative * larger;
+    const double allowed = tolerance.absolute + tolerance.relative * larger;
+    // A processor that flushes to zero finds no difference between the smallest numbers.
+    const bool agree = tests_finite(difference) && static_cast<double>(difference) <= allowed && allowed > 0;
     return {agree ? 0 : 1, block, difference, index};
   }
 };
@@ -107,7 +109,8 @@ template <detail::ExecutionSpace Exec, AnyRaggedView A, AnyRaggedView B>
   const char* const call = "trellis::compare";
   const detail::Region region(call);
   detail::require_same_shape(call, a, b);
-  if (!(tolerance.absolute >= 0 && tolerance.relative >= 0)) {
+  const auto invalid = [](const double& limit) { return detail::tests_nan(limit) || limit < 0; };
+  if (invalid(tolerance.absolute) || invalid(tolerance.relative)) {
     detail::throw_invalid_argument(call, "the tolerances must be at least 0, but are ", tolerance.absolute, " and ",
                                    tolerance.relative);
   }

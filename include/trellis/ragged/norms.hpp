@@ -3,6 +3,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
 #include <trellis/ragged/detail/checks.hpp>
+#include <trellis/ragged/detail/classify.hpp>
 #include <trellis/ragged/detail/reduce_all.hpp>
 #include <trellis/ragged/detail/scalar.hpp>
 #include <trellis/ragged/view.hpp>
@@ -47,11 +49,11 @@ struct SquareOf {
 };
 
 template <class Real>
-struct SquareRelativeTo {
-  Real unit;
+struct ScaledSquare {
+  Real factor;
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(const T& x, const T&) const {
-    return squared_magnitude(absolute_value(Wide<T>(x)) / unit);
+    return squared_magnitude(opaque(absolute_value(Wide<T>(x)) * factor));
   }
 };
 
@@ -128,15 +130,19 @@ template <detail::ExecutionSpace Exec, AnyRaggedView View>
   using Sum = Kokkos::Sum<Real>;
   const detail::Region region("trellis::norm2");
   const Real squares = detail::zip_reduce<Sum>("trellis::norm2", exec, view, view, detail::SquareOf());
-  // Each square that underflows is off by less than epsilon times the smallest normal number.
-  if (std::isfinite(squares) && squares >= std::numeric_limits<Real>::min() * static_cast<Real>(view.size())) {
+  using Limits = std::numeric_limits<Real>;
+  // Each square that underflows is off by less than the smallest normal number, even if it is flushed to zero.
+  constexpr Real least_mean = Limits::min() / Limits::epsilon();
+  if (detail::tests_finite(squares) && squares >= least_mean * static_cast<Real>(view.size())) {
     return static_cast<Result>(std::sqrt(squares));
   }
   const Result largest = trellis::norm_inf(exec, view);
-  if (largest == 0 || !std::isfinite(largest)) return largest;
-  const Real relative =
-      detail::zip_reduce<Sum>("trellis::norm2", exec, view, view, detail::SquareRelativeTo<Real>{largest});
-  return largest * static_cast<Result>(std::sqrt(relative));
+  if (!detail::tests_finite(largest) || largest == 0) return largest;
+  // A power of two that is normal, as its reciprocal is.
+  const Real factor =
+      std::ldexp(Real(1), -std::clamp(std::ilogb(largest), Limits::min_exponent, -Limits::min_exponent));
+  const Real scaled = detail::zip_reduce<Sum>("trellis::norm2", exec, view, view, detail::ScaledSquare<Real>{factor});
+  return static_cast<Result>(detail::opaque(std::sqrt(scaled)) / factor);
 }
 
 /// The sum of the squared magnitudes.

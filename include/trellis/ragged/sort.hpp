@@ -8,6 +8,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/ragged/detail/block_sizes.hpp>
 #include <trellis/ragged/detail/checks.hpp>
+#include <trellis/ragged/detail/classify.hpp>
 #include <trellis/ragged/detail/spans.hpp>
 #include <trellis/ragged/view.hpp>
 #include <type_traits>
@@ -20,7 +21,7 @@ struct Ascending {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(const T& a, const T& b) const {
     if constexpr (std::is_floating_point_v<T>) {
-      return a < b || (Kokkos::isnan(b) && !Kokkos::isnan(a));
+      return detail::exceeds(b, a);
     } else {
       return a < b;
     }

@@ -65,10 +65,4 @@ KOKKOS_FORCEINLINE_FUNCTION typename MagnitudeType<T>::type squared_magnitude(co
   }
 }
 
-/// a > b, where NaN is above every number.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION bool exceeds(Real a, Real b) {
-  return a > b || (Kokkos::isnan(a) && !Kokkos::isnan(b));
-}
-
 }  // namespace trellis::detail
