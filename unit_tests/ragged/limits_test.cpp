@@ -1,4 +1,4 @@
-// Work that is too large for one launch.
+// Work that is too large for one launch, and sizes that are too large for 64 bits.
 #include <trellis/ragged.hpp>
 
 #include "samples.hpp"
@@ -32,6 +32,22 @@ TEST(Launch, MoreBlocksThanAGridHasTeams) {
   int wrong = 0;
   for (int block = 0; block <= last; ++block) wrong += sorted[2 * std::size_t(block) + 1] != block;
   EXPECT_EQ(wrong, 0);
+}
+
+TEST(Overflow, OfTheBytesOfAnArrayThrows) {
+  const Exec exec;
+  const Kokkos::View<int*> cells("cells", 1);
+  RaggedView<int*> buckets;
+  for (const int bits : {60, 61, 62}) {
+    const std::int64_t count = std::int64_t{1} << bits;
+    const RaggedView<double*> empty("empty", Shape<1>::uniform(count, 0));
+    for (const std::string& error : {error_of([&] { RaggedView<double*>("a", Shape<1>::uniform(count, 1)); }),
+                                     error_of([&] { trellis::realloc(buckets, Shape<1>::uniform(count, 2)); }),
+                                     error_of([&] { fill_buckets(exec, buckets, {{count}}, cells); }),
+                                     error_of([&] { export_batch(exec, empty); })}) {
+      EXPECT_NE(error.find("does not fit in 64 bits"), std::string::npos) << bits << ": " << error;
+    }
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "sparse/matrices.hpp"
 #include "support/messages.hpp"
 #include "support/oracle.hpp"
+#include "wrapping/moved.hpp"
 
 namespace trellis::test {
 namespace {
@@ -105,6 +106,18 @@ TEST(SparseInstance, IsGivenToTheAllocationsOfTheGraph) {
   EXPECT_TRUE(WatchedSpace::allocates_on_instance(
       [&] { indices = detail::uploaded_indices<Indices>(HostExec(), "graph", {4, 7}); }));
   EXPECT_EQ(indices(1), 7);
+}
+
+TEST(SparseMap, IsUnchangedByAMove) {
+  SparseMap<> map = make_sparse_map(sparse_from<Crs<double>>({}, 2), Lines{{1, 0}});
+  EXPECT_TRUE(survives_moves(map, [&] { return map.rows().use_count(); }));
+}
+
+TEST(SparseMap, OfTooManyScalarColumnsThrows) {
+  using Wide = KokkosSparse::Experimental::BsrMatrix<double, std::int64_t, Device, void, std::size_t>;
+  const Wide::row_map_type::non_const_type offsets("offsets", 2);
+  const Wide M("M", 1, std::int64_t{1} << 62, 0, Wide::values_type(), offsets, Wide::index_type(), 4);
+  EXPECT_TRUE(throws([&] { (void)make_sparse_map(M, Lines{{0}}); }, {"make_sparse_map", "64 bits"}));
 }
 
 TEST(SparsePeriodic, CornersGoThereAndBack) {

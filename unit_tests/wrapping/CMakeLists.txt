@@ -1,6 +1,6 @@
 trellis_add_test(
   trellis-wrapping-tests
-  SOURCES wrapping_test.cpp misuse_test.cpp overlap_test.cpp regions_test.cpp memory_test.cpp
+  SOURCES wrapping_test.cpp misuse_test.cpp overlap_test.cpp regions_test.cpp memory_test.cpp moved_test.cpp
   LIBRARIES trellis_test_support)
 target_include_directories(trellis-wrapping-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 

@@ -2,6 +2,7 @@
 #include <trellis/distributed/copy.hpp>
 
 #include "ragged/regions.hpp"
+#include "wrapping/moved.hpp"
 
 namespace trellis::test {
 namespace {
@@ -31,6 +32,16 @@ TEST(DistributedPart, EachCallIsARegion) {
       {"create_mirror_view_and_copy", [&] { trellis::create_mirror_view_and_copy(Kokkos::HostSpace(), A); }},
   });
   expect_regions({{"deep_copy", [&] { trellis::deep_copy(A, Part()); }}}, true);
+}
+
+TEST(DistributedPart, IsUnchangedByAMove) {
+  auto parts = two_systems().impl_parts();
+  parts.ranges = decltype(parts.ranges)(Kokkos::view_alloc(std::string("ranges"), Kokkos::SequentialHostInit));
+  Part A("A", distributed::Structure<>(parts));
+  EXPECT_TRUE(survives_moves(A, [&] { return A.structure().impl_parts().ranges.use_count(); }));
+  trellis::deep_copy(A, 2.0);
+  const auto host = trellis::create_mirror_view_and_copy(Kokkos::HostSpace(), A);
+  EXPECT_EQ(host.lower(1, 0)(2, 0), 2);
 }
 
 }  // namespace

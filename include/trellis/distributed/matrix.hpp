@@ -34,6 +34,9 @@ class BlockTridiagonal {
   using host_mirror_type = mirror_type<typename local_type::host_mirror_type::memory_space>;
 
   BlockTridiagonal() = default;
+  /// Moving copies, so the source stays as it was.
+  BlockTridiagonal(const BlockTridiagonal&) = default;
+  BlockTridiagonal& operator=(const BlockTridiagonal&) = default;
 
   /// Allocates the blocks as trellis::BlockTridiagonal does.
   template <detail::AllocationProperties Properties, detail::MemorySpace Other>

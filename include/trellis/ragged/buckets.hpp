@@ -199,7 +199,9 @@ void fill_buckets(const Exec& exec, Buckets& buckets, const IndexArray<std::int6
 
   const Kokkos::View<std::int64_t*, typename Buckets::memory_space> counts(
       Kokkos::view_alloc(exec, "trellis::fill_buckets::counts"),
-      static_cast<std::size_t>(detail::checked_count(detail::fill_buckets_call, grid)) + 1);
+      detail::checked_length<std::int64_t>(detail::fill_buckets_call,
+                                           detail::checked_count(detail::fill_buckets_call, grid)) +
+          1);
   std::int64_t first_outside = 0;
   Kokkos::parallel_reduce("trellis::fill_buckets::count", detail::IndexPolicy<Exec>(exec, 0, list.count),
                           detail::CountCells<decltype(list)>{list, counts.data()},

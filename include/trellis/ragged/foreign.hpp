@@ -112,7 +112,7 @@ BatchArrays<typename View::value_type, typename View::memory_space, Index> expor
   static_assert(sizeof(Index) >= sizeof(int), "trellis::export_batch: the index type must hold an int");
   using Memory = typename View::memory_space;
   const detail::Region region("trellis::export_batch");
-  const auto count = static_cast<std::size_t>(view.num_blocks());
+  const std::size_t count = detail::checked_length<void*>("trellis::export_batch", view.num_blocks());
   const auto list = [&](const char* label) {
     return Kokkos::View<Index*, Memory>(Kokkos::view_alloc(exec, std::string(label)), count + 1);
   };

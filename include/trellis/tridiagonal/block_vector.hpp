@@ -28,6 +28,9 @@ class BlockVector {
   using memory_space = typename View::memory_space;
 
   BlockVector() = default;
+  /// Moving copies, so the source stays as it was.
+  BlockVector(const BlockVector&) = default;
+  BlockVector& operator=(const BlockVector&) = default;
   explicit BlockVector(View view, IndexOrder order = IndexOrder::system_first)
       : view_(std::move(view)), order_(order) {}
 

@@ -49,6 +49,9 @@ class BlockTridiagonal<Scalar, Layout, Space> {
   using host_mirror_type = typename BlockTridiagonal<Scalar, Kokkos::LayoutLeft, Space>::host_mirror_type;
 
   BlockTridiagonal() = default;
+  /// Moving copies, so the source stays as it was.
+  BlockTridiagonal(const BlockTridiagonal&) = default;
+  BlockTridiagonal& operator=(const BlockTridiagonal&) = default;
 
   /// As in a matrix that owns its blocks: unless the structure is periodic, the end blocks have no columns.
   KOKKOS_FUNCTION block_type lower(std::int64_t s, std::int64_t i) const { return beside(s, i, -1); }

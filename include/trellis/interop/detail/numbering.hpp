@@ -148,7 +148,8 @@ Numbering<Space> fetched(const Exec& exec, const Numbering<From>& from) {
 template <class T>
 Kokkos::View<T*, Kokkos::HostSpace> host_table(const std::string& name, std::int64_t size) {
   return Kokkos::View<T*, Kokkos::HostSpace>(
-      Kokkos::view_alloc(Kokkos::WithoutInitializing, "trellis::SparseMap::" + name), static_cast<std::size_t>(size));
+      Kokkos::view_alloc(Kokkos::WithoutInitializing, "trellis::SparseMap::" + name),
+      checked_length<T>("trellis::SparseMap", size));
 }
 
 /// Unknown k is row `rows[k]`, of `num_rows`. Needs one for each unknown, in range and without repeats.

@@ -124,7 +124,7 @@ void check_same_pattern(const Exec& exec, const char* call, const Pattern<Space>
   compare_all(M.graph.row_map, kept.offsets, kept.num_rows > 0 ? kept.num_rows + 1 : 0, "graph.row_map");
   compare_all(M.graph.entries, kept.columns, entries, "graph.entries");
 
-  const std::int64_t needed = entries * kept.block_dim * kept.block_dim;
+  const std::int64_t needed = checked_product(call, checked_product(call, entries, kept.block_dim), kept.block_dim);
   if (static_cast<std::int64_t>(M.values.extent(0)) < needed) {
     throw_invalid_argument(call, name_of(M), " has ", M.values.extent(0), " values, but its graph needs ", needed);
   }

@@ -32,6 +32,9 @@ class SparseMap {
 
   /// The map of a matrix with no rows.
   SparseMap() = default;
+  /// Moving copies, so the source stays as it was.
+  SparseMap(const SparseMap&) = default;
+  SparseMap& operator=(const SparseMap&) = default;
 
   const Structure<Space>& structure() const { return numbering_.structure; }
 
@@ -59,6 +62,13 @@ class SparseMap {
 namespace detail {
 
 inline constexpr const char* map_call = "trellis::make_sparse_map";
+
+/// Throws unless the scalar rows and columns can be counted in 64 bits.
+template <KernelsMatrix Sparse>
+std::int64_t scalar_rows(const Sparse& M) {
+  checked_product(map_call, M.numCols(), block_dim_of(M));
+  return checked_product(map_call, M.numRows(), block_dim_of(M));
+}
 
 [[noreturn]] inline void throw_outside(const std::string& matrix, const Numbering<Kokkos::HostSpace>& numbering,
                                        std::int64_t block_dim, std::int64_t row, std::int64_t column) {
@@ -108,7 +118,7 @@ SparseMap<typename Exec::memory_space> build_map(const Exec& exec, const Sparse&
   const Pattern<Kokkos::HostSpace> on_host = fetched<Kokkos::HostSpace>(exec, pattern);
   check_graph(map_call, name_of(M), on_host);
   const Numbering<Kokkos::HostSpace> numbering =
-      make_numbering(Structure<Kokkos::HostSpace>(structure), rows, pattern.num_rows * pattern.block_dim);
+      make_numbering(Structure<Kokkos::HostSpace>(structure), rows, scalar_rows(M));
   const std::int64_t dropped = count_outside(name_of(M), numbering, on_host, options.outside);
   return {fetched<Space>(exec, numbering), pattern, dropped};
 }
@@ -124,7 +134,7 @@ template <detail::ExecutionSpace Exec, KernelsMatrix Sparse, class Space>
 [[nodiscard]] SparseMap<typename Exec::memory_space> make_sparse_map(const Exec& exec, const Sparse& M,
                                                                      const Structure<Space>& structure,
                                                                      const SparseMapOptions& options = {}) {
-  const std::int64_t rows = M.numRows() * detail::block_dim_of(M);
+  const std::int64_t rows = detail::scalar_rows(M);
   if (rows != structure.num_unknowns()) {
     detail::throw_invalid_argument(detail::map_call, detail::name_of(M), " has ", rows,
                                    " scalar rows, but the block sizes add up to ", structure.num_unknowns());
@@ -143,7 +153,7 @@ template <detail::ExecutionSpace Exec, KernelsMatrix Sparse, class Space, detail
                                    " are listed, but the block sizes add up to ", structure.num_unknowns());
   }
   const std::vector<std::int64_t> listed(rows.begin(), rows.end());
-  detail::check_listed_rows(detail::map_call, detail::name_of(M), "row", listed, M.numRows() * detail::block_dim_of(M),
+  detail::check_listed_rows(detail::map_call, detail::name_of(M), "row", listed, detail::scalar_rows(M),
                             [](std::int64_t k) { return detail::concatenate("unknown ", k); });
   return detail::build_map(exec, M, structure, listed, options);
 }
@@ -169,12 +179,13 @@ template <detail::ExecutionSpace Exec, KernelsMatrix Sparse, detail::Integer Int
                               while (k >= std::ssize(lines[line])) k -= std::ssize(lines[line++]);
                               return detail::concatenate("item ", k, " of line ", line);
                             });
+  const auto structure = make_structure(exec, sizes);
   std::vector<std::int64_t> rows;
   rows.reserve(listed.size() * static_cast<std::size_t>(dim));
   for (const std::int64_t row : listed) {
     for (std::int64_t r = 0; r < dim; ++r) rows.push_back(row * dim + r);
   }
-  return detail::build_map(exec, M, make_structure(exec, sizes), rows, options);
+  return detail::build_map(exec, M, structure, rows, options);
 }
 
 /// As above, from a structure or from lines, between global fences.

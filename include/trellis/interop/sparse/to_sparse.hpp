@@ -99,13 +99,14 @@ Sparse build_sparse(const Exec& exec, const Matrix& A, const Numbering<Kokkos::H
   }
   check_index_fits<Ordinal>(label, std::max(numbering.num_rows(), dim), "rows", "ordinal type");
   const HostGraph graph = graph_of_batch(numbering, dim);
-  const std::int64_t num_values = std::ssize(graph.columns) * dim * dim;
+  const std::int64_t num_values = checked_product(to_sparse_call, std::ssize(graph.columns) * dim, dim);
   check_index_fits<Size>(label, num_values, "values", "size type");
 
   const auto offsets =
       uploaded_indices<typename Sparse::row_map_type::non_const_type>(exec, label + "::row_map", graph.offsets);
   const auto columns = uploaded_indices<typename Sparse::index_type>(exec, label + "::entries", graph.columns);
-  const typename Sparse::values_type values(Kokkos::view_alloc(exec, label), static_cast<std::size_t>(num_values));
+  const typename Sparse::values_type values(Kokkos::view_alloc(exec, label),
+                                            checked_length<typename Sparse::value_type>(to_sparse_call, num_values));
   const auto here = fetched<typename Exec::memory_space>(exec, numbering);
   fill_sparse(exec, here, A, dim, offsets, columns, values);
   exec.fence("trellis::to_sparse: values are copied");

@@ -34,6 +34,13 @@ inline std::int64_t checked_product(std::string_view call, std::int64_t a, std::
   return product;
 }
 
+/// The length of a View of `count` entries. Kokkos would let the number of its bytes wrap around.
+template <class T>
+std::size_t checked_length(std::string_view call, std::int64_t count) {
+  checked_product(call, count, sizeof(T));
+  return static_cast<std::size_t>(count);
+}
+
 template <Integer T>
 int checked_extent(std::string_view call, std::int64_t block, int r, T extent) {
   if (std::cmp_less(+extent, 0)) {
