@@ -247,13 +247,14 @@ TEST_F(Program, SingularOrNotFiniteIsStatusOne) {
                  {"right-hand side"});
 }
 
-TEST_F(Program, GrowthThatPivotingDoesNotStopIsStatusOne) {
+TEST_F(Program, GrowthThatPivotingDoesNotStopIsSolved) {
   constexpr int n = 80;  // The last column doubles with each row of this matrix.
   std::string entries = "%%MatrixMarket matrix array real general\n80 80\n";
   for (int c = 0; c < n; ++c) {
     for (int r = 0; r < n; ++r) entries += r == c || c == n - 1 ? "1\n" : r > c ? "-1\n" : "0\n";
   }
-  expect_failure({write("A.mtx", entries), "--block-size", "80"}, 1, "inaccurate", {"backward error"});
+  const Finished result = run({write("A.mtx", entries), "--block-size", "80"});
+  EXPECT_EQ(result.status, 0) << result.out;
 }
 
 TEST_F(Program, OutputToARedirectedStreamKeepsTheSummary) {

@@ -74,19 +74,18 @@ System ring_with_growth(Scalar scalar, int n, const std::vector<std::pair<int, i
   return A;
 }
 
-TEST_P(KernelPeriodic, GrowthInFoldedOrderIsAvoidedOrReported) {
+TEST_P(KernelPeriodic, GrowthInFoldedOrderDoesNoHarm) {
   constexpr int n = 40;  // Enough for the fast path to reject it.
   Generator generate(scalar);
-  // In turn: harmless; mended by folding from the middle; mended by natural order; beyond all three, twice.
+  // All but the first grow in folded order, and the last two in natural order as well.
   const Batch A{generate.system(Kind::random, {3, 1, 4, 2}, periodic), ring_with_growth(scalar, n, {{17, -1}}, 0.25),
                 ring_with_growth(scalar, n, {{4, -1}, {17, -1}}, 0),
                 ring_with_growth(scalar, n, {{4, -1}, {17, -1}}, 0.25),
                 ring_with_growth(scalar, n, {{4, -1}, {7, 1}}, 0)};
-  const std::vector<bool> failing{false, false, false, true, true};
   const Vectors b = generate.vectors(count_unknowns(A), 2);
   for (const Path& path : main_calls()) {
     const Solution solution = solve(scalar, A, b, path);
-    EXPECT_TRUE(solved_except(scalar, A, b, solution, failing, Status::unstable)) << path;
+    EXPECT_TRUE(solved(scalar, A, b, solution)) << path;
   }
 
   const auto device = upload(scalar, A);

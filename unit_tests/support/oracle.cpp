@@ -112,6 +112,9 @@ Growth growth_without_pivoting(const System& A) {
   const int n = A.unknowns();
   std::vector<std::vector<Wide>> U(n, std::vector<Wide>(n));
   std::vector<Real> u_sums(n);
+  std::vector<Real> l_sums(n, 1);
+  Real largest_diagonal = 0;
+  for (int r = 0; r < n; ++r) largest_diagonal = std::max<Real>(largest_diagonal, modulus(A(r, r)));
   Growth growth;
   for (int r = 0; r < n; ++r) {
     std::vector<Wide>& row = U[r];
@@ -122,13 +125,26 @@ Growth growth_without_pivoting(const System& A) {
       const Wide l = row[k] / U[k][k];
       for (int c = k + 1; c < A.end_column(k); ++c) row[c] -= l * U[k][c];
       sum += modulus(l) * u_sums[k];
+      l_sums[k] += modulus(l);
       diagonal += modulus(l) * modulus(U[k][r]);
       growth.multiplier = worse(growth.multiplier, std::abs(l.real()) + std::abs(l.imag()), 1);
     }
     for (int c = r; c < A.end_column(r); ++c) u_sums[r] += modulus(row[c]);
     growth.row_sum = worse(growth.row_sum, sum + u_sums[r], row_sum(A, r));
     growth.diagonal = worse(growth.diagonal, diagonal + modulus(row[r]), modulus(A(r, r)));
+    growth.heavy_row = worse(growth.heavy_row, sum + u_sums[r], largest_diagonal);
   }
+  std::vector<Real> a_columns(n);
+  std::vector<Real> lu_columns(n);
+  for (int r = 0; r < n; ++r) {
+    for (int c = A.first_column(r); c < A.end_column(r); ++c) {
+      a_columns[c] += modulus(A(r, c));
+      if (c < r) continue;
+      lu_columns[c] += l_sums[r] * modulus(U[r][c]);
+      growth.height = worse(growth.height, modulus(U[r][c]), modulus(A(c, c)));
+    }
+  }
+  growth.column_sum = worse(0, std::ranges::max(lu_columns), std::ranges::max(a_columns));
   return growth;
 }
 

@@ -21,6 +21,9 @@ struct Growth {
   double row_sum = 0;     ///< The sum of a row of |L||U| over that of |A|.
   double diagonal = 0;    ///< A diagonal entry of |L||U| over that of |A|.
   double multiplier = 0;  ///< An entry of |L| below the diagonal.
+  double column_sum = 0;  ///< The sum of a column of |L||U| over the largest of |A|.
+  double heavy_row = 0;   ///< The sum of a row of |L||U| over the largest diagonal entry of |A|.
+  double height = 0;      ///< An entry of |U| over the diagonal entry of |A| in its column.
 };
 
 /// Needs pivots that are not zero.

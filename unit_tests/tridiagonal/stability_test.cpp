@@ -126,8 +126,13 @@ TEST_P(Stability, PivotsExactlyWhereTheConditionsSaySo) {
     for (std::size_t s = 0; s < A.size(); ++s) {
       const Growth growth = growth_without_pivoting(A[s]);
       const double ratio = std::max(growth.row_sum, growth.diagonal);
-      if (ratio < growth_limit / margin || growth.multiplier < 0.99) safe.push_back(s);
-      if (ratio > growth_limit * margin && growth.multiplier > 1.01) unsafe.push_back(s);
+      const auto holds = [&](double growth_found) { return growth_found < growth_limit / margin; };
+      const auto fails = [&](double growth_found) { return growth_found > growth_limit * margin; };
+      const bool columns_hold = holds(growth.column_sum) && holds(growth.heavy_row);
+      const bool columns_fail = fails(growth.column_sum) && fails(growth.heavy_row) && std::ranges::max(sizes[s]) > 1;
+      if (growth.multiplier < 0.99 ? holds(ratio) || holds(growth.height) : holds(ratio) && columns_hold)
+        safe.push_back(s);
+      if (growth.multiplier > 1.01 && (fails(ratio) || columns_fail)) unsafe.push_back(s);
     }
     ASSERT_FALSE(safe.empty() || unsafe.empty());
     const Vectors b = generate.vectors(count_unknowns(A));
