@@ -145,7 +145,7 @@ struct TakeBound {
 
   TRELLIS_INLINE void add(Total& total, const Geometry& /*geometry*/, const Stretch& at,
                           std::int64_t /*column*/) const {
-    for (int r = at.first; r < at.end; ++r) total.join({modulus(precise(v[at.origin + r]))});
+    for (int r = at.first; r < at.end; ++r) total.join(Total{modulus(precise(v[at.origin + r]))});
   }
   TRELLIS_INLINE void finish(const Total& total, std::int64_t s, std::int64_t /*column*/) const {
     Estimating& state = states[s];

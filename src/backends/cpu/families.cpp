@@ -41,10 +41,10 @@ class Lanes final : public Kernels<T> {
       const Index pack = position / width<T>;
       const PackLayout layout{factors.geometry.common_size(), Pack<T>(factors, pack).longest()};
       const T* const lane = factors.values + factors.schedule.first_value[pack] + position % width<T>;
-      T* next = by_unknown + first_unknown_of(factors.geometry, s);
+      T* const own = by_unknown + first_unknown_of(factors.geometry, s);
       for (Index i = 0; i < factors.geometry.rows(s); ++i) {
         Index pivot = layout.u_diagonal(i);
-        for (Index height = layout.n; height > 0; pivot += height--) *next++ = 1 / lane[pivot * width<T>];
+        for (Index k = layout.n; k > 0; pivot += k--) own[i * layout.n + k - 1] = 1 / lane[pivot * width<T>];
       }
     });
   }
