@@ -33,7 +33,8 @@ void Direct<T>::set_up_first(const Instance& on, const Geometry& here, Outcome* 
   const auto fused = use_ == Use::one_column_once ? kernels.fused_scratch(on, first_.plan) : std::nullopt;
   fused_ = fused.has_value();
   if (fused_) first_.plan.num_values = 0;
-  first_.factors = {.geometry = here, .outcomes = outcomes};
+  first_.factors.geometry = here;
+  first_.factors.outcomes = outcomes;
   first_.set_up(on, "trellis::Factorization::factors", fused_ ? *fused : first_.scratch_needed(on));
 }
 
