@@ -17,11 +17,14 @@ Outcomes checked_outcomes(const Report& report) {
   Outcomes outcomes = to_outcomes(report);
   std::int64_t failed = 0;
   std::int64_t pivoted = 0;
+  std::int64_t nearly_singular = 0;
   for (const Outcome& outcome : outcomes) {
+    nearly_singular += outcome.nearly_singular ? 1 : 0;
     failed += outcome.status != Status::ok ? 1 : 0;
     pivoted += outcome.pivoted ? 1 : 0;
   }
-  require(report.num_failed() == failed && report.num_pivoted() == pivoted && report.ok() == (failed == 0),
+  require(report.num_failed() == failed && report.num_pivoted() == pivoted && report.ok() == (failed == 0) &&
+              report.num_nearly_singular() == nearly_singular,
           "a report's counts disagree with its outcomes");
   return outcomes;
 }
