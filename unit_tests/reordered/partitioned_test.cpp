@@ -201,8 +201,9 @@ TEST_P(Partitioned, BorderlineAndScaledSystemsAreSolvedToRoundingLevel) {
   EXPECT_LT(partitioned, trials * 4 / 5);
 }
 
-/// Tries each row within `reach` of the middle.
-void expect_failures_reported_as_in_natural_order(Scalar scalar, int rows, int reach, const FactorOptions& options) {
+/// Tries each row near the middle.
+void expect_failures_reported_as_in_natural_order(Scalar scalar, int rows, const FactorOptions& options) {
+  constexpr int reach = 28;
   Generator generate(scalar);
   const Batch regular = generate.batch(Kind::dominant, uniform_sizes(1, rows, 3));
   const Vectors b = generate.vectors(count_unknowns(regular));
@@ -226,11 +227,11 @@ void expect_failures_reported_as_in_natural_order(Scalar scalar, int rows, int r
 }
 
 TEST_P(Partitioned, FailuresAreReportedAsInNaturalOrder) {
-  expect_failures_reported_as_in_natural_order(scalar, 100, 28, in_segments);
+  expect_failures_reported_as_in_natural_order(scalar, 100, in_segments);
 }
 
 TEST_P(AutomaticOrder, FailuresAreReportedAsInNaturalOrder) {
-  expect_failures_reported_as_in_natural_order(scalar, 2500, 5, {});
+  expect_failures_reported_as_in_natural_order(scalar, 2500, {});
 }
 
 TEST_P(AutomaticOrder, OneLongSystemIsPartitionedWhereThereAreThreadsForIt) {

@@ -113,7 +113,7 @@ class Crossing {
     const Refined refined = device.refine(b, guess, form, crossed_transposes[t]);
     const Errors expected = errors(t, refined.x, b);
     expect_errors(refined.errors, expected);
-    for (const auto& error : expected) EXPECT_LE(error.componentwise, 8 * scalar_.epsilon());
+    for (const auto& error : expected) EXPECT_LE(error.componentwise, 4 * scalar_.epsilon());
   }
 
   void expect_errors(const Errors& actual, const Errors& expected) const {
