@@ -47,7 +47,8 @@ TEST(Workspaces, WhoseSizeOverflowsAreRefused) {
     const auto lu = factor(to_matrix(ring), options);
     for (const std::int64_t columns : {std::int64_t{1} << 56, std::int64_t{1} << 61, (std::int64_t{1} << 62) + 1,
                                        std::numeric_limits<std::int64_t>::max()}) {
-      EXPECT_TRUE(throws([&] { lu.make_workspace(columns); }, {"make_workspace"})) << Route{options} << ", " << columns;
+      EXPECT_TRUE(throws([&] { lu.make_workspace(columns); }, {"workspace", std::to_string(columns)}))
+          << Route{options} << ", " << columns;
     }
   }
 }

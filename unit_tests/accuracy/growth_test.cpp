@@ -95,7 +95,7 @@ TEST_P(Growing, AnIllConditionedPartDoesNotMaskGrowthInAnother) {
       const Solution solution = route.solve(*device, b);
       EXPECT_TRUE(solved(scalar, {route.transpose == Transpose::none ? wilkinson(n) : transposed(wilkinson(n))},
                          b.with_rows(n), {solution.outcomes, solution.x.with_rows(n)}))
-          << route;
+          << route << (boundary == Boundary::open ? ", open" : ", periodic");
     }
   }
 }
@@ -150,7 +150,7 @@ TEST(TinyColumn, OfARingKeepsItsUnknownInATransposedSolve) {
 TEST_P(Growing, ATinyRowOrColumnAnywhereIsAccurate) {
   Generator generate(scalar);
   for (const Boundary boundary : both_boundaries) {
-    for (const Sizes& sizes : {Sizes(3, 1), Sizes(35, 1), Sizes(18, 2), Sizes{2, 3, 1, 4}, Sizes(3, 17)}) {
+    for (const Sizes& sizes : {Sizes(3, 1), Sizes(35, 1), Sizes(18, 2), Sizes{2, 3, 1, 4}, Sizes{17, 2}}) {
       const System regular = generate.system(Kind::dominant, sizes, boundary);
       Batch A;
       Vectors b =

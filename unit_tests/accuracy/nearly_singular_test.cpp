@@ -92,6 +92,23 @@ TEST_P(NearlySingular, ManyShortLaplaciansAreSingularOrCountedInAnyUnits) {
   }
 }
 
+// The last pivot then holds the rounding errors of rows that are far larger than its own.
+TEST_P(NearlySingular, LaplaciansOfTwoMaterialsAreSingularOrCounted) {
+  for (const Boundary boundary : both_boundaries) {
+    for (const int rows : {3, 20}) {
+      System A(Sizes(rows, 1), boundary);
+      for (int r = 0; r < (boundary == Boundary::open ? rows - 1 : rows); ++r) {
+        const double weight = r < rows / 2 ? 1000.1 : 0.1;
+        const int next = A.wrapped(r + 1);
+        A(r, r + 1) = A(next, next - 1) = -weight;
+        A(r, r) += weight;
+        A(next, next) += weight;
+      }
+      expect_outcomes(scalar, {times(scalar, A, 1)}, is_reported);
+    }
+  }
+}
+
 TEST_P(NearlySingular, ShiftedLaplaciansAreNotCounted) {
   Generator generate(scalar);
   const double shift = scalar.is_single ? 1e-2 : 1e-10;

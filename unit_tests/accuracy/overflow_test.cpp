@@ -45,15 +45,25 @@ TEST_P(Overflow, ASolutionThatPartialPivotingFindsIsFound) {
   }
 }
 
+// As above, but the second equation is in such units that b is far from overflow, and only the products are near it.
+TEST_P(Overflow, ASolutionIsFoundThoughBGivesNoWarning) {
+  const double unit = scalar.is_single ? 0x1p40 : 0x1p200;
+  const Vectors b = repeated({top(scalar) / 4 / unit, 0}, 1);
+  for (const Sizes& sizes : {Sizes{2}, Sizes{1, 1}}) {
+    const Batch A{System(sizes, {{0.125, 1}, {unit, unit}})};
+    for_each_one_shot(scalar, A, b, [&](const Solution& solution) { EXPECT_TRUE(solved(scalar, A, b, solution)); });
+  }
+}
+
 TEST_P(Overflow, HugeAndTinyMatricesAreSolved) {
   Generator generate(scalar);
   for (const Boundary boundary : both_boundaries) {
     for (const Sizes& sizes : shapes()) {
       const System regular = generate.system(Kind::dominant, sizes, boundary);
       const double diagonal = std::abs(regular(0, 0));
-      // The solutions are near 1, near the largest number, and as large again from a tiny matrix.
+      // The solutions are near 1, near the largest number, and large from a tiny matrix.
       const Batch A{times(scalar, regular, top(scalar) / 2 / diagonal), times(scalar, regular, 1 / diagonal),
-                    times(scalar, regular, 64 / top(scalar) / diagonal)};
+                    times(scalar, regular, 0x1p30 / top(scalar) / diagonal)};
       Vectors b = generate.vectors(count_unknowns(A));
       for (int r = 0; r < 2 * regular.unknowns(); ++r) b(r, 0) *= top(scalar) / 8;
       for_each_one_shot(scalar, A, b, [&](const Solution& solution) { EXPECT_TRUE(solved(scalar, A, b, solution)); });

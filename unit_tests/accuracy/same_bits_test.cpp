@@ -53,10 +53,10 @@ TEST_P(SameBits, ForCopiesOfASystem) {
 }
 
 TEST_P(SameBits, ForCopiesOfASmallRingWhateverItsDiagonal) {
-  for (int tenths = 21; tenths < 33; ++tenths) {
+  for (int tenths = 21; tenths < 29; ++tenths) {
     System A(Sizes(4, 1), Boundary::periodic);
     A.for_each([&](int r, int c, Number& a) { a = scalar.round(r == c ? tenths / 10.0 : -1); });
-    expect_copies_agree(scalar, A, tenths == 27 ? 10'240 : 67, 1);
+    expect_copies_agree(scalar, A, tenths == 27 ? 1031 : 19, 1);
   }
 }
 

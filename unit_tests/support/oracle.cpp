@@ -47,6 +47,8 @@ Real largest(const Number* values, int count) {
 }
 
 double normwise_error(const System& A, const Vectors& x, const Vectors& b, std::int64_t first) {
+  // Long double arithmetic on NaNs is very slow.
+  if (x.columns > 0 && std::isnan(x(first, 0).real())) return std::numeric_limits<double>::infinity();
   Real norm = 0;
   for (int r = 0; r < A.unknowns(); ++r) norm = std::max(norm, row_sum(A, r));
   double worst = 0;

@@ -113,7 +113,9 @@ class Crossing {
     const Refined refined = device.refine(b, guess, form, crossed_transposes[t]);
     const Errors expected = errors(t, refined.x, b);
     expect_errors(refined.errors, expected);
-    for (const auto& error : expected) EXPECT_LE(error.componentwise, 4 * scalar_.epsilon());
+    // Residuals are summed in double precision, so there the rounding of a long row's own sum remains.
+    const double limit = !scalar_.is_single && A_[0].end_column(0) > 40 ? 8 : 4;
+    for (const auto& error : expected) EXPECT_LE(error.componentwise, limit * scalar_.epsilon());
   }
 
   void expect_errors(const Errors& actual, const Errors& expected) const {
