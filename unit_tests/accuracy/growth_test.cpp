@@ -153,8 +153,8 @@ TEST_P(Growing, ATinyRowOrColumnAnywhereIsAccurate) {
     for (const Sizes& sizes : {Sizes(3, 1), Sizes(35, 1), Sizes(18, 2), Sizes{2, 3, 1, 4}, Sizes{17, 2}}) {
       const System regular = generate.system(Kind::dominant, sizes, boundary);
       Batch A;
-      Vectors b =
-          times(scalar, generate.vectors(regular.unknowns() * regular.unknowns()), scalar.is_single ? 1e-20 : 1e-130);
+      Vectors b = times(scalar, generate.vectors(std::int64_t{regular.unknowns()} * regular.unknowns()),
+                        scalar.is_single ? 1e-20 : 1e-130);
       for (int k = 0; k < regular.unknowns(); ++k) {
         A.push_back(regular);
         A.back().for_each([&](int, int c, Number& a) {

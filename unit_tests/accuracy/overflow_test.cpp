@@ -86,7 +86,7 @@ TEST_P(Overflow, ASolutionThatOverflowsIsReportedButANanInBIsNot) {
         EXPECT_EQ(solution.outcomes[1].status, Status::not_finite) << testing::PrintToString(sizes);
         EXPECT_TRUE(
             std::ranges::all_of(rows_of(solution.x, n, n).values, [](Number x) { return std::isnan(x.real()); }));
-        for (const int s : {0, 2}) {
+        for (const std::int64_t s : {0, 2}) {
           const Solution own{{solution.outcomes[s]}, rows_of(solution.x, s * n, n)};
           EXPECT_TRUE(solved(scalar, {A[s]}, rows_of(b, s * n, n), own));
         }
