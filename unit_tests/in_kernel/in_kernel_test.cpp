@@ -1,10 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
+#include "in_kernel/hard_systems.hpp"
 #include "in_kernel/kernels.hpp"
 #include "in_kernel/reference.hpp"
 #include "support/generators.hpp"
@@ -156,6 +159,52 @@ TEST_P(KernelCalls, ReportFactorsThatOverflow) {
   expect_failures(scalar, {System({1, 1}, {{1, huge}, {-1, huge}})}, Status::not_finite);
 }
 
+TEST_P(KernelCalls, ReportFactorsThatGrow) {
+  // Also where growth spans block rows, overflows, leaves a zero pivot, or is dwarfed by another column or row.
+  Batch A{
+      growing({56}, 0, 56),    growing({3, 28, 28, 2}, 3, 56), growing({2, 0, 7, 7, 1}, 2, 14), growing({56}, 0, 56),
+      growing({70}, 0, 70, 2), growing({56, 1}, 0, 56),        growing({6, 1, 9}, 1, 6),        model_system(2, 3)};
+  for (Number& a : A[3].values()) a = scalar.round(a * (scalar.is_single ? 1e30 : 1e300));
+  A[5](56, 56) = scalar.round(1e30);
+  const std::vector<bool> failing{true, true, true, true, true, true, false, false};
+  const Vectors b = Generator(scalar).vectors(count_unknowns(A), 2);
+  for (const Launch& launch : {by_thread, by_team}) {
+    EXPECT_TRUE(solved_except(scalar, A, b, solve_copies(scalar, A, b, launch), failing, Status::unstable));
+  }
+}
+
+TEST_P(KernelCalls, HoldEachColumnToItsOwnSumAndAllToTheLargestRowSum) {
+  // The last columns of U reach 256 and 512, and those of A sum to 9 and 10.
+  Batch A{growing({4, 5}, 0, 9), growing({4, 6}, 0, 10), growing({10, 12}, 0, 10)};
+  // Now that column sums to 22, but no row to more than 10.
+  for (int r = 10; r < 22; ++r) A[2](r, 9) = 1;
+  const Vectors b = Generator(scalar).vectors(count_unknowns(A));
+  for (const Launch& launch : {by_thread, by_team}) {
+    const Outcomes outcomes = solve_copies(scalar, A, b, launch).outcomes;
+    EXPECT_EQ(outcomes[0].status, Status::ok);
+    EXPECT_EQ(outcomes[1].status, Status::unstable);
+    EXPECT_EQ(outcomes[2].status, Status::unstable);
+  }
+}
+
+TEST_P(KernelCalls, FlagPivotsThatCancel) {
+  Generator generator(scalar);
+  Batch A;
+  for (const Sizes& sizes : {Sizes(9, 1), Sizes(17, 1), Sizes{3, 9, 1, 1, 4}, Sizes{20}}) {
+    for (int gap = 2; gap <= 9; ++gap) A.push_back(neumann(scalar, sizes, gap < 9 ? gap : -1));
+  }
+  const std::size_t singular = A.size();
+  A.push_back(System({1, 1}, {{1, 0}, {0, scalar.round(1e-20).real()}}));
+  for (const Sizes& sizes : awkward_sizes()) A.push_back(generator.system(Kind::dominant, sizes));
+  for (const Launch& launch : {by_thread, by_team}) {
+    const Outcomes outcomes = solve_copies(scalar, A, generator.vectors(count_unknowns(A)), launch).outcomes;
+    for (std::size_t s = 0; s < A.size(); ++s) {
+      EXPECT_EQ(outcomes[s].nearly_singular, s < singular && outcomes[s].status != Status::singular) << "system " << s;
+    }
+    EXPECT_GT(std::ranges::count(outcomes, true, &Outcome::nearly_singular), 0);
+  }
+}
+
 template <class T, class Layout, bool ByTeam>
 void expect_factors_to_last(Scalar scalar, const std::vector<Sizes>& sizes) {
   Generator generator(scalar);
@@ -198,6 +247,40 @@ TEST(OneSystem, HasTheSameSizesWhereverItIsStored) {
     EXPECT_EQ(local.unknowns(i).second, stored.unknowns(i).second);
     EXPECT_EQ(local.lower(i).extent(1), stored.lower(i).extent(1));
     EXPECT_EQ(local.upper(i).extent(1), stored.upper(i).extent(1));
+  }
+}
+
+TEST(OneSystem, NeedsNoMoreWorkspaceThanProgramsHaveSetAside) {
+  Sizes list{3, 0, 5, 2};
+  EXPECT_EQ(workspace_bytes<double>(HostSizes(list.data(), list.size())), 1312);
+}
+
+TEST(OneSystem, IsSolvedInAnyFloatingPointEnvironment) {
+  using Complex = Kokkos::complex<double>;
+  Sizes list{2};
+  const HostSizes sizes(list.data(), list.size());
+  const HostBytes memory("memory", system_bytes<Complex>(sizes));
+  const HostBytes workspace("workspace", workspace_bytes<Complex>(sizes));
+  const auto solve = [&](Complex diagonal, Complex coupling, bool is_hostile) {
+    const auto system = make_system<Complex>(sizes, memory);
+    system.diagonal(0)(0, 0) = system.diagonal(0)(1, 1) = diagonal;
+    system.diagonal(0)(0, 1) = system.diagonal(0)(1, 0) = coupling;
+    std::vector<Number> x{diagonal.real(), coupling.real()};
+    std::vector<Complex> values(x.begin(), x.end());
+    const Kokkos::View<Complex*, Kokkos::HostSpace> view(values.data(), values.size());
+    {
+      std::optional<HostileEnvironment> environment;
+      if (is_hostile) environment.emplace();
+      thread_solve(system, view, view, workspace);
+      EXPECT_TRUE(!environment || environment->is_intact());
+    }
+    std::ranges::transform(values, x.begin(), [](const Complex& a) { return to_number(a); });
+    return x;
+  };
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  for (const auto& [diagonal, coupling] : std::vector<std::pair<Complex, Complex>>{
+           {{1e304, 1e299}, -4e303}, {3e-310, 1e-310}, {1.7e308, -1e308}, {0.3, 0.7}, {1, nan}}) {
+    EXPECT_TRUE(same_bits(solve(diagonal, coupling, true), solve(diagonal, coupling, false))) << diagonal;
   }
 }
 

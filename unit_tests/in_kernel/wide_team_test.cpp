@@ -3,12 +3,14 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <barrier>
 #include <limits>
 #include <thread>
 #include <trellis/tridiagonal.hpp>
 #include <vector>
 
+#include "in_kernel/hard_systems.hpp"
 #include "in_kernel/reference.hpp"
 #include "support/generators.hpp"
 #include "support/paths.hpp"
@@ -24,10 +26,20 @@ struct WideCrew {
 
   int rank;
   std::barrier<>* barrier;
+  double* offers;  ///< One for each thread.
 
   template <class Index, class Body>
   void for_each(Index count, const Body& body) const {
     for (Index i = rank; i < count; i += threads) body(i);
+  }
+  template <class V, class Index, class Value>
+  V greatest(Index count, const Value& value) const {
+    offers[rank] = 0;
+    for_each(count, [&](Index i) { offers[rank] = std::max<double>(offers[rank], value(i)); });
+    sync();
+    const double most = *std::max_element(offers, offers + threads);
+    sync();
+    return static_cast<V>(most);
   }
   void sync() const { barrier->arrive_and_wait(); }
   int size() const { return threads; }
@@ -51,12 +63,13 @@ Solution solve_by_wide_team(const Batch& batch, const Vectors& b, Transpose tran
     T* const first = x.data() + A.structure().unknowns(s).first;
     const steps::Vectors<T> vectors{{first, 1, b.rows}, {first, 1, b.rows}, system.num_unknowns(), b.columns};
     std::barrier<> barrier(WideCrew::threads);
+    std::vector<double> offers(WideCrew::threads);
     std::vector<std::thread> team;
     team.reserve(WideCrew::threads);
     for (int rank = 0; rank < WideCrew::threads; ++rank) {
       team.emplace_back([&, rank] {
-        const WideCrew crew{rank, &barrier};
-        const Outcome outcome = steps::factor(crew, system, call.work());
+        const WideCrew crew{rank, &barrier, offers.data()};
+        const Outcome outcome = steps::factor(crew, system, call.work(), call.totals());
         steps::substitute(crew, system, call.work(), vectors, transpose);
         if (rank + 1 == WideCrew::threads) solution.outcomes[s] = outcome;
       });
@@ -87,6 +100,15 @@ void expect_wide_team_to_solve(Scalar scalar) {
 TEST(WideTeam, SolvesWithBothShapesOfTile) {
   expect_wide_team_to_solve<float>({true, false});
   expect_wide_team_to_solve<Kokkos::complex<double>>({false, true});
+}
+
+TEST(WideTeam, JudgesItsFactors) {
+  const Scalar scalar{.is_single = true};
+  const Batch A{growing({3, 10, 10, 2}, 3, 20), neumann(scalar, {3, 9, 1, 1, 4}), model_system(3, 4)};
+  const Outcomes outcomes = solve_by_wide_team<float>(A, Vectors(count_unknowns(A), 1), Transpose::none).outcomes;
+  EXPECT_EQ(outcomes[0].status, Status::unstable);
+  EXPECT_TRUE(outcomes[1].nearly_singular || outcomes[1].status == Status::singular);
+  EXPECT_TRUE(outcomes[2].status == Status::ok && !outcomes[2].nearly_singular);
 }
 
 }  // namespace

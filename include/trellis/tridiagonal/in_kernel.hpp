@@ -14,7 +14,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <trellis/tridiagonal/detail/in_kernel/factor.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/factor_system.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/substitute.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 #include <trellis/tridiagonal/system.hpp>
@@ -73,6 +73,7 @@ class Call {
     }
   }
 
+  KOKKOS_FUNCTION const Totals& totals() const { return totals_; }
   KOKKOS_FUNCTION const Workspace<T>& work() const { return work_; }
 
   template <class B, class X>
@@ -94,11 +95,11 @@ class Call {
   Workspace<T> work_;
 };
 
-template <class System, class T>
-KOKKOS_INLINE_FUNCTION Outcome factor_alone(const System& system, const Workspace<T>& work) {
+template <class System>
+KOKKOS_INLINE_FUNCTION Outcome factor_alone(const System& system, const Call<System>& call) {
   Outcome outcome;
-  KOKKOS_IF_ON_HOST((outcome = in_kernel::factor(ThreadCrew<false>{}, system, work);))
-  KOKKOS_IF_ON_DEVICE((outcome = in_kernel::factor(ThreadCrew<true>{}, system, work);))
+  KOKKOS_IF_ON_HOST((outcome = in_kernel::factor(ThreadCrew<false>{}, system, call.work(), call.totals());))
+  KOKKOS_IF_ON_DEVICE((outcome = in_kernel::factor(ThreadCrew<true>{}, system, call.work(), call.totals());))
   return outcome;
 }
 
@@ -119,12 +120,12 @@ KOKKOS_INLINE_FUNCTION std::size_t workspace_bytes(const System& system) {
 }
 
 /// Factors with partial pivoting across block rows. The factors overwrite the blocks and fill the workspace; keep both
-/// for team_substitute. Every thread gets the same outcome.
+/// for team_substitute. Every thread gets the same outcome, which is `unstable` if the factors grew.
 template <detail::in_kernel::TeamMember Member, detail::in_kernel::OneSystem System,
           detail::in_kernel::LentMemory Memory>
 KOKKOS_INLINE_FUNCTION Outcome team_factor(const Member& member, const System& system, const Memory& workspace) {
   const detail::in_kernel::Call<System> call("trellis::team_factor", system, workspace);
-  return detail::in_kernel::factor(detail::in_kernel::TeamCrew<Member>{member}, system, call.work());
+  return detail::in_kernel::factor(detail::in_kernel::TeamCrew<Member>{member}, system, call.work(), call.totals());
 }
 
 /// Solves with the factors, which it only reads. `b` and `x` have a row for each unknown of this system, rank 1 or 2
@@ -148,7 +149,7 @@ KOKKOS_INLINE_FUNCTION Outcome team_solve(const Member& member, const System& sy
   const detail::in_kernel::Call<System> call("trellis::team_solve", system, workspace);
   const auto vectors = call.vectors(b, x);
   const detail::in_kernel::TeamCrew<Member> crew{member};
-  const Outcome outcome = detail::in_kernel::factor(crew, system, call.work());
+  const Outcome outcome = detail::in_kernel::factor(crew, system, call.work(), call.totals());
   detail::in_kernel::substitute(crew, system, call.work(), vectors, transpose);
   return outcome;
 }
@@ -157,7 +158,7 @@ KOKKOS_INLINE_FUNCTION Outcome team_solve(const Member& member, const System& sy
 template <detail::in_kernel::OneSystem System, detail::in_kernel::LentMemory Memory>
 KOKKOS_INLINE_FUNCTION Outcome thread_factor(const System& system, const Memory& workspace) {
   const detail::in_kernel::Call<System> call("trellis::thread_factor", system, workspace);
-  return detail::in_kernel::factor_alone(system, call.work());
+  return detail::in_kernel::factor_alone(system, call);
 }
 
 /// team_substitute by one thread.
@@ -177,7 +178,7 @@ KOKKOS_INLINE_FUNCTION Outcome thread_solve(const System& system, const B& b, co
                                             Transpose transpose = Transpose::none) {
   const detail::in_kernel::Call<System> call("trellis::thread_solve", system, workspace);
   const auto vectors = call.vectors(b, x);
-  const Outcome outcome = detail::in_kernel::factor_alone(system, call.work());
+  const Outcome outcome = detail::in_kernel::factor_alone(system, call);
   detail::in_kernel::substitute(detail::in_kernel::ThreadCrew<false>{}, system, call.work(), vectors, transpose);
   return outcome;
 }

@@ -193,18 +193,19 @@ struct ExamineSystems {
     return outcome;
   }
 
-  /// No multiplier exceeds 1, so the column's largest entry bounds each term of the pivot.
   KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(const StoredRow<T>& row, int k, R tallest) const {
     const R pivot = magnitude(row.column(k)[k]);
-    if (pivot > factors.cancellation * 3 * static_cast<R>(factors.largest_block) * tallest) return false;
-    StoredRow<T> back = row;
-    const auto one_earlier = [&] {
-      if (back.index() == 0) return in_kernel::Front<T>{};
-      back.retreat();
-      return front_of(back);
-    };
-    const in_kernel::Front<T> previous = one_earlier();
-    return pivot <= factors.cancellation * in_kernel::terms_of_pivot(front_of(row), previous, one_earlier(), k);
+    const R u_sum = 3 * static_cast<R>(factors.largest_block) * tallest;
+    return in_kernel::has_cancelled(pivot, u_sum, factors.cancellation, [&] {
+      StoredRow<T> back = row;
+      const auto one_earlier = [&] {
+        if (back.index() == 0) return in_kernel::Front<T>{};
+        back.retreat();
+        return front_of(back);
+      };
+      const in_kernel::Front<T> previous = one_earlier();
+      return in_kernel::terms_of_pivot(front_of(row), previous, one_earlier(), k);
+    });
   }
 
   /// Two columns that grow alike can cancel to a zero pivot. The tuned kernels leave nothing of a step that fails, so

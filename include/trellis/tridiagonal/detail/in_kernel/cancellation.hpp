@@ -1,33 +1,64 @@
 #pragma once
 
+// Whether a pivot of partial pivoting has cancelled: it is compared with the sum of the magnitudes of the terms that it
+// came from, which is its entry of |L||U|. Those are found by following its row back through the fronts.
+
 #include <trellis/tridiagonal/detail/in_kernel/front.hpp>
 
 namespace trellis::detail::in_kernel {
 
-/// Where the row that ended in place r of a factored front stood before that front's exchanges.
+/// An entry in column k of some block, on its way back.
 template <class T>
-KOKKOS_INLINE_FUNCTION int row_before_exchanges(const Front<T>& front, int r) {
-  for (int k = front.n - 1; k >= 0; --k) r = r == k ? front.pivots[k] : r == front.pivots[k] ? k : r;
-  return r;
-}
+struct Terms {
+  int k;
+  int row;  ///< In the first block row of the front last seen. Negative if it has met no earlier pivot.
+  RealOf<T> sum = 0;
 
-/// The sum of the magnitudes of the terms that pivot k of a factored front came from, which is its entry of |L||U|. The
-/// two fronts before it have n = 0 if there are none, and p = 0 if they have no fill.
+  /// Of pivot k, within its own front.
+  KOKKOS_FORCEINLINE_FUNCTION static Terms of_pivot(const Front<T>& front, int k) {
+    Terms terms{k, k, magnitude(front.left.top(k, k))};
+    terms.add(front.left.top, front.left.top, k);
+    terms.undo_exchanges(front, k);
+    return terms;
+  }
+
+  /// Goes back through the front before, where the column lies in `U`.
+  KOKKOS_FORCEINLINE_FUNCTION void go_through(const Front<T>& front, const Block<T>& U) {
+    add(front.left.bottom, U, front.n);
+    undo_exchanges(front, front.n + row);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Block<T>& L, const Block<T>& U, int count) {
+    for (int j = 0; j < count; ++j) sum += magnitude(L(row, j)) * magnitude(U(j, k));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void undo_exchanges(const Front<T>& front, int r) {
+    for (int j = r < front.n ? r : front.n - 1; j >= 0; --j)
+      r = r == j ? front.pivots[j] : r == front.pivots[j] ? j : r;
+    row = r < front.n ? r : -1;
+  }
+};
+
+/// For pivot k of a front. The two fronts before it have n = 0 if there are none, and p = 0 if they have no fill.
 template <class T>
 KOKKOS_INLINE_FUNCTION RealOf<T> terms_of_pivot(const Front<T>& front, const Front<T>& previous,
                                                 const Front<T>& earlier, int k) {
-  RealOf<T> sum = magnitude(front.left.top(k, k));
-  const auto add = [&](const Block<T>& L, int r, const Block<T>& U, int count) {
-    for (int j = 0; j < count; ++j) sum += magnitude(L(r, j)) * magnitude(U(j, k));
-  };
-  add(front.left.top, k, front.left.top, k);
-  // A row that came from the second block row of a front has met no pivot before that front's.
-  int r = row_before_exchanges(front, k);
-  if (r >= front.n || previous.n == 0) return sum;
-  add(previous.left.bottom, r, previous.middle.top, previous.n);
-  r = row_before_exchanges(previous, previous.n + r);
-  if (r < previous.n && earlier.p > 0) add(earlier.left.bottom, r, earlier.right.top, earlier.n);
-  return sum;
+  Terms<T> terms = Terms<T>::of_pivot(front, k);
+  if (terms.row >= 0) terms.go_through(previous, previous.middle.top);
+  if (terms.row >= 0 && earlier.p > 0) terms.go_through(earlier, earlier.right.top);
+  return terms.sum;
+}
+
+/// No multiplier exceeds 1, so the terms are bounded by `u_sum`: the sum of the pivot's column of |U|, or more.
+template <class R>
+KOKKOS_FORCEINLINE_FUNCTION bool may_have_cancelled(R pivot, R u_sum, R tolerance) {
+  return pivot <= tolerance * u_sum;
+}
+
+template <class R, class Sum>
+KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(R pivot, R u_sum, R tolerance, const Sum& sum_of_terms) {
+  return may_have_cancelled(pivot, u_sum, tolerance) && pivot <= tolerance * sum_of_terms();
 }
 
 }  // namespace trellis::detail::in_kernel

@@ -37,7 +37,7 @@ template <class T>
 struct Workspace {
   struct Notes {
     Candidate<T> candidates[most_searchers];
-    int saw_not_finite;
+    int saw_cancellation;
     Status status;
   };
 
@@ -56,9 +56,11 @@ struct Workspace {
   template <class Memory>
   KOKKOS_FUNCTION static Workspace in(const char* call, const Memory& memory, const Totals& totals) {
     Arena arena(call, memory, bytes(totals));
+    // A strip has a column, so `pivot_rows` can spare one. The pivots get that room, for the sums that wait among them.
+    const std::int64_t spare = totals.unknowns > 0 ? strip_width : 0;
     return {arena.take<Notes>(1), arena.take<T>(totals.two_blocks * strip_width),
-            arena.take<T>(totals.three_blocks * strip_width), arena.take<T>(totals.fill),
-            arena.take<int>(totals.unknowns + totals.block_rows)};
+            arena.take<T>(totals.three_blocks * strip_width - spare), arena.take<T>(totals.fill),
+            arena.take<int>(totals.unknowns + totals.block_rows + spare)};
   }
 };
 

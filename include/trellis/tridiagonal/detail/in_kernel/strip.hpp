@@ -8,6 +8,7 @@
 
 #include <trellis/tridiagonal/detail/arithmetic.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/environment.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/front.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/triangle.hpp>
 
@@ -132,6 +133,7 @@ KOKKOS_FORCEINLINE_FUNCTION StripResult factor_strip(const Crew& crew, const Fro
       crew.sync();
     }
     const T pivot = strip.values(k, k);
+    if (assumes_finite && !is_surely_finite(pivot)) return {Status::not_finite, strip.first + k};
     if (status_of_pivot(pivot) != Status::ok) return {status_of_pivot(pivot), strip.first + k};
     eliminate_column(crew, strip, k, pivot);
     crew.sync();

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/environment.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/front.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/triangle.hpp>
 #include <trellis/tridiagonal/transpose.hpp>
@@ -176,11 +177,12 @@ KOKKOS_INLINE_FUNCTION void substitute(const Crew& crew, const System& system, c
   const bool conjugates = is_complex<T> && transpose == Transpose::conjugate;
   for_each_place(crew, vectors.rows, vectors.columns, [&](std::int64_t r, std::int64_t c) {
     const T value = vectors.b(r, c);
-    vectors.x(r, c) = failed ? not_a_number<T>() : conjugates ? conjugate(value) : value;
+    vectors.x(r, c) = conjugates ? conjugate(value) : value;
+    if (failed) make_nan(vectors.x(r, c));
   });
   crew.sync();
   if (failed || vectors.rows == 0 || vectors.columns == 0) return;
-  sweep(crew, system, work, vectors, transpose != Transpose::none);
+  in_default_environment([&] { sweep(crew, system, work, vectors, transpose != Transpose::none); });
   if (conjugates) {
     for_each_place(crew, vectors.rows, vectors.columns,
                    [&](std::int64_t r, std::int64_t c) { vectors.x(r, c) = conjugate(vectors.x(r, c)); });
