@@ -68,42 +68,6 @@ Solved solve_unguarded(const Instance& on, const Geometries& geometries, const M
   return direct.solve_once(on, A, label, b, x);
 }
 
-/// The factors without pivots may be larger than those with, and any may overflow on the way to an x that is in range.
-/// So the systems whose x did get a second solve, with pivots and a smaller b, unless b is gone.
-template <class T>
-Report mend_overflow(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A,
-                     const std::string& label, const VectorAccess<const T>* b, const VectorAccess<T>& x,
-                     FactorOptions options, const Report& first) {
-  constexpr int headroom = OverflowGuard<T>::headroom;
-  const OverflowGuard<T> guard(on, geometries);
-  std::vector<int> chosen = guard.not_finite(x.as_const());
-  const std::vector<int> excused = b != nullptr ? guard.not_finite(*b) : std::vector<int>(chosen.size());
-  std::vector<Outcome> outcomes(chosen.size());
-  for (std::size_t s = 0; s < chosen.size(); ++s) {
-    outcomes[s] = first[static_cast<std::int64_t>(s)];
-    if (excused[s] != 0 || outcomes[s].status != Status::ok) chosen[s] = 0;
-  }
-  if (std::ranges::count(chosen, 0) == std::ssize(chosen)) return first;
-
-  if (b != nullptr) {
-    Allocation allocation;
-    const VectorAccess<T> smaller = guard.copy(*b, -headroom, allocation);
-    options.pivoting = Pivoting::always;
-    const Report second = solve_unguarded(on, geometries, A, label, smaller.as_const(), smaller, options).report;
-    guard.overwrite(smaller.as_const(), x, headroom, chosen);
-    for (std::size_t s = 0; s < chosen.size(); ++s) {
-      if (chosen[s] != 0) outcomes[s] = second[static_cast<std::int64_t>(s)];
-    }
-  }
-  const std::vector<int> still = guard.not_finite(x.as_const());
-  for (std::size_t s = 0; s < chosen.size(); ++s) {
-    chosen[s] = chosen[s] != 0 && still[s] != 0 ? -1 : 0;
-    if (chosen[s] != 0 && outcomes[s].status == Status::ok) outcomes[s] = {Status::not_finite, outcomes[s].pivoted};
-  }
-  guard.overwrite(x.as_const(), x, 0, chosen);
-  return {label, std::move(outcomes)};
-}
-
 }  // namespace
 
 template <class T>
@@ -125,7 +89,12 @@ Report solve_once(const Instance& on, const Geometries& geometries, const Matrix
   const VectorAccess<const T> kept = copies ? guard.copy(b, 0, allocation).as_const() : b;
   const auto [report, is_finite] = solve_unguarded(on, geometries, A, label, b, x, options);
   if (is_finite) return report;
-  return mend_overflow(on, geometries, A, label, in_place && !copies ? nullptr : &kept, x, options, report);
+  FactorOptions pivoting = options;
+  pivoting.pivoting = Pivoting::always;
+  return mend_overflow(guard, OneRank{}, label, in_place && !copies ? nullptr : &kept, x, report,
+                       [&](const VectorAccess<T>& smaller) {
+                         return solve_unguarded(on, geometries, A, label, smaller.as_const(), smaller, pivoting).report;
+                       });
 }
 
 TRELLIS_INSTANTIATE_FUNCTION(make_method)

@@ -118,4 +118,58 @@ class OverflowGuard {
   Geometries geometries_;
 };
 
+/// The ranks that hold a batch. `together` runs work that may throw, and `unite` sets each flag that any rank has set.
+struct OneRank {
+  static void together(const auto& work) { work(); }
+  static void unite(std::vector<int>& /*flags*/) {}
+};
+
+/// The factors without pivots may be larger than those with, and any may overflow on the way to an x that is in range.
+/// So the systems whose x did get a second solve, with pivots and in place in a smaller b, unless b is gone.
+template <class T, class Ranks, class SolveWithPivots>
+Report mend_overflow(const OverflowGuard<T>& guard, const Ranks& ranks, const std::string& label,
+                     const VectorAccess<const T>* b, const VectorAccess<T>& x, const Report& first,
+                     const SolveWithPivots& solve_with_pivots) {
+  constexpr int headroom = OverflowGuard<T>::headroom;
+  std::vector<int> chosen;
+  std::vector<int> excused;
+  std::vector<Outcome> outcomes;
+  ranks.together([&] {
+    chosen = guard.not_finite(x.as_const());
+    excused = b != nullptr ? guard.not_finite(*b) : std::vector<int>(chosen.size());
+    outcomes.resize(chosen.size());
+  });
+  ranks.unite(chosen);
+  ranks.unite(excused);
+  for (std::size_t s = 0; s < chosen.size(); ++s) {
+    outcomes[s] = first[static_cast<std::int64_t>(s)];
+    if (excused[s] != 0 || outcomes[s].status != Status::ok) chosen[s] = 0;
+  }
+  if (std::ranges::count(chosen, 0) == std::ssize(chosen)) return first;
+
+  if (b != nullptr) {
+    Allocation allocation;
+    VectorAccess<T> smaller;
+    ranks.together([&] { smaller = guard.copy(*b, -headroom, allocation); });
+    const Report second = solve_with_pivots(smaller);
+    ranks.together([&] { guard.overwrite(smaller.as_const(), x, headroom, chosen); });
+    for (std::size_t s = 0; s < chosen.size(); ++s) {
+      if (chosen[s] != 0) outcomes[s] = second[static_cast<std::int64_t>(s)];
+    }
+  }
+  std::vector<int> still;
+  ranks.together([&] { still = guard.not_finite(x.as_const()); });
+  ranks.unite(still);
+  for (std::size_t s = 0; s < chosen.size(); ++s) {
+    chosen[s] = chosen[s] != 0 && still[s] != 0 ? -1 : 0;
+    if (chosen[s] != 0 && outcomes[s].status == Status::ok) outcomes[s] = {Status::not_finite, outcomes[s].pivoted};
+  }
+  Report report;
+  ranks.together([&] {
+    guard.overwrite(x.as_const(), x, 0, chosen);
+    report = {label, std::move(outcomes)};
+  });
+  return report;
+}
+
 }  // namespace trellis::detail
