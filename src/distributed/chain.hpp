@@ -19,9 +19,9 @@
 
 namespace trellis::detail::ranks {
 
-/// What crosses a cut: the carry, or the unknowns of the block row before it, or those of both block rows.
-enum class Cargo : std::uint8_t { carry, one_block, two_blocks };
-inline constexpr int kinds_of_cargo = 3;
+/// What crosses a cut: the carry, or the unknowns of the block row before it, or those of both block rows, or a Ledger.
+enum class Cargo : std::uint8_t { carry, one_block, two_blocks, ledger };
+inline constexpr int kinds_of_cargo = 4;
 
 /// An end of a range. Both sizes are zero if nothing couples across it.
 struct Cut {
@@ -32,6 +32,7 @@ struct Cut {
   TRELLIS_INLINE std::int64_t offset(Cargo cargo) const { return offsets[static_cast<int>(cargo)]; }
   TRELLIS_INLINE std::int64_t length(Cargo cargo) const {
     const std::int64_t both = std::int64_t{before} + after;
+    if (cargo == Cargo::ledger) return (before + 2) * both;
     return cargo == Cargo::carry ? before * both : cargo == Cargo::one_block ? before : both;
   }
 };
@@ -40,6 +41,7 @@ struct Cut {
 struct Piece {
   std::int64_t system = 0;
   std::int64_t first_row = 0;  ///< The global number of block row 1.
+  std::int64_t global_unknowns = 0;
   Cut in;
   Cut out;
   std::int64_t value = 0;
@@ -71,7 +73,8 @@ struct Failure {
   TRELLIS_INLINE static std::int64_t in_pivot(Status status, std::int64_t block_row, int row) {
     return std::int64_t{1} << 62 | in_matrix(block_row, row) | (status == Status::singular ? 1 : 0);
   }
-  static Outcome outcome(std::int64_t failure) {
+  TRELLIS_INLINE static bool is_in_matrix(std::int64_t failure) { return failure < std::int64_t{1} << 62; }
+  TRELLIS_INLINE static Outcome outcome(std::int64_t failure) {
     if (failure == none) return {Status::ok, true};
     constexpr std::int64_t mask = (std::int64_t{1} << 31) - 1;
     return {(failure & 1) != 0 ? Status::singular : Status::not_finite, true, static_cast<int>((failure & mask) >> 1),
@@ -95,6 +98,14 @@ struct Chain {
   }
 };
 
+/// The block of A in block row i and block column j of a piece, where i is one of the rank's own. It must not be empty.
+template <class T>
+TRELLIS_INLINE Block<const T> given_block(const RangeAccess<T>& A, const Piece& piece, std::int64_t i, std::int64_t j) {
+  const Geometry& local = A.local.geometry;
+  if (j > 0 && j <= local.rows(piece.system)) return A.local.block(piece.system, i - 1, j - 1);
+  return (j == 0 ? A.before : A.after).block(piece.system, piece.size(local, i), piece.size(local, j));
+}
+
 /// Copies the rank's own block rows, and finds the first that is not finite.
 template <class T>
 struct LoadPieces {
@@ -105,8 +116,7 @@ struct LoadPieces {
   template <class Crew>
   KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t k, std::byte* /*scratch*/) const {
     const Piece& piece = chain.pieces[k];
-    const std::int64_t s = piece.system;
-    const std::int64_t rows = chain.local.rows(s);
+    const std::int64_t rows = chain.local.rows(piece.system);
     T* row = chain.values + piece.value + piece.row_values(chain.local, 0);
     for (std::int64_t i = 0; i < rows; ++i) {
       const int n = piece.size(chain.local, i + 1);
@@ -114,9 +124,7 @@ struct LoadPieces {
       for (std::int64_t j = i - 1; j <= i + 1; ++j) {
         const int width = piece.size(chain.local, j + 1);
         if (n == 0 || width == 0) continue;
-        const Block<const T> from = j < 0       ? A.before.block(s, n, width)
-                                    : j == rows ? A.after.block(s, n, width)
-                                                : A.local.block(s, i, j);
+        const Block<const T> from = given_block(A, piece, i + 1, j + 1);
         in_kernel::for_each_place(crew, n, width, [&](std::int64_t r, std::int64_t c) {
           const T value = from(r, c);
           to(r, c) = value;

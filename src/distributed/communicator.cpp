@@ -15,7 +15,7 @@
 namespace trellis::detail::ranks {
 namespace {
 
-/// Messages between two ranks arrive in order, and no one else has the communicator, so one tag serves all.
+/// Messages between two ranks arrive in order, and each call receives all of its own, so one tag serves all.
 constexpr int message_tag = 0;
 
 /// Every agreement reduces an array of one length, so that ranks in different calls still meet.
@@ -80,7 +80,37 @@ struct Complaint {
   }
 };
 
+void free_duplicate(MPI_Comm& comm) {
+  if (comm != MPI_COMM_NULL && mpi_is_running()) MPI_Comm_free(&comm);
+}
+
 }  // namespace
+
+struct Channel {
+  explicit Channel(MPI_Comm duplicate) : comm(duplicate) {}
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel() { free_duplicate(comm); }
+
+  /// Of the attribute by which the caller's communicator leads to its channel.
+  static int key() {
+    static const int created = [] {
+      int value = MPI_KEYVAL_INVALID;
+      check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, detach, &value, nullptr), "MPI_Comm_create_keyval");
+      return value;
+    }();
+    return created;
+  }
+
+  static int detach(MPI_Comm /*callers*/, int /*key*/, void* channel, void* /*state*/) {
+    const std::shared_ptr<Channel> last = std::move(static_cast<Channel*>(channel)->attached);
+    return MPI_SUCCESS;
+  }
+
+  MPI_Comm comm;
+  std::int64_t agreements = 0;
+  std::shared_ptr<Channel> attached;  ///< Itself, until the caller frees that communicator.
+};
 
 Communicator::Communicator(const char* call, MPI_Comm callers, const distributed::MessageOptions& options)
     : options_(options) {
@@ -91,11 +121,36 @@ Communicator::Communicator(const char* call, MPI_Comm callers, const distributed
   if (joins_two_groups != 0) throw_invalid_argument(call, "the communicator is an intercommunicator");
   check_mpi(MPI_Comm_rank(callers, &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(callers, &size_), "MPI_Comm_size");
-  check_mpi(MPI_Comm_dup(callers, &comm_), "MPI_Comm_dup");
+  void* attribute = nullptr;
+  int found = 0;
+  check_mpi(MPI_Comm_get_attr(callers, Channel::key(), static_cast<void*>(&attribute), &found), "MPI_Comm_get_attr");
+  if (found != 0) {
+    channel_ = static_cast<Channel*>(attribute)->attached;
+    comm_ = channel_->comm;
+  } else {
+    check_mpi(MPI_Comm_dup(callers, &comm_), "MPI_Comm_dup");
+  }
 }
+
+void Communicator::open(const char* call, MPI_Comm callers, Trouble& trouble, std::initializer_list<Common> values) {
+  const bool is_new = !channel_;
+  if (is_new) trouble.attempt([&] { channel_ = std::make_shared<Channel>(comm_); });
+  // Threads may then use different structures at once, so each keeps a channel to itself.
+  int threading = 0;
+  check_mpi(MPI_Query_thread(&threading), "MPI_Query_thread");
+  const bool is_concurrent = agree(call, trouble, values, threading == MPI_THREAD_MULTIPLE);
+  structure_ = serial_number();
+  if (!is_new || is_concurrent) return;
+  check_mpi(MPI_Comm_set_attr(callers, Channel::key(), channel_.get()), "MPI_Comm_set_attr");
+  channel_->attached = channel_;
+}
+
+std::int64_t Communicator::serial_number() const { return channel_->agreements; }
 
 Communicator::Communicator(Communicator&& other) noexcept
     : comm_(std::exchange(other.comm_, MPI_COMM_NULL)),
+      channel_(std::move(other.channel_)),
+      structure_(other.structure_),
       rank_(other.rank_),
       size_(other.size_),
       options_(other.options_),
@@ -104,7 +159,7 @@ Communicator::Communicator(Communicator&& other) noexcept
       requests_(std::move(other.requests_)) {}
 
 Communicator::~Communicator() {
-  if (comm_ != MPI_COMM_NULL && mpi_is_running()) MPI_Comm_free(&comm_);
+  if (!channel_) free_duplicate(comm_);
 }
 
 bool Communicator::has_the_ranks_of(const Communicator& other) const {
@@ -117,7 +172,13 @@ bool Communicator::has_the_ranks_of(const Communicator& other) const {
 bool Communicator::agree(const char* call, const Trouble& trouble, std::initializer_list<Common> values, bool flag) {
   require_mpi(call);
   // The least of the complements gives the greatest value in the same reduction.
-  enum : std::size_t { first_in_trouble, no_flag, the_call, the_values = the_call + 2 };
+  enum : std::size_t {
+    first_in_trouble,
+    no_flag,
+    the_call,
+    the_structure = the_call + 2,
+    the_values = the_structure + 2
+  };
   std::array<std::int64_t, the_values + 2 * most_common_values> least{};
   const auto offer = [&](std::size_t place, std::int64_t value) {
     least.at(place) = value;
@@ -126,14 +187,19 @@ bool Communicator::agree(const char* call, const Trouble& trouble, std::initiali
   least[first_in_trouble] = trouble.error() ? rank_ : size_;
   least[no_flag] = flag ? 0 : 1;
   offer(the_call, fingerprint(call));
+  offer(the_structure, structure_);
   for (std::size_t k = 0; k < values.size(); ++k) offer(the_values + 2 * k, values.begin()[k].value);
 
+  if (channel_) ++channel_->agreements;
   ++counts_.collectives;
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, least.data(), static_cast<int>(least.size()), MPI_INT64_T, MPI_MIN, comm_),
             "MPI_Allreduce");
 
   if (least[the_call] != ~least[the_call + 1]) {
     throw_invalid_argument(call, "another rank is in a different call; all must make the same calls in one order");
+  }
+  if (least[the_structure] != ~least[the_structure + 1]) {
+    throw_invalid_argument(call, "the ranks use different structures; all must use the result of one make_structure");
   }
   if (least[first_in_trouble] < size_) throw_trouble_of(static_cast<int>(least[first_in_trouble]), call, trouble);
   for (std::size_t k = 0; k < values.size(); ++k) {

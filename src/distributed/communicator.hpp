@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <exception>
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <trellis/distributed/detail/ranges.hpp>
 #include <trellis/distributed/options.hpp>
@@ -41,6 +42,10 @@ struct Transfer {
   std::span<std::byte> data;
 };
 
+/// A duplicate of the caller's communicator. The structures made from one share it, so that ranks which pass different
+/// structures to a call still meet.
+struct Channel;
+
 class Communicator {
  public:
   /// Collective. It allocates nothing, so it cannot fail on one rank alone.
@@ -58,8 +63,14 @@ class Communicator {
   distributed::Counts& counts() { return counts_; }
   const distributed::Counts& counts() const { return counts_; }
 
-  /// Collective. Throws on every rank if one is in trouble or in another call, or has other values. Returns whether
-  /// `flag` is set on any rank.
+  /// Collective. The first agreement, with the arguments of the constructor.
+  void open(const char* call, MPI_Comm callers, Trouble& trouble, std::initializer_list<Common> values);
+
+  /// Equal on all ranks, and greater after each agreement.
+  std::int64_t serial_number() const;
+
+  /// Collective. Throws on every rank if one is in trouble or in another call, or has another structure or other
+  /// values. Returns whether `flag` is set on any rank.
   bool agree(const char* call, const Trouble& trouble, std::initializer_list<Common> values = {}, bool flag = false);
 
   /// Runs `work`, which must not communicate, and then agrees.
@@ -99,7 +110,9 @@ class Communicator {
   void start(Direction direction, int rank, std::span<std::byte> data);
   [[noreturn]] void throw_trouble_of(int rank, const char* call, const Trouble& trouble);
 
-  MPI_Comm comm_ = MPI_COMM_NULL;
+  MPI_Comm comm_ = MPI_COMM_NULL;  // which the channel owns, once there is one
+  std::shared_ptr<Channel> channel_;
+  std::int64_t structure_ = 0;
   int rank_ = 0;
   int size_ = 1;
   distributed::MessageOptions options_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "distributed/chain.hpp"
+#include "distributed/chain_growth.hpp"
 #include "distributed/chain_sweeps.hpp"
 #include "distributed/ranges.hpp"
 #include "methods/method.hpp"
@@ -39,6 +40,7 @@ struct PiecePlan {
     Piece next = piece;
     piece.system = s;
     piece.first_row = own.first_row;
+    piece.global_unknowns = own.global_unknowns;
     const auto place = [](Cut& cut, const Cut& sizes, Cut& following) {
       cut.before = sizes.before;
       cut.after = sizes.after;
@@ -101,7 +103,8 @@ class Pipeline {
     for (std::size_t s = 0; s < outcomes.size(); ++s) {
       if (outcomes[s].pivoted) plan_.add(local_.on_host, static_cast<std::int64_t>(s), ranges_.own[s]);
     }
-    failures_.assign(static_cast<std::size_t>(plan_.count()), Failure::none);
+    found_.assign(static_cast<std::size_t>(plan_.count() * Findings::kinds), 0);
+    std::fill_n(found_.begin(), plan_.count(), Failure::none);
     const Piece& totals = plan_.pieces.back();
     carve(on, "trellis::distributed::Factorization::pivoted", allocation_, [&](Carver& carver) {
       chain_ = {local_.here, carver.upload(plan_.pieces), carver.take<T>(totals.value).data(),
@@ -110,22 +113,33 @@ class Pipeline {
       outgoing_ = carver.take<T>(totals.out.offset(Cargo::carry));
       notes_ = carver.take<Notes>(plan_.count()).data();
       strips_ = carver.take<T>(totals.strip).data();
-      failures_here_ = carver.upload(failures_);
+      ledger_in_ = carver.take<R>(totals.in.offset(Cargo::ledger));
+      ledger_out_ = carver.take<R>(totals.out.offset(Cargo::ledger));
+      findings_ = {carver.upload(found_), plan_.count()};
     });
-    ranges_.communicator.reserve(&on, std::max(incoming_.size_bytes(), outgoing_.size_bytes()));
+    ranges_.communicator.reserve(&on, std::max({incoming_.size_bytes(), outgoing_.size_bytes(), ledger_in_.size_bytes(),
+                                                ledger_out_.size_bytes()}));
     on.fence();
   }
 
   /// Collective. Completes the outcomes of the systems that pivot, equally on all ranks.
   void factor(const Instance& on, const RangeAccess<T>& A, std::span<Outcome> outcomes) {
-    run(on, "trellis::distributed::pivoting::load", 0, plan_.count(), LoadPieces<T>{chain_, A, failures_here_});
+    std::int64_t* const failures = findings_.from(Findings::failure, Findings::tallest).data();
+    run(on, "trellis::distributed::pivoting::load", 0, plan_.count(), LoadPieces<T>{chain_, A, failures});
     pass(on, Way::down, "trellis::distributed::pivoting::factor", Cargo::carry, 1, incoming_.data(), outgoing_.data(),
-         EliminatePieces<T>{chain_, incoming_.data(), outgoing_.data(), notes_, strips_, failures_here_});
-    on.download(failures_, failures_here_);
-    on.fence();
-    ranges_.communicator.minimize(failures_);
-    for (std::size_t k = 0; k < failures_.size(); ++k) {
-      outcomes[static_cast<std::size_t>(plan_.pieces[k].system)] = Failure::outcome(failures_[k]);
+         EliminatePieces<T>{chain_, incoming_.data(), outgoing_.data(), notes_, strips_, failures});
+    run(on, "trellis::distributed::pivoting::bound", 0, plan_.count(), BoundPieces<T>{chain_, A, findings_});
+    const Findings found = share(on, Findings::failure, Findings::norm);
+    bool is_settled = true;
+    for (std::int64_t k = 0; k < plan_.count(); ++k) is_settled &= found.are_enough<R>(k, plan_[k].global_unknowns);
+    if (!is_settled) {
+      on.upload(findings_.values, found_);
+      pass(on, Way::down, "trellis::distributed::pivoting::judge", Cargo::ledger, 1, ledger_in_.data(),
+           ledger_out_.data(), JudgePieces<T>{chain_, A, findings_, ledger_in_.data(), ledger_out_.data()});
+      share(on, Findings::norm, Findings::kinds);
+    }
+    for (std::int64_t k = 0; k < plan_.count(); ++k) {
+      outcomes[static_cast<std::size_t>(plan_[k].system)] = found.outcome<R>(k);
     }
     ranges_.communicator.counts().flops += plan_.factor_flops;
   }
@@ -149,6 +163,7 @@ class Pipeline {
   }
 
  private:
+  using R = RealOf<T>;
   using Notes = typename EliminatePieces<T>::Notes;
   enum class Way : std::uint8_t { down, up };
 
@@ -160,21 +175,30 @@ class Pipeline {
     for_each_crew(on, label, {end - first, plan_.largest_block, 0, first}, kernel);
   }
 
+  /// Collective. Combines these kinds of all ranks' findings, on the host.
+  Findings share(const Instance& on, Findings::Kind first, Findings::Kind end) {
+    const Findings found{found_.data(), plan_.count()};
+    on.download(found_, findings_.values);
+    on.fence();
+    ranges_.communicator.minimize(found.from(first, end));
+    return found;
+  }
+
   /// For each wave: receives across one cut, runs the kernel, and sends across the other.
-  template <class Kernel>
-  void pass(const Instance& on, Way way, const char* label, Cargo cargo, std::int64_t columns, T* at_in, T* at_out,
-            const Kernel& kernel) const {
+  template <class Value, class Kernel>
+  void pass(const Instance& on, Way way, const char* label, Cargo cargo, std::int64_t columns, Value* at_in,
+            Value* at_out, const Kernel& kernel) const {
     Communicator& communicator = ranges_.communicator;
     const std::int64_t waves =
         std::clamp<std::int64_t>(plan_.count() / smallest_wave_, 1, waves_per_rank * (communicator.size() - 1) + 1);
     for (std::int64_t wave = 0; wave < waves; ++wave) {
       const std::int64_t first = plan_.count() * wave / waves;
       const std::int64_t end = plan_.count() * (wave + 1) / waves;
-      const auto part = [&](T* message, const Cut& from, const Cut& to) {
-        return std::span<T>(message + from.offset(cargo) * columns, message + to.offset(cargo) * columns);
+      const auto part = [&](Value* message, const Cut& from, const Cut& to) {
+        return std::span<Value>(message + from.offset(cargo) * columns, message + to.offset(cargo) * columns);
       };
-      const std::span<T> in = part(at_in, plan_[first].in, plan_[end].in);
-      const std::span<T> out = part(at_out, plan_[first].out, plan_[end].out);
+      const std::span<Value> in = part(at_in, plan_[first].in, plan_[end].in);
+      const std::span<Value> out = part(at_out, plan_[first].out, plan_[end].out);
       const int step = way == Way::down ? 1 : -1;
       communicator.receive(&on, communicator.rank() - step, way == Way::down ? in : out);
       run(on, label, first, end, kernel);
@@ -190,14 +214,16 @@ class Pipeline {
 
   PiecePlan plan_;
   std::int64_t smallest_wave_ = 1;
-  std::vector<std::int64_t> failures_;
+  std::vector<std::int64_t> found_;
   Allocation allocation_;
   Chain<T> chain_;
   std::span<T> incoming_;
   std::span<T> outgoing_;
   Notes* notes_ = nullptr;
   T* strips_ = nullptr;
-  std::int64_t* failures_here_ = nullptr;
+  std::span<R> ledger_in_;
+  std::span<R> ledger_out_;
+  Findings findings_{};
 };
 
 }  // namespace trellis::detail::ranks

@@ -20,6 +20,7 @@ void lay_out_tree(Ranges& ranges, const Geometry& local) {
     Stretch& own = ranges.own.emplace_back();
     own.rows = local.rows(s);
     if (own.rows == 0) continue;
+    own.unknowns = local.unknowns(s);
     own.first = {local.size(s, 0), rank};
     own.last = {local.size(s, own.rows - 1), rank};
   }
@@ -37,12 +38,14 @@ void lay_out_tree(Ranges& ranges, const Geometry& local) {
 
 void unite(Stretch& both, const Stretch& left, const Stretch& right) {
   both.rows = left.rows + right.rows;
+  both.unknowns = left.unknowns + right.unknowns;
   both.first = left.rows > 0 ? left.first : right.first;
   both.last = right.rows > 0 ? right.last : left.last;
 }
 
 void place_halves(const Stretch& both, Stretch& left, Stretch& right) {
   left.global_rows = right.global_rows = both.global_rows;
+  left.global_unknowns = right.global_unknowns = both.global_unknowns;
   left.first_row = both.first_row;
   left.before = both.before;
   left.after = right.rows > 0 ? right.first : both.after;
@@ -63,7 +66,10 @@ void survey(Ranges& ranges) {
     communicator.send(nullptr, ranges.parent, std::span(top));
     communicator.receive(nullptr, ranges.parent, std::span(top));
   } else {
-    for (Stretch& whole : top) whole.global_rows = whole.rows;
+    for (Stretch& whole : top) {
+      whole.global_rows = whole.rows;
+      whole.global_unknowns = whole.unknowns;
+    }
   }
   for (std::size_t k = ranges.joins.size(); k-- > 0;) {
     Join& join = ranges.joins[k];
@@ -110,8 +116,8 @@ void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
   });
   // NOLINTNEXTLINE(bugprone-use-after-move): it has been moved only if there are ranges.
   Communicator& ours = ranges ? ranges->communicator : duplicate;
-  ours.agree(structure_call, trouble,
-             {{"the number of systems", local.num_systems}, {"largest_message", options.largest_message}});
+  ours.open(structure_call, communicator, trouble,
+            {{"the number of systems", local.num_systems}, {"largest_message", options.largest_message}});
   survey(*ranges);
   ours.together(structure_call, {}, [&] { keep(ranges, placement_of(ranges->own)); });
 }
@@ -122,6 +128,8 @@ void together(Ranges& ranges, const char* call, std::initializer_list<Common> va
 }
 
 distributed::Counts counts_of(const Ranges& ranges) { return ranges.communicator.counts(); }
+
+std::int64_t serial_number(const Ranges& ranges) { return ranges.communicator.serial_number(); }
 
 bool same_placement(const Ranges& a, const Ranges& b) {
   return &a == &b || (a.own == b.own && a.communicator.has_the_ranks_of(b.communicator));

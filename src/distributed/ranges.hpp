@@ -24,10 +24,12 @@ struct Edge {
 /// The block rows that the ranks of one node hold of one system.
 struct Stretch {
   std::int64_t rows = 0;
+  std::int64_t unknowns = 0;
   Edge first;
   Edge last;
   std::int64_t first_row = 0;
   std::int64_t global_rows = 0;
+  std::int64_t global_unknowns = 0;
   Edge before;
   Edge after;
 

@@ -27,9 +27,8 @@ class Tree {
   /// Allocates all that it needs, and fences the instance. It does not communicate.
   Tree(const Instance& on, Ranges& ranges, const Geometries& local, bool segments)
       : ranges_(ranges), systems_(local.on_host.num_systems) {
-    const int largest_block = std::max(largest_block_of(local.on_host), 1);
     for (const Stretch& own : ranges.own) {
-      tolerance_ = std::max(tolerance_, cancellation_tolerance<RealOf<T>>(own.global_rows * largest_block));
+      tolerance_ = std::max(tolerance_, cancellation_tolerance<RealOf<T>>(own.global_unknowns));
     }
     for (Geometries left = local;; left = levels_.back()->reduced()) {
       const bool cuts = segments && needs_segments(left.on_host);
@@ -59,7 +58,7 @@ class Tree {
       trouble.attempt([&] { reduce_joined(on, summary(k), merges_[k]); });
     }
     communicator.send(&on, ranges_.parent, summary(merges_.size()).message());
-    on.download(rejected, tolerance_, rejected_.data());
+    on.download(rejected, rejected_.data());
     on.fence();
     communicator.counts().flops += flops_.factor;
   }

@@ -115,6 +115,19 @@ TEST_F(Cost, OfThePivotingPath) {
   EXPECT_EQ(solve.collectives, 1);
 }
 
+TEST_F(Cost, OfJudgingFactorsThatHaveASmallDiagonalEntry) {
+  const int down = rank + 1 < P ? 1 : 0;
+  ranks->factor({.pivoting = Pivoting::always});
+  const distributed::Counts plain = counted(*ranks, [&] { ranks->refactor(); });
+  Batch doubtful = A;
+  doubtful[1](0, 0) = 0;
+  ranks->assign(doubtful);
+  const distributed::Counts more = counted(*ranks, [&] { ranks->refactor(); }) - plain;
+  EXPECT_EQ(more.messages, down);
+  EXPECT_EQ(more.bytes, word * 2 * S * n * (n + 2) * down);
+  EXPECT_EQ(more.collectives, 1);
+}
+
 TEST_F(Cost, OfManySystemsInWaves) {
   constexpr std::int64_t many = 1 << 15;  // Enough for the most waves, on up to 300 threads or multiprocessors.
   const Batch scalars = generate.batch(Kind::dominant, uniform_sizes(many, P, 1));

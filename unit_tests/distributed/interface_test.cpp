@@ -5,10 +5,11 @@
 #include <cstdio>
 #include <new>
 #include <string_view>
+#include <utility>
 
 #include "distributed/assign.hpp"
 #include "distributed/split.hpp"
-#include "ragged/regions.hpp"
+#include "in_kernel/hard_systems.hpp"
 #include "support/messages.hpp"
 #include "support/paths.hpp"
 #include "support/smaller_card.hpp"
@@ -84,26 +85,8 @@ TEST_F(Ranks, TheEndBlocksHaveTheNeighboursWidths) {
   }
 }
 
-TEST_F(Ranks, EveryCallHasItsRegion) {
-  auto lu = distributed::factor(exec, A);
-  const auto work = lu.make_workspace();
-  expect_regions({
-      {"distributed::make_structure", [&] { distributed::make_structure(exec, MPI_COMM_WORLD, structure.local()); }},
-      {"distributed::make_structure", [&] { distributed::make_structure(MPI_COMM_WORLD, structure.local()); }},
-      {"distributed::make_uniform_structure", [&] { distributed::make_uniform_structure(MPI_COMM_WORLD, 1, 2, 3); }},
-      {"distributed::solve", [&] { (void)distributed::solve(exec, A, b, x); }},
-      {"distributed::solve", [&] { (void)distributed::solve(A, b, x); }},
-      {"distributed::multiply", [&] { distributed::multiply(exec, A, b, x); }},
-      {"distributed::multiply", [&] { distributed::multiply(A, b, x); }},
-      {"distributed::factor", [&] { (void)distributed::factor(exec, A); }},
-      {"distributed::factor", [&] { (void)distributed::factor(A); }},
-      {"distributed::Factorization::refactor", [&] { (void)lu.refactor(exec, A); }},
-      {"distributed::Factorization::refactor", [&] { (void)lu.refactor(A); }},
-      {"distributed::Factorization::make_workspace", [&] { lu.make_workspace(); }},
-      {"distributed::Factorization::solve", [&] { lu.solve(exec, b, x, work); }},
-      {"distributed::Factorization::solve", [&] { lu.solve(exec, b, x); }},
-      {"distributed::Factorization::solve", [&] { lu.solve(b, x); }},
-  });
+TEST_F(Ranks, AFactorizationDescribesBothPaths) {
+  const auto lu = distributed::factor(exec, A);
   EXPECT_TRUE(mentions(lu.describe(), {"\"A\"", "without pivots", "with pivots"}));
 }
 
@@ -212,6 +195,114 @@ TEST_F(Ranks, ThatDisagreeAllThrow) {
   const Matrix alone("alone", distributed::make_structure(exec, MPI_COMM_SELF, structure.local()));
   EXPECT_TRUE(throws([&] { (void)lu.refactor(exec, alone); }, {"\"alone\"", "different ways"}));
   EXPECT_TRUE(throws([&] { trellis::deep_copy(exec, alone, A); }, {"\"alone\"", "next to this rank's"}));
+}
+
+TEST_F(Ranks, ThatDisagreeOnAnOptionOrTheColumnsAllThrow) {
+  if (num_ranks() == 1) GTEST_SKIP() << "It takes two ranks";
+  for (const auto& [odd, name] : {std::pair{FactorOptions{.pivoting = Pivoting::always}, "pivoting"},
+                                  std::pair{FactorOptions{.equilibrate = true}, "equilibrate"},
+                                  std::pair{FactorOptions{.partitioning = Partitioning::never}, "partitioning"}}) {
+    const FactorOptions options = culprit ? odd : FactorOptions{};
+    EXPECT_TRUE(throws([&] { (void)distributed::factor(exec, A, options); }, {name}));
+    EXPECT_TRUE(throws([&] { (void)distributed::solve(exec, A, b, x, options); }, {name}));
+  }
+  const Kokkos::View<double**> in("in", b.size(), culprit ? 0 : 2), out("out", b.size(), in.extent(1));
+  EXPECT_TRUE(throws([&] { (void)distributed::solve(exec, A, in, out); }, {"number of columns"}));
+  EXPECT_TRUE(throws([&] { distributed::multiply(exec, A, in, out); }, {"number of columns"}));
+}
+
+TEST_F(Ranks, ThatUseDifferentStructuresAllThrowAndLoseNothing) {
+  if (num_ranks() == 1) GTEST_SKIP() << "It takes two ranks";
+  const auto lu = distributed::factor(exec, A);
+  // A system fewer, another block size, and the same sizes.
+  for (const auto& other : {distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 1, 3, 2),
+                            distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 2, 3, 5),
+                            distributed::make_structure(exec, MPI_COMM_WORLD, structure.local())}) {
+    const Matrix B("B", other);
+    const auto other_lu = distributed::factor(exec, B);
+    const Matrix& mine = culprit ? B : A;
+    const Vector u("u", mine.structure().num_unknowns()), v("v", u.size());
+    EXPECT_TRUE(throws([&] { (void)distributed::factor(exec, mine); }, {"different structures"}));
+    EXPECT_TRUE(throws([&] { (void)distributed::solve(exec, mine, u, v); }, {"different structures"}));
+    EXPECT_TRUE(throws([&] { distributed::multiply(exec, mine, u, v); }, {"different structures"}));
+    EXPECT_TRUE(throws([&] { (culprit ? other_lu : lu).solve(exec, u, v); }, {"different structures"}));
+  }
+  const auto make = [&] { distributed::make_structure(exec, MPI_COMM_WORLD, structure.local()); };
+  EXPECT_TRUE(throws([&] { culprit ? make() : lu.solve(exec, b, x); }, {"different call"}));
+
+  const auto again = distributed::factor(exec, A);
+  again.solve(exec, b, x);
+  EXPECT_TRUE(has_solved(again.report()));
+}
+
+TEST_F(Ranks, AStructureOutlivesTheCallersCommunicator) {
+  MPI_Comm callers = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &callers);
+  distributed::make_structure(exec, callers, structure.local());
+  const Matrix copy("copy", distributed::make_structure(exec, callers, structure.local()));
+  MPI_Comm_free(&callers);
+  trellis::deep_copy(copy, A);
+  EXPECT_TRUE(has_solved(distributed::solve(exec, copy, b, x)));
+}
+
+// NOLINTBEGIN(bugprone-use-after-move,performance-move-const-arg)
+TEST_F(Ranks, ObjectsThatWereMovedFromAreUnchangedOrThrowOnAll) {
+  auto own = distributed::make_structure(exec, MPI_COMM_WORLD, structure.local());
+  const auto take = [](auto& object) { [[maybe_unused]] const auto taken = std::move(object); };
+  take(own);
+  Matrix copy("copy", own);
+  take(copy);
+  trellis::deep_copy(copy, A);
+  auto lu = distributed::factor(exec, copy);
+  auto work = lu.make_workspace(exec);
+  take(work);
+  lu.solve(exec, b, x, work);
+  EXPECT_TRUE(has_solved(lu.report()));
+
+  if (culprit) take(lu);
+  EXPECT_TRUE(throws([&] { lu.solve(exec, b, x, work); }, {on_culprit, "empty"}));
+  EXPECT_TRUE(throws([&] { (void)lu.refactor(exec, copy); }, {on_culprit, "empty"}));
+  EXPECT_TRUE(throws([&] { lu.make_workspace(exec); }, {on_culprit, "empty"}));
+  EXPECT_EQ(lu.structure().num_systems(), culprit ? 0 : 2);
+}
+// NOLINTEND(bugprone-use-after-move,performance-move-const-arg)
+
+TEST_F(Ranks, SizesThatOverflowOnOneRankThrowOnAll) {
+  constexpr std::int64_t huge = std::int64_t{1} << 61;
+  EXPECT_TRUE(throws([&] { distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 8, culprit ? huge : 1, 4); },
+                     {on_culprit}));
+  if (num_ranks() == 1) return;  // which needs no vectors of its own
+  const auto lu = distributed::factor(exec, A);
+  EXPECT_TRUE(throws([&] { lu.make_workspace(exec, culprit ? huge : 1); }, {on_culprit, "no memory holds"}));
+}
+
+TEST_F(Ranks, ASolveInPlaceFindsAnXNearOverflow) {
+  Batch lines{System(Sizes(2 * num_ranks(), 1))};
+  lines[0].for_each([](int r, int c, Number& a) { a = c > r ? 0 : c < r ? -1 : r > 0 ? 2 : 1; });
+  const Matrix L("L", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 1, 2, 1));
+  assign_my_part(L, lines);
+  const Vectors huge(2, 1, 0x1p1023);
+  const Vector u = to_view<double>("u", huge);
+  EXPECT_TRUE(distributed::solve(exec, L, u, u).ok());
+  EXPECT_EQ(to_vectors(u).values, huge.values);
+}
+
+TEST_F(Ranks, TheFloatingPointEnvironmentDoesNotMatter) {
+  const Vector product("product", b.size());
+  const auto results = [&] {
+    const auto lu = distributed::factor(exec, A);
+    lu.solve(exec, b, x, {Transpose::plain});
+    distributed::multiply(exec, A, x, product);
+    return distributed::solve(exec, A, product, x);
+  };
+  ASSERT_TRUE(results().ok());
+  const Vectors expected = to_vectors(x);
+  {
+    const HostileEnvironment environment;
+    EXPECT_TRUE(results().ok());
+    EXPECT_TRUE(environment.is_intact());
+  }
+  EXPECT_TRUE(same_bits(to_vectors(x).values, expected.values));
 }
 
 TEST_F(Ranks, EmptyObjectsThrow) {

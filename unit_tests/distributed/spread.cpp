@@ -10,7 +10,7 @@ namespace {
 std::vector<std::int64_t> as_numbers(const Outcomes& outcomes) {
   std::vector<std::int64_t> numbers;
   for (const Outcome& o : outcomes)
-    numbers.insert(numbers.end(), {static_cast<int>(o.status), o.pivoted, o.row, o.block_row});
+    numbers.insert(numbers.end(), {static_cast<int>(o.status), o.pivoted, o.row, o.block_row, o.nearly_singular});
   return numbers;
 }
 

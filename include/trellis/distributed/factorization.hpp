@@ -41,8 +41,9 @@ class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
 /// This rank's share of the factors of a batch, from distributed::factor. It owns all it needs.
 ///
 /// The constructor, refactor, make_workspace and solve are collective. What goes wrong on one rank is thrown on all:
-/// std::invalid_argument for misuse, before any work, and otherwise std::runtime_error. An empty factorization has no
-/// communicator, and so throws on its own rank alone. Overloads without an instance fence before and after.
+/// std::invalid_argument for misuse, before any work, and otherwise std::runtime_error. One that was moved from is
+/// empty. A default-constructed one has no communicator either, and so throws on its own rank alone. Overloads without
+/// an instance fence before and after.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Factorization
     : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::ranks::SpreadState<Space>,
@@ -57,6 +58,8 @@ class Factorization
 
   /// Holds no factors until one is assigned to it. A factorization can be moved, and not copied.
   Factorization() = default;
+  Factorization(Factorization&&) noexcept = default;
+  Factorization& operator=(Factorization&&) noexcept = default;
 
   /// The same as distributed::factor.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
@@ -73,14 +76,13 @@ class Factorization
       State& state = *state_;
       state.spread = Structure<Space>(A.structure());
       state.prepare(exec, state.spread.local());
-      state.store = detail::ranks::Compiled<Scalar>::prepare(detail::KokkosInstance(exec), call, ranges,
-                                                             state.geometries(), state.outcomes.data(), options);
+      state.store = detail::ranks::Compiled<Scalar>::prepare(detail::KokkosInstance(exec), ranges, state.geometries(),
+                                                             state.outcomes.data(), options);
       state.label = A.label();
-      state.number = A.structure().counts().collectives;
+      state.number = serial_number(ranges);
+      last_spread_ = state.spread;
     };
-    together(ranges, call,
-             {detail::ranks::scalar_type<Scalar>, {"the option pivoting", static_cast<std::int64_t>(options.pivoting)}},
-             std::cref(prepare));
+    detail::ranks::agree_to_factor<Scalar>(ranges, call, options, 0, std::cref(prepare));
     compute(exec, call, A);
   }
 
@@ -152,16 +154,22 @@ class Factorization
   }
 
  private:
-  detail::ranks::Ranges& ranges(const char* call) const { return *held(call).spread.impl_parts().ranges(); }
+  detail::ranks::Ranges& ranges(const char* call) const {
+    const bool is_connected = last_spread_.impl_parts().ranges.data() != nullptr;
+    return *(is_connected ? last_spread_ : held(call).spread).impl_parts().ranges();
+  }
 
   template <class Work>
   void agree(const char* call, std::int64_t columns, Transpose transpose, const Work& work) const {
-    detail::ranks::Ranges& its_ranges = ranges(call);
-    together(its_ranges, call,
-             {{"the ranks use different factorizations: the serial number", state_->number},
+    const auto checked = [&] {
+      held(call);
+      work();
+    };
+    together(ranges(call), call,
+             {{"the ranks use different factorizations: the serial number", state_ ? state_->number : 0},
               {"the number of columns", columns},
               {"the option transpose", static_cast<std::int64_t>(transpose)}},
-             std::cref(work));
+             std::cref(checked));
   }
 
   template <class Exec, class Matrix>
@@ -197,6 +205,8 @@ class Factorization
                                     detail::vector_access<Scalar>(x), work.values());
     return work;
   }
+
+  Structure<Space> last_spread_;  // It survives a move, so that a later use can be reported to all ranks.
 };
 
 /// Collective. Factors every system of `A` on `exec`, into its memory space, and leaves `A` unchanged. Allocates, and

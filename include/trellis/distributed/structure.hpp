@@ -44,6 +44,9 @@ class Structure {
 
   /// A batch of no systems, with no communicator.
   Structure() = default;
+  /// Moving copies, so the source stays as it was.
+  Structure(const Structure&) = default;
+  Structure& operator=(const Structure&) = default;
 
   /// The same sizes and communicator in this memory space. Not collective.
   template <detail::MemorySpace Other>
@@ -130,8 +133,8 @@ distributed::Structure<typename Exec::memory_space> spread(const Exec& exec, MPI
 namespace distributed {
 
 /// Collective. `local` holds this rank's block rows of every system, and all ranks must have equally many systems.
-/// Duplicates the communicator, allocates, and fences the instance. If it throws on one rank it throws on all, except
-/// for a null communicator or outside MPI_Init and MPI_Finalize.
+/// May duplicate the communicator; allocates, and fences the instance. If it throws on one rank it throws on all,
+/// except for a null communicator or outside MPI_Init and MPI_Finalize.
 template <detail::ExecutionSpace Exec, detail::MemorySpace Space>
 Structure<typename Exec::memory_space> make_structure(const Exec& exec, MPI_Comm communicator,
                                                       const trellis::Structure<Space>& local,

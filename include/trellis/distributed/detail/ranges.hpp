@@ -40,11 +40,14 @@ struct Common {
 };
 
 /// Collective. Runs `work`, which must not communicate. Throws on every rank if it throws on one, or if the ranks
-/// differ in the call or the values.
+/// differ in the call, the structure or the values.
 void together(Ranges& ranges, const char* call, std::initializer_list<Common> values,
               const std::function<void()>& work);
 
 distributed::Counts counts_of(const Ranges& ranges);
+
+/// Equal on all ranks, and greater after each `together`.
+std::int64_t serial_number(const Ranges& ranges);
 
 /// Whether both have the same ranks in the same order, and this rank the same place and neighbours in each system.
 bool same_placement(const Ranges& a, const Ranges& b);
