@@ -9,7 +9,7 @@ set(TRELLIS_OLDEST_KOKKOS 4.5)
 include(GNUInstallDirs)
 include(cmake/TrellisDependencies.cmake)
 
-option(TRELLIS_NATIVE_ARCH "Compile for this machine's processor" ${PROJECT_IS_TOP_LEVEL})
+option(TRELLIS_NATIVE_ARCH "Compile for this machine's processor alone, which takes less time" OFF)
 option(TRELLIS_WERROR "Treat compiler warnings as errors" OFF)
 option(TRELLIS_CCACHE "Compile through ccache if it is installed" ON)
 option(TRELLIS_DOWNLOAD_KOKKOS "Unpack Debian's Kokkos and Kokkos Kernels where none is found" OFF)

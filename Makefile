@@ -12,6 +12,8 @@
 BUILD_DIR ?= build/release
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 PREFIX ?= /usr/local
+# What runs in place needs the kernels of this processor alone. An installation gets them all.
+TRELLIS_NATIVE_ARCH ?= $(if $(filter install,$@),OFF,ON)
 
 # Kokkos warns at every start unless it is told whether to bind threads. Setting OMP_PLACES asks for binding.
 export OMP_PROC_BIND ?= $(if $(OMP_PLACES),spread,false)
@@ -22,7 +24,8 @@ kokkos_root = $(if $(Kokkos_ROOT),$(call absolute,$(Kokkos_ROOT)))
 prefix = $(call absolute,$(PREFIX))
 
 require = @bash cmake/debian/require.sh g++ cmake ninja-build $(1)
-configure = @bash cmake/configure.sh "$(BUILD_DIR)" "$(kokkos_root)" $(1) $(CMAKE_ARGS)
+configure = @bash cmake/configure.sh "$(BUILD_DIR)" "$(kokkos_root)" -DTRELLIS_NATIVE_ARCH=$(TRELLIS_NATIVE_ARCH) \
+  $(1) $(CMAKE_ARGS)
 build = @echo "-- Building $(1)" && cmake --build "$(BUILD_DIR)" --parallel $(JOBS) --target $(1)
 mpi_packages = libopenmpi-dev openmpi-bin
 test_packages = libcli11-dev libgtest-dev --optional $(mpi_packages)

@@ -17,6 +17,7 @@ from jobs import Failure, Job
 STAGES: dict[str, Callable[[Path], Iterable[Job]]] = {
     "cuda-other-scalars": partial(gpu.cuda_jobs, other_scalars=True), "cuda": gpu.cuda_jobs,
     "hip-other-scalars": partial(gpu.hip_jobs, other_scalars=True), "hip": gpu.hip_jobs,
+    "cuda-cards": gpu.cuda_card_jobs, "hip-cards": gpu.hip_card_jobs,
     "tidy": tidy.jobs, "headers": headers.jobs}
 
 

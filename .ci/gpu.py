@@ -14,6 +14,9 @@ from jobs import ROOT, Command, Failure, Job, compile_flags, debian_prefix, incl
 # Kernels with this in their name keep whole blocks in registers; a spill would cost them their speed.
 REGISTER_RESIDENT = "Lane"
 GPU_BACKEND = ROOT / "src/backends/gpu"
+# Compute capabilities, and Kokkos's name for their generation.
+NVIDIA_CARDS = {75: "TURING", 80: "AMPERE", 89: "ADA", 90: "HOPPER", 100: "BLACKWELL", 120: "BLACKWELL"}
+AMD_CARDS = ("gfx908", "gfx942", "gfx1030", "gfx1100", "gfx1101", "gfx1151", "gfx1152", "gfx1201")
 
 Kernel = tuple[str, dict[str, str]]
 
@@ -42,7 +45,7 @@ def library_sources(build: Path, other_scalars: bool) -> dict[Path, list[str]]:
             and is_for_another_scalar(file) == other_scalars}
 
 
-def enable_backend(build: Path, backend: str, setup_name: str, macros: list[str]) -> list[str]:
+def enable_backend(build: Path, backend: str, setup_name: str, card: str, macros: list[str]) -> list[str]:
     """Returns the flags that give Debian's Kokkos headers with a back end enabled."""
     headers = debian_prefix("kokkos") / "include"
     additions = {
@@ -52,14 +55,15 @@ def enable_backend(build: Path, backend: str, setup_name: str, macros: list[str]
         "KokkosCore_Config_SetupBackend.hpp": f"#include <setup/Kokkos_Setup_{setup_name}.hpp>",
         "desul/atomics/Config.hpp": f"#define DESUL_ATOMICS_ENABLE_{backend}",
     }
-    overlay = build / backend.lower()
+    overlay = build / backend.lower() / card
     for name, lines in additions.items():
         write(overlay / name, f"{(headers / name).read_text()}\n{lines}\n")
     return ["-isystem", str(overlay), "-isystem", str(headers)]
 
 
-def enable_cuda(build: Path) -> list[str]:
-    return enable_backend(build, "CUDA", "Cuda", ["ARCH_HOPPER", "ARCH_HOPPER90"])
+def enable_cuda(build: Path, card: int = 90) -> list[str]:
+    generation = f"ARCH_{NVIDIA_CARDS[card]}"
+    return enable_backend(build, "CUDA", "Cuda", f"sm_{card}", [generation, f"{generation}{card}"])
 
 
 def find_nvcc() -> str:
@@ -90,17 +94,23 @@ def clang_cuda_flags(build: Path) -> list[str]:
             f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl", *enable_cuda(build)]
 
 
-def cuda_job(build: Path, file: Path, flags: list[str]) -> Job:
+def cuda_job(build: Path, file: Path, flags: list[str], card: int = 90) -> Job:
     # Kokkos does not ask for --expt-relaxed-constexpr by default, so the library must compile without it.
-    command: Command = [find_nvcc(), "-x", "cu", "-arch=sm_90", "--extended-lambda", "--Werror=all-warnings",
-                        "-Xcompiler=-fopenmp", *flags, *enable_cuda(build), file]
-    output = build / "cuda" / f"{file.parent.name}_{file.stem}.o"
-    return Job(f"cuda {file.relative_to(ROOT)}", command, included_files(command),
+    command: Command = [find_nvcc(), "-x", "cu", f"-arch=sm_{card}", "--extended-lambda", "--Werror=all-warnings",
+                        "-Xcompiler=-fopenmp", *flags, *enable_cuda(build, card), file]
+    output = build / f"cuda/sm_{card}" / f"{file.parent.name}_{file.stem}.o"
+    return Job(f"cuda sm_{card} {file.relative_to(ROOT)}", command, included_files(command),
                lambda: run([*command, "-c", "-o", output]))
 
 
 def cuda_jobs(build: Path, other_scalars: bool = False) -> Iterator[Job]:
     return (cuda_job(build, file, flags) for file, flags in library_sources(build, other_scalars).items())
+
+
+def cuda_card_jobs(build: Path) -> Iterator[Job]:
+    file = GPU_BACKEND / "kernels_double.cpp"
+    flags = library_sources(build, other_scalars=False)[file]
+    return (cuda_job(build, file, flags, card) for card in NVIDIA_CARDS)
 
 
 def kernel_resources(assembly: str) -> Iterator[Kernel]:
@@ -149,14 +159,18 @@ def check_registers(assembly: str, expect_resident: bool) -> str:
     return table
 
 
-def hip_job(build: Path, file: Path, flags: list[str]) -> Job:
+def hip_command(build: Path, file: Path, flags: list[str], card: str) -> Command:
     wrappers = run(["clang++-19", "-print-resource-dir"]).strip() + "/include/cuda_wrappers"
     # Clang 19 reports deprecated calls inside libstdc++ 12 itself, as in std::stable_sort.
     warnings = ["-Wall", "-Wextra", "-Werror", "-Wno-deprecated-declarations"]
-    command: Command = ["clang++-19", "-x", "hip", "--offload-arch=gfx90a", "--cuda-device-only", "-nogpulib",
-                        "-nogpuinc", "-fopenmp", *warnings, "-isystem", debian_prefix("hip") / "include",
-                        "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h", *flags,
-                        *enable_backend(build, "HIP", "HIP", ["ARCH_AMD_GPU", "ARCH_AMD_GFX90A"]), file]
+    return ["clang++-19", "-x", "hip", f"--offload-arch={card}", "--cuda-device-only", "-nogpulib",
+            "-nogpuinc", "-fopenmp", *warnings, "-isystem", debian_prefix("hip") / "include",
+            "-isystem", wrappers, "-include", ROOT / ".ci/hip_prelude.h", *flags,
+            *enable_backend(build, "HIP", "HIP", card, ["ARCH_AMD_GPU", f"ARCH_AMD_{card.upper()}"]), file]
+
+
+def hip_job(build: Path, file: Path, flags: list[str]) -> Job:
+    command = hip_command(build, file, flags, "gfx90a")
 
     def compile_file() -> str:
         assembly = build / "hip" / f"{file.parent.name}_{file.stem}.s"
@@ -170,3 +184,14 @@ def hip_job(build: Path, file: Path, flags: list[str]) -> Job:
 
 def hip_jobs(build: Path, other_scalars: bool = False) -> Iterator[Job]:
     return (hip_job(build, file, flags) for file, flags in library_sources(build, other_scalars).items())
+
+
+def hip_card_job(build: Path, flags: list[str], card: str) -> Job:
+    """The header asserts that its width is the compiler's."""
+    command = hip_command(build, GPU_BACKEND / "warp.hpp", [*flags, "-Wno-pragma-once-outside-header", "-Wno-unused"], card)
+    return Job(f"hip {card} wavefront", command, included_files(command), lambda: run([*command, "-fsyntax-only"]))
+
+
+def hip_card_jobs(build: Path) -> Iterator[Job]:
+    flags = library_sources(build, other_scalars=False)[GPU_BACKEND / "kernels_double.cpp"]
+    return (hip_card_job(build, flags, card) for card in AMD_CARDS)

@@ -59,7 +59,7 @@ def compile_flags(build: Path) -> dict[Path, list[str]]:
         for word in words:
             if word in ("-isystem", "-include"):
                 kept.append(word + next(words))
-            elif word.startswith(("-I", "-D", "-std=", "-march=", "-mcpu=", "-fopenmp")):
+            elif word.startswith(("-I", "-D", "-std=", "-march=", "-mcpu=", "-mavx", "-mfma", "-fopenmp")):
                 kept.append(word)
         flags[Path(entry["file"]).resolve()] = kept
     return flags

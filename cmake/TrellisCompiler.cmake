@@ -1,12 +1,6 @@
 # How Trellis's own targets are compiled. Nothing here reaches a project that links them.
 include(CheckCXXCompilerFlag)
-
-if(TRELLIS_NATIVE_ARCH)
-  check_cxx_compiler_flag(-march=native TRELLIS_HAS_MARCH_NATIVE)
-  if(NOT TRELLIS_HAS_MARCH_NATIVE)
-    check_cxx_compiler_flag(-mcpu=native TRELLIS_HAS_MCPU_NATIVE)
-  endif()
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/TrellisExactMath.cmake)
 
 # trellis_configure_target(<target> [BASIC_WARNINGS])
 # Compiles a target as C++20, for this machine's processor if TRELLIS_NATIVE_ARCH is on, with strict warnings.
@@ -20,10 +14,14 @@ function(trellis_configure_target target)
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   endif()
 
-  if(TRELLIS_NATIVE_ARCH AND TRELLIS_HAS_MARCH_NATIVE)
-    target_compile_options(${target} PRIVATE -march=native)
-  elseif(TRELLIS_NATIVE_ARCH AND TRELLIS_HAS_MCPU_NATIVE)
-    target_compile_options(${target} PRIVATE -mcpu=native)
+  if(TRELLIS_NATIVE_ARCH)
+    check_cxx_compiler_flag(-march=native TRELLIS_HAS_MARCH_NATIVE)
+    if(TRELLIS_HAS_MARCH_NATIVE)
+      target_compile_options(${target} PRIVATE -march=native)
+    else()
+      check_cxx_compiler_flag(-mcpu=native TRELLIS_HAS_MCPU_NATIVE)
+      target_compile_options(${target} PRIVATE $<$<BOOL:${TRELLIS_HAS_MCPU_NATIVE}>:-mcpu=native>)
+    endif()
   endif()
 
   # The kernels' complex type is aligned as Kokkos's is, though most of their files do not see Kokkos.
@@ -31,12 +29,7 @@ function(trellis_configure_target target)
     target_compile_definitions(${target} PRIVATE TRELLIS_COMPLEX_ALIGNED_PARTS=1)
   endif()
 
-  # A parent project's fast-math would compile away the solver's tests for infinities and NaNs.
-  get_directory_property(inherited COMPILE_OPTIONS)
-  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-  if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}} ${inherited}" MATCHES "-Ofast|-ffast-math|-ffinite-math-only")
-    target_compile_options(${target} PRIVATE -fno-fast-math -fno-finite-math-only)
-  endif()
+  target_compile_options(${target} PRIVATE ${trellis_exact_math})
 
   if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(${target} PRIVATE -Wall -Wextra)

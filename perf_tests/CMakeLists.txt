@@ -4,6 +4,9 @@ if(NOT TRELLIS_BUILD_BENCHMARKS)
   return()
 endif()
 
+# The peers that are headers get the whole of this processor, however the library was compiled.
+set(TRELLIS_NATIVE_ARCH ON)
+
 # Everything that is neither timed nor a kernel. It does not see Kokkos, and is compiled for a short build.
 add_library(
   trellis_bench_driver OBJECT

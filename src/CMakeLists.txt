@@ -1,4 +1,5 @@
 option(TRELLIS_PORTABLE_ONLY "Build the portable back end alone, without the tuned ones" OFF)
+trellis_end_with_exact_math()
 
 # trellis_add_part(<name> [KOKKOS] <source>...)
 # An object library of the solver. One without KOKKOS stays with the host compiler under every execution space.
@@ -10,6 +11,7 @@ function(trellis_add_part name)
   trellis_configure_target(${name})
   if(arg_KOKKOS)
     target_link_libraries(${name} PRIVATE trellis_ragged)
+    trellis_exact_device_math(${name})
     if(trellis_device)
       target_compile_definitions(${name} PRIVATE TRELLIS_HAS_DEVICE)
     endif()
@@ -20,6 +22,8 @@ function(trellis_add_part name)
     elseif(trellis_device STREQUAL "HIP")
       target_compile_options(${name} PRIVATE "SHELL:-Xarch_host -ffp-contract=off")
     endif()
+  else()
+    target_compile_options(${name} PRIVATE ${trellis_host_only})
   endif()
 endfunction()
 
@@ -29,6 +33,16 @@ foreach(space IN ITEMS CUDA HIP SYCL OPENMPTARGET OPENACC)
     set(trellis_device ${space})
   endif()
 endforeach()
+
+# Where the C++ compiler is itself a GPU's, this hands a file to the host's.
+set(trellis_host_only "")
+if(trellis_device STREQUAL "CUDA")
+  include(CheckCXXSymbolExists)
+  check_cxx_symbol_exists(__NVCC__ "" TRELLIS_CXX_IS_NVCC_WRAPPER)
+  set(trellis_host_only $<$<BOOL:${TRELLIS_CXX_IS_NVCC_WRAPPER}>:--host-only>)
+elseif(trellis_device STREQUAL "HIP")
+  set(trellis_host_only -xc++)
+endif()
 
 # The longest compilations come first.
 trellis_add_part(trellis_api KOKKOS api/compiled.cpp steady_state/steady_state.cpp)
@@ -55,6 +69,7 @@ trellis_add_part(
   methods/order.cpp
   methods/partitioned/both_ends.cpp
   methods/partitioned/segments.cpp
+  runtime/instruction_set.cpp
   storage/packed.cpp
   storage/plan.cpp)
 

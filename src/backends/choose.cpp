@@ -20,7 +20,7 @@ Backend<T> tuned([[maybe_unused]] const Instance& on) {
   if (on.is_device()) return gpu::families<T>();
 #endif
 #ifdef TRELLIS_HAS_CPU_BACKEND
-  if (!on.is_device()) return cpu::families<T>();
+  if (!on.is_device()) return cpu::widest_families<T>();
 #endif
   return {};
 }

@@ -8,6 +8,7 @@
 #include <trellis/tridiagonal/detail/instance.hpp>
 
 #include "runtime/flag.hpp"
+#include "runtime/widened.hpp"
 
 #ifdef TRELLIS_HAS_DEVICE
 #include "runtime/kokkos.hpp"
@@ -47,7 +48,8 @@ void for_each(const Instance& on, const char* label, std::int64_t count, const K
     const std::int64_t end = std::min(count, (worker + 1) * run);
     for (std::int64_t item = worker * run; item < end; ++item) own(item);
   };
-  on.run(label, workers, std::ref(work));
+  const Widened widened(work);
+  on.run(label, workers, std::ref(widened));
 }
 
 template <class Value>

@@ -9,6 +9,7 @@
 
 #include "runtime/kokkos.hpp"
 #include "runtime/tasks.hpp"
+#include "runtime/widened.hpp"
 
 namespace trellis::detail {
 
@@ -75,11 +76,10 @@ void for_each_crew(const Instance& on, const char* label, const Crews& crews, co
     return launch_lightly(label, with(std::min(wanted, with(1).team_size_max(teams, Kokkos::ParallelForTag()))), teams);
   }
 #endif
-  for_each_task(on, label, workers_for(on, std::ssize(memory), crews.scratch_bytes), crews.count,
-                [&](std::int64_t item, int worker) {
-                  kernel(in_kernel::ThreadCrew<false>{}, crews.first + item,
-                         memory.data() + worker * crews.scratch_bytes);
-                });
+  const auto work = [&](std::int64_t item, int worker) {
+    kernel(in_kernel::ThreadCrew<false>{}, crews.first + item, memory.data() + worker * crews.scratch_bytes);
+  };
+  for_each_task(on, label, workers_for(on, std::ssize(memory), crews.scratch_bytes), crews.count, Widened(work));
 }
 
 }  // namespace trellis::detail

@@ -69,6 +69,14 @@ TEST(Backends, DescriptionSaysWhyKernelsWerePassedOver) {
                {"not " + tuned + " lanes: padding"}));
 }
 
+TEST(Backends, DescriptionNamesTheVectorsOfThisProcessor) {
+  const char* const vectors = std::getenv("TRELLIS_TEST_VECTORS");
+  if (vectors == nullptr) GTEST_SKIP() << "TRELLIS_TEST_VECTORS does not say what this processor has";
+  for (const int size : {3, 17}) {
+    EXPECT_TRUE(mentions(description("auto", {model_system(size, 2)}), {std::string(" ") + vectors + " "}));
+  }
+}
+
 TEST(Backends, DescriptionNamesEveryMethod) {
   Generator generate({});
   const Batch open = generate.batch(Kind::dominant, uniform_sizes(1, 100, 2));

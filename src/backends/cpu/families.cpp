@@ -7,14 +7,16 @@
 #include "backends/portable/kernels.hpp"
 #include "runtime/tasks.hpp"
 
-namespace trellis::detail::cpu {
+namespace trellis::detail::cpu::inline TRELLIS_ISA {
 namespace {
 
 template <class T>
 class Lanes final : public Kernels<T> {
  public:
   const char* name() const override { return "cpu lanes"; }
-  const char* purpose() const override { return "small real blocks of one size, with a system in each SIMD lane"; }
+  const char* purpose() const override {
+    return "small real blocks of one size, with a system in each " TRELLIS_VECTORS " lane";
+  }
 
   const char* declines(const Instance& /*on*/, const Request& request) const override {
     return request.pivots ? "they do not pivot" : request.unfit_for_packs(largest_lane_block);
@@ -65,8 +67,8 @@ class Panels final : public portable::BlockRows<T> {
  public:
   const char* name() const override { return "cpu panels"; }
   const char* purpose() const override {
-    return "any sizes, in register tiles, with a thread for each system and all threads for one that would outlast the "
-           "rest";
+    return "any sizes, in " TRELLIS_VECTORS
+           " register tiles, with a thread for each system and all threads for one that would outlast the rest";
   }
 
   Index factor_scratch(const Instance& on, const Plan& plan) const override {
@@ -102,4 +104,4 @@ Backend<T> families() {
 
 TRELLIS_INSTANTIATE_FUNCTION(families)
 
-}  // namespace trellis::detail::cpu
+}  // namespace trellis::detail::cpu::inline TRELLIS_ISA

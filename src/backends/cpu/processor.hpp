@@ -16,11 +16,21 @@
 #define TRELLIS_NO_UNROLL _Pragma("GCC unroll 1")
 #define TRELLIS_INLINE_LAMBDA __attribute__((always_inline))
 
-/// The kernels for each instruction set have a namespace of their own.
-#ifndef TRELLIS_ISA
-#define TRELLIS_ISA native
+#if defined(__AVX512F__)
+#define TRELLIS_VECTORS "AVX-512"
+#elif defined(__AVX2__)
+#define TRELLIS_VECTORS "AVX2"
+#elif defined(__AVX__)
+#define TRELLIS_VECTORS "AVX"
+#elif defined(__SSE2__)
+#define TRELLIS_VECTORS "SSE2"
+#elif defined(__ARM_NEON)
+#define TRELLIS_VECTORS "NEON"
+#else
+#define TRELLIS_VECTORS "SIMD"
 #endif
 
+// The build names a namespace for each instruction set.
 namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 using Index = std::int64_t;

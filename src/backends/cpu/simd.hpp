@@ -105,11 +105,21 @@ TRELLIS_INLINE V greater(V a, V b) {
   return a > b ? a : b;
 }
 
+/// The vector of these lanes, which count through `a` and then `b`.
+template <int... Lane, class V>
+TRELLIS_INLINE V pick_lanes(V a, V b) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, Lane...);
+#else
+  return __builtin_shuffle(a, b, Mask<LaneOf<V>>{Lane...});
+#endif
+}
+
 /// Exchanges lanes that are `Distance` apart.
 template <int Distance, class V>
 TRELLIS_INLINE V exchange_lanes(V v) {
   return [&]<int... L>(std::integer_sequence<int, L...>) TRELLIS_INLINE_LAMBDA {
-    return __builtin_shufflevector(v, v, (L ^ Distance)...);
+    return pick_lanes<(L ^ Distance)...>(v, v);
   }(std::make_integer_sequence<int, lanes_of<V>>{});
 }
 
@@ -174,8 +184,8 @@ TRELLIS_INLINE void transpose(Vector<T>* square) {
     const auto exchange = [&]<int... L>(int i, std::integer_sequence<int, L...>) TRELLIS_INLINE_LAMBDA {
       const Vector<T> a = square[i];
       const Vector<T> b = square[i + Half];
-      square[i] = __builtin_shufflevector(a, b, ((L & run) != 0 ? all + L - run : L)...);
-      square[i + Half] = __builtin_shufflevector(a, b, ((L & run) != 0 ? all + L : L + run)...);
+      square[i] = pick_lanes<((L & run) != 0 ? all + L - run : L)...>(a, b);
+      square[i + Half] = pick_lanes<((L & run) != 0 ? all + L : L + run)...>(a, b);
     };
     TRELLIS_UNROLL
     for (int i = 0; i < width<T>; ++i) {

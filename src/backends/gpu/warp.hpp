@@ -24,11 +24,18 @@ using LaneMask = std::uint64_t;
 
 #if defined(__HIPCC__)
 
-#if defined(KOKKOS_ARCH_AMD_GFX1030) || defined(KOKKOS_ARCH_AMD_GFX1100) || defined(KOKKOS_ARCH_AMD_GFX1103) || \
-    defined(KOKKOS_ARCH_AMD_GFX1201)
-inline constexpr int warp_width = 32;
-#else
+// The compiler knows the width only in its pass for the device. The host's goes by Kokkos's card, and must agree.
+#if defined(KOKKOS_ARCH_AMD_GFX906) || defined(KOKKOS_ARCH_AMD_GFX908) || defined(KOKKOS_ARCH_AMD_GFX90A) ||     \
+    defined(KOKKOS_ARCH_AMD_GFX940) || defined(KOKKOS_ARCH_AMD_GFX942) || defined(KOKKOS_ARCH_AMD_GFX942_APU) || \
+    defined(KOKKOS_ARCH_AMD_GFX950)
 inline constexpr int warp_width = 64;
+#else
+inline constexpr int warp_width = 32;
+#endif
+#if defined(__HIP_DEVICE_COMPILE__) && defined(__GFX9__)
+static_assert(warp_width == 64, "warp_width is not that of the compiler's target");
+#elif defined(__HIP_DEVICE_COMPILE__)
+static_assert(warp_width == 32, "warp_width is not that of the compiler's target");
 #endif
 
 TRELLIS_DEVICE void sync_warp() {
