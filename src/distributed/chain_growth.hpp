@@ -37,7 +37,7 @@ struct Findings {
     const R most = in_kernel::Rounded<R>::value(greatest(tallest, k));
     const R least = in_kernel::Rounded<R>::value(std::max(static_cast<int>((*this)(shortest, k)) - 1, 0));
     return is_within_growth<R>(most, least) &&
-           !in_kernel::may_have_cancelled(least, 3 * static_cast<R>(greatest(widest, k)) * most,
+           !in_kernel::may_have_cancelled(least, 3 * static_cast<R>(greatest(widest, k)) * most, most,
                                           cancellation_tolerance<R>(unknowns));
   }
 
@@ -226,6 +226,7 @@ struct JudgePieces {
     const Ledger<R> out(outgoing, piece.out);
     const bool is_inherited = j < 2 && piece.in.before > 0;
     const auto widest = static_cast<R>(-findings(Findings::widest, k));
+    const R heaviest = Size::value(static_cast<int>(-findings(Findings::tallest, k)));
     const auto U = column.of_u();
     int rows[3] = {};
     Block<const T> given[3];
@@ -246,7 +247,8 @@ struct JudgePieces {
       }
       const auto terms = [&] { return earlier_terms(column, in, 0, in_kernel::Terms<T>::of_pivot(column.front(), c)); };
       const R tolerance = cancellation_tolerance<R>(piece.global_unknowns);
-      if (!failed && in_kernel::has_cancelled(magnitude(U.blocks[0](c, c)), 3 * widest * most, tolerance, terms)) {
+      if (!failed &&
+          in_kernel::has_cancelled(magnitude(U.blocks[0](c, c)), 3 * widest * most, heaviest, tolerance, terms)) {
         Kokkos::atomic_store(&findings(Findings::cancelled, k), std::int64_t{-1});
       }
       return in_kernel::height(most, sum);

@@ -33,7 +33,7 @@ struct SolveOnce {
     });
     if (is_finite) return report;
     options.pivoting = Pivoting::always;
-    return mend_overflow(guard, *this, label, &kept, x, report, [&](const VectorAccess<T>& smaller) {
+    return mend_overflow(guard, *this, label, kept, x, report, [&](const VectorAccess<T>& smaller) {
       return unguarded(smaller.as_const(), smaller, options, [] {}).report;
     });
   }

@@ -27,9 +27,6 @@ class Tree {
   /// Allocates all that it needs, and fences the instance. It does not communicate.
   Tree(const Instance& on, Ranges& ranges, const Geometries& local, bool segments)
       : ranges_(ranges), systems_(local.on_host.num_systems) {
-    for (const Stretch& own : ranges.own) {
-      tolerance_ = std::max(tolerance_, cancellation_tolerance<RealOf<T>>(own.global_unknowns));
-    }
     for (Geometries left = local;; left = levels_.back()->reduced()) {
       const bool cuts = segments && needs_segments(left.on_host);
       levels_.push_back(make_level(on, left, choose_separators(left.on_host, ranges.own, cuts)));
@@ -134,9 +131,9 @@ class Tree {
 
   void reduce_own(const Instance& on, const RangeAccess<T>& A) {
     fill(on, "trellis::distributed::clear", rejected_.data(), systems_, 0);
-    levels_.front()->reduce(on, A.local, nullptr, tolerance_, rejected_.data());
+    levels_.front()->reduce(on, A.local, nullptr, rejected_.data());
     for (std::size_t k = 1; k < levels_.size(); ++k) {
-      levels_[k]->reduce(on, levels_[k - 1]->complement(), levels_[k - 1]->references(), tolerance_, rejected_.data());
+      levels_[k]->reduce(on, levels_[k - 1]->complement(), levels_[k - 1]->references(), rejected_.data());
     }
     summarize(on, *levels_.back(), own_);
     for_each_crew(on, "trellis::distributed::add_ends", {systems_}, AddEnds<T>{own_, A.before, A.after});
@@ -145,7 +142,7 @@ class Tree {
   void reduce_joined(const Instance& on, const Summary<T>& ours, const Merge& merge) {
     for_each_crew(on, "trellis::distributed::join", {systems_},
                   JoinSummaries<T>{ours, merge.theirs, merge.both, merge.joined, merge.references});
-    merge.reduction->reduce(on, merge.joined, merge.references, tolerance_, rejected_.data());
+    merge.reduction->reduce(on, merge.joined, merge.references, rejected_.data());
     summarize(on, *merge.reduction, merge.both);
   }
 
@@ -201,7 +198,6 @@ class Tree {
   WorkspaceNeeds needs_;
   std::int64_t message_rows_ = 0;
   Flops flops_;
-  RealOf<T> tolerance_ = 0;
 };
 
 }  // namespace trellis::detail::ranks

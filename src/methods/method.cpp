@@ -62,9 +62,7 @@ Solved solve_unguarded(const Instance& on, const Geometries& geometries, const M
   if (const auto method = reordering<T>(on, geometries, nullptr, order, options.pivoting)) {
     return factor_and_solve(on, geometries, *method, A, label, b, x);
   }
-  // The fused kernels write x before the pivoting path allocates, so in place a failed allocation would lose b.
-  const bool may_fuse = b.columns == 1 && b.values.data != x.values.data;
-  Direct<T> direct(on, geometries, nullptr, options.pivoting, may_fuse ? Use::one_column_once : Use::many_solves);
+  Direct<T> direct(on, geometries, nullptr, options.pivoting, b.columns == 1 ? Use::one_column_once : Use::many_solves);
   return direct.solve_once(on, A, label, b, x);
 }
 
@@ -85,16 +83,20 @@ Report solve_once(const Instance& on, const Geometries& geometries, const Matrix
   const OverflowGuard<T> guard(on, geometries);
   Allocation allocation;
   const bool in_place = b.values.data == x.values.data;
-  const bool copies = in_place && guard.is_near_overflow(b);
-  const VectorAccess<const T> kept = copies ? guard.copy(b, 0, allocation).as_const() : b;
-  const auto [report, is_finite] = solve_unguarded(on, geometries, A, label, b, x, options);
-  if (is_finite) return report;
-  FactorOptions pivoting = options;
-  pivoting.pivoting = Pivoting::always;
-  return mend_overflow(guard, OneRank{}, label, in_place && !copies ? nullptr : &kept, x, report,
-                       [&](const VectorAccess<T>& smaller) {
-                         return solve_unguarded(on, geometries, A, label, smaller.as_const(), smaller, pivoting).report;
-                       });
+  const VectorAccess<const T> kept = in_place ? guard.copy(b, 0, allocation).as_const() : b;
+  try {
+    const auto [report, is_finite] = solve_unguarded(on, geometries, A, label, kept, x, options);
+    if (is_finite) return report;
+    FactorOptions pivoting = options;
+    pivoting.pivoting = Pivoting::always;
+    return mend_overflow(guard, OneRank{}, label, kept, x, report, [&](const VectorAccess<T>& smaller) {
+      return solve_unguarded(on, geometries, A, label, smaller.as_const(), smaller, pivoting).report;
+    });
+  } catch (...) {
+    // The fused kernels write x before the pivoting path allocates.
+    if (in_place) guard.restore(kept, x);
+    throw;
+  }
 }
 
 TRELLIS_INSTANTIATE_FUNCTION(make_method)

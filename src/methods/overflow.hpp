@@ -9,28 +9,26 @@
 
 namespace trellis::detail {
 
-/// Sets a flag for each system, or one for all, that has a value which is over the limit or NaN.
+/// Sets a flag for each system, or one for all, that has a value which is not finite.
 template <class T>
-struct FindLarge {
+struct FindNotFinite {
   VectorAccess<const T> v;
-  double limit;
   int* flags;
   bool by_system;
 
   TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
     const Block<const T> own = v.at(geometry, at.s, at.i);
-    bool large = false;
-    for (int r = at.first; r < at.end; ++r)
-      large |= !(is_finite(own(r, column)) && larger_part(precise(own(r, column))) <= limit);
-    if (large) set_flag(flags + (by_system ? at.s : 0));
+    bool finite = true;
+    for (int r = at.first; r < at.end; ++r) finite &= is_finite(own(r, column));
+    if (!finite) set_flag(flags + (by_system ? at.s : 0));
   }
 };
 
 /// Looks at the first block row of a system alone. An item is a system's column.
 template <class T>
-struct FindLargeAtHead {
+struct FindAtHead {
   Geometry geometry;
-  FindLarge<T> find;
+  FindNotFinite<T> find;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
     const std::int64_t s = item % geometry.num_systems;
@@ -44,9 +42,9 @@ template <class T>
 void flag_not_finite(const Instance& on, const Geometries& geometries, const VectorAccess<T>& x, bool in_natural_order,
                      int* flag) {
   constexpr const char* label = "trellis::solve::check";
-  const FindLarge<T> find{x.as_const(), largest<RealOf<T>>, flag, false};
+  const FindNotFinite<T> find{x.as_const(), flag, false};
   if (in_natural_order && geometries.on_host.has_common_size()) {
-    for_each(on, label, geometries.on_host.num_systems * x.columns, FindLargeAtHead<T>{geometries.here, find});
+    for_each(on, label, geometries.on_host.num_systems * x.columns, FindAtHead<T>{geometries.here, find});
   } else {
     for_each_stretch(on, label, geometries, x.columns, find);
   }
@@ -64,6 +62,10 @@ struct ShiftVectors {
     const int choice = chosen != nullptr ? chosen[at.s] : 1;
     const Block<const T> input = from.at(geometry, at.s, at.i);
     const Block<T> output = to.at(geometry, at.s, at.i);
+    if (shift == 0 && chosen == nullptr) {
+      for (int r = at.first; r < at.end; ++r) output(r, column) = input(r, column);
+      return;
+    }
     for (int r = at.first; r < at.end && choice != 0; ++r) {
       output(r, column) = choice < 0 ? not_a_number<T>() : convert<T>(shifted(precise(input(r, column)), shift));
     }
@@ -78,12 +80,12 @@ class OverflowGuard {
 
   OverflowGuard(const Instance& on, const Geometries& geometries) : on_(on), geometries_(geometries) {}
 
-  /// By system, whether it has a value that is not finite. Allocates, and fences the instance, as do the others.
-  std::vector<int> not_finite(const VectorAccess<const T>& v) const { return find(v, largest<RealOf<T>>, true); }
-
-  /// Whether a second solve might need b, or the way to tell that it was not finite.
-  bool is_near_overflow(const VectorAccess<const T>& b) const {
-    return find(b, shifted(largest<RealOf<T>>, -2 * headroom), false)[0] != 0;
+  /// By system, whether it has a value that is not finite. Allocates, and fences the instance.
+  std::vector<int> not_finite(const VectorAccess<const T>& v) const {
+    const Buffer<int> flags(on_, label, geometries_.on_host.num_systems);
+    fill(on_, label, flags.data(), std::ssize(flags), 0);
+    for_each_stretch(on_, label, geometries_, v.columns, FindNotFinite<T>{v, flags.data(), true});
+    return read_back(on_, flags.data(), std::ssize(flags));
   }
 
   /// A copy of v times 2^shift, in `allocation`.
@@ -94,6 +96,12 @@ class OverflowGuard {
           [&](Carver& carver) { result.values.data = carver.take<T>(rows * v.columns).data(); });
     for_each_stretch(on_, label, geometries_, v.columns, ShiftVectors<T>{v, result, shift, nullptr});
     return result;
+  }
+
+  /// Undoes `copy`, and fences the instance.
+  void restore(const VectorAccess<const T>& copied, const VectorAccess<T>& v) const {
+    for_each_stretch(on_, label, geometries_, v.columns, ShiftVectors<T>{copied, v, 0, nullptr});
+    on_.fence();
   }
 
   void overwrite(const VectorAccess<const T>& from, const VectorAccess<T>& to, int shift,
@@ -107,13 +115,6 @@ class OverflowGuard {
  private:
   static constexpr const char* label = "trellis::solve::overflow";
 
-  std::vector<int> find(const VectorAccess<const T>& v, double limit, bool by_system) const {
-    const Buffer<int> flags(on_, label, by_system ? geometries_.on_host.num_systems : 1);
-    fill(on_, label, flags.data(), std::ssize(flags), 0);
-    for_each_stretch(on_, label, geometries_, v.columns, FindLarge<T>{v, limit, flags.data(), by_system});
-    return read_back(on_, flags.data(), std::ssize(flags));
-  }
-
   const Instance& on_;
   Geometries geometries_;
 };
@@ -125,10 +126,10 @@ struct OneRank {
 };
 
 /// The factors without pivots may be larger than those with, and any may overflow on the way to an x that is in range.
-/// So the systems whose x did get a second solve, with pivots and in place in a smaller b, unless b is gone.
+/// So the systems whose x did get a second solve, with pivots and in place in a smaller b.
 template <class T, class Ranks, class SolveWithPivots>
 Report mend_overflow(const OverflowGuard<T>& guard, const Ranks& ranks, const std::string& label,
-                     const VectorAccess<const T>* b, const VectorAccess<T>& x, const Report& first,
+                     const VectorAccess<const T>& b, const VectorAccess<T>& x, const Report& first,
                      const SolveWithPivots& solve_with_pivots) {
   constexpr int headroom = OverflowGuard<T>::headroom;
   std::vector<int> chosen;
@@ -136,7 +137,7 @@ Report mend_overflow(const OverflowGuard<T>& guard, const Ranks& ranks, const st
   std::vector<Outcome> outcomes;
   ranks.together([&] {
     chosen = guard.not_finite(x.as_const());
-    excused = b != nullptr ? guard.not_finite(*b) : std::vector<int>(chosen.size());
+    excused = guard.not_finite(b);
     outcomes.resize(chosen.size());
   });
   ranks.unite(chosen);
@@ -147,15 +148,13 @@ Report mend_overflow(const OverflowGuard<T>& guard, const Ranks& ranks, const st
   }
   if (std::ranges::count(chosen, 0) == std::ssize(chosen)) return first;
 
-  if (b != nullptr) {
-    Allocation allocation;
-    VectorAccess<T> smaller;
-    ranks.together([&] { smaller = guard.copy(*b, -headroom, allocation); });
-    const Report second = solve_with_pivots(smaller);
-    ranks.together([&] { guard.overwrite(smaller.as_const(), x, headroom, chosen); });
-    for (std::size_t s = 0; s < chosen.size(); ++s) {
-      if (chosen[s] != 0) outcomes[s] = second[static_cast<std::int64_t>(s)];
-    }
+  Allocation allocation;
+  VectorAccess<T> smaller;
+  ranks.together([&] { smaller = guard.copy(b, -headroom, allocation); });
+  const Report second = solve_with_pivots(smaller);
+  ranks.together([&] { guard.overwrite(smaller.as_const(), x, headroom, chosen); });
+  for (std::size_t s = 0; s < chosen.size(); ++s) {
+    if (chosen[s] != 0) outcomes[s] = second[static_cast<std::int64_t>(s)];
   }
   std::vector<int> still;
   ranks.together([&] { still = guard.not_finite(x.as_const()); });

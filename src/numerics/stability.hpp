@@ -42,20 +42,12 @@ TRELLIS_INLINE auto is_bounded(const RowGrowth<Value>& row) {
   return both(is_within_growth<R>(row.lu_sum, row.a_sum), is_within_growth<R>(row.lu_diagonal, row.a_diagonal));
 }
 
-/// Whether a pivot of this size has not cancelled. Under condition 2 its terms count as a_kk, so that a kernel may give
-/// any bound on `lu_diagonal` that meets that.
+/// A short cut, for column k of factors with no multiplier over 1. If all columns pass, the system is sound and stands:
+/// `u_sum`, the sum of that column of |U|, bounds its entries and entry (k, k) of |L||U|.
 template <class R, class Value>
-TRELLIS_INLINE auto has_digits(Value pivot, Value a_diagonal, Value lu_diagonal, R tolerance) {
-  return both(pivot > tolerance * a_diagonal, pivot > tolerance / R{growth_limit} * lu_diagonal);
-}
-
-/// A short cut, for column k of factors with no multiplier over 1. If all columns pass, the system is sound and stands,
-/// and no pivot has cancelled: `u_sum`, the sum of that column of |U|, bounds its entries and entry (k, k) of |L||U|.
-template <class R, class Value>
-TRELLIS_INLINE auto is_plain_column(Value u_sum, Value pivot, Value a_diagonal, R tolerance) {
+TRELLIS_INLINE auto is_plain_column(Value u_sum, Value pivot, Value a_diagonal) {
   constexpr R far_from_overflow = largest<R> * static_cast<R>(0x1p-32);
-  return both(both(is_within_growth<R>(u_sum, a_diagonal), u_sum <= far_from_overflow),
-              both(is_safe_size<R>(pivot), has_digits(pivot, a_diagonal, u_sum, tolerance)));
+  return both(both(is_within_growth<R>(u_sum, a_diagonal), u_sum <= far_from_overflow), is_safe_size<R>(pivot));
 }
 
 /// Whether rows of U that all weigh this little, relative to their diagonal, meet condition 1 with room for rounding.
@@ -69,18 +61,30 @@ struct Verdict {
   static constexpr unsigned unsound = 1;  ///< A factor is not finite, or a pivot or multiplier is out of range.
   static constexpr unsigned grown = 2;
   static constexpr unsigned large_multiplier = 4;
-  static constexpr unsigned cancelled = 8;
+  static constexpr unsigned cancelled = 8;     ///< Of block rows it is only a suspicion, until `examine` has looked.
   static constexpr unsigned tall_column = 16;  ///< Against condition 4. Only the kernels for packs look for it.
   static constexpr unsigned last = tall_column;
 
   unsigned findings = 0;
 
   template <class T>
-  TRELLIS_INLINE void add_row(const RowGrowth<RealOf<T>>& row, T pivot, RealOf<T> tolerance) {
+  TRELLIS_INLINE void add_row(const RowGrowth<RealOf<T>>& row, T pivot) {
     using R = RealOf<T>;
     if (!(is_finite_row<R>(row) && has_safe_reciprocal(pivot))) findings |= unsound;
     if (!is_bounded<R>(row)) findings |= grown;
-    if (!has_digits(magnitude(pivot), row.a_diagonal, row.lu_diagonal, tolerance)) findings |= cancelled;
+    add_pivot(magnitude(pivot), row.a_diagonal);
+  }
+
+  /// Under condition 2 or 4, the terms that a pivot was summed from are of the size of a_kk.
+  template <class R>
+  TRELLIS_INLINE void add_pivot(R pivot, R a_diagonal) {
+    if (!keeps_half<R>(pivot, a_diagonal)) findings |= cancelled;
+  }
+
+  /// For a verdict on one row. `heaviest` is the largest |a_kk| so far.
+  template <class R>
+  TRELLIS_INLINE void excuse_pivot(R pivot, R heaviest, R tolerance) {
+    if (is_above_rounding(pivot, heaviest, tolerance)) findings &= ~cancelled;
   }
 
   template <class T>

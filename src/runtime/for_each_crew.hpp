@@ -71,8 +71,7 @@ void for_each_crew(const Instance& on, const char* label, const Crews& crews, co
       const auto bytes = static_cast<std::size_t>(own ? crews.scratch_bytes + 16 : 0);
       return Policy(device_of(on), league, threads).set_scratch_size(0, Kokkos::PerTeam(bytes));
     };
-    int wanted = crews.largest_block <= 32 ? 32 : crews.largest_block <= 128 ? 64 : largest_team;
-    if (const char* tuning = std::getenv("TUNE_TEAM")) wanted = std::atoi(tuning);
+    const int wanted = crews.largest_block <= 32 ? 32 : crews.largest_block <= 128 ? 64 : largest_team;
     return launch_lightly(label, with(std::min(wanted, with(1).team_size_max(teams, Kokkos::ParallelForTag()))), teams);
   }
 #endif

@@ -87,4 +87,14 @@ class StoredRow {
   int fill_;
 };
 
+/// The largest entry in column k of U.
+template <class T>
+TRELLIS_INLINE RealOf<T> tallest_in_u(const StoredRow<T>& row, int k) {
+  RealOf<T> most = 0;
+  row.for_column_of_u(k, [&](const T* entries, int count, int /*rows_back*/) {
+    for (int r = 0; r < count; ++r) most = magnitude(entries[r]) > most ? magnitude(entries[r]) : most;
+  });
+  return most;
+}
+
 }  // namespace trellis::detail

@@ -44,11 +44,12 @@ bool is_reported(const Outcome& outcome) {
 bool is_plainly_ok(const Outcome& outcome) { return outcome.status == Status::ok && !outcome.nearly_singular; }
 
 /// In every order, the automatic one too, each system's outcome meets `expected`, one-shot and factored.
-void expect_outcomes(Scalar scalar, const Batch& A, bool (*expected)(const Outcome&)) {
+void expect_outcomes(Scalar scalar, const Batch& A, bool (*expected)(const Outcome&), bool equilibrated_too = true) {
   const auto device = upload(scalar, A);
   const Vectors b(count_unknowns(A), 1, 1);
   std::vector<FactorOptions> all = all_options();
   all.emplace_back();
+  if (!equilibrated_too) std::erase_if(all, [](const FactorOptions& options) { return options.equilibrate; });
   testing::Message faults;
   for (const FactorOptions& options : all) {
     for (const bool one_shot : {false, true}) {
@@ -92,19 +93,25 @@ TEST_P(NearlySingular, ManyShortLaplaciansAreSingularOrCountedInAnyUnits) {
   }
 }
 
-// The last pivot then holds the rounding errors of rows that are far larger than its own.
-TEST_P(NearlySingular, LaplaciansOfTwoMaterialsAreSingularOrCounted) {
+// The last pivot then holds the rounding errors of rows that are far larger than its own. Equilibration hides that,
+// and leaves it to the condition estimate.
+TEST(TwoMaterials, LaplaciansAreSingularOrCounted) {
   for (const Boundary boundary : both_boundaries) {
-    for (const int rows : {3, 20}) {
-      System A(Sizes(rows, 1), boundary);
-      for (int r = 0; r < (boundary == Boundary::open ? rows - 1 : rows); ++r) {
-        const double weight = r < rows / 2 ? 1000.1 : 0.1;
+    for (const auto& [rows, n, heavy] :
+         {std::tuple{3, 1, 1000.1}, {20, 1, 1000.1}, {50, 1, 100000.1}, {20, 3, 10000.1}, {4, 18, 10000.1}}) {
+      System A(Sizes(rows, n), boundary);
+      const int links = rows * n - (boundary == Boundary::open ? 1 : 0);
+      for (int r = 0; r < links; ++r) {
+        const double weight = r < rows * n / 2 ? heavy : 0.1;
         const int next = A.wrapped(r + 1);
         A(r, r + 1) = A(next, next - 1) = -weight;
         A(r, r) += weight;
         A(next, next) += weight;
       }
-      expect_outcomes(scalar, {times(scalar, A, 1)}, is_reported);
+      expect_outcomes({}, {A}, is_reported, false);
+      const auto device = upload({}, {A});
+      device->factor({.equilibrate = true});
+      EXPECT_LE(device->reciprocal_conditions()[0], Scalar{}.epsilon());
     }
   }
 }

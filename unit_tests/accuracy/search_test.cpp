@@ -101,9 +101,12 @@ Sizes draw_sizes(Generator& generate, bool in_segments) {
   return sizes;
 }
 
+/// In ε. The factors may be 32 times the matrix, and the climb finds errors of several ε in those.
+constexpr double stated_bound = 256;
+
 TRELLIS_SCALAR_SUITE(Search);
 
-TEST_P(Search, FindsNoAcceptedSystemAboveRoundingLevel) {
+TEST_P(Search, FindsNoAcceptedSystemAboveTheStatedBound) {
   const char* given = std::getenv("TRELLIS_SEARCH_EFFORT");
   const int effort = given != nullptr ? std::stoi(given) : 1;
   const int rounds = effort > 1 ? 100 : 24;
@@ -116,11 +119,12 @@ TEST_P(Search, FindsNoAcceptedSystemAboveRoundingLevel) {
         const Sizes sizes = draw_sizes(generate, route.options.partitioning == Partitioning::always);
         const Candidate worst = Climb(scalar, System(sizes, boundary), route, generate).run(rounds);
         largest = std::max(largest, worst.error);
-        EXPECT_LE(worst.error, rounding_level) << route << (boundary == Boundary::open ? ", open" : ", periodic")
-                                               << ", sizes " << testing::PrintToString(sizes) << ", " << worst.sketch;
+        EXPECT_LE(worst.error, stated_bound) << route << (boundary == Boundary::open ? ", open" : ", periodic")
+                                             << ", sizes " << testing::PrintToString(sizes) << ", " << worst.sketch;
       }
     }
   }
+  RecordProperty("largest_error", std::to_string(largest));
   EXPECT_GT(largest, 2) << "the search does not climb";
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "support/dense.hpp"
 #include "support/generators.hpp"
 #include "support/oracle.hpp"
 #include "support/paths.hpp"
@@ -152,17 +151,6 @@ struct Scaling {
   bool columns;
 };
 
-/// The systems that were reported singular, and are so to working precision. A row many decades larger than the others
-/// can swamp them, so that partial pivoting meets an exact zero; whether it does depends on the compiler's rounding.
-std::vector<bool> excusably_singular(Scalar scalar, const Batch& A, const Solution& solution) {
-  std::vector<bool> singular(A.size());
-  for (std::size_t s = 0; s < A.size(); ++s) {
-    singular[s] =
-        solution.outcomes[s].status == Status::singular && Dense(A[s]).invert().condition * scalar.epsilon() > 1;
-  }
-  return singular;
-}
-
 /// Checks the accuracy contract over several batches that together are one family of systems.
 void check_family(Scalar scalar, Kind kind, Scaling scaling, const std::vector<std::vector<Sizes>>& shapes) {
   const double decades = scalar.is_single ? 12 : 24;
@@ -182,9 +170,7 @@ void check_family(Scalar scalar, Kind kind, Scaling scaling, const std::vector<s
 
     for (std::size_t p = 0; p < paths.size(); ++p) {
       const Solution solution = solve(scalar, A, b, paths[p]);
-      const std::vector<bool> singular = excusably_singular(scalar, A, solution);
-      EXPECT_TRUE(solved_except(scalar, A, b, solution, singular, Status::singular)) << paths[p];
-      EXPECT_LE(std::ranges::count(singular, true), scaling.rows ? 1 : 0) << paths[p];
+      EXPECT_TRUE(solved(scalar, A, b, solution)) << paths[p];
       if (paths[p].always_pivots()) continue;
       if (kind == Kind::dominant && !scaling.columns) {
         EXPECT_EQ(count_pivoted(solution.outcomes), 0) << paths[p];

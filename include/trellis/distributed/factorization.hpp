@@ -220,8 +220,8 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
 /// As above, between global fences.
 template <class Scalar, class Layout, class Space>
 [[nodiscard]] auto factor(const BlockTridiagonal<Scalar, Layout, Space>& A, const FactorOptions& options = {}) {
-  return detail::between_fences<Space>("trellis::distributed::factor",
-                                       [&](const auto& exec) { return distributed::factor(exec, A, options); });
+  return detail::fenced<Space>("trellis::distributed::factor",
+                               [&](const auto& exec) { return distributed::factor(exec, A, options); });
 }
 
 }  // namespace trellis::distributed

@@ -43,7 +43,11 @@ class BlockTridiagonal {
   BlockTridiagonal(const Properties& properties, const Structure<Other>& structure) {
     const detail::Region region("trellis::distributed::BlockTridiagonal");
     const std::string name = detail::label_of(properties);
-    structure_ = Structure<Space>(structure);
+    if constexpr (detail::NamesInstance<Properties>) {
+      structure_ = Structure<Space>(detail::instance_of<void>(properties), structure);
+    } else {
+      structure_ = Structure<Space>(structure);
+    }
     local_ = local_type(properties, structure_.local());
     before_ = ends_type(detail::with_label(properties, name + "::before"), structure_.impl_parts().before);
     after_ = ends_type(detail::with_label(properties, name + "::after"), structure_.impl_parts().after);

@@ -34,8 +34,8 @@ void multiply(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A
 /// As above, between global fences.
 template <class Scalar, class Layout, class Space, InputVector<Scalar> X, OutputVector<Scalar> B>
 void multiply(const BlockTridiagonal<Scalar, Layout, Space>& A, const X& x, const B& b) {
-  detail::between_fences<Space>("trellis::distributed::multiply",
-                                [&](const auto& exec) { distributed::multiply(exec, A, x, b); });
+  detail::fenced<Space>("trellis::distributed::multiply",
+                        [&](const auto& exec) { distributed::multiply(exec, A, x, b); });
 }
 
 }  // namespace trellis::distributed

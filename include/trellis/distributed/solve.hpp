@@ -39,8 +39,8 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
 template <class Scalar, class Layout, class Space, InputVector<Scalar> B, OutputVector<Scalar> X>
 [[nodiscard]] Report solve(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
                            const FactorOptions& options = {}) {
-  return detail::between_fences<Space>("trellis::distributed::solve",
-                                       [&](const auto& exec) { return distributed::solve(exec, A, b, x, options); });
+  return detail::fenced<Space>("trellis::distributed::solve",
+                               [&](const auto& exec) { return distributed::solve(exec, A, b, x, options); });
 }
 
 }  // namespace trellis::distributed

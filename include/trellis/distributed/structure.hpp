@@ -48,7 +48,14 @@ class Structure {
   Structure(const Structure&) = default;
   Structure& operator=(const Structure&) = default;
 
-  /// The same sizes and communicator in this memory space. Not collective.
+  /// The same sizes and communicator in this memory space, copied on `exec`. Not collective.
+  template <detail::ExecutionSpace Exec, detail::MemorySpace Other>
+  Structure(const Exec& exec, const Structure<Other>& other) {
+    const auto& [local, rows_before, global_rows, before, after, ranges] = other.impl_parts();
+    parts_ = {{exec, local}, {exec, rows_before}, {exec, global_rows}, {exec, before}, {exec, after}, ranges};
+  }
+
+  /// The same, complete on return.
   template <detail::MemorySpace Other>
   explicit Structure(const Structure<Other>& other)
       : parts_{trellis::Structure<Space>(other.local()),        Shape<1, Space>(other.impl_parts().rows_before),
@@ -167,9 +174,9 @@ template <class Sizes>
     distributed::make_structure(Kokkos::DefaultExecutionSpace(), communicator, sizes);
   }
 Structure<> make_structure(MPI_Comm communicator, const Sizes& sizes, const MessageOptions& options = {}) {
-  return detail::between_fences<Structure<>::memory_space>(
-      "trellis::distributed::make_structure",
-      [&](const auto& exec) { return distributed::make_structure(exec, communicator, sizes, options); });
+  return detail::fenced<Structure<>::memory_space>("trellis::distributed::make_structure", [&](const auto& exec) {
+    return distributed::make_structure(exec, communicator, sizes, options);
+  });
 }
 
 template <detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>

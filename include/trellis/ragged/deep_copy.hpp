@@ -2,9 +2,9 @@
 
 #include <Kokkos_Core.hpp>
 #include <trellis/detail/concepts.hpp>
+#include <trellis/detail/fenced.hpp>
 #include <trellis/ragged/detail/checks.hpp>
 #include <trellis/ragged/detail/copy.hpp>
-#include <trellis/ragged/detail/fenced.hpp>
 #include <trellis/ragged/detail/memory.hpp>
 #include <trellis/ragged/detail/zip.hpp>
 #include <trellis/ragged/view.hpp>

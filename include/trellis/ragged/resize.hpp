@@ -9,9 +9,9 @@
 #include <cstdint>
 #include <string>
 #include <trellis/detail/concepts.hpp>
+#include <trellis/detail/fenced.hpp>
 #include <trellis/detail/view_alloc.hpp>
 #include <trellis/ragged/detail/checks.hpp>
-#include <trellis/ragged/detail/fenced.hpp>
 #include <trellis/ragged/detail/traverse.hpp>
 #include <trellis/ragged/detail/zip.hpp>
 #include <trellis/ragged/view.hpp>

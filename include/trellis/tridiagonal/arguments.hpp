@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <trellis/detail/fenced.hpp>
 #include <trellis/detail/region.hpp>
 #include <trellis/tridiagonal/block_vector.hpp>
 #include <trellis/tridiagonal/detail/access.hpp>
@@ -114,22 +115,6 @@ void check_same_structure(const char* call, const std::string& first_name, const
   if (first == second) return;
   using OnHost = Structure<Kokkos::HostSpace>;
   throw_other_structure(call, first_name, geometry_of(OnHost(first)), second_name, geometry_of(OnHost(second)));
-}
-
-/// Runs `work` on the default instance for `Space`, between the fences that overloads without an instance promise.
-template <class Space, class Work>
-auto between_fences(const char* call, const Work& work) {
-  const Region region(call);
-  const typename Space::execution_space exec;
-  Kokkos::fence(std::string(call) + ": before");
-  if constexpr (std::is_void_v<decltype(work(exec))>) {
-    work(exec);
-    Kokkos::fence(std::string(call) + ": after");
-  } else {
-    auto result = work(exec);
-    Kokkos::fence(std::string(call) + ": after");
-    return result;
-  }
 }
 
 }  // namespace detail

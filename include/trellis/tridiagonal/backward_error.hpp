@@ -37,8 +37,8 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
 template <class Scalar, class Layout, class Space, InputVector<Scalar> B, InputVector<Scalar> X>
 [[nodiscard]] auto backward_error(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
                                   const SolveOptions& options = {}) {
-  return detail::between_fences<Space>("trellis::backward_error",
-                                       [&](const auto& exec) { return backward_error(exec, A, b, x, options); });
+  return detail::fenced<Space>("trellis::backward_error",
+                               [&](const auto& exec) { return backward_error(exec, A, b, x, options); });
 }
 
 }  // namespace trellis

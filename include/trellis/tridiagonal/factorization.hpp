@@ -141,8 +141,8 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
   Kokkos::View<BackwardError<real_type>*, Space> refine(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
                                                         const B& b, const X& x,
                                                         const SolveOptions& options = {}) const {
-    return detail::between_fences<Space>("trellis::Factorization::refine",
-                                         [&](const auto& exec) { return this->refine(exec, A, b, x, options); });
+    return detail::fenced<Space>("trellis::Factorization::refine",
+                                 [&](const auto& exec) { return this->refine(exec, A, b, x, options); });
   }
 
   /// Estimates 1 / (|A| |A^-1|) in the 1-norm for each system, where A is the matrix that was factored, as it was
@@ -165,8 +165,8 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
   template <class Layout, class MatrixSpace>
   [[nodiscard]] Kokkos::View<real_type*, Space> reciprocal_condition(
       const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
-    return detail::between_fences<Space>("trellis::Factorization::reciprocal_condition",
-                                         [&](const auto& exec) { return this->reciprocal_condition(exec, A); });
+    return detail::fenced<Space>("trellis::Factorization::reciprocal_condition",
+                                 [&](const auto& exec) { return this->reciprocal_condition(exec, A); });
   }
 
   /// The determinant of each system, as it was given. Allocates, and fences the instance.
@@ -183,8 +183,8 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
   }
 
   [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant() const {
-    return detail::between_fences<Space>("trellis::Factorization::log_determinant",
-                                         [&](const auto& exec) { return this->log_determinant(exec); });
+    return detail::fenced<Space>("trellis::Factorization::log_determinant",
+                                 [&](const auto& exec) { return this->log_determinant(exec); });
   }
 
  private:
@@ -216,7 +216,7 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
 /// As above, between global fences.
 template <class Scalar, class Layout, class Space>
 [[nodiscard]] auto factor(const BlockTridiagonal<Scalar, Layout, Space>& A, const FactorOptions& options = {}) {
-  return detail::between_fences<Space>("trellis::factor", [&](const auto& exec) { return factor(exec, A, options); });
+  return detail::fenced<Space>("trellis::factor", [&](const auto& exec) { return factor(exec, A, options); });
 }
 
 }  // namespace trellis

@@ -32,8 +32,7 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
 template <class Scalar, class Layout, class Space, InputVector<Scalar> B, OutputVector<Scalar> X>
 [[nodiscard]] Report solve(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
                            const FactorOptions& options = {}) {
-  return detail::between_fences<Space>("trellis::solve",
-                                       [&](const auto& exec) { return solve(exec, A, b, x, options); });
+  return detail::fenced<Space>("trellis::solve", [&](const auto& exec) { return solve(exec, A, b, x, options); });
 }
 
 }  // namespace trellis

@@ -70,8 +70,8 @@ template <detail::ExecutionSpace Exec, std::floating_point Scalar, class Layout,
 template <std::floating_point Scalar, class Layout, class Space, PopulationVector<Scalar> N>
 [[nodiscard]] Report steady_state(const BlockTridiagonal<Scalar, Layout, Space>& R, const N& n,
                                   const SteadyStateOptions& options = {}) {
-  return detail::between_fences<Space>("trellis::steady_state",
-                                       [&](const auto& exec) { return steady_state(exec, R, n, options); });
+  return detail::fenced<Space>("trellis::steady_state",
+                               [&](const auto& exec) { return steady_state(exec, R, n, options); });
 }
 
 }  // namespace trellis

@@ -116,7 +116,7 @@ class Growth {
   /// Whether the first `count` pivots of an eliminated window of `size` rows pass screening. It needs `a_diagonal` for
   /// those, and keeps the column sums of |U| in `u_sum`, which starts at zero. U is read with what lies under its
   /// diagonal, which can only raise a doubt.
-  bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index size, R tolerance) const {
+  bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index size, Verdict& verdict) const {
     V most{};
     for (Index k = 0; k < count; k += tile_lines) {
       with_fixed<tile_lines>(count - k, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
@@ -139,7 +139,10 @@ class Growth {
       });
     }
     bool plain = greatest_lane(most)[0] <= 1;
-    for (Index k = 0; k < count; ++k) plain &= is_plain_column(u_sum[k], magnitude(L[k][k]), a_diagonal[k], tolerance);
+    for (Index k = 0; k < count; ++k) {
+      plain &= is_plain_column<R>(u_sum[k], magnitude(L[k][k]), a_diagonal[k]);
+      verdict.add_pivot(magnitude(L[k][k]), a_diagonal[k]);
+    }
     return plain;
   }
 
@@ -152,13 +155,12 @@ class Growth {
   }
 
   /// Judges the rows of `count` pivots, and the multipliers added so far.
-  void judge(Lines<const T> L, Index count, R tolerance, Verdict& verdict) const {
+  void judge(Lines<const T> L, Index count, Verdict& verdict) const {
     Verdict found = verdict;
     found.add_multiplier(greatest_lane(largest_multiplier_)[0]);
     for (Index k = 0; k < count; ++k) {
       const T pivot = L[k][k];
-      found.add_row({a_sum[k], a_diagonal[k], lu_sum_[k] + u_sum[k], lu_diagonal_[k] + magnitude(pivot)}, pivot,
-                    tolerance);
+      found.add_row({a_sum[k], a_diagonal[k], lu_sum_[k] + u_sum[k], lu_diagonal_[k] + magnitude(pivot)}, pivot);
     }
     verdict = found;
   }

@@ -56,6 +56,7 @@ class LaneElimination {
     factor_diagonal_block();
     if (full_) judge_columns(i > 0);
     if (!full_) screen_columns();
+    judge_pivots();
     if (i + 1 < rows) {
       load_block(A.above, i, upper, 0);
       solve_upper_block(soon.above.upcoming(ahead, next.above));
@@ -153,10 +154,21 @@ class LaneElimination {
   TRELLIS_INLINE void screen_columns() {
     Mask<T> plain = plain_;
     for_range<(N <= largest_unrolled_block)>(0, N, 1, [&](int c) TRELLIS_INLINE_LAMBDA {
-      plain &=
-          is_plain_column(std::exchange(u_columns_[c], V{}), absolute(diagonal[c + c * N]), a_diagonal_[c], tolerance_);
+      plain &= is_plain_column<T>(std::exchange(u_columns_[c], V{}), absolute(diagonal[c + c * N]), a_diagonal_[c]);
     });
     plain_ = plain;
+  }
+
+  TRELLIS_INLINE void judge_pivots() {
+    V heaviest = heaviest_;
+    Mask<T> has_digits = has_digits_;
+    for_range<(N <= largest_unrolled_block)>(0, N, 1, [&](int c) TRELLIS_INLINE_LAMBDA {
+      const V pivot = absolute(diagonal[c + c * N]);
+      heaviest = greater(a_diagonal_[c], heaviest);
+      has_digits &= keeps_half<T>(pivot, a_diagonal_[c]) | is_above_rounding(pivot, heaviest, tolerance_);
+    });
+    heaviest_ = heaviest;
+    has_digits_ = has_digits;
   }
 
   /// Condition 4, while `upper` is still that of the block row before.
@@ -250,7 +262,6 @@ class LaneElimination {
       const V pivot = absolute(diagonal[r + r * N]);
       const RowGrowth<V> row{a_sum_[r], a_diagonal_[r], lu_sum_[r] + u_sum_[r], lu_diagonal_[r] + pivot};
       sound_ &= is_finite_row<T>(row) & is_safe_size<T>(pivot);
-      has_digits_ &= has_digits(pivot, row.a_diagonal, row.lu_diagonal, tolerance_);
       largest_lu_sum_ = greater(present ? row.lu_sum : V{}, largest_lu_sum_);
       largest_a_diagonal_ = greater(present ? row.a_diagonal : V{}, largest_a_diagonal_);
       bounded_ &= is_bounded<T>(row);
@@ -266,6 +277,7 @@ class LaneElimination {
   Array<V, N> u_columns_ = {};
   V largest_lu_sum_{};
   V largest_a_diagonal_{};
+  V heaviest_{};  ///< The same, with the rows that pad a lane.
   Mask<T> plain_ = ~Mask<T>{};
   Mask<T> has_digits_ = ~Mask<T>{};
   Mask<T> short_ = ~Mask<T>{};

@@ -72,8 +72,7 @@ void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index po
   }
   tests.run([&](Test test) {
     // Beside the arithmetic of large blocks the full test costs next to nothing.
-    const std::optional<Verdict> verdict =
-        n <= largest_small_block ? small().factor(test, factors.cancellation) : large().factor(factors.cancellation);
+    const std::optional<Verdict> verdict = n <= largest_small_block ? small().factor(test) : large().factor();
     if (verdict) factors.record_attempt(s, *verdict);
     return verdict.has_value();
   });

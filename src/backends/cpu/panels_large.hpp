@@ -32,7 +32,7 @@ class LargeBlocks {
         chunk_sums_{scratch + Growth<T>::values(2 * n)},
         window_(chunk_sums_.data + chunk_sum_values(n), window_height(n), panel_columns) {}
 
-  Verdict factor(RealOf<T> tolerance) {
+  Verdict factor() {
     Verdict verdict;
     for (Index i = -1; i < A_.geometry.rows(s_); ++i) {
       const Step step(A_.geometry, s_, i, false);
@@ -49,7 +49,7 @@ class LargeBlocks {
           for (Index k = 0; k < panel.size; ++k) growth.u_sum[k] += chunk_sums_[chunk * panel_columns + k];
         }
         growth.template add_pivots<false, true>(window_.columns, {}, panel.size, 0, panel.height);
-        growth.judge(window_.columns, panel.size, tolerance, verdict);
+        growth.judge(window_.columns, panel.size, verdict);
         if (verdict.rejected()) return verdict;
       }
       if (step.top > 0) growth_.drop_rows(step.top, step.bottom);

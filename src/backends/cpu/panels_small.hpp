@@ -57,7 +57,7 @@ class SmallBlocks {
         window_(scratch + Growth<T>::values(2 * n), 2 * n, 3 * n) {}
 
   /// Gives no verdict if screening fails.
-  std::optional<Verdict> factor(Test test, RealOf<T> tolerance) {
+  std::optional<Verdict> factor(Test test) {
     Verdict verdict;
     for (Index i = -1; i < A_.geometry.rows(s_) && !verdict.rejected(); ++i) {
       const Step step(A_.geometry, s_, i, false);
@@ -70,12 +70,12 @@ class SmallBlocks {
       if (step.top > 0) window_.eliminate(step.height(), step.length(), step.top, &prefetcher_);
       if (test == Test::screening) {
         if (step.top == 0) growth_.shift_columns(0, 0, step.bottom);
-        if (!growth_.passes_screening(window_.columns, window_.rows, step.top, step.height(), tolerance))
+        if (!growth_.passes_screening(window_.columns, window_.rows, step.top, step.height(), verdict))
           return std::nullopt;
         growth_.shift_columns(step.top, step.bottom, A_.geometry.size(s_, i + 2));
       }
       if (step.top == 0) continue;
-      if (test == Test::full) judge(step, tolerance, verdict);
+      if (test == Test::full) judge(step, verdict);
       finish(step);
     }
     return verdict;
@@ -131,10 +131,10 @@ class SmallBlocks {
     growth_.start_rows(step.top, step.bottom);
   }
 
-  void judge(const Step& step, RealOf<T> tolerance, Verdict& verdict) {
+  void judge(const Step& step, Verdict& verdict) {
     growth_.sum_upper(window_.rows, step.top, step.length());
     growth_.template add_pivots<true, true>(window_.columns, window_.rows, step.top, 0, step.height());
-    growth_.judge(window_.columns, step.top, tolerance, verdict);
+    growth_.judge(window_.columns, step.top, verdict);
     growth_.drop_rows(step.top, step.bottom);
   }
 

@@ -25,7 +25,7 @@ TRELLIS_DEVICE void sum_upper_rows(const Front<T>& front, const Crew& crew, Real
 /// What this thread's rows show.
 template <class T>
 TRELLIS_DEVICE Verdict check_rows(const MatrixAccess<T>& A, std::int64_t s, std::int64_t i, const Front<T>& front,
-                                  const Crew& crew, const RealOf<T>* u_sums, RealOf<T> tolerance) {
+                                  const Crew& crew, const RealOf<T>* u_sums) {
   struct Term {
     T multiplier;
     RealOf<T> u_sum;
@@ -43,7 +43,7 @@ TRELLIS_DEVICE Verdict check_rows(const MatrixAccess<T>& A, std::int64_t s, std:
           verdict.add_multiplier(term.multiplier);
         });
     verdict.add_row(row_growth(A, s, i, front.top().data, front.previous, front.n, front.m, r, a_diagonal, lu_sum),
-                    pivot, tolerance);
+                    pivot);
   }
   return verdict;
 }

@@ -131,7 +131,11 @@ struct LaneFront {
     }
     growth.lu_sum += u_sum;
     growth.lu_diagonal += magnitude(pivot);
-    verdict.add_row(growth, pivot, tolerance);
+    verdict.add_row(growth, pivot);
+    if (ballot(verdict.has(Verdict::cancelled)) != 0) {
+      const Real heaviest = seat.greatest_in_system(greater(growth.a_diagonal, largest_a_diagonal));
+      verdict.excuse_pivot(magnitude(pivot), heaviest, tolerance);
+    }
     if (tall) verdict.findings |= Verdict::tall_column;
     return verdict;
   }

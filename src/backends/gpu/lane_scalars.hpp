@@ -51,6 +51,7 @@ struct LaneScalars {
     T above{};
     T y{};
     RealOf<T> u_sum = 0;
+    RealOf<T> heaviest = 0;
     for (int first = 0; first < seat.rows && !verdict.rejected(); first += together) {
       const int left = seat.rows - first;
       T a[together];
@@ -71,9 +72,13 @@ struct LaneScalars {
         const T pivot = minus_product(d[t], l, above);
         const RealOf<T> own_sum = magnitude(pivot) + magnitude(c[t]);
         verdict.add_multiplier(l);
-        verdict.add_row<T>({magnitude(a[t]) + magnitude(d[t]) + magnitude(c[t]), magnitude(d[t]),
-                            magnitude(l) * u_sum + own_sum, magnitude(l) * magnitude(above) + magnitude(pivot)},
-                           pivot, factors.cancellation);
+        heaviest = greater(magnitude(d[t]), heaviest);
+        Verdict found;
+        found.add_row<T>({magnitude(a[t]) + magnitude(d[t]) + magnitude(c[t]), magnitude(d[t]),
+                          magnitude(l) * u_sum + own_sum, magnitude(l) * magnitude(above) + magnitude(pivot)},
+                         pivot);
+        found.excuse_pivot(magnitude(pivot), heaviest, factors.cancellation);
+        verdict.findings |= found.findings;
         T* const record = records + std::int64_t{first + t} * fused_record;
         record[0] = inverse = fast_reciprocal(pivot);
         record[warp_width] = y = minus_product(f[t], l, y);

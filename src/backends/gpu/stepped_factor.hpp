@@ -110,7 +110,7 @@ struct SteppedFactor : StepArguments<T> {
     } else if constexpr (S == Step::upper_sums) {
       sum_upper_rows(front, crew, this->u_sums + unknown);
     } else if constexpr (S == Step::check) {
-      const Verdict verdict = check_rows(this->A, s, i, front, crew, this->u_sums + unknown, f.cancellation);
+      const Verdict verdict = check_rows(this->A, s, i, front, crew, this->u_sums + unknown);
       if (verdict.findings != 0) atomic_or(&this->progress[position].findings, verdict.findings);
     } else {
       const Panel panel{this->sweep, this->first, smaller(panel_width, front.n - this->first)};

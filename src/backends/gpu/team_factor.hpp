@@ -44,7 +44,7 @@ struct TeamFactor {
       sum_upper_rows(front, crew, sums);
       update_trailing<panel_width, panel_width>(front, source, 0, front.n, crew);
       sync_team();
-      verdict.findings |= merged(check_rows(A, s, i, front, crew, sums, factors.cancellation), crew, shared).findings;
+      verdict.findings |= merged(check_rows(A, s, i, front, crew, sums), crew, shared).findings;
       sums += front.n;
       source = source.next(front, i);
       front = front.next(sizes[std::int64_t{i} + 2]);

@@ -302,7 +302,7 @@ struct WarpFactor {
         const T a = r < warp_width ? T{a_diagonal[0]} : T{a_diagonal[pieces(Max, warp_width) - 1]};
         found.add_row(row_growth(A, s, i, front.top().data, front.previous, front.n, front.m, r, magnitude(a),
                                  shared.lu_sums[i & 1][r]),
-                      work.pivot(r), factors.cancellation);
+                      work.pivot(r));
       }
       if (ballot((found.findings & ~verdict.findings) != 0) != 0) {
         verdict.findings |= merge_verdicts(found, [](bool vote) { return ballot(vote) != 0; }).findings;

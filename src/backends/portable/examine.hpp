@@ -1,8 +1,8 @@
 #pragma once
 
-// A second look at factors in block rows, whichever family wrote them. It decides the doubts that the stability test
-// left about an attempt; and after pivoting it finds the cause of a failure, the pivots that cancelled, and growth, for
-// which it factors the system again by reflections.
+// A second look at factors in block rows, whichever family wrote them. It decides the doubts and suspicions that
+// the stability test left about an attempt; and after pivoting it finds the cause of a failure, the pivots that
+// cancelled, and growth, for which it factors the system again by reflections.
 
 #include <trellis/tridiagonal/detail/in_kernel/cancellation.hpp>
 
@@ -57,13 +57,14 @@ struct Measures {
     return greatest(unknowns(), [&](const StoredRow<T>& row, int k) { return sum_along(by_columns, row, k); });
   }
 
-  /// The largest entry in column k of U.
-  static KOKKOS_FORCEINLINE_FUNCTION R tallest(const StoredRow<T>& row, int k) {
-    R most = 0;
-    row.for_column_of_u(k, [&](const T* entries, int count, int /*rows_back*/) {
-      for (int r = 0; r < count; ++r) most = magnitude(entries[r]) > most ? magnitude(entries[r]) : most;
-    });
-    return most;
+  KOKKOS_FUNCTION R heaviest() const {
+    return greatest(unknowns(), [&](const StoredRow<T>& row, int k) { return diagonal(row, k); });
+  }
+
+  /// Whether test(row, k) holds for some unknown.
+  template <class Test>
+  KOKKOS_FORCEINLINE_FUNCTION bool any(const Test& test) const {
+    return greatest(unknowns(), [&](const StoredRow<T>& row, int k) { return test(row, k) ? R{1} : R{0}; }) > 0;
   }
 
   /// The first row of A that is not finite, as a failure; or success.
@@ -102,15 +103,21 @@ struct Measures {
       crew.sync();
       most = found > most ? found : most;
     }
-    const R diagonals = greatest(unknowns(), [&](const StoredRow<T>& row, int k) { return diagonal(row, k); });
-    return is_finite(most) && (is_within_growth<R>(most, diagonals) || is_within_growth<R>(most, norm(true)));
+    return is_finite(most) && (is_within_growth<R>(most, heaviest()) || is_within_growth<R>(most, norm(true)));
   }
 
   /// Condition 4.
   KOKKOS_FUNCTION bool has_short_columns() const {
-    return greatest(unknowns(), [&](const StoredRow<T>& row, int k) {
-             return is_within_growth<R>(tallest(row, k), diagonal(row, k)) ? R{0} : R{1};
-           }) == 0;
+    return !any(
+        [&](const StoredRow<T>& row, int k) { return !is_within_growth<R>(tallest_in_u(row, k), diagonal(row, k)); });
+  }
+
+  /// Without pivots.
+  KOKKOS_FUNCTION bool has_cancelled_pivot(R tolerance) const {
+    const R most = heaviest();
+    return any([&](const StoredRow<T>& row, int k) {
+      return in_kernel::may_have_cancelled(magnitude(row.column(k)[k]), diagonal(row, k), most, tolerance);
+    });
   }
 
   /// Whether, in the first `count` columns of pivoted factors, an entry of U is out of proportion to the sum of its
@@ -119,7 +126,7 @@ struct Measures {
   KOKKOS_FORCEINLINE_FUNCTION bool has_grown(std::int64_t count, const Check& check) const {
     constexpr R too_large = largest<R>;
     const R unexplained = greatest(count, [&](const StoredRow<T>& row, int k) {
-      const R most = tallest(row, k);
+      const R most = tallest_in_u(row, k);
       check(row, k, most);
       if (is_within_growth<R>(most, diagonal(row, k))) return R{0};
       R sum = 0;
@@ -157,6 +164,8 @@ struct ExamineSystems {
                               : measures.has_bounded_columns(scratch.u_sums, factors.largest_block);
       outcome = {.pivoted = !stands, .nearly_singular = stands && outcome.nearly_singular};
     }
+    if (factors.format == Format::block_rows && outcome.nearly_singular)
+      outcome.nearly_singular = measures.has_cancelled_pivot(factors.cancellation);
     in_kernel::once(crew, [&] { factors.outcomes[s] = outcome; });
   }
 
@@ -173,10 +182,10 @@ struct ExamineSystems {
     crew.sync();
     if (found.status == Status::ok) {
       const bool grown = measures.has_grown(measures.unknowns(), [&](const StoredRow<T>& row, int k, R tallest) {
-        if (has_cancelled(row, k, tallest)) Kokkos::atomic_or(scratch.findings, Verdict::cancelled);
+        if (has_cancelled(row, k, tallest, largest<R>)) Kokkos::atomic_or(scratch.findings, Verdict::cancelled);
       });
       crew.sync();
-      if (!grown) return {.pivoted = true, .nearly_singular = *scratch.findings != 0};
+      if (!grown) return {.pivoted = true, .nearly_singular = *scratch.findings != 0 && confirms(measures)};
     } else if (const Outcome cause = measures.first_row_not_finite(); cause.status != Status::ok) {
       return cause;
     } else if (found.status == Status::singular && !grows_before_failing(measures, position, scratch)) {
@@ -193,10 +202,19 @@ struct ExamineSystems {
     return outcome;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(const StoredRow<T>& row, int k, R tallest) const {
+  /// Whether a pivot that lost half of its digits is at rounding level too.
+  template <class Crew>
+  KOKKOS_FUNCTION bool confirms(const Measures<Crew, T>& measures) const {
+    const R heaviest = measures.norm(false);
+    return measures.any(
+        [&](const StoredRow<T>& row, int k) { return has_cancelled(row, k, tallest_in_u(row, k), heaviest); });
+  }
+
+  /// No multiplier exceeds 1, so the column's largest entry bounds each term of the pivot.
+  KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(const StoredRow<T>& row, int k, R tallest, R heaviest) const {
     const R pivot = magnitude(row.column(k)[k]);
     const R u_sum = 3 * static_cast<R>(factors.largest_block) * tallest;
-    return in_kernel::has_cancelled(pivot, u_sum, factors.cancellation, [&] {
+    return in_kernel::has_cancelled(pivot, u_sum, heaviest, factors.cancellation, [&] {
       StoredRow<T> back = row;
       const auto one_earlier = [&] {
         if (back.index() == 0) return in_kernel::Front<T>{};

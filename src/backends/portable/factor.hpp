@@ -136,7 +136,7 @@ struct FactorSystems {
       add(0, r, u_sums);
       Verdict own;
       own.add_multiplier(multiplier);
-      own.add_row(growth_of(row, r, lu_sum), row.column(r)[r], factors.cancellation);
+      own.add_row(growth_of(row, r, lu_sum), row.column(r)[r]);
       if (own.findings != 0) Kokkos::atomic_or(scratch.findings, own.findings);
     });
     crew.sync();

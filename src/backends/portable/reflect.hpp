@@ -64,6 +64,14 @@ KOKKOS_INLINE_FUNCTION void make_reflection(const FrontColumn<T>& x, int k, int 
   x[k] = convert<T>(shifted(image, exponent));
 }
 
+/// R can get an exact zero where elimination found none. A rounding error of its column takes the place, so that the
+/// system is nearly singular, and is still solved.
+template <class T>
+KOKKOS_INLINE_FUNCTION void lift_zero_pivot(const StoredRow<T>& row, int k) {
+  T& pivot = row.column(k)[k];
+  if (magnitude(pivot) == 0) pivot = from_real<T>(cancellation_tolerance<RealOf<T>>(1) / 8 * tallest_in_u(row, k));
+}
+
 /// Every member gets the same outcome. Syncs last.
 template <class Crew, class T>
 KOKKOS_FUNCTION Outcome reflect_system(const Crew& crew, const MatrixAccess<T>& A, const Factors<T>& factors,
@@ -80,6 +88,7 @@ KOKKOS_FUNCTION Outcome reflect_system(const Crew& crew, const MatrixAccess<T>& 
     for (int k = 0; k < front.n && outcome.status == Status::ok; ++k) {
       in_kernel::once(crew, [&] {
         make_reflection(column_of(front, k), k, front.n + front.m);
+        lift_zero_pivot(row, k);
         front.pivots[k] = -1;
       });
       crew.sync();

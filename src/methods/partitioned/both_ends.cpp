@@ -149,14 +149,13 @@ std::vector<std::int64_t> BothEnds<T>::factor(const Instance& on, const MatrixAc
 
   middle_->pivots(on, middle_pivots_);
   const Geometry& middles = complement_.geometry;
-  const RealOf<T> tolerance = 2 * stage_.factors.cancellation;
   std::vector<std::int64_t> rejected;
   for (std::int64_t s = 0; s < whole_.num_systems; ++s) {
     bool stands =
         is_plain(middle[s]) && is_plain(stage_.factors.outcomes[2 * s]) && is_plain(stage_.factors.outcomes[2 * s + 1]);
     for (int k = 0; stands && k < middles.size(s, 0); ++k) {
       const T given = A.diagonal(s, stage_.factors.geometry.rows(2 * s) - 1)(k, k);
-      stands = magnitude(middle_pivots_[first_unknown_of(middles, s) + k]) > tolerance * magnitude(given);
+      stands = keeps_half<RealOf<T>>(magnitude(middle_pivots_[first_unknown_of(middles, s) + k]), magnitude(given));
     }
     if (!stands) rejected.push_back(s);
   }

@@ -8,9 +8,7 @@
 namespace trellis::detail {
 
 template <class T>
-Levels<T>::Levels(const Instance& on, const Geometries& geometries, Order order)
-    : tolerance_(
-          cancellation_tolerance<RealOf<T>>(longest_of(geometries.on_host) * largest_block_of(geometries.on_host))) {
+Levels<T>::Levels(const Instance& on, const Geometries& geometries, Order order) {
   Geometries left = geometries;
   // Another level pays only if it saves more block rows than its own segments have.
   do {
@@ -37,7 +35,7 @@ std::vector<std::int64_t> Levels<T>::factor(const Instance& on, const MatrixAcce
   const MatrixAccess<T>* left = &A;
   const typename Reduction<T>::Reference* references = nullptr;
   for (const auto& level : levels_) {
-    level->reduce(on, *left, references, tolerance_, rejected_.data());
+    level->reduce(on, *left, references, rejected_.data());
     left = &level->complement();
     references = level->references();
   }
@@ -48,7 +46,7 @@ std::vector<std::int64_t> Levels<T>::factor(const Instance& on, const MatrixAcce
 
   last_->pivots(on, last_pivots_);
   for_each_stretch(on, "trellis::reduce::judge_pivots", levels_.back()->reduced(), 1,
-                   JudgePivots<T>{last_pivots_, references, tolerance_, rejected_.data()});
+                   JudgePivots<T>{last_pivots_, references, rejected_.data()});
   const std::vector<int> flags = read_back(on, rejected_.data(), std::ssize(rejected_));
   std::vector<std::int64_t> systems;
   for (std::size_t s = 0; s < flags.size(); ++s) {

@@ -28,7 +28,6 @@ class Levels final : public Attempt<T> {
   void solve_from(std::size_t level, const Instance& on, bool transposed, const VectorAccess<const T>& b,
                   const VectorAccess<T>& x, std::span<T> scratch) const;
 
-  RealOf<T> tolerance_;
   T* last_pivots_ = nullptr;
   std::vector<std::unique_ptr<Reduction<T>>> levels_;
   std::unique_ptr<Direct<T>> last_;

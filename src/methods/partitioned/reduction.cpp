@@ -76,8 +76,7 @@ Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const 
 }
 
 template <class T>
-void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, RealOf<T> tolerance,
-                          int* rejected) {
+void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected) {
   const Cuts& cuts = spikes_.cuts;
   if (!is_plain(interiors_->factor(on, locate_interiors(on, A), ""))) {
     for_each(on, "trellis::reduce::reject", cuts.interiors.num_systems,
@@ -85,8 +84,7 @@ void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Re
   }
   if (rows != nullptr) {
     interiors_->pivots(on, spikes_.V.data);
-    for_each_interior_run(on, "trellis::reduce::judge_pivots", cuts,
-                          JudgePivots<T>{spikes_.V.data, rows, tolerance, rejected});
+    for_each_interior_run(on, "trellis::reduce::judge_pivots", cuts, JudgePivots<T>{spikes_.V.data, rows, rejected});
   }
   compute_spikes(on, A);
 

@@ -52,10 +52,9 @@ class Reduction {
   Reduction(const Instance& on, const Geometries& geometries, const Separators& separators);
 
   /// Forms S, and sets rejected[s] to 1 if that was not safe for system s; S and x then mean nothing for it. `rows` has
-  /// an entry for each unknown if A is itself a Schur complement, and is null otherwise. `tolerance` is that of
-  /// cancellation in the whole system. Fences the instance on the
+  /// an entry for each unknown if A is itself a Schur complement, and is null otherwise. Fences the instance on the
   /// way, but not at the end.
-  void reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, RealOf<T> tolerance, int* rejected);
+  void reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected);
 
   /// S, and the references of its rows, in the execution space's memory.
   const MatrixAccess<T>& complement() const { return complement_; }

@@ -213,12 +213,11 @@ struct JudgeSpikes {
 };
 
 /// The batch kernels compare the pivots of a Schur complement with its own diagonal, which may have cancelled already.
-/// This compares them with the user's.
+/// This compares them with the user's, and leaves any suspicion to natural order.
 template <class T>
 struct JudgePivots {
   const T* pivots;
   const RowReference<RealOf<T>>* rows;
-  RealOf<T> tolerance;
   int* rejected;
 
   /// For interior unknowns.
@@ -235,7 +234,7 @@ struct JudgePivots {
   }
 
   TRELLIS_INLINE void judge(std::int64_t s, std::int64_t pivot, std::int64_t row) const {
-    if (magnitude(pivots[pivot]) <= tolerance * rows[row].diagonal) set_flag(rejected + s);
+    if (!keeps_half<RealOf<T>>(magnitude(pivots[pivot]), rows[row].diagonal)) set_flag(rejected + s);
   }
 };
 

@@ -12,13 +12,12 @@ ScalarFlags solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, co
   using Reference = RowReference<RealOf<T>>;
   const std::int64_t systems = A.geometry.num_systems;
 
-  const auto tolerance = cancellation_tolerance<RealOf<T>>(A.geometry.first_row.step);
   std::vector<ScalarLevel<T>> levels;
   ScalarFlags* flags = nullptr;
   Allocation allocation;
   carve(on, "trellis::solve::levels", allocation, [&](Carver& carver) {
     flags = carver.take<ScalarFlags>(1).data();
-    levels = {{A, b, x, nullptr, nullptr, flags, tolerance}};
+    levels = {{A, b, x, nullptr, nullptr, flags}};
     while (true) {
       levels.back().ends = carver.take<SegmentEnd<T>>(2 * systems * levels.back().segments()).data();
       const Geometry reduced{systems, {nullptr, levels.back().separators()}, {nullptr, 1}};
@@ -26,7 +25,7 @@ ScalarFlags solve_scalar_levels(const Instance& on, const MatrixAccess<T>& A, co
       if (rows == 0) break;
       const VectorAccess<T> vector{{carver.take<T>(rows).data(), 1, 0}, 1};
       levels.push_back({PackedBands(reduced).carve<T>(carver, reduced), vector.as_const(), vector,
-                        carver.take<Reference>(rows).data(), nullptr, flags, tolerance});
+                        carver.take<Reference>(rows).data(), nullptr, flags});
     }
   });
 

@@ -34,7 +34,6 @@ struct ScalarLevel {
   RowReference<RealOf<T>>* references;  ///< Null for the user's own matrix.
   SegmentEnd<T>* ends;                  ///< Two for each segment.
   ScalarFlags* flags;
-  RealOf<T> tolerance;  ///< Of cancellation.
 
   TRELLIS_INLINE std::int64_t rows() const { return A.geometry.first_row.step; }
   TRELLIS_INLINE std::int64_t separators() const { return rows() / stride; }
@@ -112,11 +111,9 @@ struct SolveSegments {
       verdict.add_multiplier(l);
       verdict.add_row<T>({(k > 0 ? magnitude(a) : R{0}) + magnitude(d) + right, magnitude(d),
                           magnitude(l) * previous_sum + sum, magnitude(a) * magnitude(previous.w) + magnitude(pivot)},
-                         pivot, level.tolerance);
-      if (level.references != nullptr &&
-          magnitude(pivot) <= level.tolerance * level.references[s * level.rows() + first + k].diagonal) {
-        verdict.findings |= Verdict::cancelled;
-      }
+                         pivot);
+      if (level.references != nullptr)
+        verdict.add_pivot(magnitude(pivot), level.references[s * level.rows() + first + k].diagonal);
       previous = {minus_product(level.at(level.b, s, first + k), a, previous.y) * inverse, -(a * previous.v) * inverse,
                   c * inverse};
       row[k] = previous;

@@ -92,8 +92,8 @@ class FactorizationBase {
 
   template <class Matrix>
   [[nodiscard]] Report refactor(const Matrix& A) {
-    return between_fences<Space>(refactor_call,
-                                 [&](const auto& exec) { return static_cast<Derived*>(this)->refactor(exec, A); });
+    return fenced<Space>(refactor_call,
+                         [&](const auto& exec) { return static_cast<Derived*>(this)->refactor(exec, A); });
   }
 
   Workspace make_workspace(std::int64_t columns = 1) const {
@@ -102,12 +102,12 @@ class FactorizationBase {
 
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const B& b, const X& x, const Workspace& work, const SolveOptions& options = {}) const {
-    between_fences<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, work, options); });
+    fenced<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, work, options); });
   }
 
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const B& b, const X& x, const SolveOptions& options = {}) const {
-    between_fences<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, options); });
+    fenced<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, options); });
   }
 
  private:

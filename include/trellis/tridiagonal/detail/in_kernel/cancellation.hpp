@@ -4,6 +4,7 @@
 // came from, which is its entry of |L||U|. Those are found by following its row back through the fronts.
 
 #include <trellis/tridiagonal/detail/in_kernel/front.hpp>
+#include <trellis/tridiagonal/detail/pivoted_growth.hpp>
 
 namespace trellis::detail::in_kernel {
 
@@ -51,14 +52,18 @@ KOKKOS_INLINE_FUNCTION RealOf<T> terms_of_pivot(const Front<T>& front, const Fro
 }
 
 /// No multiplier exceeds 1, so the terms are bounded by `u_sum`: the sum of the pivot's column of |U|, or more.
+/// `heaviest` is the size of the system's largest rows.
 template <class R>
-KOKKOS_FORCEINLINE_FUNCTION bool may_have_cancelled(R pivot, R u_sum, R tolerance) {
-  return pivot <= tolerance * u_sum;
+KOKKOS_FORCEINLINE_FUNCTION bool may_have_cancelled(R pivot, R u_sum, R heaviest, R tolerance) {
+  return !keeps_half<R>(pivot, u_sum) && !is_above_rounding(pivot, u_sum > heaviest ? u_sum : heaviest, tolerance);
 }
 
 template <class R, class Sum>
-KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(R pivot, R u_sum, R tolerance, const Sum& sum_of_terms) {
-  return may_have_cancelled(pivot, u_sum, tolerance) && pivot <= tolerance * sum_of_terms();
+KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(R pivot, R u_sum, R heaviest, R tolerance, const Sum& sum_of_terms) {
+  // Exchanges among rows in unlike units can cost a regular matrix half of so few digits.
+  if constexpr (sizeof(R) == sizeof(float)) heaviest = 0;
+  return may_have_cancelled(pivot, u_sum, heaviest, tolerance) &&
+         may_have_cancelled(pivot, sum_of_terms(), heaviest, tolerance);
 }
 
 }  // namespace trellis::detail::in_kernel

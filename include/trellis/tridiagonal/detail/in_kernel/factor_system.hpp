@@ -95,7 +95,8 @@ class Elimination {
     // A sum is quicker to find than the largest entry, and bounds both that and the pivot's terms.
     const R u_sum = column_sum(front.left.top, rows, k) + column_sum(previous_.upper, previous_.n, k) +
                     column_sum(fill, fill_rows, k);
-    if (rows > k && has_cancelled(magnitude(front.left.top(k, k)), u_sum, tolerance_, [&] { return terms(i, k); })) {
+    if (rows > k && has_cancelled(magnitude(front.left.top(k, k)), u_sum, Size::value(norm_), tolerance_,
+                                  [&] { return terms(i, k); })) {
       Kokkos::atomic_store(&work_.notes->saw_cancellation, 1);
     }
     if (!can_grow_) return 0;
