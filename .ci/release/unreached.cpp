@@ -85,6 +85,15 @@ TEST(Unreached, PaddedViewsAndShapes) {
   EXPECT_EQ(make_uniform_structure(2, 3, 4).block_row_index(1, 2), 5);
 }
 
+TEST(Unreached, AnOutcomeHasFourBindings) {
+  Outcome outcome{Status::singular, true, 2, 3};
+  const auto [status, pivoted, row, block_row] = outcome;
+  EXPECT_EQ(std::tuple(status, pivoted, row, block_row), std::tuple(Status::singular, true, 2, 3));
+  auto& [own_status, own_pivoted, own_row, own_block_row] = outcome;
+  own_row = 7;
+  EXPECT_EQ(outcome.row, 7);
+}
+
 TEST(Unreached, HostData) {
   double value = 0;
   const std::vector<double*> table{&value, nullptr};

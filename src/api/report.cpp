@@ -31,30 +31,30 @@ const char* to_string(Status status) {
 
 std::ostream& operator<<(std::ostream& out, Status status) { return out << to_string(status); }
 
-Report::Report(std::string label, std::int64_t num_systems) : label_(std::move(label)), num_systems_(num_systems) {}
+Report::Report(std::string label, std::int64_t num_systems) : state_{std::move(label), num_systems} {}
 
 Report::Report(std::string label, std::vector<Outcome> outcomes)
-    : label_(std::move(label)),
-      num_systems_(std::ssize(outcomes)),
-      num_failed_(std::count_if(outcomes.begin(), outcomes.end(), has_failed)),
-      num_pivoted_(std::ranges::count(outcomes, true, &Outcome::pivoted)),
-      num_nearly_singular_(std::ranges::count(outcomes, true, &Outcome::nearly_singular)),
-      outcomes_(std::make_shared<const std::vector<Outcome>>(std::move(outcomes))) {}
+    : state_{std::move(label),
+             std::ssize(outcomes),
+             std::ranges::count_if(outcomes, has_failed),
+             std::ranges::count(outcomes, true, &Outcome::pivoted),
+             std::ranges::count(outcomes, true, &Outcome::nearly_singular),
+             std::make_shared<const std::vector<Outcome>>(std::move(outcomes))} {}
 
 Outcome Report::operator[](std::int64_t system) const {
-  if (system < 0 || system >= num_systems_) {
-    throw std::out_of_range("trellis::Report: asked for system " + std::to_string(system) + ", but \"" + label_ +
-                            "\" has " + std::to_string(num_systems_));
+  if (system < 0 || system >= state_.num_systems) {
+    throw std::out_of_range("trellis::Report: asked for system " + std::to_string(system) + ", but \"" + state_.label +
+                            "\" has " + std::to_string(state_.num_systems));
   }
-  return outcomes_ ? (*outcomes_)[static_cast<std::size_t>(system)] : Outcome{};
+  return state_.outcomes ? (*state_.outcomes)[static_cast<std::size_t>(system)] : Outcome{};
 }
 
 void Report::throw_if_failed() const {
-  if (ok() || !outcomes_) return;
-  const auto first = std::find_if(outcomes_->begin(), outcomes_->end(), has_failed);
+  if (ok() || !state_.outcomes) return;
+  const auto first = std::find_if(state_.outcomes->begin(), state_.outcomes->end(), has_failed);
   std::ostringstream text;
-  text << "trellis: " << num_failed_ << " of " << num_systems_ << " systems of \"" << label_ << "\" failed; system "
-       << first - outcomes_->begin() << complaint(*first);
+  text << "trellis: " << state_.num_failed << " of " << state_.num_systems << " systems of \"" << state_.label
+       << "\" failed; system " << first - state_.outcomes->begin() << complaint(*first);
   if (first->block_row >= 0) text << " at block row " << first->block_row << ", row " << first->row;
   throw SolveError(text.str());
 }

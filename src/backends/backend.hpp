@@ -95,8 +95,11 @@ class Kernels {
 template <class T>
 using Backend = std::span<const Kernels<T>* const>;
 
+inline constexpr std::size_t most_families = 4;
+
 template <class T, class... Family>
 Backend<T> backend_of() {
+  static_assert(sizeof...(Family) <= most_families);
   static const std::tuple<Family...> families;
   static const std::array<const Kernels<T>*, sizeof...(Family)> list{&std::get<Family>(families)...};
   return list;
@@ -112,7 +115,7 @@ struct Choice {
 
   const Kernels<T>* kernels = nullptr;
   Packing packing;
-  std::array<Refusal, 4> passed_over{};
+  std::array<Refusal, most_families> passed_over{};
 
   /// A few lines for Factorization::describe.
   std::string describe() const;

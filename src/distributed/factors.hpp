@@ -33,7 +33,7 @@ class SpreadFactors final : public Solvable<T> {
     rejected_.assign(ranges.own.size(), 1);
     verdicts_.resize(ranges.own.size() + 1);
     if (options.pivoting == Pivoting::always) return;
-    const Order order = choose_order(on, local.on_host, options, choose_kernels<T>(on, {local.on_host}).packing);
+    const Order order = order_for<T>(on, local, options);
     const bool is_long = options.partitioning != Partitioning::never && longest_of(local.on_host) > long_segment_length;
     tree_ = std::make_unique<Tree<T>>(on, ranges, local, is_long || order == Order::segments);
   }

@@ -3,6 +3,7 @@
 // Factors and solves across ranks, and mends an x that overflowed as one node does.
 
 #include <algorithm>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <span>
@@ -10,7 +11,7 @@
 #include <vector>
 
 #include "distributed/factors.hpp"
-#include "methods/overflow.hpp"
+#include "methods/guarded_solve.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -22,25 +23,32 @@ struct SolveOnce {
   Geometries local;
   RangeAccess<T> A;
   const std::string& label;
+  std::exception_ptr pending = nullptr;
 
   /// Collective.
-  Report operator()(const VectorAccess<const T>& b, const VectorAccess<T>& x, FactorOptions options) const {
-    const OverflowGuard<T> guard(on, local);
-    Allocation allocation;
-    VectorAccess<const T> kept = b;
-    const auto [report, is_finite] = unguarded(b, x, options, [&] {
-      if (b.values.data == x.values.data) kept = guard.copy(b, 0, allocation).as_const();
-    });
-    if (is_finite) return report;
-    options.pivoting = Pivoting::always;
-    return mend_overflow(guard, *this, label, kept, x, report, [&](const VectorAccess<T>& smaller) {
-      return unguarded(smaller.as_const(), smaller, options, [] {}).report;
-    });
+  Report operator()(const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) {
+    return solve_guarded(on, local, *this, label, b, x, options,
+                         [&](const VectorAccess<const T>& from, const VectorAccess<T>& to, const FactorOptions& with) {
+                           return unguarded(from, to, with);
+                         });
   }
 
-  // What mend_overflow needs of the ranks.
+  // What solve_guarded needs of the ranks.
 
-  void together(const std::function<void()>& work) const { ranges.communicator.together(call, {}, work); }
+  void before(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (...) {
+      pending = std::current_exception();
+    }
+  }
+
+  void together(const std::function<void()>& work) const {
+    ranges.communicator.together(call, {}, [&] {
+      if (pending) std::rethrow_exception(pending);
+      work();
+    });
+  }
 
   void unite(std::vector<int>& flags) const {
     std::vector<std::int64_t> negated;
@@ -51,15 +59,13 @@ struct SolveOnce {
   }
 
  private:
-  Solved unguarded(const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options,
-                   const std::function<void()>& first) const {
+  Solved unguarded(const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) const {
     Allocation for_outcomes;
     Allocation workspace;
     std::unique_ptr<SpreadFactors<T>> factors;
     std::span<T> scratch;
     int* flag = nullptr;
     together([&] {
-      first();
       Outcome* outcomes = nullptr;
       carve(on, "trellis::Factorization::outcomes", for_outcomes,
             [&](Carver& carver) { outcomes = carver.take<Outcome>(local.on_host.num_systems).data(); });

@@ -2,8 +2,8 @@
 
 #include "methods/direct/direct.hpp"
 #include "methods/equilibrated/equilibrated.hpp"
+#include "methods/guarded_solve.hpp"
 #include "methods/order.hpp"
-#include "methods/overflow.hpp"
 #include "methods/partitioned/both_ends.hpp"
 #include "methods/partitioned/levels.hpp"
 #include "methods/partitioned/partitioned.hpp"
@@ -12,11 +12,6 @@
 
 namespace trellis::detail {
 namespace {
-
-template <class T>
-Order order_for(const Instance& on, const Geometries& geometries, const FactorOptions& options) {
-  return choose_order(on, geometries.on_host, options, choose_kernels<T>(on, {geometries.on_host}).packing);
-}
 
 /// Null if the batch kernels take the batch as it is.
 template <class T>
@@ -80,23 +75,10 @@ std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geo
 template <class T>
 Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A, const std::string& label,
                   const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) {
-  const OverflowGuard<T> guard(on, geometries);
-  Allocation allocation;
-  const bool in_place = b.values.data == x.values.data;
-  const VectorAccess<const T> kept = in_place ? guard.copy(b, 0, allocation).as_const() : b;
-  try {
-    const auto [report, is_finite] = solve_unguarded(on, geometries, A, label, kept, x, options);
-    if (is_finite) return report;
-    FactorOptions pivoting = options;
-    pivoting.pivoting = Pivoting::always;
-    return mend_overflow(guard, OneRank{}, label, kept, x, report, [&](const VectorAccess<T>& smaller) {
-      return solve_unguarded(on, geometries, A, label, smaller.as_const(), smaller, pivoting).report;
-    });
-  } catch (...) {
-    // The fused kernels write x before the pivoting path allocates.
-    if (in_place) guard.restore(kept, x);
-    throw;
-  }
+  return solve_guarded(on, geometries, OneRank{}, label, b, x, options,
+                       [&](const VectorAccess<const T>& from, const VectorAccess<T>& to, const FactorOptions& with) {
+                         return solve_unguarded(on, geometries, A, label, from, to, with);
+                       });
 }
 
 TRELLIS_INSTANTIATE_FUNCTION(make_method)

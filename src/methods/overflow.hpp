@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds and mends the systems of a one-shot solve whose x is not finite although A and b are.
+// Kernels that find values which are not finite, and that copy vectors at another scale.
 
 #include "methods/method.hpp"
 #include "numerics/precise.hpp"
@@ -9,7 +9,7 @@
 
 namespace trellis::detail {
 
-/// Sets a flag for each system, or one for all, that has a value which is not finite.
+/// Sets a flag for each column of each system, or one for all, that has a value which is not finite.
 template <class T>
 struct FindNotFinite {
   VectorAccess<const T> v;
@@ -20,7 +20,7 @@ struct FindNotFinite {
     const Block<const T> own = v.at(geometry, at.s, at.i);
     bool finite = true;
     for (int r = at.first; r < at.end; ++r) finite &= is_finite(own(r, column));
-    if (!finite) set_flag(flags + (by_system ? at.s : 0));
+    if (!finite) set_flag(flags + (by_system ? at.s * v.columns + column : 0));
   }
 };
 
@@ -50,7 +50,8 @@ void flag_not_finite(const Instance& on, const Geometries& geometries, const Vec
   }
 }
 
-/// to = from 2^shift, in the systems that `chosen` marks, or in all if it is null. Those marked below zero get NaN.
+/// to = from 2^shift, in the columns of systems that `chosen` marks, or in all if it is null. Those marked below zero
+/// get NaN.
 template <class T>
 struct ShiftVectors {
   VectorAccess<const T> from;
@@ -59,7 +60,7 @@ struct ShiftVectors {
   const int* chosen;
 
   TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
-    const int choice = chosen != nullptr ? chosen[at.s] : 1;
+    const int choice = chosen != nullptr ? chosen[at.s * to.columns + column] : 1;
     const Block<const T> input = from.at(geometry, at.s, at.i);
     const Block<T> output = to.at(geometry, at.s, at.i);
     if (shift == 0 && chosen == nullptr) {
@@ -75,14 +76,11 @@ struct ShiftVectors {
 template <class T>
 class OverflowGuard {
  public:
-  /// The room that a second solve gets, as a power of two. Sums that overflow although x is in range are no larger.
-  static constexpr int headroom = 24;
-
   OverflowGuard(const Instance& on, const Geometries& geometries) : on_(on), geometries_(geometries) {}
 
-  /// By system, whether it has a value that is not finite. Allocates, and fences the instance.
+  /// For each column of each system, whether it has a value that is not finite. Allocates, and fences the instance.
   std::vector<int> not_finite(const VectorAccess<const T>& v) const {
-    const Buffer<int> flags(on_, label, geometries_.on_host.num_systems);
+    const Buffer<int> flags(on_, label, geometries_.on_host.num_systems * v.columns);
     fill(on_, label, flags.data(), std::ssize(flags), 0);
     for_each_stretch(on_, label, geometries_, v.columns, FindNotFinite<T>{v, flags.data(), true});
     return read_back(on_, flags.data(), std::ssize(flags));
@@ -118,57 +116,5 @@ class OverflowGuard {
   const Instance& on_;
   Geometries geometries_;
 };
-
-/// The ranks that hold a batch. `together` runs work that may throw, and `unite` sets each flag that any rank has set.
-struct OneRank {
-  static void together(const auto& work) { work(); }
-  static void unite(std::vector<int>& /*flags*/) {}
-};
-
-/// The factors without pivots may be larger than those with, and any may overflow on the way to an x that is in range.
-/// So the systems whose x did get a second solve, with pivots and in place in a smaller b.
-template <class T, class Ranks, class SolveWithPivots>
-Report mend_overflow(const OverflowGuard<T>& guard, const Ranks& ranks, const std::string& label,
-                     const VectorAccess<const T>& b, const VectorAccess<T>& x, const Report& first,
-                     const SolveWithPivots& solve_with_pivots) {
-  constexpr int headroom = OverflowGuard<T>::headroom;
-  std::vector<int> chosen;
-  std::vector<int> excused;
-  std::vector<Outcome> outcomes;
-  ranks.together([&] {
-    chosen = guard.not_finite(x.as_const());
-    excused = guard.not_finite(b);
-    outcomes.resize(chosen.size());
-  });
-  ranks.unite(chosen);
-  ranks.unite(excused);
-  for (std::size_t s = 0; s < chosen.size(); ++s) {
-    outcomes[s] = first[static_cast<std::int64_t>(s)];
-    if (excused[s] != 0 || outcomes[s].status != Status::ok) chosen[s] = 0;
-  }
-  if (std::ranges::count(chosen, 0) == std::ssize(chosen)) return first;
-
-  Allocation allocation;
-  VectorAccess<T> smaller;
-  ranks.together([&] { smaller = guard.copy(b, -headroom, allocation); });
-  const Report second = solve_with_pivots(smaller);
-  ranks.together([&] { guard.overwrite(smaller.as_const(), x, headroom, chosen); });
-  for (std::size_t s = 0; s < chosen.size(); ++s) {
-    if (chosen[s] != 0) outcomes[s] = second[static_cast<std::int64_t>(s)];
-  }
-  std::vector<int> still;
-  ranks.together([&] { still = guard.not_finite(x.as_const()); });
-  ranks.unite(still);
-  for (std::size_t s = 0; s < chosen.size(); ++s) {
-    chosen[s] = chosen[s] != 0 && still[s] != 0 ? -1 : 0;
-    if (chosen[s] != 0 && outcomes[s].status == Status::ok) outcomes[s] = {Status::not_finite, outcomes[s].pivoted};
-  }
-  Report report;
-  ranks.together([&] {
-    guard.overwrite(x.as_const(), x, 0, chosen);
-    report = {label, std::move(outcomes)};
-  });
-  return report;
-}
 
 }  // namespace trellis::detail

@@ -28,11 +28,11 @@ namespace {
 /// Well-formed input that has no solution to give.
 class Unsolvable : public std::runtime_error {
  public:
-  Unsolvable(Verdict verdict, const std::string& cause) : std::runtime_error(cause), verdict_(verdict) {}
-  Verdict verdict() const { return verdict_; }
+  Unsolvable(Ending ending, const std::string& cause) : std::runtime_error(cause), ending_(ending) {}
+  Ending ending() const { return ending_; }
 
  private:
-  Verdict verdict_;
+  Ending ending_;
 };
 
 std::string name_of(const std::string& file) { return file == standard_input ? "standard input" : file; }
@@ -61,11 +61,11 @@ void require_no_zero_row_or_column(const SparseMatrix& A) {
     return std::find(used.begin(), used.end(), false) - used.begin() + 1;
   };
   if (const auto column = first_zero(&MatrixEntry::column); column <= A.rows) {
-    throw Unsolvable(Verdict::singular,
+    throw Unsolvable(Ending::singular,
                      "the matrix is singular: the column of unknown " + std::to_string(column) + " is zero");
   }
   if (const auto row = first_zero(&MatrixEntry::row); row <= A.rows) {
-    throw Unsolvable(Verdict::singular, "the matrix is singular: row " + std::to_string(row) + " is zero");
+    throw Unsolvable(Ending::singular, "the matrix is singular: row " + std::to_string(row) + " is zero");
   }
 }
 
@@ -84,9 +84,9 @@ void require_factored(const Report& report, const BlockOrdering& ordering) {
     if (outcome.status == Status::ok) continue;
     const std::string row = std::to_string(ordering.original_index(s, outcome.block_row, outcome.row) + 1);
     if (outcome.status == Status::singular) {
-      throw Unsolvable(Verdict::singular, "the matrix is singular: the pivot of unknown " + row + " is zero");
+      throw Unsolvable(Ending::singular, "the matrix is singular: the pivot of unknown " + row + " is zero");
     }
-    throw Unsolvable(Verdict::not_finite, "the matrix or its factors are not finite at row " + row);
+    throw Unsolvable(Ending::not_finite, "the matrix or its factors are not finite at row " + row);
   }
 }
 
@@ -118,7 +118,7 @@ void solve_as(const SparseMatrix& A, SparseMatrix b, const BlockOrdering& orderi
 
   double normwise_error = 0;
   const auto solve_columns = [&](const DenseMatrix& columns) {
-    if (!is_finite(columns)) throw Unsolvable(Verdict::not_finite, "the right-hand side is not finite");
+    if (!is_finite(columns)) throw Unsolvable(Ending::not_finite, "the right-hand side is not finite");
     const auto given = to_block_order<T>(exec, "b", columns, ordering);
     const auto found = summary.timed("solve", [&] {
       auto solution = to_block_order<T>(exec, "x", columns, ordering);
@@ -126,12 +126,16 @@ void solve_as(const SparseMatrix& A, SparseMatrix b, const BlockOrdering& orderi
       exec.fence("trellis-solve: x is written");
       return solution;
     });
+    DenseMatrix solution = to_original_order(exec, found, ordering);
+    // Only the one-shot solve mends sums that overflow on the way.
+    if (!is_finite(solution) && solve(exec, blocks, given, found, {.equilibrate = refine}).ok())
+      solution = to_original_order(exec, found, ordering);
     summary.componentwise_error =
         worst_componentwise(refine ? summary.timed("refine", [&] { return lu.refine(exec, blocks, given, found); })
                                    : backward_error(exec, blocks, given, found),
                             summary.componentwise_error);
-    DenseMatrix solution = to_original_order(exec, found, ordering);
-    if (!is_finite(solution)) throw Unsolvable(Verdict::not_finite, "the solution is not finite: it overflowed");
+    if (refine) solution = to_original_order(exec, found, ordering);
+    if (!is_finite(solution)) throw Unsolvable(Ending::not_finite, "the solution is not finite: it overflowed");
     normwise_error = std::max(normwise_error, backward_error(A, columns, solution));
     return solution;
   };
@@ -160,11 +164,11 @@ void run(const Options& options, Summary& summary) {
     throw InputError(summary.matrix + ": " + error.what());
   }
 
-  // Rounding alone stays far below this. Partial pivoting can exceed it, on the rare matrices where its factors grow.
+  // Rounding alone stays far below this.
   constexpr double largest_backward_error = 1e-10;
   if (summary.backward_error > largest_backward_error) {
-    throw Unsolvable(Verdict::inaccurate,
-                     "the backward error is over 1e-10: the factors grew, or the solution underflowed");
+    throw Unsolvable(Ending::inaccurate,
+                     "the backward error is over 1e-10: the solution underflowed, or its scales lie too far apart");
   }
   if (options.output) write_matrix_market(*options.output, x);
 }
@@ -183,16 +187,16 @@ int run_and_report(int argc, const char* const* argv) {
     if (!parse_options(argc, argv, options)) return 0;
     run(options, summary);
   } catch (const Unsolvable& error) {
-    summary.verdict = error.verdict();
+    summary.ending = error.ending();
     summary.error = summary.matrix + ": " + error.what();
   } catch (const std::exception& error) {
-    summary.verdict = Verdict::bad_input;
+    summary.ending = Ending::bad_input;
     summary.error = is_out_of_memory(error) ? summary.matrix + ": out of memory" : error.what();
   }
   (options.json ? print_json : print_text)(std::cout, summary);
   std::cout.flush();
   if (!summary.warning.empty()) std::cerr << "trellis-solve: warning: " << summary.warning << '\n';
-  if (summary.verdict != Verdict::ok) std::cerr << "trellis-solve: " << summary.error << '\n';
+  if (summary.ending != Ending::ok) std::cerr << "trellis-solve: " << summary.error << '\n';
   return summary.exit_status();
 }
 

@@ -107,11 +107,11 @@ void print_text(std::ostream& out, const Summary& summary) {
 }
 
 void print_json(std::ostream& out, const Summary& summary) {
-  constexpr std::array verdicts{"ok", "singular", "not_finite", "inaccurate", "bad_input"};
+  constexpr std::array endings{"ok", "singular", "not_finite", "inaccurate", "bad_input"};
   const auto member = [&out](const char* key) -> std::ostream& { return out << ",\n  \"" << key << "\": "; };
 
-  out << std::boolalpha << "{\n  \"status\": " << json_string(verdicts.at(static_cast<std::size_t>(summary.verdict)));
-  if (summary.verdict != Verdict::ok) member("error") << json_string(summary.error);
+  out << std::boolalpha << "{\n  \"status\": " << json_string(endings.at(static_cast<std::size_t>(summary.ending)));
+  if (summary.ending != Ending::ok) member("error") << json_string(summary.error);
   if (!summary.warning.empty()) member("warning") << json_string(summary.warning);
   if (!summary.matrix.empty()) member("matrix") << json_string(summary.matrix);
   if (summary.problem) {

@@ -11,7 +11,7 @@
 
 namespace trellis::program {
 
-enum class Verdict : std::uint8_t { ok, singular, not_finite, inaccurate, bad_input };
+enum class Ending : std::uint8_t { ok, singular, not_finite, inaccurate, bad_input };
 
 /// What a run found out, as far as it got.
 struct Summary {
@@ -31,7 +31,7 @@ struct Summary {
     bool refined = false;
   };
 
-  Verdict verdict = Verdict::ok;
+  Ending ending = Ending::ok;
   std::string error;
   std::string warning;
   std::string matrix;
@@ -54,7 +54,7 @@ struct Summary {
     return result;
   }
 
-  int exit_status() const { return verdict == Verdict::ok ? 0 : verdict == Verdict::bad_input ? 2 : 1; }
+  int exit_status() const { return ending == Ending::ok ? 0 : ending == Ending::bad_input ? 2 : 1; }
 };
 
 void print_text(std::ostream& out, const Summary& summary);

@@ -8,7 +8,7 @@
 #include <trellis/tridiagonal/detail/instance.hpp>
 
 #include "runtime/flag.hpp"
-#include "runtime/widened.hpp"
+#include "runtime/with_avx2.hpp"
 
 #ifdef TRELLIS_HAS_DEVICE
 #include "runtime/kokkos.hpp"
@@ -48,8 +48,8 @@ void for_each(const Instance& on, const char* label, std::int64_t count, const K
     const std::int64_t end = std::min(count, (worker + 1) * run);
     for (std::int64_t item = worker * run; item < end; ++item) own(item);
   };
-  const Widened widened(work);
-  on.run(label, workers, std::ref(widened));
+  const WithAvx2 fastest(work);
+  on.run(label, workers, std::ref(fastest));
 }
 
 template <class Value>

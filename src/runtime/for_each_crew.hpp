@@ -9,7 +9,7 @@
 
 #include "runtime/kokkos.hpp"
 #include "runtime/tasks.hpp"
-#include "runtime/widened.hpp"
+#include "runtime/with_avx2.hpp"
 
 namespace trellis::detail {
 
@@ -78,7 +78,7 @@ void for_each_crew(const Instance& on, const char* label, const Crews& crews, co
   const auto work = [&](std::int64_t item, int worker) {
     kernel(in_kernel::ThreadCrew<false>{}, crews.first + item, memory.data() + worker * crews.scratch_bytes);
   };
-  for_each_task(on, label, workers_for(on, std::ssize(memory), crews.scratch_bytes), crews.count, Widened(work));
+  for_each_task(on, label, workers_for(on, std::ssize(memory), crews.scratch_bytes), crews.count, WithAvx2(work));
 }
 
 }  // namespace trellis::detail

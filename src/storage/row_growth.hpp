@@ -50,4 +50,36 @@ TRELLIS_INLINE RowGrowth<RealOf<T>> row_growth(const MatrixAccess<T>& A, std::in
   return growth;
 }
 
+/// The test of a whole row has two steps. The first is its sum of |U|, over `columns` columns from `lu` on. Loads start
+/// at column `from`, which is at most r.
+template <class T>
+TRELLIS_INLINE RealOf<T> upper_row_sum(const T* lu, int n, int columns, int r, int from) {
+  RealOf<T> sum = 0;
+  in_batches(
+      from, columns, [&](int j) { return j >= r ? lu[r + std::int64_t{j} * n] : T{}; },
+      [&](T value) { sum += magnitude(value); });
+  return sum;
+}
+
+/// The second multiplies those sums by the row of |L|. `u_sums` is at this block row's, which follow the previous
+/// one's.
+template <class T>
+TRELLIS_INLINE void judge_row(Verdict& verdict, const MatrixAccess<T>& A, std::int64_t s, std::int64_t i, const T* lu,
+                              int previous, int n, int m, int r, const RealOf<T>* u_sums) {
+  struct Term {
+    T multiplier;
+    RealOf<T> u_sum;
+  };
+  const RealOf<T> a_diagonal = magnitude(A.diagonal(s, i)(r, r));
+  const T pivot = lu[r + std::int64_t{r} * n];
+  RealOf<T> lu_sum = u_sums[r];
+  in_batches(
+      -previous, r, [&](int j) { return Term{lu[r + std::int64_t{j} * n], u_sums[j]}; },
+      [&](const Term& term) {
+        lu_sum += magnitude(term.multiplier) * term.u_sum;
+        verdict.add_multiplier(term.multiplier);
+      });
+  verdict.add_row(row_growth(A, s, i, lu, previous, n, m, r, a_diagonal, lu_sum), pivot);
+}
+
 }  // namespace trellis::detail

@@ -56,6 +56,7 @@ TEST(Workspaces, WhoseSizeOverflowsAreRefused) {
 // NOLINTBEGIN(bugprone-use-after-move, clang-analyzer-cplusplus.Move, performance-move-const-arg)
 
 TEST(MovedFrom, AReportIsEmptyOrUnchanged) {
+  static_assert(std::is_nothrow_move_constructible_v<Report> && std::is_nothrow_move_assignable_v<Report>);
   const auto failing = [] { return factor(to_matrix({model_system(1, 3), System(Sizes(3, 1))})).report(); };
   Report constructed_from = failing();
   Report assigned_from = failing();

@@ -95,6 +95,33 @@ TEST_P(Overflow, ASolutionThatOverflowsIsReportedButANanInBIsNot) {
   }
 }
 
+TEST_P(Overflow, EachColumnIsMendedOrReportedByItself) {
+  const Batch A{System({2}, {{0.125, 1}, {1, 1}}), System({2}, {{0x1p-20, 0}, {0, 1}})};
+  // A second solve, with its smaller b, would lose the digits of the first column.
+  const double tiny = scalar.round((scalar.is_single ? 0x1p-122 : 0x1p-1018) / 3).real();
+  Vectors b(4, 3, top(scalar) / 2);
+  for (int r = 0; r < 4; ++r) {
+    b(r, 0) = tiny;
+    b(r, 2) = std::nan("");
+  }
+  for_each_one_shot(scalar, A, b, [&](const Solution& solution) {
+    EXPECT_EQ(solution.outcomes[0].status, Status::ok);
+    EXPECT_NEAR(solution.x(1, 0).real() / tiny, 1, rounding_level * epsilon);
+    EXPECT_NEAR(solution.x(1, 1).real() / (top(scalar) / 2), 1, rounding_level * epsilon);
+    EXPECT_EQ(solution.outcomes[1].status, Status::not_finite);
+  });
+}
+
+// Partial pivoting in natural order stays in range.
+TEST_P(Overflow, ARingIsSolvedThoughFoldingItOverflows) {
+  System ring({1, 1, 1}, Boundary::periodic);
+  constexpr double entries[3][3] = {{2, 7, -5}, {-6, -5, 0}, {8, 0, -4}};
+  ring.for_each([&](int r, int c, Number& a) { a = entries[r][ring.wrapped(c)]; });
+  const Batch A{times(scalar, ring, top(scalar) / 5)};
+  const Vectors b(3, 1, top(scalar) / 16);
+  for_each_one_shot(scalar, A, b, [&](const Solution& solution) { EXPECT_TRUE(solved(scalar, A, b, solution)); });
+}
+
 // Both A and its inverse have a first column of n entries that are as large as the diagonal.
 TEST_P(Overflow, OfTheNormDoesNotSpoilTheConditionEstimate) {
   for (const Boundary boundary : both_boundaries) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <limits>
 
 #include "support/oracle.hpp"
 
@@ -12,12 +13,19 @@ namespace {
 double magnitude(Number a) { return std::max(std::abs(a.real()), std::abs(a.imag())); }
 
 /// Scales the rows or the columns as the manual says, and returns what each was divided by.
-std::vector<double> normalize(System& A, bool rows) {
+std::vector<double> normalize(Scalar scalar, System& A, bool rows) {
   std::vector<double> sizes(A.unknowns());
-  const auto size = [&](int r, int c) -> double& { return sizes[rows ? r : A.wrapped(c)]; };
-  A.for_each([&](int r, int c, Number a) { size(r, c) = std::max(size(r, c), magnitude(a)); });
-  for (double& one : sizes) one = one > 0 ? std::ldexp(1.0, std::ilogb(one)) : 1;
-  A.for_each([&](int r, int c, Number& a) { a /= size(r, c); });
+  std::vector<double> least(A.unknowns(), std::numeric_limits<double>::max());
+  const auto line = [&](int r, int c) { return rows ? r : A.wrapped(c); };
+  A.for_each([&](int r, int c, Number a) {
+    sizes[line(r, c)] = std::max(sizes[line(r, c)], magnitude(a));
+    if (a != 0.0) least[line(r, c)] = std::min(least[line(r, c)], magnitude(a));
+  });
+  for (std::size_t k = 0; k < sizes.size(); ++k) {
+    const int until_underflow = std::max(0, std::ilogb(least[k]) + (scalar.is_single ? 126 : 1022));
+    sizes[k] = sizes[k] > 0 ? std::ldexp(1.0, std::min(std::ilogb(sizes[k]), until_underflow)) : 1;
+  }
+  A.for_each([&](int r, int c, Number& a) { a /= sizes[line(r, c)]; });
   return sizes;
 }
 
@@ -27,12 +35,8 @@ bool restate(Scalar scalar, System& A, Vectors& x, Vectors& b, std::int64_t firs
   std::vector<double> rows(A.unknowns(), 1);
   std::vector<double> columns = rows;
   if (route.options.equilibrate) {
-    const System given = A;
-    rows = normalize(A, true);
-    bool kept = true;
-    A.for_each([&](int r, int c, Number a) { kept = kept && (given(r, c) == 0.0 || magnitude(a) > smallest); });
-    if (!kept) return false;
-    columns = normalize(A, false);
+    rows = normalize(scalar, A, true);
+    columns = normalize(scalar, A, false);
   }
   if (route.transpose != Transpose::none) {
     A = transposed(A, route.transpose);

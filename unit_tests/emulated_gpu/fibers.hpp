@@ -44,8 +44,8 @@ void launch_with_scratch(const Instance& /*on*/, const char* /*label*/, std::int
 }
 
 template <class T>
-bool fits_device() {
-  return true;
+const char* unfit_device(const Instance& /*on*/) {
+  return nullptr;
 }
 
 }  // namespace trellis::detail::gpu

@@ -2,7 +2,7 @@
 
 #include "emulated_gpu/instance.hpp"
 
-#include "backends/gpu/dispatch.hpp"
+#include "backends/gpu/family_list.hpp"
 #include "emulated_gpu/fibers.hpp"
 #include "runtime/kokkos.hpp"
 

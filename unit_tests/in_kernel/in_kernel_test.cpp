@@ -159,6 +159,20 @@ TEST_P(KernelCalls, ReportFactorsThatOverflow) {
   expect_failures(scalar, {System({1, 1}, {{1, huge}, {-1, huge}})}, Status::not_finite);
 }
 
+TEST_P(KernelCalls, ReportASolutionThatOverflowsButNotANanInB) {
+  const Batch A(2, System({1, 1}, {{0x1p-100, 0}, {0, 1}}));
+  Vectors b(4, 2, 1.0);
+  b(0, 0) = scalar.is_single ? 0x1p100 : 0x1p1000;
+  b(1, 1) = b(3, 1) = std::nan("");
+  for (const Launch& launch : {by_thread, by_team}) {
+    const Solution solution = solve_copies(scalar, A, b, launch);
+    EXPECT_EQ(solution.outcomes[0].status, Status::not_finite);
+    EXPECT_TRUE(std::isnan(solution.x(1, 0).real()));
+    EXPECT_EQ(solution.outcomes[1].status, Status::ok);
+    EXPECT_EQ(solution.x(2, 0), 0x1p100);
+  }
+}
+
 TEST_P(KernelCalls, ReportFactorsThatGrow) {
   // Also where growth spans block rows, overflows, leaves a zero pivot, or is dwarfed by another column or row.
   Batch A{

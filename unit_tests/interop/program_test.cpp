@@ -247,6 +247,17 @@ TEST_F(Program, SingularOrNotFiniteIsStatusOne) {
                  {"right-hand side"});
 }
 
+TEST_F(Program, SumsThatOverflowOnTheWayAreMended) {
+  const std::string b = write("b.mtx", "%%MatrixMarket matrix array real general\n2 1\n8e307\n2e307\n");
+  const Finished result = run({matrix("2 2 4\n1 1 1\n1 2 4\n2 1 3\n2 2 1\n"), "--rhs", b});
+  EXPECT_EQ(result.status, 0) << result.out;
+}
+
+TEST_F(Program, SolutionThatUnderflowsIsStatusOne) {
+  const std::string b = write("b.mtx", "%%MatrixMarket matrix array real general\n1 1\n1e-300\n");
+  expect_failure({matrix("1 1 1\n1 1 1e300\n"), "--rhs", b}, 1, "inaccurate", {"underflowed"});
+}
+
 TEST_F(Program, GrowthThatPivotingDoesNotStopIsSolved) {
   constexpr int n = 80;  // The last column doubles with each row of this matrix.
   std::string entries = "%%MatrixMarket matrix array real general\n80 80\n";

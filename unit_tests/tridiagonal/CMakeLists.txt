@@ -3,7 +3,7 @@
 
 # These reach the solver through support/device_batch.hpp, so a GPU build leaves them to the host compiler.
 add_library(trellis_numerical_tests OBJECT faults_test.cpp sizes_test.cpp stability_test.cpp vectors_test.cpp)
-target_sources(trellis_numerical_tests PRIVATE crossed_test.cpp questions_test.cpp refinement_test.cpp)
+target_sources(trellis_numerical_tests PRIVATE crossed_test.cpp operations_test.cpp refinement_test.cpp)
 target_link_libraries(trellis_numerical_tests PRIVATE trellis_test_oracle)
 trellis_configure_target(trellis_numerical_tests BASIC_WARNINGS)
 
@@ -11,7 +11,7 @@ trellis_add_test(
   trellis-tridiagonal-tests
   SOURCES interface_test.cpp interleaved_test.cpp misuse_test.cpp resources_test.cpp
   LIBRARIES trellis_numerical_tests trellis_test_support)
-target_sources(trellis-tridiagonal-tests PRIVATE question_calls_test.cpp)
+target_sources(trellis-tridiagonal-tests PRIVATE operation_calls_test.cpp)
 
 # An odd number of threads shares large systems unevenly, and more than some batches have systems.
 add_test(NAME ThreeThreads COMMAND trellis-tridiagonal-tests --gtest_filter=*FewSystems*/double:KernelSizes*/double)

@@ -69,6 +69,17 @@ TEST(Backends, DescriptionSaysWhyKernelsWerePassedOver) {
                {"not " + tuned + " lanes: padding"}));
 }
 
+TEST(Backends, ACardThatIsTooSmallGetsThePortableOne) {
+  const char* const card = std::getenv("TRELLIS_TEST_CARD");
+  if (tuned != "gpu" || card == nullptr || std::string(card) != "tiny") GTEST_SKIP() << "TRELLIS_TEST_CARD is not tiny";
+  for (const int size : {3, 40, 130}) {
+    const Batch A = Generator({}).batch(Kind::random, uniform_sizes(3, 4, size));
+    const Vectors b = Generator({}).vectors(count_unknowns(A));
+    EXPECT_TRUE(mentions(description("auto", A), {"pivots:\n  portable", "shared memory"}));
+    EXPECT_TRUE(solved({}, A, b, solve({}, A, b, {})));
+  }
+}
+
 TEST(Backends, DescriptionNamesTheVectorsOfThisProcessor) {
   const char* const vectors = std::getenv("TRELLIS_TEST_VECTORS");
   if (vectors == nullptr) GTEST_SKIP() << "TRELLIS_TEST_VECTORS does not say what this processor has";

@@ -138,6 +138,10 @@ TEST_F(Misuse, TotalsPast64Bits) {
   EXPECT_TRUE(throws([&] { make_uniform_structure(exec, most, most, most); }, {"make_uniform_structure", "64 bits"}));
 }
 
+template <class Matrix>
+constexpr bool can_refactor = requires(Factorization<double> lu, Matrix A) { lu.refactor(A); };
+static_assert(can_refactor<BlockTridiagonal<double>> && !can_refactor<BlockTridiagonal<float>> && !can_refactor<int>);
+
 TEST_F(Misuse, SystemThatIsNotInTheReport) {
   EXPECT_TRUE(throws<std::out_of_range>([&] { (void)lu.report()[7]; }, {"Report", "7", "jacobian", "2"}));
   EXPECT_TRUE(throws<std::out_of_range>([&] { (void)lu.report()[-1]; }, {"Report", "-1"}));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 namespace trellis::test {
@@ -8,6 +9,7 @@ namespace trellis::test {
 /// of the object's, is as it was once the targets are gone.
 template <class T, class Owners>
 bool survives_moves(T& object, const Owners& owners) {
+  static_assert(std::is_nothrow_move_constructible_v<T> && std::is_nothrow_move_assignable_v<T>);
   const int before = owners();
   // NOLINTBEGIN(bugprone-use-after-move,performance-move-const-arg)
   {

@@ -35,8 +35,8 @@ class BlockTridiagonal {
 
   BlockTridiagonal() = default;
   /// Moving copies, so the source stays as it was.
-  BlockTridiagonal(const BlockTridiagonal&) = default;
-  BlockTridiagonal& operator=(const BlockTridiagonal&) = default;
+  BlockTridiagonal(const BlockTridiagonal&) noexcept = default;
+  BlockTridiagonal& operator=(const BlockTridiagonal&) noexcept = default;
 
   /// Allocates the blocks as trellis::BlockTridiagonal does.
   template <detail::AllocationProperties Properties, detail::MemorySpace Other>

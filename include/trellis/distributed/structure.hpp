@@ -45,22 +45,25 @@ class Structure {
   /// A batch of no systems, with no communicator.
   Structure() = default;
   /// Moving copies, so the source stays as it was.
-  Structure(const Structure&) = default;
-  Structure& operator=(const Structure&) = default;
+  Structure(const Structure&) noexcept = default;
+  Structure& operator=(const Structure&) noexcept = default;
 
   /// The same sizes and communicator in this memory space, copied on `exec`. Not collective.
   template <detail::ExecutionSpace Exec, detail::MemorySpace Other>
   Structure(const Exec& exec, const Structure<Other>& other) {
+    const detail::Region region("trellis::distributed::Structure");
     const auto& [local, rows_before, global_rows, before, after, ranges] = other.impl_parts();
     parts_ = {{exec, local}, {exec, rows_before}, {exec, global_rows}, {exec, before}, {exec, after}, ranges};
   }
 
   /// The same, complete on return.
   template <detail::MemorySpace Other>
-  explicit Structure(const Structure<Other>& other)
-      : parts_{trellis::Structure<Space>(other.local()),        Shape<1, Space>(other.impl_parts().rows_before),
-               Shape<1, Space>(other.impl_parts().global_rows), Shape<2, Space>(other.impl_parts().before),
-               Shape<2, Space>(other.impl_parts().after),       other.impl_parts().ranges} {}
+  explicit Structure(const Structure<Other>& other) {
+    const detail::Region region("trellis::distributed::Structure");
+    const auto& [local, rows_before, global_rows, before, after, ranges] = other.impl_parts();
+    parts_ = {trellis::Structure<Space>(local), Shape<1, Space>(rows_before), Shape<1, Space>(global_rows),
+              Shape<2, Space>(before),          Shape<2, Space>(after),       ranges};
+  }
 
   explicit Structure(const detail::ranks::Parts<Space>& parts) : parts_(parts) {}
 

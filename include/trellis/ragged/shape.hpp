@@ -31,8 +31,8 @@ class BasicShape {
   /// No blocks.
   BasicShape() = default;
   /// Moving copies, so the source stays as it was.
-  BasicShape(const BasicShape&) = default;
-  BasicShape& operator=(const BasicShape&) = default;
+  BasicShape(const BasicShape&) noexcept = default;
+  BasicShape& operator=(const BasicShape&) noexcept = default;
 
   /// One argument a dimension: a std::vector or a View (of the outer rank, in any space) with an entry a block, or an
   /// integer that holds for all blocks. Fences `exec` once if given a View; the table reaches `Memory` on `exec`.

@@ -84,8 +84,8 @@ class RaggedView {
   /// No blocks.
   RaggedView() = default;
   /// Moving copies, so the source stays as it was.
-  RaggedView(const RaggedView&) = default;
-  RaggedView& operator=(const RaggedView&) = default;
+  RaggedView(const RaggedView&) noexcept = default;
+  RaggedView& operator=(const RaggedView&) noexcept = default;
 
   /// Allocates values for `shape`, zeroed unless `properties` (a label, or Kokkos::view_alloc's result) say otherwise.
   /// Given an instance it works there and does not fence. Throws std::invalid_argument if the bytes exceed 64 bits.

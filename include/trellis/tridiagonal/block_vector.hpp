@@ -29,8 +29,8 @@ class BlockVector {
 
   BlockVector() = default;
   /// Moving copies, so the source stays as it was.
-  BlockVector(const BlockVector&) = default;
-  BlockVector& operator=(const BlockVector&) = default;
+  BlockVector(const BlockVector&) noexcept = default;
+  BlockVector& operator=(const BlockVector&) noexcept = default;
   explicit BlockVector(View view, IndexOrder order = IndexOrder::system_first)
       : view_(std::move(view)), order_(order) {}
 

@@ -140,7 +140,7 @@ KOKKOS_INLINE_FUNCTION void team_substitute(const Member& member, const System& 
                                 transpose);
 }
 
-/// team_factor, then team_substitute.
+/// team_factor, then team_substitute. If x overflows it becomes NaN, and the outcome is `not_finite`.
 template <detail::in_kernel::TeamMember Member, detail::in_kernel::OneSystem System,
           detail::in_kernel::InputOf<System> B, detail::in_kernel::OutputOf<System> X,
           detail::in_kernel::LentMemory Memory>
@@ -150,8 +150,7 @@ KOKKOS_INLINE_FUNCTION Outcome team_solve(const Member& member, const System& sy
   const auto vectors = call.vectors(b, x);
   const detail::in_kernel::TeamCrew<Member> crew{member};
   const Outcome outcome = detail::in_kernel::factor(crew, system, call.work(), call.totals());
-  detail::in_kernel::substitute(crew, system, call.work(), vectors, transpose);
-  return outcome;
+  return detail::in_kernel::substitute_and_check(crew, system, call.work(), vectors, transpose, outcome);
 }
 
 /// team_factor by one thread. Either kind of substitution can use its factors.
@@ -179,8 +178,8 @@ KOKKOS_INLINE_FUNCTION Outcome thread_solve(const System& system, const B& b, co
   const detail::in_kernel::Call<System> call("trellis::thread_solve", system, workspace);
   const auto vectors = call.vectors(b, x);
   const Outcome outcome = detail::in_kernel::factor_alone(system, call);
-  detail::in_kernel::substitute(detail::in_kernel::ThreadCrew<false>{}, system, call.work(), vectors, transpose);
-  return outcome;
+  return detail::in_kernel::substitute_and_check(detail::in_kernel::ThreadCrew<false>{}, system, call.work(), vectors,
+                                                 transpose, outcome);
 }
 
 }  // namespace trellis

@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <trellis/tridiagonal/outcome.hpp>
@@ -31,17 +32,23 @@ class Report {
   Report(std::string label, std::int64_t num_systems);
   Report(std::string label, std::vector<Outcome> outcomes);
 
-  /// Moving copies, so that the original stays whole.
   Report(const Report&) = default;
   Report& operator=(const Report&) = default;
 
-  bool ok() const { return num_failed_ == 0; }
-  std::int64_t num_systems() const { return num_systems_; }
-  std::int64_t num_failed() const { return num_failed_; }
-  std::int64_t num_pivoted() const { return num_pivoted_; }
+  /// Moving leaves a report of no systems.
+  Report(Report&& other) noexcept : state_(std::exchange(other.state_, {})) {}
+  Report& operator=(Report&& other) noexcept {
+    state_ = std::exchange(other.state_, {});
+    return *this;
+  }
+
+  bool ok() const { return state_.num_failed == 0; }
+  std::int64_t num_systems() const { return state_.num_systems; }
+  std::int64_t num_failed() const { return state_.num_failed; }
+  std::int64_t num_pivoted() const { return state_.num_pivoted; }
 
   /// Those that are `ok`, but whose outcome says `nearly_singular`.
-  std::int64_t num_nearly_singular() const { return num_nearly_singular_; }
+  std::int64_t num_nearly_singular() const { return state_.num_nearly_singular; }
 
   /// Throws std::out_of_range if there is no such system.
   Outcome operator[](std::int64_t system) const;
@@ -50,12 +57,16 @@ class Report {
   void throw_if_failed() const;
 
  private:
-  std::string label_;
-  std::int64_t num_systems_ = 0;
-  std::int64_t num_failed_ = 0;
-  std::int64_t num_pivoted_ = 0;
-  std::int64_t num_nearly_singular_ = 0;
-  std::shared_ptr<const std::vector<Outcome>> outcomes_;  // null when all are the default
+  struct State {
+    std::string label;
+    std::int64_t num_systems = 0;
+    std::int64_t num_failed = 0;
+    std::int64_t num_pivoted = 0;
+    std::int64_t num_nearly_singular = 0;
+    std::shared_ptr<const std::vector<Outcome>> outcomes = nullptr;  // null when all are the default
+  };
+
+  State state_;
 };
 
 }  // namespace trellis

@@ -50,8 +50,8 @@ class BlockTridiagonal<Scalar, Layout, Space> {
 
   BlockTridiagonal() = default;
   /// Moving copies, so the source stays as it was.
-  BlockTridiagonal(const BlockTridiagonal&) = default;
-  BlockTridiagonal& operator=(const BlockTridiagonal&) = default;
+  BlockTridiagonal(const BlockTridiagonal&) noexcept = default;
+  BlockTridiagonal& operator=(const BlockTridiagonal&) noexcept = default;
 
   /// As in a matrix that owns its blocks: unless the structure is periodic, the end blocks have no columns.
   KOKKOS_FUNCTION block_type lower(std::int64_t s, std::int64_t i) const { return beside(s, i, -1); }

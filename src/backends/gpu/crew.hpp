@@ -29,9 +29,9 @@ template <class Value, class Kernel>
 void launch_with_scratch(const Instance& on, const char* label, std::int64_t teams, const Kernel& kernel,
                          std::int64_t values);
 
-/// Whether the device's warps are as wide as the kernels were compiled for.
+/// Why the device cannot run these kernels, or null if it can.
 template <class T>
-bool fits_device();
+const char* unfit_device(const Instance& on);
 
 /// The warps that share one system: a single warp, a team, or, for steps that never `sync`, several teams.
 struct Crew {

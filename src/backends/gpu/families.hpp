@@ -4,7 +4,7 @@
 
 namespace trellis::detail::gpu {
 
-/// The kernels for CUDA and HIP, which work by warps. dispatch.hpp defines it.
+/// The kernels for CUDA and HIP, which work by warps. family_list.hpp defines it.
 template <class T>
 Backend<T> families();
 

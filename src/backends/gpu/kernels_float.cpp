@@ -1,4 +1,4 @@
-#include "backends/gpu/dispatch.hpp"
+#include "backends/gpu/family_list.hpp"
 #include "backends/gpu/launch.hpp"
 
 namespace trellis::detail::gpu {

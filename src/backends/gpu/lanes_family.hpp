@@ -77,8 +77,8 @@ class Lanes final : public Kernels<T> {
     return "small blocks of one size in registers, with several systems in a warp";
   }
 
-  const char* declines(const Instance& /*on*/, const Request& request) const override {
-    if (!fits_device<T>()) return other_warps;
+  const char* declines(const Instance& on, const Request& request) const override {
+    if (const char* reason = unfit_device<T>(on)) return reason;
     return request.pivots ? "they do not pivot" : request.unfit_for_packs(largest_lane_size<T>);
   }
 
@@ -152,8 +152,8 @@ class PivotingLanes final : public Teams<T> {
     return "small real blocks of one size in registers, with a lane for each of two block rows' rows";
   }
 
-  const char* declines(const Instance& /*on*/, const Request& request) const override {
-    if (!fits_device<T>()) return other_warps;
+  const char* declines(const Instance& on, const Request& request) const override {
+    if (const char* reason = unfit_device<T>(on)) return reason;
     return request.pivots ? request.unfit_for_packs(largest_lane_size<T>) : "they only pivot";
   }
 

@@ -21,8 +21,6 @@ inline constexpr int largest_medium_block = sweep_width;
 /// From this many right-hand sides on, a tile of them is cheaper than reading the factors for each.
 inline constexpr std::int64_t fewest_tiled_columns = 4;
 
-inline constexpr const char* other_warps = "the device's warps are not as wide as they were compiled for";
-
 /// The values of scratch before the stability test's sums.
 template <class T>
 std::int64_t progress_values(std::int64_t num_large) {
@@ -72,9 +70,7 @@ class Teams : public portable::BlockRows<T> {
     return "any sizes, with a warp, a team or many teams for each system, by its largest block";
   }
 
-  const char* declines(const Instance& /*on*/, const Request& /*request*/) const override {
-    return fits_device<T>() ? nullptr : other_warps;
-  }
+  const char* declines(const Instance& on, const Request& /*request*/) const override { return unfit_device<T>(on); }
 
   Packing packing(const Request& /*request*/) const override {
     return {.tier = [](int n) {

@@ -5,6 +5,7 @@
 // cancelled, and growth, for which it factors the system again by reflections.
 
 #include <trellis/tridiagonal/detail/in_kernel/cancellation.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/growth.hpp>
 
 #include "backends/portable/factor.hpp"
 #include "backends/portable/reflect.hpp"
@@ -23,10 +24,10 @@ struct Measures {
 
   /// The greatest of value(row, k) over the first `count` unknowns, and zero.
   template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION R greatest(std::int64_t count, const Value& value) const {
+  KOKKOS_FORCEINLINE_FUNCTION auto greatest(std::int64_t count, const Value& value) const {
     StoredRow<T> row = start;  // Each member has its own, and its unknowns ascend.
     std::int64_t first = 0;
-    return crew.template greatest<R>(count, [&](std::int64_t unknown) {
+    return crew.template greatest<decltype(value(row, 0))>(count, [&](std::int64_t unknown) {
       for (; unknown >= first + row.n(); row.advance()) first += row.n();
       return value(row, static_cast<int>(unknown - first));
     });
@@ -120,24 +121,23 @@ struct Measures {
     });
   }
 
-  /// Whether, in the first `count` columns of pivoted factors, an entry of U is out of proportion to the sum of its
-  /// column of |A|, or to the largest sum of a row. Also calls check(row, k, the column's largest entry).
+  /// Whether the first `count` columns of pivoted factors have grown. Also calls check(row, k, the column's largest
+  /// entry). A column that one entry of A explains is within both limits.
   template <class Check>
   KOKKOS_FORCEINLINE_FUNCTION bool has_grown(std::int64_t count, const Check& check) const {
-    constexpr R too_large = largest<R>;
-    const R unexplained = greatest(count, [&](const StoredRow<T>& row, int k) {
+    const int unexplained = greatest(count, [&](const StoredRow<T>& row, int k) {
       const R most = tallest_in_u(row, k);
       check(row, k, most);
-      if (is_within_growth<R>(most, diagonal(row, k))) return R{0};
+      if (is_within_growth<R>(most, diagonal(row, k))) return 0;
       R sum = 0;
       R entry = 0;
       along(true, row.index(), k, [&](T a) {
         sum += magnitude(a);
         entry = magnitude(a) > entry ? magnitude(a) : entry;
       });
-      return is_within_growth<R>(most, entry) ? R{0} : is_within_growth<R>(most, sum) ? most : too_large;
+      return is_within_growth<R>(most, entry) ? 0 : in_kernel::height(most, sum);
     });
-    return unexplained >= too_large || (unexplained > 0 && !is_within_growth<R>(unexplained, norm(false)));
+    return unexplained > 0 && in_kernel::has_grown<R>(unexplained, in_kernel::Rounded<R>::from(norm(false)));
   }
 };
 

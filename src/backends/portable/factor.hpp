@@ -25,7 +25,7 @@ TRELLIS_INLINE in_kernel::Front<T> front_of(const StoredRow<T>& row) {
 template <class T>
 struct FactorScratch {
   in_kernel::Workspace<T> work;
-  RealOf<T>* u_sums;  ///< The row sums of |U| in this block row and the one before, which take turns at n each.
+  RealOf<T>* u_sums;  ///< The row sums of |U| in the block row before and in this one, which starts at n.
   unsigned* findings;
 
   static std::int64_t bytes(std::int64_t n) {
@@ -114,39 +114,18 @@ struct FactorSystems {
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION Verdict judge(const Crew& crew, const StoredRow<T>& row,
                                             const FactorScratch<T>& scratch) const {
-    R* const u_sums = scratch.u_sums + row.index() % 2 * factors.largest_block;
-    const R* const earlier_sums = scratch.u_sums + (1 - row.index() % 2) * factors.largest_block + row.before();
-    crew.for_each(row.n(), [&](int r) {
-      R sum = 0;
-      for (int c = r; c < row.n() + row.after(); ++c) sum += magnitude(row.column(c)[r]);
-      u_sums[r] = sum;
-    });
+    R* const u_sums = scratch.u_sums + factors.largest_block;
+    const T* const lu = row.column(0);
+    crew.for_each(row.n(), [&](int r) { u_sums[r] = upper_row_sum(lu, row.n(), row.n() + row.after(), r, r); });
     crew.sync();
     crew.for_each(row.n(), [&](int r) {
-      R lu_sum = u_sums[r];
-      R multiplier = 0;
-      const auto add = [&](int first, int end, const R* sums) {
-        for (int c = first; c < end; ++c) {
-          const R l = magnitude(row.column(c)[r]);
-          lu_sum += l * sums[c];
-          multiplier = l > multiplier ? l : multiplier;
-        }
-      };
-      add(-row.before(), 0, earlier_sums);
-      add(0, r, u_sums);
       Verdict own;
-      own.add_multiplier(multiplier);
-      own.add_row(growth_of(row, r, lu_sum), row.column(r)[r]);
+      judge_row(own, A, row.system(), row.index(), lu, row.before(), row.n(), row.after(), r, u_sums);
       if (own.findings != 0) Kokkos::atomic_or(scratch.findings, own.findings);
     });
     crew.sync();
+    crew.for_each(row.n(), [&](int r) { u_sums[r - row.n()] = u_sums[r]; });
     return {*scratch.findings};
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION RowGrowth<R> growth_of(const StoredRow<T>& row, int r, R lu_sum) const {
-    const R a_diagonal = magnitude(A.diagonal(row.system(), row.index())(r, r));
-    return row_growth(A, row.system(), row.index(), row.column(0), row.before(), row.n(), row.after(), r, a_diagonal,
-                      lu_sum);
   }
 };
 

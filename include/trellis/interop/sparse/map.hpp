@@ -33,8 +33,8 @@ class SparseMap {
   /// The map of a matrix with no rows.
   SparseMap() = default;
   /// Moving copies, so the source stays as it was.
-  SparseMap(const SparseMap&) = default;
-  SparseMap& operator=(const SparseMap&) = default;
+  SparseMap(const SparseMap&) noexcept = default;
+  SparseMap& operator=(const SparseMap&) noexcept = default;
 
   const Structure<Space>& structure() const { return numbering_.structure; }
 

@@ -91,6 +91,9 @@ class FactorizationBase {
   }
 
   template <class Matrix>
+    requires requires(Derived& lu, const typename Space::execution_space& exec, const Matrix& A) {
+      lu.refactor(exec, A);
+    }
   [[nodiscard]] Report refactor(const Matrix& A) {
     return fenced<Space>(refactor_call,
                          [&](const auto& exec) { return static_cast<Derived*>(this)->refactor(exec, A); });

@@ -18,8 +18,8 @@ class WorkspaceMemory {
   WorkspaceMemory() = default;
 
   /// Moving copies, so that the original stays whole.
-  WorkspaceMemory(const WorkspaceMemory&) = default;
-  WorkspaceMemory& operator=(const WorkspaceMemory&) = default;
+  WorkspaceMemory(const WorkspaceMemory&) noexcept = default;
+  WorkspaceMemory& operator=(const WorkspaceMemory&) noexcept = default;
 
   /// The most right-hand sides it serves.
   std::int64_t columns() const { return columns_; }

@@ -190,4 +190,32 @@ KOKKOS_INLINE_FUNCTION void substitute(const Crew& crew, const System& system, c
   crew.sync();
 }
 
+template <class Crew, class T>
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t count_columns_not_finite(const Crew& crew, const Block<T>& v,
+                                                                  std::int64_t rows, std::int64_t columns) {
+  std::int64_t count = 0;
+  for (std::int64_t c = 0; c < columns; ++c)
+    count += crew.template greatest<int>(rows, [&](std::int64_t r) { return is_surely_finite(v(r, c)) ? 0 : 1; });
+  return count;
+}
+
+/// `substitute`, which also fails the system if a finite column of b gives one of x that is not. The others always do.
+template <class Crew, class System, class T>
+KOKKOS_INLINE_FUNCTION Outcome substitute_and_check(const Crew& crew, const System& system, const Workspace<T>& work,
+                                                    const Vectors<T>& vectors, Transpose transpose, Outcome outcome) {
+  in_default_environment([&] {
+    const std::int64_t excused = count_columns_not_finite(crew, vectors.b, vectors.rows, vectors.columns);
+    substitute(crew, system, work, vectors, transpose);
+    if (outcome.status != Status::ok) return;
+    if (count_columns_not_finite(crew, vectors.x, vectors.rows, vectors.columns) > excused) {
+      outcome = {Status::not_finite, true};
+      crew.sync();
+      for_each_place(crew, vectors.rows, vectors.columns,
+                     [&](std::int64_t r, std::int64_t c) { make_nan(vectors.x(r, c)); });
+    }
+    crew.sync();
+  });
+  return outcome;
+}
+
 }  // namespace trellis::detail::in_kernel

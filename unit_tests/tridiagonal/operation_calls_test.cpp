@@ -18,9 +18,9 @@ typename View::value_type first_of(const View& view) {
   return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view)(0);
 }
 
-class QuestionCalls : public testing::Test {
+class OperationCalls : public testing::Test {
  protected:
-  QuestionCalls() { assign(A, batch); }
+  OperationCalls() { assign(A, batch); }
 
   const Kokkos::DefaultExecutionSpace exec{};
   const Batch batch = Generator(Scalar{}).batch(Kind::dominant, {{3, 5, 2}, {40, 90}});
@@ -30,7 +30,7 @@ class QuestionCalls : public testing::Test {
   const Kokkos::View<double*> x{"answer", 140};
 };
 
-TEST_F(QuestionCalls, ReadAsTheManualShows) {
+TEST_F(OperationCalls, ReadAsTheManualShows) {
   auto lu = trellis::factor(exec, A, {.equilibrate = true});
   lu.solve(exec, b, x);
   auto errors = lu.refine(exec, A, b, x);         // errors(s).normwise, errors(s).componentwise
@@ -48,7 +48,7 @@ TEST_F(QuestionCalls, ReadAsTheManualShows) {
   EXPECT_GT(first_of(backward_error(exec, A, b, x)).normwise, 1e-3);
 }
 
-TEST_F(QuestionCalls, FenceGloballyOnlyWithoutAnInstance) {
+TEST_F(OperationCalls, FenceGloballyOnlyWithoutAnInstance) {
   const auto lu = factor(A, {.equilibrate = true});
   const Events on_instance = events_of([&] {
     lu.refine(exec, A, b, x);
@@ -71,7 +71,7 @@ TEST_F(QuestionCalls, FenceGloballyOnlyWithoutAnInstance) {
   EXPECT_LE(first_of(backward_error(A, b, x, {.transpose = Transpose::plain})).componentwise, 1e-15);
 }
 
-TEST_F(QuestionCalls, EquilibratedFactorsAreReusedWithoutAllocating) {
+TEST_F(OperationCalls, EquilibratedFactorsAreReusedWithoutAllocating) {
   auto lu = factor(exec, A, {.equilibrate = true});
   const auto work = lu.make_workspace(exec, 1);
   EXPECT_EQ(events_of([&] { lu.refactor(exec, A).throw_if_failed(); }).allocations, Names());
@@ -84,7 +84,7 @@ TEST_F(QuestionCalls, EquilibratedFactorsAreReusedWithoutAllocating) {
   EXPECT_TRUE(throws([&] { lu.solve(exec, b, x, plain_work); }, {"jacobian", "workspace"}));
 }
 
-TEST_F(QuestionCalls, MisuseThrowsBeforeAnyWork) {
+TEST_F(OperationCalls, MisuseThrowsBeforeAnyWork) {
   const auto lu = factor(exec, A);
   const Factorization<double> empty;
   const BlockTridiagonal<double> other("other", make_structure(exec, std::vector<Sizes>{{3, 5, 2}, {41, 89}}));

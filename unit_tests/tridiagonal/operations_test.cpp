@@ -56,9 +56,9 @@ TEST_P(KernelTransposes, RaggedAndLargeBlocks) {
   expect_transposes_solved(scalar, {{17, 33, 4}, {40, 2, 65, 20}, {130, 31}, {9, 131, 3}, {4, 4}}, {1, 6});
 }
 
-TRELLIS_SCALAR_SUITE(Questions);
+TRELLIS_SCALAR_SUITE(Operations);
 
-TEST_P(Questions, FailedSystemsAnswerAsSuchAndSpareTheOthers) {
+TEST_P(Operations, FailedSystemsAnswerAsSuchAndSpareTheOthers) {
   for (const Sizes& sizes : {Sizes{2, 2, 2}, Sizes{3, 1, 2}}) {
     for (const bool equilibrate : {false, true}) {
       Generator generate(scalar);
@@ -97,7 +97,7 @@ TEST_P(Questions, FailedSystemsAnswerAsSuchAndSpareTheOthers) {
   }
 }
 
-TEST_P(Questions, NothingToDoIsNoError) {
+TEST_P(Operations, NothingToDoIsNoError) {
   for (const std::vector<Sizes>& sizes : {std::vector<Sizes>{}, {{}}, {{0, 0}}, {{2, 1}}}) {
     const Batch A = Generator(scalar).batch(Kind::dominant, sizes);
     const auto device = upload(scalar, A);
@@ -111,7 +111,7 @@ TEST_P(Questions, NothingToDoIsNoError) {
   }
 }
 
-TEST_P(Questions, AnswersHoldAtBothEndsOfTheRange) {
+TEST_P(Operations, AnswersHoldAtBothEndsOfTheRange) {
   Generator generate(scalar);
   const Batch plain = half_pivoting(generate, uniform_sizes(2, 3, 2));
   const Vectors x = generate.vectors(12);
@@ -137,7 +137,7 @@ TEST_P(Questions, AnswersHoldAtBothEndsOfTheRange) {
   }
 }
 
-TEST_P(Questions, APivotWhoseReciprocalOverflows) {
+TEST_P(Operations, APivotWhoseReciprocalOverflows) {
   const Number tiny = scalar.round(scalar.is_single ? 1e-39 : 1e-310);
   System one({1});
   one(0, 0) = tiny;
@@ -152,7 +152,7 @@ TEST_P(Questions, APivotWhoseReciprocalOverflows) {
   }
 }
 
-TEST_P(Questions, BackwardErrorSurvivesABoundThatOverflows) {
+TEST_P(Operations, BackwardErrorSurvivesABoundThatOverflows) {
   const double huge = std::ldexp(1.0, scalar.is_single ? 127 : 1023);
   const auto device = upload(scalar, {System({2}, {{huge, -huge}, {0, huge}})});
   const Errors errors = device->backward_errors(repeated({huge, huge}, 1), repeated({1, 1}, 1));
@@ -160,7 +160,7 @@ TEST_P(Questions, BackwardErrorSurvivesABoundThatOverflows) {
   EXPECT_NEAR(errors[0].normwise, 1.0 / 3, epsilon);
 }
 
-TEST_P(Questions, LongSystemsAreReducedInParts) {
+TEST_P(Operations, LongSystemsAreReducedInParts) {
   // tridiag(-1, 4, -1) has known answers, and these lengths reach the third level of the reductions.
   const std::array lengths{5, 9000, 63, 4500, 129};
   Batch A;
@@ -188,7 +188,7 @@ TEST_P(Questions, LongSystemsAreReducedInParts) {
   }
 }
 
-TEST_P(Questions, ConditionIsFoundOverManyDecades) {
+TEST_P(Operations, ConditionIsFoundOverManyDecades) {
   Generator generate(scalar);
   Batch A = generate.batch(Kind::random, generate.ragged_sizes(200, 5, 1, 5));
   const std::vector<double> rows = generate.scales(count_unknowns(A), 3);

@@ -6,9 +6,9 @@ namespace trellis::detail {
 
 /// Calls a loop of plain C++ on the host. A build for every x86-64 has a second copy of it, for processors with AVX2.
 template <class Loop>
-class Widened {
+class WithAvx2 {
  public:
-  explicit Widened(const Loop& loop) : loop_(loop) {}
+  explicit WithAvx2(const Loop& loop) : loop_(loop) {}
 
   template <class... Argument>
   void operator()(Argument... arguments) const {
