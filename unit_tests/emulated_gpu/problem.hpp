@@ -81,7 +81,7 @@ struct Problem {
     const EmulatedGpu on;
     Direct<T> store(on, {A.geometry, A.geometry}, nullptr, pivoting, fused ? Use::one_column_once : Use::many_solves);
     const VectorAccess<const T> solution{{x.data(), 1, n}, columns};
-    Report report = store.solve_once(on, A, "A", solution, {{x.data(), 1, n}, columns});
+    Report report = store.solve_once(on, A, "A", solution, {{x.data(), 1, n}, columns}).report;
 
     std::vector<T> product(b.size());
     multiply_batch<T>(on, n, A, solution, {{product.data(), 1, n}, columns});

@@ -38,7 +38,8 @@ class EmulatedStrides : public testing::Test {
   static Report solve(const MatrixAccess<T>& A, const VectorAccess<T>& b, const VectorAccess<T>& x, Use use) {
     const EmulatedGpu on;
     return Direct<T>(on, {A.geometry, A.geometry}, nullptr, Pivoting::when_needed, use)
-        .solve_once(on, A, "A", b.as_const(), x);
+        .solve_once(on, A, "A", b.as_const(), x)
+        .report;
   }
 
   /// System 0 is dominant, system 1 needs pivots, and system 2 is singular if asked. The packed order is the reference.
