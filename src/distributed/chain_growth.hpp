@@ -30,14 +30,15 @@ struct Findings {
 
   int greatest(Kind kind, std::int64_t k) const { return static_cast<int>(-(*this)(kind, k)); }
 
-  /// Whether the kinds before `norm` settle it.
+  /// Whether the kinds before `judged` settle it.
   template <class R>
   bool are_enough(std::int64_t k, std::int64_t unknowns) const {
     if ((*this)(failure, k) != Failure::none) return Failure::is_in_matrix((*this)(failure, k));
     const R most = in_kernel::Rounded<R>::value(greatest(tallest, k));
     const R least = in_kernel::Rounded<R>::value(std::max(static_cast<int>((*this)(shortest, k)) - 1, 0));
     return is_within_growth<R>(most, least) &&
-           !in_kernel::may_have_cancelled(least, 3 * static_cast<R>(greatest(widest, k)) * most, most,
+           !in_kernel::may_have_cancelled(least, 3 * static_cast<R>(greatest(widest, k)) * most,
+                                          in_kernel::Rounded<R>::value(greatest(norm, k)),
                                           cancellation_tolerance<R>(unknowns));
   }
 
@@ -117,7 +118,7 @@ class PieceColumn {
   std::int64_t j_ = 0;
 };
 
-/// Finds the largest entry of U, the smallest pivot or diagonal entry of A, and the largest block.
+/// Finds the largest entry of U, the smallest pivot or diagonal entry of A, the largest block and the largest row sum.
 template <class T>
 struct BoundPieces {
   using R = RealOf<T>;
@@ -133,9 +134,12 @@ struct BoundPieces {
     int tallest = 0;
     int under_infinite = 0;
     int widest = 0;
+    int norm = 0;
     const bool is_complete = findings(Findings::failure, k) == Failure::none;
-    for (PieceColumn<T> column(chain, piece); is_complete && column.exists(); column.advance()) {
+    for (PieceColumn<T> column(chain, piece); column.exists(); column.advance()) {
       if (column.size() == 0) continue;
+      if (column.is_own()) norm = Kokkos::max(norm, largest_row_sum(crew, piece, column));
+      if (!is_complete) continue;
       const auto U = column.of_u();
       const auto height = [&](int c) { return Size::from(U.tallest(c)); };
       tallest = Kokkos::max(tallest, crew.template greatest<int>(column.size(), height));
@@ -152,7 +156,19 @@ struct BoundPieces {
       findings(Findings::tallest, k) = -tallest;
       findings(Findings::shortest, k) = Size::infinite - under_infinite;
       findings(Findings::widest, k) = -widest;
+      findings(Findings::norm, k) = -norm;
     });
+  }
+
+  /// Of the block row that has the column's number.
+  template <class Crew>
+  KOKKOS_FORCEINLINE_FUNCTION int largest_row_sum(const Crew& crew, const Piece& piece,
+                                                  const PieceColumn<T>& at) const {
+    const auto block = [&](int side) {
+      return at.size(side) > 0 ? given_block(A, piece, at.index(), at.index() + side) : Block<const T>{};
+    };
+    return in_kernel::GivenRow<const T>{at.size(-1), at.size(), at.size(1), block(-1), block(0), block(1)}
+        .largest_row_sum(crew);
   }
 };
 
@@ -193,27 +209,11 @@ struct JudgePieces {
     const std::int64_t last = failed ? Failure::outcome(failure).block_row - piece.first_row + 1 : 0;
     const bool reaches_cut = !failed || last >= piece.steps(chain.local);
     int tallest = 0;
-    int norm = 0;
     for (PieceColumn<T> column(chain, piece); column.exists() && !Failure::is_in_matrix(failure); column.advance()) {
       if (column.size() == 0) continue;
-      if (column.is_own()) norm = Kokkos::max(norm, largest_row_sum(crew, piece, column));
       if (reaches_cut || column.index() <= last) tallest = Kokkos::max(tallest, judge(crew, k, column, failed));
     }
-    in_kernel::once(crew, [&] {
-      findings(Findings::judged, k) = -tallest;
-      findings(Findings::norm, k) = -norm;
-    });
-  }
-
-  /// Of the block row that has the column's number.
-  template <class Crew>
-  KOKKOS_FORCEINLINE_FUNCTION int largest_row_sum(const Crew& crew, const Piece& piece,
-                                                  const PieceColumn<T>& at) const {
-    const auto block = [&](int side) {
-      return at.size(side) > 0 ? given_block(A, piece, at.index(), at.index() + side) : Block<const T>{};
-    };
-    return in_kernel::GivenRow<const T>{at.size(-1), at.size(), at.size(1), block(-1), block(0), block(1)}
-        .largest_row_sum(crew);
+    in_kernel::once(crew, [&] { findings(Findings::judged, k) = -tallest; });
   }
 
   /// Returns the greatest `height` of the columns. Those that it leaves to a later rank go in the ledger instead.
@@ -226,7 +226,7 @@ struct JudgePieces {
     const Ledger<R> out(outgoing, piece.out);
     const bool is_inherited = j < 2 && piece.in.before > 0;
     const auto widest = static_cast<R>(-findings(Findings::widest, k));
-    const R heaviest = Size::value(static_cast<int>(-findings(Findings::tallest, k)));
+    const R heaviest = Size::value(static_cast<int>(-findings(Findings::norm, k)));
     const auto U = column.of_u();
     int rows[3] = {};
     Block<const T> given[3];

@@ -129,14 +129,14 @@ class Pipeline {
     pass(on, Way::down, "trellis::distributed::pivoting::factor", Cargo::carry, 1, incoming_.data(), outgoing_.data(),
          EliminatePieces<T>{chain_, incoming_.data(), outgoing_.data(), notes_, strips_, failures});
     run(on, "trellis::distributed::pivoting::bound", 0, plan_.count(), BoundPieces<T>{chain_, A, findings_});
-    const Findings found = share(on, Findings::failure, Findings::norm);
+    const Findings found = share(on, Findings::failure, Findings::judged);
     bool is_settled = true;
     for (std::int64_t k = 0; k < plan_.count(); ++k) is_settled &= found.are_enough<R>(k, plan_[k].global_unknowns);
     if (!is_settled) {
       on.upload(findings_.values, found_);
       pass(on, Way::down, "trellis::distributed::pivoting::judge", Cargo::ledger, 1, ledger_in_.data(),
            ledger_out_.data(), JudgePieces<T>{chain_, A, findings_, ledger_in_.data(), ledger_out_.data()});
-      share(on, Findings::norm, Findings::kinds);
+      share(on, Findings::judged, Findings::kinds);
     }
     for (std::int64_t k = 0; k < plan_.count(); ++k) {
       outcomes[static_cast<std::size_t>(plan_[k].system)] = found.outcome<R>(k);
