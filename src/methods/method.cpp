@@ -48,12 +48,7 @@ Solved solve_unguarded(const Instance& on, const Geometries& geometries, const M
                        const FactorOptions& options) {
   if (options.equilibrate)
     return factor_and_solve(on, geometries, *make_method<T>(on, geometries, nullptr, options), A, label, b, x);
-  Order order = order_for<T>(on, geometries, options);
-  if (order == Order::segments && suits_scalar_levels(geometries.on_host, b.columns)) {
-    const ScalarFlags flags = solve_scalar_levels(on, A, b, x);
-    if (flags.rejected == 0) return {{label, geometries.on_host.num_systems}, flags.not_finite == 0};
-    order = Order::natural;
-  }
+  const Order order = order_for<T>(on, geometries, options);
   if (const auto method = reordering<T>(on, geometries, nullptr, order, options.pivoting)) {
     return factor_and_solve(on, geometries, *method, A, label, b, x);
   }
@@ -75,7 +70,14 @@ std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geo
 template <class T>
 Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A, const std::string& label,
                   const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) {
-  return solve_guarded(on, geometries, OneRank{}, label, b, x, options,
+  FactorOptions remaining = options;
+  if (!options.equilibrate && suits_scalar_levels(geometries.on_host, b.columns) &&
+      order_for<T>(on, geometries, options) == Order::segments) {
+    const ScalarFlags flags = solve_scalar_levels(on, A, b, x);
+    if (flags.rejected == 0 && flags.may_overflow == 0) return {label, geometries.on_host.num_systems};
+    if (flags.rejected != 0) remaining.partitioning = Partitioning::never;
+  }
+  return solve_guarded(on, geometries, OneRank{}, label, b, x, remaining,
                        [&](const VectorAccess<const T>& from, const VectorAccess<T>& to, const FactorOptions& with) {
                          return solve_unguarded(on, geometries, A, label, from, to, with);
                        });

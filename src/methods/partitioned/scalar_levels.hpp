@@ -10,9 +10,10 @@ inline bool suits_scalar_levels(const Geometry& geometry, std::int64_t columns) 
          geometry.common_size() == 1 && columns == 1;
 }
 
+/// Why x was left untouched, if it was.
 struct ScalarFlags {
-  int rejected = 0;    ///< The order is unsafe for some system, and x is untouched.
-  int not_finite = 0;  ///< Some value of x.
+  int rejected = 0;      ///< The order is unsafe for some system.
+  int may_overflow = 0;  ///< Some value of x might not be finite.
 };
 
 /// A partitioned one-shot solve that needs neither tables nor factors. Allocates, and fences the instance.

@@ -69,13 +69,15 @@ template <class T>
 struct SolveSegments {
   using R = RealOf<T>;
   static constexpr int most = ScalarLevel<T>::stride - 1;
+  /// While y and the separators are within this, and the spikes within the limit on multipliers, x cannot overflow.
+  static constexpr R safe_size = largest<R> / (4 * multiplier_limit<R>);
 
   ScalarLevel<T> level;
   bool finishes;
   const T* known;  ///< The separators' solution, if it finishes.
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
-    if (finishes && level.flags->rejected != 0) return;
+    if (finishes && level.references == nullptr && (level.flags->rejected | level.flags->may_overflow) != 0) return;
     const std::int64_t s = item / level.segments();
     const std::int64_t g = item % level.segments();
     const std::int64_t first = g * ScalarLevel<T>::stride;
@@ -140,8 +142,13 @@ struct SolveSegments {
 
   TRELLIS_INLINE void judge(std::int64_t s, std::int64_t first, int count, const SegmentEnd<T>* row) const {
     bool light = level.references == nullptr;
+    bool is_safe = true;
     TRELLIS_DEVICE_UNROLL
-    for (int k = 0; k < most; ++k) light = light && is_light(row[k].weight());
+    for (int k = 0; k < most; ++k) {
+      light = light && is_light(row[k].weight());
+      is_safe &= magnitude(row[k].y) <= safe_size;
+    }
+    if (!is_safe) set_flag(&level.flags->may_overflow);
     if (light) return;
     TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < most; ++k) {
@@ -152,6 +159,7 @@ struct SolveSegments {
       const R before = k > 0 ? row[k > 0 ? k - 1 : 0].weight() : R{1};
       const R after = k + 1 < most ? row[k + 1 < most ? k + 1 : 0].weight() : R{1};
       level.judge(s, first + k, {a + d + c, 0, a * before + d * row[k].weight() + c * after, 0});
+      if (row[k].weight() > multiplier_limit<R>) set_flag(&level.flags->may_overflow);
     }
   }
 
@@ -159,15 +167,15 @@ struct SolveSegments {
     const std::int64_t first = g * ScalarLevel<T>::stride;
     const T before = g > 0 ? known[s * level.separators() + g - 1] : T{};
     const T after = g < level.separators() ? known[s * level.separators() + g] : T{};
-    bool finite = true;  // A separator that is not spoils its segment.
+    bool is_safe = true;
     TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < most; ++k) {
       if (k >= count) continue;
       const T x = minus_product(minus_product(row[k].y, row[k].v, before), row[k].w, after);
       level.at(level.x, s, first + k) = x;
-      finite &= is_finite(x);
+      is_safe &= magnitude(x) <= safe_size;
     }
-    if (!finite) set_flag(&level.flags->not_finite);
+    if (!is_safe && level.references != nullptr) set_flag(&level.flags->may_overflow);
     if (g < level.separators()) level.at(level.x, s, first + most) = after;
   }
 };
