@@ -151,6 +151,24 @@ struct Scaling {
   bool columns;
 };
 
+/// Whether the textbook's partial pivoting meets a pivot of exactly zero when each product is rounded. It can in a
+/// regular matrix, if one row swamps two others.
+bool meets_a_zero_pivot(Scalar scalar, System A) {
+  const int n = A.unknowns();
+  std::vector<std::vector<Number>> rows(n, std::vector<Number>(n));
+  A.for_each([&](int r, int c, const Number& a) { rows[r][c] = a; });
+  for (int k = 0; k < n; ++k) {
+    const auto size = [k](const std::vector<Number>& row) { return std::abs(row[k]); };
+    std::swap(rows[k], *std::ranges::max_element(rows.begin() + k, rows.end(), {}, size));
+    if (size(rows[k]) == 0) return true;
+    for (int r = k + 1; r < n; ++r) {
+      const Number l = scalar.round(rows[r][k] * scalar.round(1.0 / rows[k][k]));
+      for (int c = k + 1; c < n; ++c) rows[r][c] = scalar.round(rows[r][c] - scalar.round(l * rows[k][c]));
+    }
+  }
+  return false;
+}
+
 /// Checks the accuracy contract over several batches that together are one family of systems.
 void check_family(Scalar scalar, Kind kind, Scaling scaling, const std::vector<std::vector<Sizes>>& shapes) {
   const double decades = scalar.is_single ? 12 : 24;
@@ -170,7 +188,11 @@ void check_family(Scalar scalar, Kind kind, Scaling scaling, const std::vector<s
 
     for (std::size_t p = 0; p < paths.size(); ++p) {
       const Solution solution = solve(scalar, A, b, paths[p]);
-      EXPECT_TRUE(solved(scalar, A, b, solution)) << paths[p];
+      std::vector<bool> swamped(A.size());
+      for (std::size_t s = 0; s < A.size(); ++s)
+        swamped[s] =
+            scaling.rows && solution.outcomes[s].status == Status::singular && meets_a_zero_pivot(scalar, A[s]);
+      EXPECT_TRUE(solved_except(scalar, A, b, solution, swamped, Status::singular)) << paths[p];
       if (paths[p].always_pivots()) continue;
       if (kind == Kind::dominant && !scaling.columns) {
         EXPECT_EQ(count_pivoted(solution.outcomes), 0) << paths[p];

@@ -172,7 +172,8 @@ template <detail::ExecutionSpace Exec, AnyRaggedView Sizes>
 Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Sizes& sizes,
                                                       Boundary boundary = Boundary::open) {
   const detail::Region region("trellis::make_structure");
-  const auto on_host = trellis::create_mirror_view_and_copy(Kokkos::view_alloc(exec, Kokkos::HostSpace()), sizes);
+  const auto on_host = trellis::create_mirror(Kokkos::WithoutInitializing, sizes);
+  trellis::deep_copy(exec, on_host, sizes);
   exec.fence("trellis::make_structure: read the sizes");
   std::vector<std::int64_t> rows;
   std::vector<std::int64_t> flat;

@@ -122,7 +122,8 @@ struct Measures {
   }
 
   /// Whether the first `count` columns of pivoted factors have grown. Also calls check(row, k, the column's largest
-  /// entry). A column that one entry of A explains is within both limits.
+  /// entry). A column that one entry of A explains has not. For the others there is a remedy here, so they are held to
+  /// a quarter of the limits.
   template <class Check>
   KOKKOS_FORCEINLINE_FUNCTION bool has_grown(std::int64_t count, const Check& check) const {
     const int unexplained = greatest(count, [&](const StoredRow<T>& row, int k) {
@@ -135,7 +136,7 @@ struct Measures {
         sum += magnitude(a);
         entry = magnitude(a) > entry ? magnitude(a) : entry;
       });
-      return is_within_growth<R>(most, entry) ? 0 : in_kernel::height(most, sum);
+      return is_within_growth<R>(most, entry) ? 0 : in_kernel::height(4 * most, sum);
     });
     return unexplained > 0 && in_kernel::has_grown<R>(unexplained, in_kernel::Rounded<R>::from(norm(false)));
   }
