@@ -188,7 +188,8 @@ def hip_jobs(build: Path, other_scalars: bool = False) -> Iterator[Job]:
 
 def hip_card_job(build: Path, flags: list[str], card: str) -> Job:
     """The header asserts that its width is the compiler's."""
-    command = hip_command(build, GPU_BACKEND / "warp.hpp", [*flags, "-Wno-pragma-once-outside-header", "-Wno-unused"], card)
+    quiet = ["-Wno-pragma-once-outside-header", "-Wno-unused"]
+    command = hip_command(build, GPU_BACKEND / "warp.hpp", [*flags, *quiet], card)
     return Job(f"hip {card} wavefront", command, included_files(command), lambda: run([*command, "-fsyntax-only"]))
 
 

@@ -73,7 +73,7 @@ struct TransposedSolve {
     for (; row.exists(); row.advance()) {
       if (row.n() > 0) forward(crew, row, {x, factors.geometry, row, column});
     }
-    for (row.retreat(); row.exists(); row.retreat()) {
+    for (row.retreat(); row.index() >= 0; row.retreat()) {
       if (row.n() > 0) backward(crew, row, {x, factors.geometry, row, column});
     }
   }

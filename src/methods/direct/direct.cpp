@@ -47,7 +47,8 @@ template <class T>
 Solved Direct<T>::solve_once(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                              const VectorAccess<const T>& b, const VectorAccess<T>& x) {
   const auto check = [&] {
-    flag_not_finite(on, {planner_.geometry(), first_.factors.geometry}, x, true, first_.factors.needs_more);
+    const Geometries geometries{.here = first_.factors.geometry, .on_host = planner_.geometry()};
+    flag_not_finite(on, geometries, x, true, first_.factors.needs_more);
   };
   const auto fuse = [&] {
     first_.choice.kernels->solve_fused(on, A, first_.factors, {false, b, x}, first_.scratch);

@@ -45,7 +45,7 @@ struct Sweeps {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void forward_with_l() const {
-    if (front.pivots != nullptr) exchange_rows(0, 1);
+    if (front.pivots != nullptr) exchange_rows(false);
     for (int first = 0; first < front.n; first += strip_width) {
       const int end = solve_strip<Triangle::unit_lower>(front.left.top, first);
       subtract(x.from(end, 0), front.left.top.from(end, first), x.from(first, 0), front.n - end, end - first);
@@ -79,7 +79,7 @@ struct Sweeps {
       const int end = solve_strip<Triangle::unit_upper>(L, first);
       subtract(x, L.from(0, first), x.from(first, 0), first, end - first);
     }
-    if (front.pivots != nullptr) exchange_rows(front.n - 1, -1);
+    if (front.pivots != nullptr) exchange_rows(true);
   }
 
   /// The second and the third block row of x.
@@ -92,9 +92,11 @@ struct Sweeps {
 
   KOKKOS_FORCEINLINE_FUNCTION int last_strip() const { return (front.n - 1) / strip_width * strip_width; }
 
-  KOKKOS_FORCEINLINE_FUNCTION void exchange_rows(int start, int step) const {
+  /// The loop counts up either way. nvcc 13.0 ends one that counts down from n - 1 while 0 <= k < n after one pass.
+  KOKKOS_FORCEINLINE_FUNCTION void exchange_rows(bool undoes) const {
     crew.for_each(columns, [&](std::int64_t c) {
-      for (int k = start; k >= 0 && k < front.n; k += step) {
+      for (int step = 0; step < front.n; ++step) {
+        const int k = undoes ? front.n - 1 - step : step;
         const int row = front.pivots[k];
         if (row != k) exchange(x(k, c), row < front.n ? x(row, c) : next()(row - front.n, c));
       }
