@@ -70,6 +70,9 @@ class Kernels {
   virtual void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
                       std::span<T> scratch) const = 0;
 
+  /// Whether `factor` with pivots calls `examine_system` on each system, while that is still in the cache.
+  virtual bool examines() const { return false; }
+
   /// Solves the systems that `factors` answers for, and leaves the rest of x alone. A failed system gets NaN. There is
   /// at least one column.
   virtual void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
@@ -138,6 +141,13 @@ void examine(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& fac
 
 template <class T>
 std::int64_t examine_scratch(const Instance& on, const Plan& plan);
+
+/// The same for one position of the schedule, on the calling thread of the host.
+template <class T>
+void examine_system(const MatrixAccess<T>& A, const Factors<T>& factors, std::int64_t position, T* scratch);
+
+template <class T>
+std::int64_t examine_system_scratch(int largest_block);
 
 /// Solves the systems that `examine` has factored by reflections.
 template <class T>

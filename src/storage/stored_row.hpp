@@ -90,11 +90,18 @@ class StoredRow {
 /// The largest entry in column k of U.
 template <class T>
 TRELLIS_INLINE RealOf<T> tallest_in_u(const StoredRow<T>& row, int k) {
-  RealOf<T> most = 0;
+  constexpr int together = 4;  // Each has a result of its own, which the host's compiler vectorizes.
+  const auto greater = [](RealOf<T> a, RealOf<T> b) { return a > b ? a : b; };
+  RealOf<T> most[together] = {};
+  RealOf<T> rest = 0;
   row.for_column_of_u(k, [&](const T* entries, int count, int /*rows_back*/) {
-    for (int r = 0; r < count; ++r) most = magnitude(entries[r]) > most ? magnitude(entries[r]) : most;
+    int r = 0;
+    for (; r + together <= count; r += together) {
+      for (int q = 0; q < together; ++q) most[q] = greater(magnitude(entries[r + q]), most[q]);
+    }
+    for (; r < count; ++r) rest = greater(magnitude(entries[r]), rest);
   });
-  return most;
+  return greater(greater(greater(most[0], most[2]), greater(most[1], most[3])), rest);
 }
 
 }  // namespace trellis::detail

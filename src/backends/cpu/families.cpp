@@ -85,6 +85,8 @@ class Panels final : public portable::BlockRows<T> {
     factor_panels(on, A, factors, scratch);
   }
 
+  bool examines() const override { return true; }
+
   void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
              std::span<T> scratch) const override {
     (job.transposed ? solve_panels_transposed<T> : solve_panels<T>)(on, factors, job.b, job.x, scratch, job.part);

@@ -68,7 +68,7 @@ void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index po
     int* const pivots = factors.pivots + factors.schedule.first_pivot[position];
     factors.outcomes[s] =
         n <= largest_small_block ? small().factor_with_exchanges(pivots) : large().factor_with_exchanges(pivots);
-    return;
+    return examine_system(A, factors, position, scratch);
   }
   tests.run([&](Test test) {
     // Beside the arithmetic of large blocks the full test costs next to nothing.
@@ -86,7 +86,8 @@ Index factor_share(int largest_block) {
   // the window ahead, and where it reaches, the threads take cache lines from each other.
   constexpr Index gap = 256 * Index{cache_line_bytes} / bytes_of<T>;
   const Index small = gap + SmallBlocks<T>::scratch_values(std::min(largest_block, largest_small_block));
-  return largest_block <= largest_small_block ? small : std::max(small, LargeBlocks<T>::scratch_values(largest_block));
+  const Index large = largest_block <= largest_small_block ? 0 : LargeBlocks<T>::scratch_values(largest_block);
+  return std::max({small, large, examine_system_scratch<T>(largest_block)});
 }
 
 template <class T>

@@ -19,6 +19,18 @@ std::int64_t examine_scratch(const Instance& on, const Plan& plan) {
 }
 
 template <class T>
+void examine_system(const MatrixAccess<T>& A, const Factors<T>& factors, std::int64_t position, T* scratch) {
+  const portable::ExamineSystems<T> kernel{A, factors};
+  const WithAvx2 fastest(kernel);
+  fastest(in_kernel::ThreadCrew<false>{}, position, reinterpret_cast<std::byte*>(scratch));
+}
+
+template <class T>
+std::int64_t examine_system_scratch(int largest_block) {
+  return portable::FactorScratch<T>::bytes(largest_block) / std::int64_t{sizeof(T)};
+}
+
+template <class T>
 void solve_reflected(const Instance& on, const Factors<T>& factors, const Substitution<T>& job) {
   const portable::SolveSystems<T, true> kernel{factors, job};
   for_each_crew(on, "trellis::solve::reflected", {factors.schedule.count * kernel.groups(), factors.largest_block},
@@ -27,6 +39,8 @@ void solve_reflected(const Instance& on, const Factors<T>& factors, const Substi
 
 TRELLIS_INSTANTIATE_FUNCTION(examine)
 TRELLIS_INSTANTIATE_FUNCTION(examine_scratch)
+TRELLIS_INSTANTIATE_FUNCTION(examine_system)
+TRELLIS_INSTANTIATE_FUNCTION(examine_system_scratch)
 TRELLIS_INSTANTIATE_FUNCTION(solve_reflected)
 
 }  // namespace trellis::detail

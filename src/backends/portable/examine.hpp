@@ -22,15 +22,25 @@ struct Measures {
   const MatrixAccess<T>& A;
   const StoredRow<T> start;
 
-  /// The greatest of value(row, k) over the first `count` unknowns, and zero.
+  /// The greatest of value(row, k) over the first `count` unknowns, which end a block row; and zero.
   template <class Value>
   KOKKOS_FORCEINLINE_FUNCTION auto greatest(std::int64_t count, const Value& value) const {
     StoredRow<T> row = start;  // Each member has its own, and its unknowns ascend.
+    using V = decltype(value(row, 0));
     std::int64_t first = 0;
-    return crew.template greatest<decltype(value(row, 0))>(count, [&](std::int64_t unknown) {
-      for (; unknown >= first + row.n(); row.advance()) first += row.n();
-      return value(row, static_cast<int>(unknown - first));
-    });
+    if constexpr (Crew::alone) {
+      V most = 0;
+      for (; first < count; row.advance()) {
+        most = Kokkos::max(most, crew.template greatest<V>(row.n(), [&](int k) { return value(row, k); }));
+        first += row.n();
+      }
+      return most;
+    } else {
+      return crew.template greatest<V>(count, [&](std::int64_t unknown) {
+        for (; unknown >= first + row.n(); row.advance()) first += row.n();
+        return value(row, static_cast<int>(unknown - first));
+      });
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t unknowns() const { return A.geometry.unknowns(start.system()); }
@@ -146,6 +156,7 @@ struct Measures {
 template <class T>
 struct ExamineSystems {
   using R = RealOf<T>;
+  static constexpr bool waits_on_memory = true;
 
   MatrixAccess<T> A;
   Factors<T> factors;
@@ -182,11 +193,13 @@ struct ExamineSystems {
     });
     crew.sync();
     if (found.status == Status::ok) {
+      bool is_suspect = false;
       const bool grown = measures.has_grown(measures.unknowns(), [&](const StoredRow<T>& row, int k, R tallest) {
-        if (has_cancelled(row, k, tallest, largest<R>)) Kokkos::atomic_or(scratch.findings, Verdict::cancelled);
+        is_suspect |= !keeps_half<R>(magnitude(row.column(k)[k]), terms_bound(tallest));
       });
+      if (is_suspect) Kokkos::atomic_or(scratch.findings, Verdict::cancelled);
       crew.sync();
-      if (!grown) return {.pivoted = true, .nearly_singular = *scratch.findings != 0 && confirms(measures)};
+      if (!grown) return {.pivoted = true, .nearly_singular = *scratch.findings != 0 && has_cancelled_pivot(measures)};
     } else if (const Outcome cause = measures.first_row_not_finite(); cause.status != Status::ok) {
       return cause;
     } else if (found.status == Status::singular && !grows_before_failing(measures, position, scratch)) {
@@ -203,19 +216,20 @@ struct ExamineSystems {
     return outcome;
   }
 
-  /// Whether a pivot that lost half of its digits is at rounding level too.
-  template <class Crew>
-  KOKKOS_FUNCTION bool confirms(const Measures<Crew, T>& measures) const {
-    const R heaviest = measures.norm(false);
-    return measures.any(
-        [&](const StoredRow<T>& row, int k) { return has_cancelled(row, k, tallest_in_u(row, k), heaviest); });
+  /// No multiplier exceeds 1, so the largest entry of its column bounds each term of a pivot.
+  KOKKOS_FORCEINLINE_FUNCTION R terms_bound(R tallest) const {
+    return 3 * static_cast<R>(factors.largest_block) * tallest;
   }
 
-  /// No multiplier exceeds 1, so the column's largest entry bounds each term of the pivot.
-  KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(const StoredRow<T>& row, int k, R tallest, R heaviest) const {
+  template <class Crew>
+  KOKKOS_FUNCTION bool has_cancelled_pivot(const Measures<Crew, T>& measures) const {
+    const R heaviest = measures.norm(false);
+    return measures.any([&](const StoredRow<T>& row, int k) { return has_cancelled(row, k, heaviest); });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(const StoredRow<T>& row, int k, R heaviest) const {
     const R pivot = magnitude(row.column(k)[k]);
-    const R u_sum = 3 * static_cast<R>(factors.largest_block) * tallest;
-    return in_kernel::has_cancelled(pivot, u_sum, heaviest, factors.cancellation, [&] {
+    return in_kernel::has_cancelled(pivot, terms_bound(tallest_in_u(row, k)), heaviest, factors.cancellation, [&] {
       StoredRow<T> back = row;
       const auto one_earlier = [&] {
         if (back.index() == 0) return in_kernel::Front<T>{};

@@ -15,6 +15,7 @@ template <class T, bool Reflected>
 struct SolveSystems {
   /// The columns that share one pass over the factors.
   static constexpr std::int64_t group = 16;
+  static constexpr bool waits_on_memory = true;
 
   Factors<T> factors;
   Substitution<T> job;
@@ -43,7 +44,7 @@ struct SolveSystems {
     for (; row.exists(); row.advance()) {
       if (job.part != Sweep::backward) step(true);
     }
-    for (row.retreat(); row.exists() && job.part != Sweep::forward; row.retreat()) step(false);
+    for (row.retreat(); row.index() >= 0 && job.part != Sweep::forward; row.retreat()) step(false);
   }
 
  private:

@@ -67,7 +67,7 @@ template <class T>
 std::vector<Outcome> Stage<T>::factor_with_pivots(const Instance& on, const MatrixAccess<T>& A) {
   clear_flag(on);
   choice.kernels->factor(on, A, factors, scratch);
-  examine(on, A, factors, scratch);
+  if (!choice.kernels->examines()) examine(on, A, factors, scratch);
   any_reflected = read_flag(on, factors.needs_more) != 0;
   return read_back(on, factors.outcomes, factors.geometry.num_systems);
 }

@@ -1,5 +1,6 @@
 #include "methods/partitioned/reduction.hpp"
 
+#include <cmath>
 #include "methods/order.hpp"
 #include "methods/partitioned/reduction_factor.hpp"
 #include "methods/partitioned/reduction_growth.hpp"
@@ -67,10 +68,12 @@ Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const 
     complement_ = bands_.carve<T>(carver, spikes_.cuts.reduced);
     references_ = carver.take<Reference>(sizes.reduced_unknowns).data();
     weights_ = carver.take<RealOf<T>>(sizes.interior_unknowns).data();
-    any_heavy_ = carver.take<int>(1).data();
+    flags_ = carver.take<SpikeFlags>(1).data();
     addresses_ = carver.take<std::int64_t>(LocateSegments<T>::tables * sizes.interiors.num_systems).data();
     scratch_ = carver.take<T>(solve_scratch<T>(on, largest_block_of(sizes.interiors), columns));
   });
+  const auto most_unknowns = static_cast<double>(longest_of(sizes.interiors) * largest_block_of(sizes.interiors));
+  negligible_weight_ = static_cast<RealOf<T>>(1 + growth_limit / std::sqrt(most_unknowns + 1));
   interiors_ = std::make_unique<Direct<T>>(on, Geometries{spikes_.cuts.interiors, sizes.interiors}, nullptr,
                                            Pivoting::when_needed, Use::attempt_only);
 }
@@ -89,15 +92,16 @@ void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Re
   compute_spikes(on, A);
 
   const GrowthTest<T> test{A, rows, weights_, rejected};
-  fill(on, "trellis::reduce::clear", any_heavy_, 1, 0);
+  fill(on, "trellis::reduce::clear", flags_, 1, SpikeFlags{});
   const std::int64_t run = run_length(on);
   for_each(on, "trellis::reduce::weigh", (cuts.interior_unknowns + run - 1) / run,
-           WeighSpikes<T>{spikes_.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, any_heavy_});
-  for_each_interior_run(on, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, any_heavy_});
+           WeighSpikes<T>{spikes_.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, negligible_weight_,
+                          flags_});
+  for_each_interior_run(on, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, flags_});
 
   const int parts = on.is_device() ? std::max(cuts.spike_columns(), 1) : 1;
   for_each(on, "trellis::reduce::judge_spikes", cuts.interiors.num_systems * parts,
-           JudgeSpikes<T>{spikes_, test, parts});
+           JudgeSpikes<T>{spikes_, test, flags_, parts});
   const JudgeSeparators<T> judge{spikes_, test, references_};
   constexpr const char* label = "trellis::reduce::separators";
   if (on.is_device()) {

@@ -13,6 +13,12 @@
 
 namespace trellis::detail {
 
+/// What weighing the spikes found. A flag that stays zero spares a pass over them.
+struct SpikeFlags {
+  int any_heavy = 0;    ///< A row of the user's matrix may fail condition 1.
+  int any_notable = 0;  ///< A segment may fail condition 3.
+};
+
 /// A row of the user's matrix, against which growth is measured at every level.
 template <class R>
 struct RowReference {
@@ -86,7 +92,8 @@ class Reduction {
   MatrixAccess<T> complement_;
   Reference* references_ = nullptr;
   RealOf<T>* weights_ = nullptr;
-  int* any_heavy_ = nullptr;
+  RealOf<T> negligible_weight_ = 0;
+  SpikeFlags* flags_ = nullptr;
   std::int64_t* addresses_ = nullptr;
   std::span<T> scratch_;
   std::unique_ptr<Direct<T>> interiors_;

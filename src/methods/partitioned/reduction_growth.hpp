@@ -26,7 +26,8 @@ struct WeighSpikes {
   int columns;
   std::int64_t run;
   R* weights;
-  int* any_heavy;  ///< While it stays zero, no row of the user's matrix can fail condition 1.
+  R negligible;  ///< A segment whose unknowns all weigh no more than this meets condition 3.
+  SpikeFlags* flags;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
     const std::int64_t first = item * run;
@@ -43,8 +44,13 @@ struct WeighSpikes {
       }
     }
     int heavy = 0;
-    for (std::int64_t u = first; u < end; ++u) heavy |= is_light(weights[u]) ? 0 : 1;
-    if (heavy != 0) set_flag(any_heavy);
+    int notable = 0;
+    for (std::int64_t u = first; u < end; ++u) {
+      heavy |= is_light(weights[u]) ? 0 : 1;
+      notable |= weights[u] <= negligible ? 0 : 1;
+    }
+    if (heavy != 0) set_flag(&flags->any_heavy);
+    if (notable != 0) set_flag(&flags->any_notable);
   }
 };
 
@@ -82,9 +88,9 @@ struct GrowthTest {
 template <class T>
 struct JudgeInteriors {
   GrowthTest<T> test;
-  const int* any_heavy;
+  const SpikeFlags* flags;
 
-  TRELLIS_INLINE bool is_idle() const { return test.rows == nullptr && *any_heavy == 0; }
+  TRELLIS_INLINE bool is_idle() const { return test.rows == nullptr && flags->any_heavy == 0; }
 
   TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
     const Segment segment = cuts.segments[g];
@@ -148,9 +154,11 @@ struct JudgeSpikes {
 
   Spikes<T> spikes;
   GrowthTest<T> test;
+  const SpikeFlags* flags;
   int parts;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
+    if (flags->any_notable == 0) return;
     const Cuts& cuts = spikes.cuts;
     const std::int64_t g = item / parts;
     if (are_small(cuts.first_unknown(g), cuts.first_unknown(g + 1))) return;

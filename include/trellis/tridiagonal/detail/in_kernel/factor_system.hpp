@@ -51,6 +51,9 @@ class Elimination {
   using R = RealOf<T>;
   using Size = Rounded<R>;
 
+  /// The members that judge a column. A strip then keeps a warp busy.
+  static constexpr int shares = Crew::on_gpu && !Crew::alone ? 4 : 1;
+
   /// What a front left of U in later block columns.
   struct Finished {
     int n = 0;
@@ -74,8 +77,9 @@ class Elimination {
   KOKKOS_FORCEINLINE_FUNCTION StripResult eliminate(std::int64_t i) {
     const Front<T> front = front_of(system_, i, fill_, pivots_);
     const StripResult result = factor_front(crew_, front, work_, [&](const Strip<T>& strip, bool is_factored) {
-      const int most = crew_.template greatest<int>(strip.width, [&](int c) {
-        return judge_column(i, front, strip.first + c, strip.first + (is_factored ? c + 1 : 0));
+      const int most = crew_.template greatest<int>(strip.width * shares, [&](int item) {
+        const int c = item / shares;
+        return judge_column(i, front, strip.first + c, is_factored, item % shares, strip.first);
       });
       tallest_ = Kokkos::max(tallest_, most);
     });
@@ -87,23 +91,35 @@ class Elimination {
     return result;
   }
 
-  /// The `height` of column k of U, or zero if that cannot matter. The front has `rows` of it, which include the pivot
-  /// unless the strip failed.
-  KOKKOS_FORCEINLINE_FUNCTION int judge_column(std::int64_t i, const Front<T>& front, int k, int rows) const {
-    const Block<T> fill{earlier_.fill, 1, earlier_.n};
-    const int fill_rows = earlier_.fill != nullptr ? earlier_.n : 0;
-    // A sum is quicker to find than the largest entry, and bounds both that and the pivot's terms.
-    const R u_sum = column_sum(front.left.top, rows, k) + column_sum(previous_.upper, previous_.n, k) +
-                    column_sum(fill, fill_rows, k);
-    if (rows > k && has_cancelled(magnitude(front.left.top(k, k)), u_sum, Size::value(norm_), tolerance_,
-                                  [&] { return terms(i, k); })) {
+  /// Every `shares`-th of the first `rows` rows of a block.
+  struct Share {
+    Block<T> block;
+    int rows;
+
+    KOKKOS_FORCEINLINE_FUNCTION Share(const Block<T>& whole, int all, int share)
+        : block{all > share ? whole.from(share, 0).data : nullptr, whole.row_stride * shares, whole.column_stride},
+          rows((all - share + shares - 1) / shares) {}
+  };
+
+  /// The `height` of one share of column k of U, or zero if that cannot matter. If its strip failed, the front has only
+  /// the rows before `first`.
+  KOKKOS_FORCEINLINE_FUNCTION int judge_column(std::int64_t i, const Front<T>& front, int k, bool is_factored,
+                                               int share, int first) const {
+    const Share own(front.left.top, is_factored ? k + 1 : first, share);
+    const Share upper(previous_.upper, previous_.n, share);
+    const Share fill({earlier_.fill, 1, earlier_.n}, earlier_.fill != nullptr ? earlier_.n : 0, share);
+    // A sum is quicker to find than the largest entry, and bounds that. The largest share's bounds the pivot's terms.
+    const R u_sum = column_sum(own.block, own.rows, k) + column_sum(upper.block, upper.rows, k) +
+                    column_sum(fill.block, fill.rows, k);
+    if (is_factored && has_cancelled(magnitude(front.left.top(k, k)), shares * u_sum, Size::value(norm_), tolerance_,
+                                     [&] { return terms(i, k); })) {
       Kokkos::atomic_store(&work_.notes->saw_cancellation, 1);
     }
     if (!can_grow_) return 0;
     const int a_sum = front.pivots[k + strip_width];
     if (is_within_growth<R>(u_sum, Size::value(Kokkos::min(a_sum, norm_)))) return 0;
-    const R above = tallest_in(previous_.upper, previous_.n, k, tallest_in(fill, fill_rows, k, R{0}));
-    return height(tallest_in(front.left.top, rows, k, above), Size::value(a_sum));
+    const R above = tallest_in(upper.block, upper.rows, k, tallest_in(fill.block, fill.rows, k, R{0}));
+    return height(tallest_in(own.block, own.rows, k, above), Size::value(a_sum));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION R terms(std::int64_t i, int k) const {
