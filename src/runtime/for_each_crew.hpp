@@ -36,9 +36,6 @@ struct Crews {
   }
 };
 
-template <class Kernel>
-concept WaitsOnMemory = Kernel::waits_on_memory;
-
 template <class Kernel, class Member>
 struct ByTeams {
   Kernel kernel;
@@ -64,10 +61,8 @@ void for_each_crew(const Instance& on, const char* label, const Crews& crews, co
   if (crews.count == 0) return;
 #ifdef TRELLIS_HAS_DEVICE
   if (on.is_device()) {
-    constexpr int largest_team = 512;
-    // The bound leaves a thread 128 registers, or 64 so that twice as many threads hide each other's waiting.
-    constexpr int bound = WaitsOnMemory<Kernel> ? 2 * largest_team : largest_team;
-    using Policy = Kokkos::TeamPolicy<DeviceSpace, Kokkos::LaunchBounds<bound, 1>>;
+    constexpr int largest_team = 512;  // The bound leaves a thread 128 registers.
+    using Policy = Kokkos::TeamPolicy<DeviceSpace, Kokkos::LaunchBounds<largest_team, 1>>;
     const bool own = crews.has_team_scratch(on);
     const ByTeams<Kernel, typename Policy::member_type> teams{kernel, crews, own ? nullptr : memory.data()};
     const auto league =

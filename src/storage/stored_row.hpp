@@ -87,21 +87,4 @@ class StoredRow {
   int fill_;
 };
 
-/// The largest entry in column k of U.
-template <class T>
-TRELLIS_INLINE RealOf<T> tallest_in_u(const StoredRow<T>& row, int k) {
-  constexpr int together = 4;  // Each has a result of its own, which the host's compiler vectorizes.
-  const auto greater = [](RealOf<T> a, RealOf<T> b) { return a > b ? a : b; };
-  RealOf<T> most[together] = {};
-  RealOf<T> rest = 0;
-  row.for_column_of_u(k, [&](const T* entries, int count, int /*rows_back*/) {
-    int r = 0;
-    for (; r + together <= count; r += together) {
-      for (int q = 0; q < together; ++q) most[q] = greater(magnitude(entries[r + q]), most[q]);
-    }
-    for (; r < count; ++r) rest = greater(magnitude(entries[r]), rest);
-  });
-  return greater(greater(greater(most[0], most[2]), greater(most[1], most[3])), rest);
-}
-
 }  // namespace trellis::detail

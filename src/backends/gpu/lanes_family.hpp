@@ -115,7 +115,7 @@ class Lanes final : public Kernels<T> {
   }
 
   void pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const override {
-    launch_warps(on, "trellis::pivots", count_packs(factors.schedule.count, 1), PackPivots<T>{factors, by_unknown});
+    launch_warps(on, "trellis::pivots", factors.schedule.count, PackPivots<T>{factors, by_unknown});
   }
 
   /// The fused kernel takes its memory from Kokkos's scratch pool.

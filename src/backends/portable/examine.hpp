@@ -49,12 +49,12 @@ struct Measures {
     return magnitude(A.diagonal(row.system(), row.index())(k, k));
   }
 
-  /// Calls use(magnitude) for the entries of row k of A, or of its column k.
+  /// Calls use(entry) for row k of A, or for its column k, and maybe for some zeros.
   template <class Use>
   KOKKOS_FORCEINLINE_FUNCTION void along(bool column, std::int64_t i, int k, const Use& use) const {
     for (int side = -1; side <= 1; ++side) {
       const Coupling<T> part = coupling(A, column, start.system(), i, side);
-      for (int c = 0; c < part.width; ++c) use(part.block(k, c));
+      in_kernel::for_each_entry(in_kernel::transposed(part.block), part.width, k, use);
     }
   }
 
@@ -156,7 +156,6 @@ struct Measures {
 template <class T>
 struct ExamineSystems {
   using R = RealOf<T>;
-  static constexpr bool waits_on_memory = true;
 
   MatrixAccess<T> A;
   Factors<T> factors;

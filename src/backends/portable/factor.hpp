@@ -7,6 +7,7 @@
 // with the steps of the calls inside a kernel. Without pivots, block row i then takes the stability test.
 
 #include <trellis/tridiagonal/detail/in_kernel/factor.hpp>
+#include <trellis/tridiagonal/detail/in_kernel/sizes.hpp>
 
 #include "runtime/for_each_crew.hpp"
 #include "storage/row_growth.hpp"
@@ -19,6 +20,16 @@ template <class T>
 TRELLIS_INLINE in_kernel::Front<T> front_of(const StoredRow<T>& row) {
   return in_kernel::stored_front(row.column(-row.before()), row.before(), row.n(), row.after(), row.fill(),
                                  row.pivots());
+}
+
+/// The largest entry in column k of U.
+template <class T>
+TRELLIS_INLINE RealOf<T> tallest_in_u(const StoredRow<T>& row, int k) {
+  RealOf<T> most = 0;
+  row.for_column_of_u(k, [&](const T* entries, int count, int /*rows_back*/) {
+    most = Kokkos::max(most, in_kernel::tallest_in(Block<const T>{entries, 1, 0}, count, 0, RealOf<T>{0}));
+  });
+  return most;
 }
 
 /// A crew's scratch, for blocks of at most n.

@@ -2,7 +2,6 @@
 
 #include "backends/portable/factor.hpp"
 #include "backends/portable/solve.hpp"
-#include "runtime/for_each.hpp"
 #include "runtime/for_each_crew.hpp"
 
 namespace trellis::detail::portable {
@@ -14,14 +13,16 @@ struct CopyPivots {
   Factors<T> factors;
   T* by_unknown;
 
-  TRELLIS_INLINE void operator()(std::int64_t position) const {
+  template <class Crew>
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t position, std::byte* /*scratch*/) const {
     StoredRow<T> row(factors, position);
     const Outcome& outcome = factors.outcomes[row.system()];
     if (outcome.status != Status::ok || outcome.pivoted != (factors.format == Format::pivoted_rows)) return;
     for (T* next = by_unknown + first_unknown_of(factors.geometry, row.system()); row.exists(); row.advance()) {
-      for (int k = 0; k < row.n(); ++k) {
-        *next++ = row.pivots() != nullptr && row.pivots()[k] != k ? -row.column(k)[k] : row.column(k)[k];
-      }
+      crew.for_each(row.n(), [&](int k) {
+        next[k] = row.pivots() != nullptr && row.pivots()[k] != k ? -row.column(k)[k] : row.column(k)[k];
+      });
+      next += row.n();
     }
   }
 };
@@ -50,7 +51,8 @@ void BlockRows<T>::solve(const Instance& on, const Factors<T>& factors, const Su
 
 template <class T>
 void BlockRows<T>::pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const {
-  for_each(on, "trellis::pivots", factors.schedule.count, CopyPivots<T>{factors, by_unknown});
+  for_each_crew(on, "trellis::pivots", {factors.schedule.count, factors.largest_block},
+                CopyPivots<T>{factors, by_unknown});
 }
 
 TRELLIS_INSTANTIATE(class BlockRows)

@@ -15,7 +15,6 @@ template <class T, bool Reflected>
 struct SolveSystems {
   /// The columns that share one pass over the factors.
   static constexpr std::int64_t group = 16;
-  static constexpr bool waits_on_memory = true;
 
   Factors<T> factors;
   Substitution<T> job;

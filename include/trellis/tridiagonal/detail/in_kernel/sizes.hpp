@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <trellis/ragged/detail/classify.hpp>
+#include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/detail/arithmetic.hpp>
 
 namespace trellis::detail::in_kernel {
@@ -32,13 +33,31 @@ struct Rounded {
 /// So many adjacent rows are taken at once, each with a result of its own, which the host's compiler vectorizes.
 inline constexpr int rows_at_once = 4;
 
+/// Calls use(entry) for the first `rows` rows of column c. A GPU loads several before it waits for any, and makes up
+/// the last lot with zeros.
+template <class T, class Use>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_entry(const Block<T>& block, int rows, int c, const Use& use) {
+  const auto in_lots = [&](auto size) {
+    constexpr int lot = decltype(size)::value;
+    for (int r = 0; r < rows; r += lot) {
+      std::remove_const_t<T> entries[std::size_t{lot}];
+      for (int q = 0; q < lot; ++q) entries[q] = r + q < rows ? block(r + q, c) : T{};
+      for (int q = 0; q < lot; ++q) use(entries[q]);
+    }
+  };
+  KOKKOS_IF_ON_DEVICE((in_lots(std::integral_constant<int, 8>());))
+  KOKKOS_IF_ON_HOST((in_lots(std::integral_constant<int, 1>());))
+}
+
 /// The sum of the magnitudes in the first `rows` rows of column c.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION auto column_sum(const Block<T>& block, int rows, int c) {
   using R = RealOf<std::remove_const_t<T>>;
   R sum = 0;
   int r = 0;
-  if (rows >= 2 * rows_at_once && block.row_stride == 1) {
+  bool vectorizes = false;
+  KOKKOS_IF_ON_HOST((vectorizes = rows >= 2 * rows_at_once && block.row_stride == 1;))
+  if (vectorizes) {
     const T* const column = &block(0, c);
     R parts[rows_at_once] = {};
     for (; r + rows_at_once <= rows; r += rows_at_once) {
@@ -46,14 +65,14 @@ KOKKOS_FORCEINLINE_FUNCTION auto column_sum(const Block<T>& block, int rows, int
     }
     sum = (parts[0] + parts[2]) + (parts[1] + parts[3]);
   }
-  for (; r < rows; ++r) sum += magnitude(block(r, c));
+  if (r < rows) for_each_entry(block.from(r, 0), rows - r, c, [&](const T& a) { sum += magnitude(a); });
   return sum;
 }
 
 /// The greatest of `most` and those magnitudes.
 template <class T, class R>
 KOKKOS_FORCEINLINE_FUNCTION R tallest_in(const Block<T>& block, int rows, int c, R most) {
-  for (int r = 0; r < rows; ++r) most = magnitude(block(r, c)) > most ? magnitude(block(r, c)) : most;
+  for_each_entry(block, rows, c, [&](const T& a) { most = magnitude(a) > most ? magnitude(a) : most; });
   return most;
 }
 
@@ -66,8 +85,9 @@ KOKKOS_FORCEINLINE_FUNCTION void add_rows(const Block<T>& block, int first, int 
     const T* const right = left + block.column_stride;
     for (std::size_t k = 0; k < Rows; ++k) sums[k] += magnitude(left[k]) + magnitude(right[k]);
   }
-  for (; c < columns; ++c) {
-    for (int k = 0; k < int{Rows}; ++k) sums[k] += magnitude(block(first + k, c));
+  for (int k = 0; k < int{Rows} && c < columns; ++k) {
+    const Block<T> row{&block(first + k, c), block.column_stride, 0};
+    for_each_entry(row, columns - c, 0, [&](const T& a) { sums[k] += magnitude(a); });
   }
 }
 

@@ -123,7 +123,17 @@ struct Sweeps {
     } else {
       for_each_place(crew, rows, columns, [&](std::int64_t r, std::int64_t c) {
         T sum = y(r, c);
-        for (int k = 0; k < depth; ++k) sum = minus_product(sum, M(r, k), v(k, c));
+        if constexpr (Crew::on_gpu) {
+          // A segment's loads are all in flight at once.
+          for (int first = 0; first < depth; first += strip_width) {
+            const Segment<T> row(transposed(M.from(r, first)), depth - first);
+            const Segment<T> known(v.from(first, c), depth - first);
+            TRELLIS_DEVICE_UNROLL
+            for (int k = 0; k < strip_width; ++k) sum = minus_product(sum, row.values[k], known.values[k]);
+          }
+        } else {
+          for (int k = 0; k < depth; ++k) sum = minus_product(sum, M(r, k), v(k, c));
+        }
         y(r, c) = sum;
       });
     }
