@@ -134,7 +134,7 @@ std::vector<std::int64_t> reduce_chains(const Exec& exec, const char* label, con
 template <class Scalar, class Exec>
 Report compute_steady_state(const Exec& exec, const Geometry& on_host, const MatrixAccess<Scalar>& R,
                             const std::string& label, const VectorAccess<Scalar>& n, Rates rates) {
-  const DefaultEnvironment environment;  // Launching a kernel on a GPU raises flags too.
+  const DefaultEnvironment environment;
   std::vector<Outcome> outcomes(static_cast<std::size_t>(on_host.num_systems));
   std::vector<std::int64_t> all(outcomes.size());
   std::iota(all.begin(), all.end(), std::int64_t{0});

@@ -8,6 +8,8 @@
 #include <xmmintrin.h>
 #endif
 
+#include "support/runtime_flags.hpp"
+
 namespace trellis::test {
 namespace {
 
@@ -17,7 +19,7 @@ using Host = Kokkos::DefaultHostExecutionSpace;
 using State = std::array<int, 4>;
 
 State state() {
-  State now{std::fegetround(), std::fetestexcept(FE_ALL_EXCEPT)};
+  State now{std::fegetround(), std::fetestexcept(FE_ALL_EXCEPT & ~runtime_flags)};
 #ifdef __GLIBC__
   now[2] = fegetexcept();
 #endif

@@ -12,6 +12,7 @@
 #include "in_kernel/hard_systems.hpp"
 #include "support/messages.hpp"
 #include "support/paths.hpp"
+#include "support/runtime_flags.hpp"
 #include "support/smaller_card.hpp"
 
 namespace trellis::test {
@@ -300,7 +301,7 @@ TEST_F(Ranks, TheFloatingPointEnvironmentDoesNotMatter) {
   {
     const HostileEnvironment environment;
     EXPECT_TRUE(results().ok());
-    EXPECT_TRUE(environment.is_intact());
+    EXPECT_TRUE(environment.is_intact(runtime_flags));
   }
   EXPECT_TRUE(same_bits(to_vectors(x).values, expected.values));
 }

@@ -54,9 +54,9 @@ class HostileEnvironment {
   HostileEnvironment& operator=(const HostileEnvironment&) = delete;
   ~HostileEnvironment() { std::fesetenv(&saved_); }
 
-  /// Its modes are still set, and no flag is.
-  bool is_intact() const {
-    bool intact = std::fegetround() == FE_UPWARD && std::fetestexcept(FE_ALL_EXCEPT) == 0;
+  /// Its modes are still set, and no flag is but the excused.
+  bool is_intact(int excused = 0) const {
+    bool intact = std::fegetround() == FE_UPWARD && std::fetestexcept(FE_ALL_EXCEPT & ~excused) == 0;
 #if defined(__x86_64__) && defined(__GLIBC__)
     intact = intact && (_mm_getcsr() & (flushes | _MM_MASK_OVERFLOW)) == flushes;
 #endif
