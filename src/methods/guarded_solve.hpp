@@ -39,7 +39,7 @@ struct GuardedSolve {
       if (first.is_finite) return first.report;
       // Factors without pivots may be larger than those with, and any may overflow on the way to an x that is in range.
       options.pivoting = Pivoting::always;
-      const Report second = solve_again(kept, x, options, first.report, Status::ok);
+      Report second = solve_again(kept, x, options, first.report, Status::ok);
       if (!periodic || options.equilibrate) return second;
       // A folded ring is eliminated in an order of its own, which can overflow where the natural one does not.
       options.equilibrate = true;

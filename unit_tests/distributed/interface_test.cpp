@@ -278,7 +278,7 @@ TEST_F(Ranks, SizesThatOverflowOnOneRankThrowOnAll) {
 }
 
 TEST_F(Ranks, ASolveInPlaceFindsAnXNearOverflow) {
-  Batch lines{System(Sizes(2 * num_ranks(), 1))};
+  Batch lines{System(Sizes(std::size_t{2} * num_ranks(), 1))};
   lines[0].for_each([](int r, int c, Number& a) { a = c > r ? 0 : c < r ? -1 : r > 0 ? 2 : 1; });
   const Matrix L("L", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 1, 2, 1));
   assign_my_part(L, lines);

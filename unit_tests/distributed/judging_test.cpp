@@ -144,7 +144,7 @@ TEST_P(JudgedAcrossRanks, TransposedSolvesWithOneTinyOrHeavyColumnAreAccurate) {
     heavy(1, 3) = 1;
   }
   Vectors b(count_unknowns(A), 1, scalar.round(scalar.is_single ? 1e-17 : 1e-130));
-  for (int column = 0; column < 9; ++column) b(10 * column, 0) = 0;
+  for (std::int64_t column = 0; column < 9; ++column) b(10 * column, 0) = 0;
   for (const Split& split : some_splits(generate, A)) {
     const auto ranks = spread(scalar, A, split);
     const Outcomes outcomes = ranks->factor();

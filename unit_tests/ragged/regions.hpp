@@ -12,15 +12,15 @@
 
 namespace trellis::test {
 
-struct Call {
+struct PublicCall {
   std::string name;  ///< Without "trellis::".
   std::function<void()> run;
 };
-using Calls = std::vector<Call>;
+using Calls = std::vector<PublicCall>;
 
 /// Each call does all its work inside one region of its name, and closes it. If `refused`, each also throws.
 inline void expect_regions(const Calls& calls, bool refused = false) {
-  for (const Call& call : calls) {
+  for (const PublicCall& call : calls) {
     SCOPED_TRACE("entry " + std::to_string(&call - calls.data()) + ", " + call.name);
     bool threw = false;
     const Events seen = events_of([&] {

@@ -29,9 +29,9 @@ class WithBackend {
   std::optional<std::string> old_;
 };
 
-std::string description(const char* backend, const Batch& A, const FactorOptions& options = {}) {
+std::string description(const char* backend, const Batch& A, const FactorOptions& options = {}, Scalar scalar = {}) {
   const WithBackend setting(backend);
-  const auto device = upload({}, A);
+  const auto device = upload(scalar, A);
   device->factor(options);
   return device->describe();
 }
@@ -63,10 +63,11 @@ TEST(Backends, DescriptionSaysWhyKernelsWerePassedOver) {
   EXPECT_TRUE(mentions(of({{3, 3}}), {"1 system without pivots:\n  " + tuned + " lanes"}));
   EXPECT_TRUE(mentions(of({{3, 4}}), {"not " + tuned + " lanes: the blocks differ in size"}));
   EXPECT_TRUE(mentions(of({{17, 17}}), {"not " + tuned + " lanes: the blocks are too large"}));
-  const std::vector<Sizes> one_long{Sizes(30000, 3)};
-  EXPECT_TRUE(
-      mentions(description("auto", generate.batch(Kind::dominant, one_long), {.partitioning = Partitioning::never}),
-               {"not " + tuned + " lanes: padding"}));
+  // The two lanes that SSE2 has for doubles cannot more than double the factors.
+  constexpr Scalar single{.is_single = true};
+  const Batch one_long = Generator(single).batch(Kind::dominant, {Sizes(30000, 3)});
+  EXPECT_TRUE(mentions(description("auto", one_long, {.partitioning = Partitioning::never}, single),
+                       {"not " + tuned + " lanes: padding"}));
 }
 
 TEST(Backends, ACardThatIsTooSmallGetsThePortableOne) {
