@@ -61,7 +61,11 @@ void for_each_crew(const Instance& on, const char* label, const Crews& crews, co
   if (crews.count == 0) return;
 #ifdef TRELLIS_HAS_DEVICE
   if (on.is_device()) {
+#ifdef KOKKOS_ENABLE_HIP
+    constexpr int largest_team = 256;  // There a function that is not inlined may take all registers.
+#else
     constexpr int largest_team = 512;  // The bound leaves a thread 128 registers.
+#endif
     using Policy = Kokkos::TeamPolicy<DeviceSpace, Kokkos::LaunchBounds<largest_team, 1>>;
     const bool own = crews.has_team_scratch(on);
     const ByTeams<Kernel, typename Policy::member_type> teams{kernel, crews, own ? nullptr : memory.data()};
