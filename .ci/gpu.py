@@ -152,8 +152,9 @@ def check_registers(assembly: str, expect_resident: bool) -> str:
     resident = [(name, fields) for name, fields in kernels if REGISTER_RESIDENT in name]
     if expect_resident and not resident:
         raise Failure(f"{table}\nNo kernel has '{REGISTER_RESIDENT}' in its name, so none was checked for spills")
-    # Scalar registers spill into lanes of vector registers; only vector registers spill to memory.
-    spilling = sorted({name for name, fields in resident if int(fields["vgpr_spill_count"]) > 0})
+    # Scalar registers spill into vector ones, and those into accumulators. Only a kernel with a stack spills to memory.
+    to_memory = ("vgpr_spill_count", "private_segment_fixed_size")
+    spilling = sorted({name for name, fields in resident if all(int(fields[key]) > 0 for key in to_memory)})
     if spilling:
         raise Failure(f"{table}\nThese kernels spill registers: {', '.join(spilling)}")
     return table

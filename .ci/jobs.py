@@ -34,7 +34,9 @@ def run(command: Command) -> str:
 
 
 def write(path: Path, text: str) -> None:
-    """Replaces a file in one step, since other jobs may be reading it."""
+    """Replaces a file in one step, and only to change it: a running Clang knows its headers by their inodes."""
+    if path.exists() and path.read_text() == text:
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as partial:
         partial.write(text)

@@ -53,6 +53,13 @@ struct ByTeams {
   }
 };
 
+/// Calls kernel(crew, item, scratch) with this thread of the host as the crew.
+template <class Kernel>
+void run_alone(const Kernel& kernel, std::int64_t item, std::byte* scratch) {
+  const WithAvx2 fastest(kernel);
+  fastest(in_kernel::ThreadCrew<false>{}, item, scratch);
+}
+
 /// Calls kernel(crew, item, scratch) for each item, starting them in order. `memory` has crews.memory(on) bytes, or
 /// that of another instance of the same memory space.
 template <class Kernel>
@@ -80,9 +87,9 @@ void for_each_crew(const Instance& on, const char* label, const Crews& crews, co
   }
 #endif
   const auto work = [&](std::int64_t item, int worker) {
-    kernel(in_kernel::ThreadCrew<false>{}, crews.first + item, memory.data() + worker * crews.scratch_bytes);
+    run_alone(kernel, crews.first + item, memory.data() + worker * crews.scratch_bytes);
   };
-  for_each_task(on, label, workers_for(on, std::ssize(memory), crews.scratch_bytes), crews.count, WithAvx2(work));
+  for_each_task(on, label, workers_for(on, std::ssize(memory), crews.scratch_bytes), crews.count, work);
 }
 
 }  // namespace trellis::detail

@@ -31,8 +31,7 @@ template <class T, int N>
 struct LaneSolveColumns {
   static constexpr int warps = 4;
   static constexpr int resident_teams = real_size<T, N> <= 8 ? 4 : 3;
-  /// With warps of 64, eight columns of the larger blocks spill registers.
-  static constexpr int width = is_complex<T> || (warp_width == 64 && N >= 12) ? 4 : 8;
+  static constexpr int width = is_complex<T> ? 4 : 8;
   using Columns = LaneColumns<T, width>;
   struct Shared {};
 

@@ -20,9 +20,7 @@ std::int64_t examine_scratch(const Instance& on, const Plan& plan) {
 
 template <class T>
 void examine_system(const MatrixAccess<T>& A, const Factors<T>& factors, std::int64_t position, T* scratch) {
-  const portable::ExamineSystems<T> kernel{A, factors};
-  const WithAvx2 fastest(kernel);
-  fastest(in_kernel::ThreadCrew<false>{}, position, reinterpret_cast<std::byte*>(scratch));
+  run_alone(portable::ExamineSystems<T>{A, factors}, position, reinterpret_cast<std::byte*>(scratch));
 }
 
 template <class T>
