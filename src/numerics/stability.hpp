@@ -50,10 +50,27 @@ TRELLIS_INLINE auto is_plain_column(Value u_sum, Value pivot, Value a_diagonal) 
   return both(both(is_within_growth<R>(u_sum, a_diagonal), u_sum <= far_from_overflow), is_safe_size<R>(pivot));
 }
 
-/// Whether rows of U that all weigh this little, relative to their diagonal, meet condition 1 with room for rounding.
+/// With row exchanges no multiplier exceeds 1, so the largest entry of its column of U bounds each term of a pivot.
+template <class R>
+TRELLIS_INLINE R terms_bound(R tallest, int largest_block) {
+  return 3 * static_cast<R>(largest_block) * tallest;
+}
+
+/// A short cut, for a column of factors with row exchanges and any entry of that column of A. If all columns pass,
+/// nothing has grown and no pivot has cancelled.
+template <class R>
+TRELLIS_INLINE bool is_plain_pivoted_column(R tallest, R pivot, R in_a, int largest_block) {
+  return both(is_within_growth<R>(tallest, in_a), keeps_half<R>(pivot, terms_bound(tallest, largest_block)));
+}
+
+/// Condition 1 for a level of partitioned elimination. Its growth multiplies that of the factors inside its segments,
+/// and of the Schur complement that it leaves, so it gets less than `growth_limit`.
+inline constexpr int level_growth_limit = 8;
+
+/// Whether rows of U that all weigh this little, relative to their diagonal, meet that with room for rounding.
 template <class R>
 TRELLIS_INLINE bool is_light(R weight) {
-  return 2 * weight <= growth_limit;
+  return 2 * weight <= level_growth_limit;
 }
 
 /// The evidence on one system, gathered row by row. Each finding is a bit, so that threads merge theirs with OR.

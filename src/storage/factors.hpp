@@ -83,6 +83,9 @@ struct Factors {
   static TRELLIS_INLINE Verdict doubt_in(const Outcome& outcome) { return {static_cast<unsigned>(-1 - outcome.row)}; }
 };
 
+/// A success with row exchanges. Its `row` tells `examine` if the kernel found every column `is_plain_pivoted_column`.
+TRELLIS_INLINE Outcome pivoted_outcome(bool is_plain) { return {Status::ok, true, is_plain ? -2 : -1}; }
+
 /// The number of values in block row i of system s, as block rows are stored.
 TRELLIS_INLINE std::int64_t block_row_values(const Geometry& geometry, std::int64_t s, std::int64_t i, bool fill) {
   const std::int64_t n = geometry.size(s, i);

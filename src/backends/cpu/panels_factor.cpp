@@ -66,8 +66,8 @@ void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index po
   const auto large = [&] { return LargeBlocks<T>(A, s, values, scratch, n, team); };
   if (factors.format == Format::pivoted_rows) {
     int* const pivots = factors.pivots + factors.schedule.first_pivot[position];
-    factors.outcomes[s] =
-        n <= largest_small_block ? small().factor_with_exchanges(pivots) : large().factor_with_exchanges(pivots);
+    factors.outcomes[s] = n <= largest_small_block ? small().factor_with_exchanges(pivots, factors.largest_block)
+                                                   : large().factor_with_exchanges(pivots);
     return examine_system(A, factors, position, scratch);
   }
   tests.run([&](Test test) {

@@ -8,6 +8,7 @@
 
 #include <optional>
 
+#include "backends/cpu/column_heights.hpp"
 #include "backends/cpu/growth.hpp"
 #include "backends/cpu/screening.hpp"
 #include "backends/cpu/short_rows.hpp"
@@ -44,17 +45,17 @@ TRELLIS_INLINE const T* following(const MatrixAccess<T>& A, int band, const Bloc
 template <class T>
 class SmallBlocks {
  public:
-  static constexpr Index scratch_values(Index n) {
-    return Growth<T>::values(2 * n) + Window<T>::values(2 * n, 3 * n, n);
-  }
+  static constexpr Index scratch_values(Index n) { return measure_values(n) + Window<T>::values(2 * n, 3 * n, n); }
 
   /// For system s, whose blocks are at most n.
   SmallBlocks(const MatrixAccess<T>& A, Index s, T* values, T* scratch, Index n)
       : A_(A),
         s_(s),
+        n_(n),
         out_(values),
+        measures_(scratch),
         growth_(scratch, 2 * n),
-        window_(scratch + Growth<T>::values(2 * n), 2 * n, 3 * n) {}
+        window_(scratch + measure_values(n), 2 * n, 3 * n) {}
 
   /// Gives no verdict if screening fails.
   std::optional<Verdict> factor(Test test) {
@@ -77,26 +78,38 @@ class SmallBlocks {
       if (step.top == 0) continue;
       if (test == Test::full) judge(step, verdict);
       finish(step);
+      move_complement(step);
     }
     return verdict;
   }
 
-  Outcome factor_with_exchanges(int* pivots) {
+  /// `largest_block` is the batch's.
+  Outcome factor_with_exchanges(int* pivots, int largest_block) {
+    const ColumnHeights<T> heights(measures_, n_);
+    bool plain = true;
     for (Index i = -1; i < A_.geometry.rows(s_); ++i) {
       const Step step(A_.geometry, s_, i, true);
       clear_fill(step);
       load_bottom(step, i);
-      if (step.top == 0) continue;
       window_.pad(step.height(), step.length(), step.top);
+      if (plain) heights.add_rows_of_a(window_.rows.from(step.top, 0), step.bottom, step.length());
+      if (step.top == 0) continue;
+      const T* const triangle = out_;
       const Breakdown breakdown =
           step.length() <= short_row_vectors * width<T> ? step_by_rows(step, pivots) : step_by_tiles(step, pivots);
       if (breakdown.status != Status::ok) return failure(breakdown, i);
+      plain = plain && heights.pass(window_.rows, triangle, step.top, step.length(), largest_block);
+      move_complement(step);
       pivots += step.top;
     }
-    return {.pivoted = true};
+    return pivoted_outcome(plain);
   }
 
  private:
+  static constexpr Index measure_values(Index n) {
+    return std::max(Growth<T>::values(2 * n), padded_stride<T>(ColumnHeights<T>::values(n)));
+  }
+
   /// Copies a block to (r, c) of the window. `band` is 0, 1 or 2 from left to right.
   TRELLIS_INLINE void load_block(int band, const Block<const T>& block, Index r, Index c, Index rows, Index columns) {
     Tiles<T>::copy(block, window_.rows.from(r, c).as_rows(), rows, columns);
@@ -155,11 +168,10 @@ class SmallBlocks {
                                   });
     store_block(rows.as_rows(), step.top, step.length());
     store_block(rows.from(step.top, 0).as_rows(), step.bottom, step.top);
-    move_complement(step);
     return breakdown;
   }
 
-  /// Forms the Schur complement, stores the factors, and moves the complement into their place.
+  /// Forms the Schur complement, and stores the factors.
   void finish(const Step& step) {
     const Index n = step.top;
     const Index right = step.length() - n;
@@ -169,7 +181,6 @@ class SmallBlocks {
     store_block(window_.columns.as_columns(), n, n);
     store_block(U.as_rows(), n, right);
     store_block(L.as_columns(), step.bottom, n);
-    move_complement(step);
   }
 
   TRELLIS_INLINE void move_complement(const Step& step) const {
@@ -184,7 +195,9 @@ class SmallBlocks {
 
   const MatrixAccess<T>& A_;
   Index s_;
+  Index n_;
   T* out_;
+  T* measures_;  ///< Scratch for `growth_`, or with exchanges for ColumnHeights.
   Growth<T> growth_;
   Window<T> window_;
   StepPrefetcher prefetcher_;

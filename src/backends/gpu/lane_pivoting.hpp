@@ -5,7 +5,8 @@
 //   [ S_i        T_i           0         ]
 //   [ lower_i+1  diagonal_i+1  upper_i+1 ]
 // Rows never move between lanes: an exchange swaps two lanes' positions. After a step the lanes that gave the pivots
-// store their rows and load new ones, and the others shift theirs left by N.
+// store their rows and load new ones, and the others shift theirs left by N. Each lane also watches columns of U, so
+// that few systems need a second look.
 
 #include "backends/gpu/divisor.hpp"
 #include "backends/gpu/lane_pack.hpp"
@@ -31,6 +32,14 @@ struct LanePivoting {
     int exchange;  ///< What step `seat.row` of this block row exchanged with.
   };
 
+  /// The largest magnitudes so far in columns `seat.row` and 2 N + `seat.row` of U.
+  struct Heights {
+    T near = 0;
+    T far = 0;
+    T in_a = 0;  ///< The same for the diagonal block of A.
+    bool plain = true;
+  };
+
   TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
     const std::int64_t pack = thread.team * warps + thread.warp;
     if (pack * Seat::systems >= factors.schedule.count) return;
@@ -49,7 +58,9 @@ struct LanePivoting {
       upper.read(row.position, row.values + N);
     }
     Outcome outcome{Status::ok, true};
+    Heights heights;
     for (int i = 0; i < seat.longest; ++i) {
+      heights.in_a = diagonal.largest_in_column(seat.row % N);
       diagonal.advance();
       upper.advance();
       if (row.position >= N) {
@@ -64,13 +75,17 @@ struct LanePivoting {
       lower.advance();
 
       const int left = seat.rows - i;
-      eliminate(seat, left, i, row, outcome, shared.rows[thread.warp]);
+      eliminate(seat, left, i, row, heights, outcome, shared.rows[thread.warp]);
       if (left > 0) {
         if (seat.row < N) exchanges[std::int64_t{i} * N + seat.row] = row.exchange;
         stored = store(row, smaller(left, 3), stored);
       }
       shift(row);
+      heights.near = seat.from_row(seat.row < N ? heights.far : heights.near, (seat.row + N) % (2 * N));
+      heights.far = 0;
     }
+    const bool plain = !seat.any_in_system(!heights.plain);
+    if (outcome.status == Status::ok) outcome = pivoted_outcome(plain);
     if (seat.system >= 0 && seat.row == 0) factors.outcomes[seat.system] = outcome;
   }
 
@@ -88,8 +103,10 @@ struct LanePivoting {
     return static_cast<int>(low - (key & low));
   }
 
-  static TRELLIS_DEVICE void eliminate(const Seat& seat, int left, int i, Row& row, Outcome& outcome, Rows& shared) {
+  static TRELLIS_DEVICE void eliminate(const Seat& seat, int left, int i, Row& row, Heights& heights, Outcome& outcome,
+                                       Rows& shared) {
     const bool seated = seat.lane < Seat::lanes;
+    T pivot = 0;
     const int candidates = left > 1 ? 2 * N : N;
     TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) {
@@ -103,6 +120,10 @@ struct LanePivoting {
       }
       sync_warp();
 
+      if (seated && seat.row >= k) heights.near = greater(magnitude(pivot_row[seat.row]), heights.near);
+      if (seat.row < N) heights.far = greater(magnitude(pivot_row[2 * N + seat.row]), heights.far);
+      if (seat.row == k) pivot = pivot_row[k];
+
       T multiplier = row.values[k] * fast_reciprocal(pivot_row[k]);
       if (!has_safe_reciprocal(pivot_row[k]) && left > 0) [[unlikely]] {
         multiplier = row.values[k] / pivot_row[k];
@@ -115,6 +136,8 @@ struct LanePivoting {
         for (int j = k + 1; j < 3 * N; ++j) row.values[j] -= multiplier * pivot_row[j];
       }
     }
+    if (seat.row < N && left > 0)
+      heights.plain &= is_plain_pivoted_column(heights.near, magnitude(pivot), heights.in_a, N);
     if constexpr (N % 2 == 1) sync_warp();
   }
 

@@ -191,10 +191,11 @@ struct ExamineSystems {
       *scratch.findings = 0;
     });
     crew.sync();
+    if (found.row == pivoted_outcome(true).row) return pivoted_outcome(false);
     if (found.status == Status::ok) {
       bool is_suspect = false;
       const bool grown = measures.has_grown(measures.unknowns(), [&](const StoredRow<T>& row, int k, R tallest) {
-        is_suspect |= !keeps_half<R>(magnitude(row.column(k)[k]), terms_bound(tallest));
+        is_suspect |= !keeps_half<R>(magnitude(row.column(k)[k]), terms_bound(tallest, factors.largest_block));
       });
       if (is_suspect) Kokkos::atomic_or(scratch.findings, Verdict::cancelled);
       crew.sync();
@@ -215,11 +216,6 @@ struct ExamineSystems {
     return outcome;
   }
 
-  /// No multiplier exceeds 1, so the largest entry of its column bounds each term of a pivot.
-  KOKKOS_FORCEINLINE_FUNCTION R terms_bound(R tallest) const {
-    return 3 * static_cast<R>(factors.largest_block) * tallest;
-  }
-
   template <class Crew>
   KOKKOS_FUNCTION bool has_cancelled_pivot(const Measures<Crew, T>& measures) const {
     const R heaviest = measures.norm(false);
@@ -228,7 +224,8 @@ struct ExamineSystems {
 
   KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(const StoredRow<T>& row, int k, R heaviest) const {
     const R pivot = magnitude(row.column(k)[k]);
-    return in_kernel::has_cancelled(pivot, terms_bound(tallest_in_u(row, k)), heaviest, factors.cancellation, [&] {
+    const R terms = terms_bound(tallest_in_u(row, k), factors.largest_block);
+    return in_kernel::has_cancelled(pivot, terms, heaviest, factors.cancellation, [&] {
       StoredRow<T> back = row;
       const auto one_earlier = [&] {
         if (back.index() == 0) return in_kernel::Front<T>{};
