@@ -85,7 +85,7 @@ class Tree {
 
   std::unique_ptr<Reduction<T>> make_level(const Instance& on, const Geometries& rows, const Separators& separators) {
     count_flops(rows.on_host, separators, flops_);
-    auto level = std::make_unique<Reduction<T>>(on, rows, separators);
+    auto level = std::make_unique<Reduction<T>>(on, rows, separators, levels_.empty());
     on.fence();
     needs_.largest_block = std::max(needs_.largest_block, level->needs().largest_block);
     needs_.rows += level->needs().rows;

@@ -81,6 +81,13 @@ TEST_P(Growing, GrowthByColumnsIsAccurate) {
   expect_accurate(scalar, {core, reversed(core)}, Sizes(3, 16), {0, 16}, 6);
 }
 
+// No row grows, and no spike is large, but the last row sums a whole column of them.
+TEST_P(Growing, SpikesThatAddUpInOneRowAreAccurate) {
+  System core(Sizes{40});
+  core.for_each([](int r, int c, Number& a) { a = c == 38 ? -1.8 : r == 39 ? -94 : r == c ? 0.22 : 0; });
+  expect_accurate(scalar, {core}, {20, 20}, {0}, 6);
+}
+
 TEST_P(Growing, AnIllConditionedPartDoesNotMaskGrowthInAnother) {
   constexpr int n = 56;
   const int others = scalar.is_single ? 40 : 100;

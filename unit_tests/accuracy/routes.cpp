@@ -44,6 +44,7 @@ bool restate(Scalar scalar, System& A, Vectors& x, Vectors& b, std::int64_t firs
   }
   double largest_entry = 0;
   for (const Number a : A.values()) largest_entry = std::max(largest_entry, magnitude(a));
+  if (largest_entry < smallest * scalar.epsilon()) return false;
   for (std::int64_t j = 0; j < x.columns; ++j) {
     double largest_x = 0;
     bool overflows = false;

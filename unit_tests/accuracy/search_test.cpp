@@ -101,8 +101,8 @@ Sizes draw_sizes(Generator& generate, bool in_segments) {
   return sizes;
 }
 
-/// In ε. The factors may be 32 times the matrix, and the climb finds errors of several ε in those.
-constexpr double stated_bound = 256;
+/// In ε. The manual's first bound is 128 n. This is that for blocks of two, and grows only as the root from there.
+double stated_bound(const Sizes& sizes) { return 256 * std::sqrt(std::max(std::ranges::max(sizes), 2) / 2.0); }
 
 TRELLIS_SCALAR_SUITE(Search);
 
@@ -119,8 +119,9 @@ TEST_P(Search, FindsNoAcceptedSystemAboveTheStatedBound) {
         const Sizes sizes = draw_sizes(generate, route.options.partitioning == Partitioning::always);
         const Candidate worst = Climb(scalar, System(sizes, boundary), route, generate).run(rounds);
         largest = std::max(largest, worst.error);
-        EXPECT_LE(worst.error, stated_bound) << route << (boundary == Boundary::open ? ", open" : ", periodic")
-                                             << ", sizes " << testing::PrintToString(sizes) << ", " << worst.sketch;
+        EXPECT_LE(worst.error, stated_bound(sizes))
+            << route << (boundary == Boundary::open ? ", open" : ", periodic") << ", sizes "
+            << testing::PrintToString(sizes) << ", " << worst.sketch;
       }
     }
   }

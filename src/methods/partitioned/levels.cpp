@@ -16,7 +16,7 @@ Levels<T>::Levels(const Instance& on, const Geometries& geometries, Order order)
                                                   (!levels_.empty() && longest_of(left.on_host) <= 2 * segment_length));
     const std::int64_t length = order == Order::long_segments && levels_.empty() ? long_segment_length : segment_length;
     levels_.push_back(std::make_unique<Reduction<T>>(
-        on, left, closes ? last_block_rows(left.on_host) : evenly_spaced(left.on_host, length)));
+        on, left, closes ? last_block_rows(left.on_host) : evenly_spaced(left.on_host, length), levels_.empty()));
     left = levels_.back()->reduced();
   } while (left.on_host.periodic || longest_of(left.on_host) > 2 * segment_length);
   last_ = std::make_unique<Direct<T>>(on, left, nullptr, Pivoting::when_needed, Use::attempt_only);

@@ -54,7 +54,8 @@ struct WholeSeparators {
 }  // namespace
 
 template <class T>
-Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const Separators& separators)
+Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const Separators& separators,
+                        bool is_first_level)
     : tables_(geometries.on_host, separators), bands_(tables_.on_host().reduced) {
   const Cuts& sizes = tables_.on_host();
   const std::int64_t columns = sizes.spike_columns();
@@ -68,12 +69,14 @@ Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const 
     complement_ = bands_.carve<T>(carver, spikes_.cuts.reduced);
     references_ = carver.take<Reference>(sizes.reduced_unknowns).data();
     weights_ = carver.take<RealOf<T>>(sizes.interior_unknowns).data();
+    pivots_ = carver.take<T>(is_first_level ? 0 : sizes.interior_unknowns).data();
     flags_ = carver.take<SpikeFlags>(1).data();
     addresses_ = carver.take<std::int64_t>(LocateSegments<T>::tables * sizes.interiors.num_systems).data();
     scratch_ = carver.take<T>(solve_scratch<T>(on, largest_block_of(sizes.interiors), columns));
   });
-  const auto most_unknowns = static_cast<double>(longest_of(sizes.interiors) * largest_block_of(sizes.interiors));
-  negligible_weight_ = static_cast<RealOf<T>>(1 + growth_limit / std::sqrt(most_unknowns + 1));
+  const std::int64_t most_unknowns = longest_of(sizes.interiors) * largest_block_of(sizes.interiors) + 1;
+  negligible_weight_ =
+      static_cast<RealOf<T>>(1 + std::sqrt(JudgeSpikes<T>::limit(most_unknowns) / static_cast<double>(most_unknowns)));
   interiors_ = std::make_unique<Direct<T>>(on, Geometries{spikes_.cuts.interiors, sizes.interiors}, nullptr,
                                            Pivoting::when_needed, Use::attempt_only);
 }
@@ -85,23 +88,18 @@ void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Re
     for_each(on, "trellis::reduce::reject", cuts.interiors.num_systems,
              PassOnRejections{interiors_->outcomes(), cuts.segments, rejected});
   }
-  if (rows != nullptr) {
-    interiors_->pivots(on, spikes_.V.data);
-    for_each_interior_run(on, "trellis::reduce::judge_pivots", cuts, JudgePivots<T>{spikes_.V.data, rows, rejected});
-  }
+  if (rows != nullptr) interiors_->pivots(on, pivots_);
   compute_spikes(on, A);
 
   const GrowthTest<T> test{A, rows, weights_, rejected};
-  fill(on, "trellis::reduce::clear", flags_, 1, SpikeFlags{});
   const std::int64_t run = run_length(on);
   for_each(on, "trellis::reduce::weigh", (cuts.interior_unknowns + run - 1) / run,
            WeighSpikes<T>{spikes_.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, negligible_weight_,
                           flags_});
-  for_each_interior_run(on, "trellis::reduce::judge_interiors", cuts, JudgeInteriors<T>{test, flags_});
+  const int parts = on.is_device() ? cuts.spike_columns() : 1;
+  for_each_interior_run(on, "trellis::reduce::judge_interiors", cuts,
+                        JudgeInteriors<T>{{spikes_, test}, flags_, parts, pivots_});
 
-  const int parts = on.is_device() ? std::max(cuts.spike_columns(), 1) : 1;
-  for_each(on, "trellis::reduce::judge_spikes", cuts.interiors.num_systems * parts,
-           JudgeSpikes<T>{spikes_, test, flags_, parts});
   const JudgeSeparators<T> judge{spikes_, test, references_};
   constexpr const char* label = "trellis::reduce::separators";
   if (on.is_device()) {
@@ -113,7 +111,7 @@ void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Re
 
 template <class T>
 MatrixAccess<T> Reduction<T>::locate_interiors(const Instance& on, const MatrixAccess<T>& A) const {
-  const LocateSegments<T> kernel{spikes_.cuts, A, addresses_};
+  const LocateSegments<T> kernel{spikes_.cuts, A, addresses_, flags_};
   for_each(on, "trellis::reduce::locate", spikes_.cuts.interiors.num_systems, kernel);
   return kernel.interiors();
 }

@@ -26,7 +26,8 @@ struct RowReference {
   R diagonal;
 
   TRELLIS_INLINE bool bounds(const RowGrowth<R>& row) const {
-    return is_finite_row<R>(row) && is_bounded<R>(RowGrowth<R>{sum, diagonal, row.lu_sum, row.lu_diagonal});
+    return is_finite_row<R>(row) && row.lu_sum <= level_growth_limit * sum &&
+           is_within_growth<R>(row.lu_diagonal, diagonal);
   }
 };
 
@@ -54,8 +55,8 @@ class Reduction {
   using Reference = RowReference<RealOf<T>>;
 
   /// Allocates all it will need. The tables of `geometries.here` must outlive it, and it must live until the next
-  /// fence.
-  Reduction(const Instance& on, const Geometries& geometries, const Separators& separators);
+  /// fence. The first level reduces the user's own matrix.
+  Reduction(const Instance& on, const Geometries& geometries, const Separators& separators, bool is_first_level);
 
   /// Forms S, and sets rejected[s] to 1 if that was not safe for system s; S and x then mean nothing for it. `rows` has
   /// an entry for each unknown if A is itself a Schur complement, and is null otherwise. Fences the instance on the
@@ -93,6 +94,7 @@ class Reduction {
   Reference* references_ = nullptr;
   RealOf<T>* weights_ = nullptr;
   RealOf<T> negligible_weight_ = 0;
+  T* pivots_ = nullptr;
   SpikeFlags* flags_ = nullptr;
   std::int64_t* addresses_ = nullptr;
   std::span<T> scratch_;

@@ -7,7 +7,8 @@
 
 namespace trellis::detail {
 
-/// Fills the tables by which the batch kernels find each segment's blocks in A: two for each band.
+/// Fills the tables by which the batch kernels find each segment's blocks in A: two for each band. It also
+/// clears the flags, which saves a launch.
 template <class T>
 struct LocateSegments {
   static constexpr int tables = 6;
@@ -15,8 +16,10 @@ struct LocateSegments {
   Cuts cuts;
   MatrixAccess<T> A;
   std::int64_t* addresses;
+  SpikeFlags* flags;
 
   TRELLIS_INLINE void operator()(std::int64_t g) const {
+    if (g == 0) *flags = {};
     locate(A.below, 0, g, 1);
     locate(A.on, 1, g, 0);
     locate(A.above, 2, g, 1);

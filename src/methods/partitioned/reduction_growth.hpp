@@ -85,31 +85,6 @@ struct GrowthTest {
   }
 };
 
-template <class T>
-struct JudgeInteriors {
-  GrowthTest<T> test;
-  const SpikeFlags* flags;
-
-  TRELLIS_INLINE bool is_idle() const { return test.rows == nullptr && flags->any_heavy == 0; }
-
-  TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
-    const Segment segment = cuts.segments[g];
-    const Offsets& first_unknown = cuts.interiors.first_unknown;
-    const std::int64_t first_row = cuts.interiors.first_row[g];
-    std::int64_t i = place_of_unknown(cuts.interiors, first).i;
-    for (std::int64_t u = first; u < end; ++u) {
-      while (first_unknown[first_row + i + 1] <= u) ++i;
-      const Place row{segment.system, segment.first_row + i, static_cast<int>(u - first_unknown[first_row + i])};
-      RowGrowth<RealOf<T>> growth{};
-      for (int side = -1; side <= 1; ++side) {
-        const bool inside = i + side >= 0 && i + side < cuts.interiors.rows(g);
-        test.add(growth, row, side, inside ? test.weights + first_unknown[first_row + i + side] : nullptr);
-      }
-      test.judge(growth, row);
-    }
-  }
-};
-
 /// Judges row r of separator j, and keeps its entries of B.
 template <class T>
 struct JudgeSeparators {
@@ -144,25 +119,24 @@ struct JudgeSeparators {
 };
 
 /// Condition 3. A transposed solve sums each column of V along its segment, so its errors grow with the root of the sum
-/// of the squares of that column of |A||V|. An item is one of so many parts of a segment's columns.
+/// of the squares of that column of |A||V|.
 template <class T>
 struct JudgeSpikes {
   using R = RealOf<T>;
 
-  /// Advection, whose spikes are all ones, passes at any length that a ring is left uncut.
-  static constexpr double limit = 1.25 * growth_limit;
+  /// For the sum of the squares. Advection, whose spikes are all ones, passes at any length that a ring is left uncut.
+  static TRELLIS_INLINE double limit(std::int64_t unknowns) {
+    return std::fmin(16 + 1.25 * static_cast<double>(unknowns), 1600.0);
+  }
 
   Spikes<T> spikes;
   GrowthTest<T> test;
-  const SpikeFlags* flags;
-  int parts;
 
-  TRELLIS_INLINE void operator()(std::int64_t item) const {
-    if (flags->any_notable == 0) return;
+  /// For one of so many parts of the columns of segment g.
+  TRELLIS_INLINE void operator()(std::int64_t g, int part, int parts) const {
     const Cuts& cuts = spikes.cuts;
-    const std::int64_t g = item / parts;
     if (are_small(cuts.first_unknown(g), cuts.first_unknown(g + 1))) return;
-    for (auto c = static_cast<int>(item % parts); c < cuts.spike_columns(); c += parts) {
+    for (int c = part; c < cuts.spike_columns(); c += parts) {
       if (!is_bounded_column(g, c)) set_flag(test.rejected + cuts.segments[g].system);
     }
   }
@@ -171,6 +145,7 @@ struct JudgeSpikes {
   /// Whether the row sums of |V| settle it for all columns.
   TRELLIS_INLINE bool are_small(std::int64_t first, std::int64_t end) const {
     constexpr int together = 8;
+    const double most = limit(end - first);
     R squares[together] = {};
     for (; first < end; first += together) {
       for (int k = 0; k < together; ++k) {
@@ -179,7 +154,7 @@ struct JudgeSpikes {
       }
     }
     for (int k = 1; k < together; ++k) squares[0] += squares[k];
-    return squares[0] <= limit * limit;
+    return squares[0] <= most;
   }
 
   /// The largest entry in a column of A.
@@ -202,7 +177,7 @@ struct JudgeSpikes {
     const std::int64_t unknowns = cuts.interiors.unknowns(g);
     double squares = 0;
     for (std::int64_t u = 0; u < unknowns; ++u) squares += squared_modulus(precise(spike[u]));
-    if (squares <= limit * limit) return true;
+    if (squares <= limit(unknowns)) return true;
 
     // Large spikes are harmless where they meet small columns of A. `squares` counts in units of `size`.
     double size = column_size(segment.system, cuts.separators[segment.separator(side)].row, k);
@@ -216,7 +191,7 @@ struct JudgeSpikes {
         squares += squared_modulus(precise(*spike) * (own / size));
       }
     }
-    return squares <= limit * limit;
+    return squares <= limit(unknowns);
   }
 };
 
@@ -243,6 +218,48 @@ struct JudgePivots {
 
   TRELLIS_INLINE void judge(std::int64_t s, std::int64_t pivot, std::int64_t row) const {
     if (!keeps_half<RealOf<T>>(magnitude(pivots[pivot]), rows[row].diagonal)) set_flag(rejected + s);
+  }
+};
+
+/// All that is asked of the interior unknowns, in one launch, since it is usually idle.
+template <class T>
+struct JudgeInteriors {
+  JudgeSpikes<T> columns;
+  const SpikeFlags* flags;
+  int parts;        ///< So many of a segment's first unknowns share its columns.
+  const T* pivots;  ///< Of A_II, if A is itself a Schur complement.
+
+  TRELLIS_INLINE bool is_idle() const { return !asks_rows() && flags->any_notable == 0; }
+
+  TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
+    if (asks_rows()) judge_rows(cuts, g, first, end);
+    const GrowthTest<T>& test = columns.test;
+    if (test.rows != nullptr) JudgePivots<T>{pivots, test.rows, test.rejected}(cuts, g, first, end);
+    if (flags->any_notable == 0) return;
+    const std::int64_t sharing = parts < cuts.interiors.unknowns(g) ? parts : cuts.interiors.unknowns(g);
+    for (std::int64_t u = first; u < end && u - cuts.first_unknown(g) < sharing; ++u)
+      columns(g, static_cast<int>(u - cuts.first_unknown(g)), static_cast<int>(sharing));
+  }
+
+ private:
+  TRELLIS_INLINE bool asks_rows() const { return columns.test.rows != nullptr || flags->any_heavy != 0; }
+
+  TRELLIS_INLINE void judge_rows(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
+    const GrowthTest<T>& test = columns.test;
+    const Segment segment = cuts.segments[g];
+    const Offsets& first_unknown = cuts.interiors.first_unknown;
+    const std::int64_t first_row = cuts.interiors.first_row[g];
+    std::int64_t i = place_of_unknown(cuts.interiors, first).i;
+    for (std::int64_t u = first; u < end; ++u) {
+      while (first_unknown[first_row + i + 1] <= u) ++i;
+      const Place row{segment.system, segment.first_row + i, static_cast<int>(u - first_unknown[first_row + i])};
+      RowGrowth<RealOf<T>> growth{};
+      for (int side = -1; side <= 1; ++side) {
+        const bool inside = i + side >= 0 && i + side < cuts.interiors.rows(g);
+        test.add(growth, row, side, inside ? test.weights + first_unknown[first_row + i + side] : nullptr);
+      }
+      test.judge(growth, row);
+    }
   }
 };
 
