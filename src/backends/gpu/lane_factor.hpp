@@ -35,7 +35,6 @@ struct LaneFront {
   RowGrowth<Real> next_growth;
   Real largest_lu_sum;  ///< Of this lane's rows so far.
   Real largest_a_diagonal;
-  bool tall;  ///< One of this lane's columns of U fails condition 4.
 
   /// Call once `upper`, `lower` and `next` hold entries of A.
   TRELLIS_DEVICE void measure_input(T next_diagonal) {
@@ -77,10 +76,6 @@ struct LaneFront {
     lower[k] = lower[k] * scale;
     if (r > k) growth.lu_diagonal += magnitude(below) * magnitude(row[N + r]);
     next_growth.lu_diagonal += magnitude(lower[k]) * magnitude(row[r]);
-    if constexpr (N > 1) {
-      tall |= !is_within_growth<Real>(magnitude(row[r]), next_growth.a_diagonal);
-      tall |= !is_within_growth<Real>(magnitude(r >= k ? row[N + r] : T{}), growth.a_diagonal);
-    }
     TRELLIS_DEVICE_UNROLL
     for (int j = k + 1; j < N; ++j) {
       pivots[j] = minus_product(pivots[j], below, row[N + j]);
@@ -136,7 +131,6 @@ struct LaneFront {
       const Real heaviest = seat.greatest_in_system(greater(growth.a_diagonal, largest_a_diagonal));
       verdict.excuse_pivot(magnitude(pivot), heaviest, tolerance);
     }
-    if (tall) verdict.findings |= Verdict::tall_column;
     return verdict;
   }
 
@@ -177,6 +171,7 @@ struct LaneFactor {
   static constexpr int resident_teams = real_size<T, N> <= 3 ? 4 : real_size<T, N> <= 8 ? 3 : 2;
   /// A backward record of the fused form ends with y_i.
   static constexpr int fused_record = backward_record(N) + systems_per_pack(N) * N;
+  static constexpr int record = Fused ? fused_record : backward_record(N);
   struct Shared {
     typename Front::Rows rows[warps];
   };
@@ -210,6 +205,23 @@ struct LaneFactor {
   }
 
   TRELLIS_DEVICE bool exists(std::int64_t pack) const { return pack * systems_per_pack(N) < factors.schedule.count; }
+
+  /// Whether an entry in this lane's rows of U fails condition 4. Few systems ask, so it reads them back.
+  TRELLIS_DEVICE bool reaches_too_high(const LaneSeat<N>& seat, const T* backward) const {
+    const auto fails = [&](T u, int i, int k) {
+      return !is_within_growth<RealOf<T>>(magnitude(u), magnitude(A.on.block(seat.system, i, N, N)(k, k)));
+    };
+    bool found = false;
+    for (int i = 0; i < seat.rows; ++i, backward += record) {
+      TRELLIS_DEVICE_NO_UNROLL
+      for (int k = 0; k < N; ++k) {
+        if (i + 1 < seat.rows) found |= fails(backward[seat.in_block(k)], i + 1, k);
+        if (k > seat.row) found |= fails(backward[seat.in_upper_triangle(k)], i, k);
+      }
+      found |= fails(reciprocal(backward[seat.in_upper_triangle(seat.row)]), i, seat.row);
+    }
+    return found;
+  }
 
   /// Returns whether this lane's system was accepted.
   TRELLIS_DEVICE bool factor_pack(LaneSeat<N> seat, T* forward, T* backward, typename Front::Rows& rows) const {
@@ -251,10 +263,9 @@ struct LaneFactor {
         front.largest_lu_sum = greater(front.growth.lu_sum, front.largest_lu_sum);
         front.largest_a_diagonal = greater(front.growth.a_diagonal, front.largest_a_diagonal);
         if constexpr (!Fused) front.store_forward(seat, forward, i + 1 < seat.rows);
-        front.store_backward(seat, backward);
+        front.store_backward(seat, backward + std::int64_t{i} * record);
       }
       if constexpr (!Fused) forward += forward_record(N);
-      backward += Fused ? fused_record : backward_record(N);
 
       if (ballot(verdict.has(Verdict::unsound | Verdict::grown)) != 0) {
         const bool rejected = merged().rejected();
@@ -263,6 +274,8 @@ struct LaneFactor {
     }
     verdict = merged();
     if (ballot(verdict.in_doubt()) != 0) {
+      const bool is_asked = N > 1 && verdict.in_doubt() && verdict.has(Verdict::grown);
+      if (seat.any_in_system(is_asked && reaches_too_high(seat, backward))) verdict.findings |= Verdict::tall_column;
       verdict.settle(N, seat.greatest_in_system(front.largest_lu_sum),
                      seat.greatest_in_system(front.largest_a_diagonal));
     }
