@@ -22,6 +22,17 @@ TEST(Launch, ARangeIsDividedAndEachIndexVisitedOnce) {
   EXPECT_EQ(on_host(a.values()), (std::vector<int>{0, 1, 2, 3, 4, 5, 6}));
 }
 
+TEST(Launch, ManyComplexNumbersAreZeroedInParts) {
+  using Number = Kokkos::complex<float>;
+  using Values = Kokkos::View<Number*>;
+  Kokkos::deep_copy(Values("dirty", 7), Number(1, 1));
+  Values values;
+  const auto allocate = [&] { values = detail::allocate_values<Values>(Kokkos::view_alloc(Exec(), "v"), 7, 3); };
+  EXPECT_EQ(test::events_of(allocate).kernels.size(), 3U);
+  EXPECT_EQ(values.label(), "v");
+  EXPECT_EQ(on_host(values), std::vector<Number>(7));
+}
+
 TEST(Launch, MoreBlocksThanAGridHasTeams) {
   const Exec exec;
   const int last = static_cast<int>(detail::most_league) + 2;

@@ -172,7 +172,8 @@ template <detail::ExecutionSpace Exec, AnyRaggedView Sizes>
 Structure<typename Exec::memory_space> make_structure(const Exec& exec, const Sizes& sizes,
                                                       Boundary boundary = Boundary::open) {
   const detail::Region region("trellis::make_structure");
-  const auto on_host = trellis::create_mirror(Kokkos::WithoutInitializing, sizes);
+  const auto on_host =
+      trellis::create_mirror(Kokkos::view_alloc(Kokkos::HostSpace(), Kokkos::WithoutInitializing), sizes);
   trellis::deep_copy(exec, on_host, sizes);
   exec.fence("trellis::make_structure: read the sizes");
   std::vector<std::int64_t> rows;

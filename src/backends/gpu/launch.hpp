@@ -30,13 +30,12 @@ struct TeamEntry {
 
 template <class T>
 const char* unfit_device(const Instance& on) {
-  if (Kokkos::TeamPolicy<DeviceSpace>::vector_length_max() != warp_width)
-    return "the device's warps are not as wide as they were compiled for";
 #ifdef KOKKOS_ENABLE_HIP
   const auto& limits = device_of(on).hip_device_prop();
 #else
   const auto& limits = device_of(on).cuda_device_prop();
 #endif
+  if (limits.warpSize != warp_width) return "the device's warps are not as wide as they were compiled for";
   const bool has_room = limits.sharedMemPerBlock >= 48 << 10 && limits.maxThreadsPerBlock >= 1024;
   return has_room ? nullptr : "the device does not grant a team 48 KiB of shared memory and 1024 threads";
 }

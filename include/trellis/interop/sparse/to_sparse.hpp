@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <trellis/interop/sparse/map.hpp>
+#include <trellis/ragged/detail/allocate.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
@@ -105,8 +106,9 @@ Sparse build_sparse(const Exec& exec, const Matrix& A, const Numbering<Kokkos::H
   const auto offsets =
       uploaded_indices<typename Sparse::row_map_type::non_const_type>(exec, label + "::row_map", graph.offsets);
   const auto columns = uploaded_indices<typename Sparse::index_type>(exec, label + "::entries", graph.columns);
-  const typename Sparse::values_type values(Kokkos::view_alloc(exec, label),
-                                            checked_length<typename Sparse::value_type>(to_sparse_call, num_values));
+  const auto values = allocate_values<typename Sparse::values_type>(
+      Kokkos::view_alloc(exec, label),
+      static_cast<std::int64_t>(checked_length<typename Sparse::value_type>(to_sparse_call, num_values)));
   const auto here = fetched<typename Exec::memory_space>(exec, numbering);
   fill_sparse(exec, here, A, dim, offsets, columns, values);
   exec.fence("trellis::to_sparse: values are copied");

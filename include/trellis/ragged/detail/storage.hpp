@@ -6,6 +6,7 @@
 #include <iterator>
 #include <string>
 #include <trellis/detail/view_alloc.hpp>
+#include <trellis/ragged/detail/allocate.hpp>
 #include <trellis/ragged/detail/bounds.hpp>
 #include <trellis/ragged/detail/extents.hpp>
 #include <trellis/ragged/detail/memory.hpp>
@@ -68,7 +69,7 @@ struct Storage {
     const std::string name = label_of(properties);
     Storage storage;
     const std::int64_t count = storage.plan(constructor_name(name), exec, shape);
-    storage.adopt(Kokkos::View<Writable*, Memory>(with_label(properties, name), static_cast<std::size_t>(count)));
+    storage.adopt(allocate_values<Kokkos::View<Writable*, Memory>>(with_label(properties, name), count));
     if constexpr (!NamesInstance<Properties> && !std::is_same_v<Memory, Kokkos::HostSpace>) {
       if (!shape.is_uniform()) exec.fence("trellis::RaggedView: copy the tables");
     }
