@@ -22,9 +22,21 @@ foreach(config IN ITEMS "" ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
   string(REGEX REPLACE "-ffast-math|-funsafe-math-optimizations" "" ${flags} "${${flags}}")
 endforeach()
 
-# Undoes --use_fast_math in a target that sees Kokkos. nvcc prefers these wherever they stand.
+# Undoes --use_fast_math in a target that sees Kokkos. nvcc prefers these wherever they stand, but older versions of
+# nvcc_wrapper would hand them to the host's compiler.
 function(trellis_exact_device_math target)
-  if(Kokkos_ENABLE_CUDA AND (Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA" OR CMAKE_CXX_COMPILER_ID STREQUAL "GNU"))
+  if(NOT Kokkos_ENABLE_CUDA OR NOT (Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA" OR CMAKE_CXX_COMPILER_ID STREQUAL "GNU"))
+    return()
+  endif()
+  if(NOT Kokkos_VERSION VERSION_LESS 4.7)
     target_compile_options(${target} PRIVATE --ftz=false --prec-div=true --prec-sqrt=true)
+    return()
+  endif()
+  get_target_property(own ${target} COMPILE_OPTIONS)
+  get_target_property(from_kokkos Kokkos::kokkos INTERFACE_COMPILE_OPTIONS)
+  string(TOUPPER CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE} by_type)
+  if("${CMAKE_CXX_FLAGS} ${${by_type}} ${own} ${from_kokkos}" MATCHES "use_fast_math")
+    message(FATAL_ERROR "Trellis cannot undo --use_fast_math with Kokkos ${Kokkos_VERSION}. "
+                        "Give the flag to your own targets alone, or use Kokkos 4.7 or later.")
   endif()
 endfunction()

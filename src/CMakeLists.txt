@@ -17,7 +17,10 @@ function(trellis_add_part name)
     endif()
     # The host compiler would fuse products in a loop's vector part and not in its remainder, so that a system's bits
     # depended on its place. The code asks for fused operations where it wants them. A device has no remainders.
-    if(NOT trellis_device OR trellis_device STREQUAL "CUDA")
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "IntelLLVM")
+      # Its driver lets the last -fp-model override the plain flag.
+      target_compile_options(${name} PRIVATE "SHELL:-Xclang -ffp-contract=off")
+    elseif(NOT trellis_device OR trellis_device STREQUAL "CUDA")
       target_compile_options(${name} PRIVATE -ffp-contract=off)
     elseif(trellis_device STREQUAL "HIP")
       target_compile_options(${name} PRIVATE "SHELL:-Xarch_host -ffp-contract=off")

@@ -53,11 +53,14 @@ struct ByTeams {
   }
 };
 
+/// A type of the library's own, so that the linker never takes a step from a user's file, which may have fast-math.
+struct HostThread : in_kernel::ThreadCrew<false> {};
+
 /// Calls kernel(crew, item, scratch) with this thread of the host as the crew.
 template <class Kernel>
 void run_alone(const Kernel& kernel, std::int64_t item, std::byte* scratch) {
   const WithAvx2 fastest(kernel);
-  fastest(in_kernel::ThreadCrew<false>{}, item, scratch);
+  fastest(HostThread{}, item, scratch);
 }
 
 /// Calls kernel(crew, item, scratch) for each item, starting them in order. `memory` has crews.memory(on) bytes, or
