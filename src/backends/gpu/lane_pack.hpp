@@ -101,13 +101,6 @@ class RowStream {
 
   TRELLIS_DEVICE T read_diagonal(int row) const { return left_ > 0 ? band_.strided(next_, N, N)(row, row) : T{}; }
 
-  TRELLIS_DEVICE RealOf<T> largest_in_column(int column) const {
-    RealOf<T> most = 0;
-    TRELLIS_DEVICE_UNROLL
-    for (int r = 0; r < N; ++r) most = greater(left_ > 0 ? magnitude(band_.strided(next_, N, N)(r, column)) : 0, most);
-    return most;
-  }
-
   /// With a lane for each k, this asks for every cache line of the block after the current one.
   TRELLIS_DEVICE void prefetch_next(int k) const {
     if (left_ > 1) prefetch(&band_.strided(next_ + band_.offset.step, N, N)(k, k));

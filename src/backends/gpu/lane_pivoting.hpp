@@ -18,7 +18,7 @@ struct LanePivoting {
   using Seat = LaneSeat<2 * N>;
   using Rows = PivotRows<T, 3 * N, Seat::systems>;
   static constexpr int warps = 4;
-  static constexpr int resident_teams = N <= 5 ? 6 : N <= 10 ? 4 : 3;
+  static constexpr int resident_teams = N <= 3 ? 6 : N <= 10 ? 4 : 3;
   struct Shared {
     Rows rows[warps];
   };
@@ -36,7 +36,7 @@ struct LanePivoting {
   struct Heights {
     T near = 0;
     T far = 0;
-    T in_a = 0;  ///< The same for the diagonal block of A.
+    T pivot = 0;  ///< Of the first of them.
     bool plain = true;
   };
 
@@ -60,7 +60,6 @@ struct LanePivoting {
     Outcome outcome{Status::ok, true};
     Heights heights;
     for (int i = 0; i < seat.longest; ++i) {
-      heights.in_a = diagonal.largest_in_column(seat.row % N);
       diagonal.advance();
       upper.advance();
       if (row.position >= N) {
@@ -81,12 +80,22 @@ struct LanePivoting {
         stored = store(row, smaller(left, 3), stored);
       }
       shift(row);
+      if (seat.row < N && left > 0)
+        heights.plain &= is_plain(heights, A.on.block(seat.system, i, N, N).from(0, seat.row));
       heights.near = seat.from_row(seat.row < N ? heights.far : heights.near, (seat.row + N) % (2 * N));
       heights.far = 0;
     }
     const bool plain = !seat.any_in_system(!heights.plain);
     if (outcome.status == Status::ok) outcome = pivoted_outcome(plain);
     if (seat.system >= 0 && seat.row == 0) factors.outcomes[seat.system] = outcome;
+  }
+
+  /// `column` is that of the diagonal block of A.
+  static TRELLIS_DEVICE bool is_plain(const Heights& heights, const Block<const T>& column) {
+    T in_a = 0;
+    TRELLIS_DEVICE_UNROLL
+    for (int r = 0; r < N; ++r) in_a = greater(magnitude(column(r, 0)), in_a);
+    return is_plain_pivoted_column(heights.near, magnitude(heights.pivot), in_a, N);
   }
 
   /// The position of the largest candidate. The position rides in the low bits of the magnitude, so candidates that
@@ -106,7 +115,6 @@ struct LanePivoting {
   static TRELLIS_DEVICE void eliminate(const Seat& seat, int left, int i, Row& row, Heights& heights, Outcome& outcome,
                                        Rows& shared) {
     const bool seated = seat.lane < Seat::lanes;
-    T pivot = 0;
     const int candidates = left > 1 ? 2 * N : N;
     TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < N; ++k) {
@@ -122,7 +130,7 @@ struct LanePivoting {
 
       if (seated && seat.row >= k) heights.near = greater(magnitude(pivot_row[seat.row]), heights.near);
       if (seat.row < N) heights.far = greater(magnitude(pivot_row[2 * N + seat.row]), heights.far);
-      if (seat.row == k) pivot = pivot_row[k];
+      if (seat.row == k) heights.pivot = pivot_row[k];
 
       T multiplier = row.values[k] * fast_reciprocal(pivot_row[k]);
       if (!has_safe_reciprocal(pivot_row[k]) && left > 0) [[unlikely]] {
@@ -136,8 +144,6 @@ struct LanePivoting {
         for (int j = k + 1; j < 3 * N; ++j) row.values[j] -= multiplier * pivot_row[j];
       }
     }
-    if (seat.row < N && left > 0)
-      heights.plain &= is_plain_pivoted_column(heights.near, magnitude(pivot), heights.in_a, N);
     if constexpr (N % 2 == 1) sync_warp();
   }
 
