@@ -107,20 +107,22 @@ struct SolveSegments {
       const T c = level.upper(s, first + k);
       const T pivot = minus_product(d, a, previous.w);
       const T inverse = reciprocal(pivot);
-      const T l = a * previous_inverse;
-      const R right = k + 1 < count ? magnitude(c) : R{0};
-      const R sum = magnitude(pivot) + right;
-      verdict.add_multiplier(l);
-      verdict.add_row<T>({(k > 0 ? magnitude(a) : R{0}) + magnitude(d) + right, magnitude(d),
-                          magnitude(l) * previous_sum + sum, magnitude(a) * magnitude(previous.w) + magnitude(pivot)},
-                         pivot);
-      if (level.references != nullptr)
-        verdict.add_pivot(magnitude(pivot), level.references[s * level.rows() + first + k].diagonal);
+      if (!finishes) {
+        const T l = a * previous_inverse;
+        const R right = k + 1 < count ? magnitude(c) : R{0};
+        const R sum = magnitude(pivot) + right;
+        verdict.add_multiplier(l);
+        verdict.add_row<T>({(k > 0 ? magnitude(a) : R{0}) + magnitude(d) + right, magnitude(d),
+                            magnitude(l) * previous_sum + sum, magnitude(a) * magnitude(previous.w) + magnitude(pivot)},
+                           pivot);
+        if (level.references != nullptr)
+          verdict.add_pivot(magnitude(pivot), level.references[s * level.rows() + first + k].diagonal);
+        previous_inverse = inverse;
+        previous_sum = sum;
+      }
       previous = {minus_product(level.at(level.b, s, first + k), a, previous.y) * inverse, -(a * previous.v) * inverse,
                   c * inverse};
       row[k] = previous;
-      previous_inverse = inverse;
-      previous_sum = sum;
     }
     return verdict;
   }
