@@ -82,10 +82,12 @@ TEST_P(Growing, GrowthByColumnsIsAccurate) {
 }
 
 // No row grows, and no spike is large, but the last row sums a whole column of them.
-TEST_P(Growing, SpikesThatAddUpInOneRowAreAccurate) {
+TEST_P(Growing, ARingWhoseSpikesAddUpInOneRowIsAccurate) {
   System core(Sizes{40});
   core.for_each([](int r, int c, Number& a) { a = c == 38 ? -1.8 : r == 39 ? -94 : r == c ? 0.22 : 0; });
-  expect_accurate(scalar, {core}, {20, 20}, {0}, 6);
+  const Batch A{placed(scalar, core, {20, 20}, 0, Boundary::periodic)};
+  EXPECT_TRUE(
+      accurate_on_every_route(scalar, A, product(scalar, {transposed(A[0])}, Generator(scalar).vectors(40, 6))));
 }
 
 TEST_P(Growing, AnIllConditionedPartDoesNotMaskGrowthInAnother) {

@@ -109,7 +109,7 @@ struct LaneFront {
   }
 
   /// Completes this row's sums, starts those of the next, and returns what they show.
-  TRELLIS_DEVICE Verdict check(const LaneSeat<N>& seat, RealOf<T> tolerance) {
+  TRELLIS_DEVICE Verdict check(const LaneSeat<N>& seat) {
     Real u_sum = magnitude(pivot);
     TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < N; ++j) u_sum += magnitude(upper[j]) + (j > seat.row ? magnitude(pivots[j]) : Real{});
@@ -127,10 +127,6 @@ struct LaneFront {
     growth.lu_sum += u_sum;
     growth.lu_diagonal += magnitude(pivot);
     verdict.add_row(growth, pivot);
-    if (ballot(verdict.has(Verdict::cancelled)) != 0) {
-      const Real heaviest = seat.greatest_in_system(greater(growth.a_diagonal, largest_a_diagonal));
-      verdict.excuse_pivot(magnitude(pivot), heaviest, tolerance);
-    }
     return verdict;
   }
 
@@ -257,9 +253,9 @@ struct LaneFactor {
       lower.advance();
 
       front.eliminate(seat, rows);
-      const Verdict found = front.check(seat, factors.cancellation);
+      Verdict found = front.check(seat);
+      if (i >= seat.rows) found = {};
       if (i < seat.rows) {
-        verdict.findings |= found.findings;
         front.largest_lu_sum = greater(front.growth.lu_sum, front.largest_lu_sum);
         front.largest_a_diagonal = greater(front.growth.a_diagonal, front.largest_a_diagonal);
         if constexpr (!Fused) front.store_forward(seat, forward, i + 1 < seat.rows);
@@ -267,10 +263,15 @@ struct LaneFactor {
       }
       if constexpr (!Fused) forward += forward_record(N);
 
-      if (ballot(verdict.has(Verdict::unsound | Verdict::grown)) != 0) {
-        const bool rejected = merged().rejected();
-        if (ballot(!rejected && i + 1 < seat.rows) == 0) break;
+      // One vote covers all that is rare, so that no branch comes between the test and the stores.
+      verdict.findings |= found.findings & ~Verdict::cancelled;
+      if (ballot(verdict.has(Verdict::unsound | Verdict::grown) || found.has(Verdict::cancelled)) == 0) continue;
+      if (ballot(found.has(Verdict::cancelled)) != 0) {
+        const RealOf<T> heaviest = seat.greatest_in_system(front.largest_a_diagonal);
+        found.excuse_pivot(magnitude(front.pivot), heaviest, factors.cancellation);
+        verdict.findings |= found.findings;
       }
+      if (ballot(!merged().rejected() && i + 1 < seat.rows) == 0) break;
     }
     verdict = merged();
     if (ballot(verdict.in_doubt()) != 0) {

@@ -80,8 +80,7 @@ struct LanePivoting {
         stored = store(row, smaller(left, 3), stored);
       }
       shift(row);
-      if (seat.row < N && left > 0)
-        heights.plain &= is_plain(heights, A.on.block(seat.system, i, N, N).from(0, seat.row));
+      if (seat.row < N && left > 0 && heights.plain) heights.plain = is_plain(seat, i, heights);
       heights.near = seat.from_row(seat.row < N ? heights.far : heights.near, (seat.row + N) % (2 * N));
       heights.far = 0;
     }
@@ -90,12 +89,16 @@ struct LanePivoting {
     if (seat.system >= 0 && seat.row == 0) factors.outcomes[seat.system] = outcome;
   }
 
-  /// `column` is that of the diagonal block of A.
-  static TRELLIS_DEVICE bool is_plain(const Heights& heights, const Block<const T>& column) {
-    T in_a = 0;
-    TRELLIS_DEVICE_UNROLL
-    for (int r = 0; r < N; ++r) in_a = greater(magnitude(column(r, 0)), in_a);
-    return is_plain_pivoted_column(heights.near, magnitude(heights.pivot), in_a, N);
+  /// The diagonal block of A nearly always settles it. But one system that needs a second look delays the whole batch.
+  TRELLIS_DEVICE bool is_plain(const Seat& seat, int i, const Heights& heights) const {
+    const auto by = [&](const Band<T>& band, int j) {
+      const Block<const T> block = band.block(seat.system, j, N, N);
+      T in_a = 0;
+      TRELLIS_DEVICE_UNROLL
+      for (int r = 0; r < N; ++r) in_a = greater(magnitude(block(r, seat.row)), in_a);
+      return is_plain_pivoted_column(heights.near, magnitude(heights.pivot), in_a, N);
+    };
+    return by(A.on, i) || (i + 1 < seat.rows && by(A.below, i)) || (i > 0 && by(A.above, i - 1));
   }
 
   /// The position of the largest candidate. The position rides in the low bits of the magnitude, so candidates that
