@@ -82,4 +82,35 @@ TRELLIS_INLINE void judge_row(Verdict& verdict, const MatrixAccess<T>& A, std::i
   verdict.add_row(row_growth(A, s, i, lu, previous, n, m, r, a_diagonal, lu_sum), pivot);
 }
 
+/// Both steps for every row, by one thread. It goes down the columns, so that a compiler can use vectors. `spare` has
+/// room for 2 n values.
+template <class T>
+TRELLIS_INLINE void judge_rows(Verdict& verdict, const MatrixAccess<T>& A, std::int64_t s, std::int64_t i, const T* lu,
+                               int previous, int n, int m, RealOf<T>* __restrict u_sums, RealOf<T>* __restrict spare) {
+  using R = RealOf<T>;
+  for (int r = 0; r < n; ++r) u_sums[r] = 0;
+  for (int j = 0; j < n + m; ++j) {
+    const T* const column = lu + std::int64_t{j} * n;
+    for (int r = 0, end = j < n ? j + 1 : n; r < end; ++r) u_sums[r] += magnitude(column[r]);
+  }
+  R* const lu_sums = spare;
+  R* const multipliers = spare + n;
+  for (int r = 0; r < n; ++r) lu_sums[r] = u_sums[r];
+  for (int r = 0; r < n; ++r) multipliers[r] = 0;
+  for (int j = -previous; j < n; ++j) {
+    const T* const column = lu + std::int64_t{j} * n;
+    for (int r = j < 0 ? 0 : j + 1; r < n; ++r) {
+      const R l = magnitude(column[r]);
+      lu_sums[r] += l * u_sums[j];
+      multipliers[r] = l > multipliers[r] ? l : multipliers[r];
+    }
+  }
+  const Block<const T> diagonal = A.diagonal(s, i);
+  for (int r = 0; r < n; ++r) {
+    verdict.add_multiplier(multipliers[r]);
+    verdict.add_row(row_growth(A, s, i, lu, previous, n, m, r, magnitude(diagonal(r, r)), lu_sums[r]),
+                    lu[r + std::int64_t{r} * n]);
+  }
+}
+
 }  // namespace trellis::detail

@@ -37,6 +37,7 @@ template <class T>
 struct FactorScratch {
   in_kernel::Workspace<T> work;
   RealOf<T>* u_sums;  ///< The row sums of |U| in the block row before and in this one, which starts at n.
+  RealOf<T>* spare;   ///< The memory of `work`, between steps.
   unsigned* findings;
 
   static std::int64_t bytes(std::int64_t n) {
@@ -48,6 +49,7 @@ struct FactorScratch {
   TRELLIS_INLINE FactorScratch(std::byte* memory, std::int64_t n) {
     T* const strip = reinterpret_cast<T*>(memory + notes_bytes);
     work = {reinterpret_cast<Notes*>(memory), strip, strip + 2 * n * in_kernel::strip_width, nullptr, nullptr};
+    spare = reinterpret_cast<RealOf<T>*>(strip);
     u_sums = reinterpret_cast<RealOf<T>*>(strip + 5 * n * in_kernel::strip_width);
     findings = reinterpret_cast<unsigned*>(u_sums + 2 * n);
   }
@@ -127,14 +129,21 @@ struct FactorSystems {
                                             const FactorScratch<T>& scratch) const {
     R* const u_sums = scratch.u_sums + factors.largest_block;
     const T* const lu = row.column(0);
-    crew.for_each(row.n(), [&](int r) { u_sums[r] = upper_row_sum(lu, row.n(), row.n() + row.after(), r, r); });
-    crew.sync();
-    crew.for_each(row.n(), [&](int r) {
-      Verdict own;
-      judge_row(own, A, row.system(), row.index(), lu, row.before(), row.n(), row.after(), r, u_sums);
-      if (own.findings != 0) Kokkos::atomic_or(scratch.findings, own.findings);
-    });
-    crew.sync();
+    if constexpr (Crew::alone) {
+      Verdict all{*scratch.findings};
+      if (row.n() > 0)
+        judge_rows(all, A, row.system(), row.index(), lu, row.before(), row.n(), row.after(), u_sums, scratch.spare);
+      *scratch.findings = all.findings;
+    } else {
+      crew.for_each(row.n(), [&](int r) { u_sums[r] = upper_row_sum(lu, row.n(), row.n() + row.after(), r, r); });
+      crew.sync();
+      crew.for_each(row.n(), [&](int r) {
+        Verdict own;
+        judge_row(own, A, row.system(), row.index(), lu, row.before(), row.n(), row.after(), r, u_sums);
+        if (own.findings != 0) Kokkos::atomic_or(scratch.findings, own.findings);
+      });
+      crew.sync();
+    }
     crew.for_each(row.n(), [&](int r) { u_sums[r - row.n()] = u_sums[r]; });
     return {*scratch.findings};
   }
