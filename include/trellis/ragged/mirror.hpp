@@ -98,34 +98,42 @@ typename View::host_mirror_type create_mirror_view(const View& view) {
   return trellis::create_mirror_view(typename View::host_mirror_type::memory_space(), view);
 }
 
+namespace detail {
+
+/// Queues the copy on `exec`. As a generic lambda, this crashes icpx 2025.3.
+template <class Exec, class Target, class View>
+MirrorOf<Target, View> copied_mirror([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Target& target,
+                                     const View& view) {
+  if constexpr (is_own_mirror<Target, View>) {
+    return view;
+  } else {
+    using Memory = typename MirrorOf<Target, View>::memory_space;
+    const std::string label = label_of(mirror_properties<Memory>(target, view.label()));
+    auto mirror = trellis::create_mirror(Kokkos::view_alloc(exec, Memory(), Kokkos::WithoutInitializing, label), view);
+    deep_copy(exec, mirror, view);  // Unqualified, to find the overloads for matrices.
+    return mirror;
+  }
+}
+
+}  // namespace detail
+
 /// create_mirror_view, then deep_copy. With an instance inside Kokkos::view_alloc, the copy is queued there. Otherwise
 /// the values are ready on return: a bare instance makes the copy and is fenced. A memory space, or a host instance
 /// with a source outside Kokkos::HostSpace, fences everything.
 template <detail::MirrorTarget Target, detail::Mirrorable View>
 detail::MirrorOf<Target, View> create_mirror_view_and_copy(const Target& target, const View& view) {
   using Mirror = detail::MirrorOf<Target, View>;
-  using Memory = typename Mirror::memory_space;
   const char* const call = "trellis::create_mirror_view_and_copy";
   const detail::Region region(call);
-  const auto copy_on = [&]([[maybe_unused]] const auto& exec) -> Mirror {
-    if constexpr (detail::is_own_mirror<Target, View>) {
-      return view;
-    } else {
-      const std::string label = detail::label_of(detail::mirror_properties<Memory>(target, view.label()));
-      Mirror mirror =
-          trellis::create_mirror(Kokkos::view_alloc(exec, Memory(), Kokkos::WithoutInitializing, label), view);
-      deep_copy(exec, mirror, view);  // Unqualified, to find the overloads for matrices.
-      return mirror;
-    }
-  };
   if constexpr (detail::NamesInstance<Target> && detail::Serves<Target, View>) {
-    return copy_on(detail::instance_of<void>(target));
+    return detail::copied_mirror(detail::instance_of<void>(target), target, view);
   } else if constexpr (detail::ExecutionSpace<Target> && detail::Serves<Target, View>) {
-    Mirror mirror = copy_on(target);
+    Mirror mirror = detail::copied_mirror(target, target, view);
     target.fence("trellis::create_mirror_view_and_copy: after");
     return mirror;
   } else {
-    return detail::fenced<detail::CopySpace<Memory, View>>(call, copy_on);
+    using Exec = typename detail::CopySpace<typename Mirror::memory_space, View>::execution_space;
+    return detail::fenced<Exec>(call, [&](const Exec& exec) { return detail::copied_mirror(exec, target, view); });
   }
 }
 
