@@ -101,8 +101,12 @@ Sizes draw_sizes(Generator& generate, bool in_segments) {
   return sizes;
 }
 
-/// In ε. The manual's first bound is 128 n. This is that for blocks of two, and grows only as the root from there.
-double stated_bound(const Sizes& sizes) { return 256 * std::sqrt(std::max(std::ranges::max(sizes), 2) / 2.0); }
+/// In ε. It is the manual's smallest bound, 128 n, up to blocks of two, which a folded ring has at least. From there
+/// it grows only as the root.
+double stated_bound(const Sizes& sizes, Boundary boundary) {
+  const double n = std::max(std::ranges::max(sizes), boundary == Boundary::periodic ? 2 : 1);
+  return 128 * std::min(n, std::sqrt(2 * n));
+}
 
 TRELLIS_SCALAR_SUITE(Search);
 
@@ -119,7 +123,7 @@ TEST_P(Search, FindsNoAcceptedSystemAboveTheStatedBound) {
         const Sizes sizes = draw_sizes(generate, route.options.partitioning == Partitioning::always);
         const Candidate worst = Climb(scalar, System(sizes, boundary), route, generate).run(rounds);
         largest = std::max(largest, worst.error);
-        EXPECT_LE(worst.error, stated_bound(sizes))
+        EXPECT_LE(worst.error, stated_bound(sizes, boundary))
             << route << (boundary == Boundary::open ? ", open" : ", periodic") << ", sizes "
             << testing::PrintToString(sizes) << ", " << worst.sketch;
       }

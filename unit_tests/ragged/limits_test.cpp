@@ -14,6 +14,10 @@ struct AddNumber {
   }
 };
 
+struct Seven {
+  int value = 7;
+};
+
 namespace {
 
 TEST(Launch, ARangeIsDividedAndEachIndexVisitedOnce) {
@@ -22,15 +26,14 @@ TEST(Launch, ARangeIsDividedAndEachIndexVisitedOnce) {
   EXPECT_EQ(on_host(a.values()), (std::vector<int>{0, 1, 2, 3, 4, 5, 6}));
 }
 
-TEST(Launch, ManyComplexNumbersAreZeroedInParts) {
-  using Number = Kokkos::complex<float>;
-  using Values = Kokkos::View<Number*>;
-  Kokkos::deep_copy(Values("dirty", 7), Number(1, 1));
+TEST(Launch, ManyValuesAreConstructedInParts) {
+  using Values = Kokkos::View<Seven*>;
   Values values;
-  const auto allocate = [&] { values = detail::allocate_values<Values>(Kokkos::view_alloc(Exec(), "v"), 7, 3); };
+  const auto allocate = [&] { values = detail::allocate_values<Values>(Kokkos::view_alloc(Exec(), "v"), 8, 3); };
   EXPECT_EQ(test::events_of(allocate).kernels.size(), 3U);
   EXPECT_EQ(values.label(), "v");
-  EXPECT_EQ(on_host(values), std::vector<Number>(7));
+  EXPECT_EQ(values.size(), 8U);
+  for (const Seven& seven : on_host(values)) EXPECT_EQ(seven.value, 7);
 }
 
 TEST(Launch, MoreBlocksThanAGridHasTeams) {

@@ -6,9 +6,20 @@
 #include "numerics/stability.hpp"
 #include "runtime/locate.hpp"
 #include "runtime/tasks.hpp"
+#include "storage/couplings.hpp"
 
 namespace trellis::detail {
 namespace {
+
+template <class T>
+RealOf<T> row_sum(const MatrixAccess<T>& A, std::int64_t s, std::int64_t i, int r) {
+  RealOf<T> sum = 0;
+  for (int side = -1; side <= 1; ++side) {
+    const Coupling<T> part = coupling(A, false, s, i, side);
+    for (int c = 0; c < part.width; ++c) sum += magnitude(part.block(r, c));
+  }
+  return sum;
+}
 
 /// The block row that leaves as much work before it as after it.
 std::int64_t middle_of(const Geometry& geometry, std::int64_t s) {
@@ -154,8 +165,10 @@ std::vector<std::int64_t> BothEnds<T>::factor(const Instance& on, const MatrixAc
     bool stands =
         is_plain(middle[s]) && is_plain(stage_.factors.outcomes[2 * s]) && is_plain(stage_.factors.outcomes[2 * s + 1]);
     for (int k = 0; stands && k < middles.size(s, 0); ++k) {
-      const T given = A.diagonal(s, stage_.factors.geometry.rows(2 * s) - 1)(k, k);
-      stands = keeps_half<RealOf<T>>(magnitude(middle_pivots_[first_unknown_of(middles, s) + k]), magnitude(given));
+      const std::int64_t i = stage_.factors.geometry.rows(2 * s) - 1;
+      const T pivot = middle_pivots_[first_unknown_of(middles, s) + k];
+      stands = keeps_half<RealOf<T>>(magnitude(pivot), magnitude(A.diagonal(s, i)(k, k))) &&
+               row_sum(complement_, s, 0, k) <= level_growth_limit * row_sum(A, s, i, k);
     }
     if (!stands) rejected.push_back(s);
   }
