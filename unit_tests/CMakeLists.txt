@@ -42,7 +42,7 @@ function(trellis_add_misuse_test name target label)
   add_library(${target} OBJECT EXCLUDE_FROM_ALL must_not_compile.cpp)
   target_link_libraries(${target} PRIVATE Trellis::ragged)
   target_compile_definitions(${target} PRIVATE TRELLIS_MISUSE)
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ferror-limit=0>)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,IntelLLVM>:-ferror-limit=0>)
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
   add_test(NAME ${name}
            COMMAND ${CMAKE_COMMAND} -DBUILD=${CMAKE_BINARY_DIR} -DCONFIG=$<CONFIG> -DTARGET=${target}

@@ -60,6 +60,7 @@ TEST(Struct, IsMirroredAndCopiedWhole) {
 TEST(Struct, WithConstMembersIsCopiedAsItIsMirrored) {
   const auto device = create_mirror_view_and_copy(Memory(), make_map<const double>());
   const auto host = detail::mirror_struct<false, true, Kokkos::HostSpace>("mirror", device);
+  Kokkos::fence();
   EXPECT_NE(host.area.data(), device.area.data());
   EXPECT_EQ(host.area(1), 6);
   EXPECT_EQ(host.weights.table(0, 2), 5);

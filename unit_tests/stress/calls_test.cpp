@@ -205,10 +205,10 @@ TEST_P(Stress, AFailedAllocationThrowsLeaksNothingAndLosesNothing) {
     holdings.reset();
     call.run(holdings);
     EXPECT_GT(refuse_each(Allocator::kokkos, call, holdings, shortage), 0);
-    heap_refusals += refuse_each(Allocator::heap, call, holdings, shortage);
+    if (heap_is_ours) heap_refusals += refuse_each(Allocator::heap, call, holdings, shortage);
     if (HasFailure()) return;
   }
-  EXPECT_GT(heap_refusals, 0);
+  EXPECT_EQ(heap_refusals > 0, heap_is_ours);
 }
 
 TEST_P(Stress, TwoThreadsSolveFromOneFactorization) {

@@ -15,6 +15,12 @@ namespace trellis::test {
 
 enum class Allocator : std::uint8_t { kokkos, heap };
 
+#ifdef KOKKOS_ENABLE_SYCL
+inline constexpr bool heap_is_ours = false;  // The SYCL runtime takes from it too, and keeps what it likes.
+#else
+inline constexpr bool heap_is_ours = true;
+#endif
+
 /// One at a time may live. Kokkos's own scratch pools are neither counted nor refused.
 class Shortage {
  public:
@@ -30,7 +36,7 @@ class Shortage {
   }
 
   /// Only differences between two of these mean anything.
-  std::int64_t bytes_held() const { return kokkos_bytes_ + heap::bytes_held(); }
+  std::int64_t bytes_held() const { return kokkos_bytes_ + (heap_is_ours ? heap::bytes_held() : 0); }
 
   struct Result {
     bool refused = false;  ///< Otherwise the work made too few allocations.

@@ -92,6 +92,11 @@ typename Reducer::value_type reduce_all(const std::string& label, const Exec& ex
                                         const Blocks<T, Form, Layout>& blocks, const Source& source) {
   auto total = ReducerSteps<Reducer>::identity();
   if (blocks.size() == 0) return total;
+  if constexpr (W == Worker::team && requires { exec.sycl_queue(); }) {
+    // Intel's OpenCL compiler for processors gets a reduction over teams wrong if they pass a barrier.
+    if (exec.sycl_queue().get_device().is_cpu())
+      return reduce_all<Reducer, Exec, Worker::thread>(label, exec, blocks, source);
+  }
   const auto spans = make_spans<W>(exec, blocks.shape, Form::fixed_size);
   if constexpr (W == Worker::thread) {
     Kokkos::parallel_reduce(label, IndexPolicy<Exec>(exec, 0, spans.count),
