@@ -72,6 +72,8 @@ configure_port() {
 }
 build_port() { cmake --build "$work" --parallel "$JOBS" --target "$@"; }
 
+run_port_tests() { ctest --test-dir "$work" --output-on-failure --no-tests=error --timeout 1200 "$@"; }
+
 # configure_foreign_port NAME KOKKOS [CMAKE_ARGUMENT...]: for a toolchain that cannot link the system's GoogleTest.
 configure_foreign_port() {
   require cmake ninja-build googletest
@@ -94,19 +96,23 @@ stage_portable() {
 stage_gcc-11() {
   require g++-11
   configure_port gcc-11 -DCMAKE_CXX_COMPILER=g++-11 -DBUILD_SHARED_LIBS=ON
-  build_port $solver_tests
+  local programs=(ragged_test trellis-interop-tests trellis-in-kernel-tests) program
+  build_port $solver_tests trellis-solve "${programs[@]}"
+  for program in "${programs[@]}"; do "$work/bin/$program" --gtest_brief=1; done
   check_sealed "$work"
   "$work/bin/$solver_tests" "${kernel_tests[@]}"
   on_older_processors "$work/bin/$solver_tests" --gtest_brief=1 '--gtest_filter=KernelSizes.OneSize/double:Backends.*Vectors*'
 }
 
+# Its Kokkos has no OpenMP, so this is also the check of a build with Serial alone.
 stage_libc++() {
   is_given TRELLIS_KOKKOS_LIBCXX || return 0
   require clang-19 libc++-19-dev libc++abi-19-dev libfast-float-dev
-  configure_foreign_port libcxx "$TRELLIS_KOKKOS_LIBCXX" -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS=-stdlib=libc++
-  build_port $solver_tests
+  configure_foreign_port libcxx "$TRELLIS_KOKKOS_LIBCXX" -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="-stdlib=libc++ -O1" \
+    -DTRELLIS_BUILD_EXAMPLES=OFF
+  build_port all
   check_sealed "$work"
-  "$work/bin/$solver_tests" "${kernel_tests[@]}"
+  run_port_tests --parallel "$JOBS"
 }
 
 stage_aarch64() {
@@ -114,9 +120,52 @@ stage_aarch64() {
   require g++-aarch64-linux-gnu qemu-user
   configure_foreign_port aarch64 "$TRELLIS_KOKKOS_AARCH64" -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64
-  build_port $solver_tests
-  TRELLIS_TEST_VECTORS=NEON KOKKOS_NUM_THREADS=2 qemu-aarch64 -L /usr/aarch64-linux-gnu "$work/bin/$solver_tests" \
-    --gtest_brief=1 '--gtest_filter=KernelSizes*:Backends*'
+  build_port $solver_tests trellis-in-kernel-tests
+  local -x TRELLIS_TEST_VECTORS=NEON KOKKOS_NUM_THREADS=2 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+  qemu-aarch64 "$work/bin/$solver_tests" --gtest_brief=1 '--gtest_filter=KernelSizes*:Backends*'
+  qemu-aarch64 "$work/bin/trellis-in-kernel-tests" --gtest_brief=1 '--gtest_filter=*Environment*'
+}
+
+# compiler_of KOKKOS: the one that it was built with.
+compiler_of() { sed -n 's/^set(Kokkos_CXX_COMPILER "\(.*\)")$/\1/p' "$1"/lib*/cmake/Kokkos/KokkosConfigCommon.cmake; }
+
+stage_threads() {
+  is_given TRELLIS_KOKKOS_THREADS || return 0
+  require cmake ninja-build ccache libcli11-dev libgtest-dev
+  work=$ports/threads
+  # As .ci/run's build where it matters, so that ccache serves the files that do not see Kokkos.
+  cmake --preset release -B "$work" -DKokkos_ROOT="$TRELLIS_KOKKOS_THREADS" -DTRELLIS_WERROR=ON -DTRELLIS_BUILD_TESTS=ON \
+    -DTRELLIS_BUILD_BENCHMARKS=OFF -DTRELLIS_BUILD_DISTRIBUTED=OFF -DTRELLIS_BUILD_EXAMPLES=OFF
+  build_port all
+  KOKKOS_NUM_THREADS=2 run_port_tests # One at a time, since its threads spin while they wait.
+}
+
+stage_hip-link() {
+  is_given TRELLIS_KOKKOS_HIP || return 0
+  require cmake ninja-build ccache libcli11-dev libgtest-dev libbenchmark-dev libopenmpi-dev
+  local kokkos
+  for kokkos in ${TRELLIS_KOKKOS_HIP//:/ }; do
+    work=$ports/hip-$(basename "$kokkos")
+    cmake --preset release -B "$work" -DKokkos_ROOT="$kokkos" -DCMAKE_CXX_COMPILER="$(compiler_of "$kokkos")" \
+      -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" -DTRELLIS_NATIVE_ARCH=ON -DTRELLIS_BUILD_TESTS=ON \
+      -DTRELLIS_BUILD_BENCHMARKS=ON -DTRELLIS_BUILD_DISTRIBUTED=ON
+    build_port all
+  done
+}
+
+stage_sycl() {
+  is_given TRELLIS_KOKKOS_SYCL || return 0
+  local compiler
+  compiler=-DCMAKE_CXX_COMPILER=$(compiler_of "$TRELLIS_KOKKOS_SYCL")
+  probe_flags "$TRELLIS_KOKKOS_SYCL" variable "" "$compiler" # icpx needs no flag for fast-math.
+  configure_foreign_port sycl "$TRELLIS_KOKKOS_SYCL" "$compiler" -DCMAKE_CXX_FLAGS=-O1 -DTRELLIS_BUILD_EXAMPLES=OFF \
+    -DTRELLIS_NATIVE_ARCH=ON
+  build_port all
+  cmake --install "$work" --prefix "$work/prefix" >/dev/null
+  # The device's code is compiled when a program first needs it, and each test is a process.
+  local -x SYCL_CACHE_PERSISTENT=1 SYCL_CACHE_DIR=$work/device-code
+  local -x CL_CONFIG_USE_VECTORIZER=False # That of Intel's OpenCL for processors miscompiles two copies of matrices.
+  run_port_tests --parallel "$JOBS"
 }
 
 # is_exact OBJECT: whether the probe's division is rounded correctly, and keeps subnormal numbers.
