@@ -49,7 +49,8 @@ endif()
 
 # The longest compilations come first.
 trellis_add_part(trellis_api KOKKOS api/compiled.cpp steady_state/steady_state.cpp)
-trellis_add_part(trellis_portable KOKKOS backends/portable/examine.cpp backends/portable/kernels.cpp)
+trellis_add_part(trellis_portable KOKKOS backends/portable/examine.cpp backends/portable/kernels.cpp
+                 backends/portable/lines.cpp)
 trellis_add_part(trellis_runtime KOKKOS runtime/kokkos_instance.cpp)
 trellis_add_part(trellis_choice backends/choose.cpp)
 trellis_add_part(
@@ -62,17 +63,22 @@ trellis_add_part(
   methods/partitioned/reduction.cpp
   methods/partitioned/scalar_levels.cpp
   methods/periodic/fold.cpp
-  methods/periodic/periodic.cpp)
+  methods/periodic/periodic.cpp
+  methods/shared/shared.cpp)
 trellis_add_part(
   trellis_control
   api/checks.cpp
   api/extents.cpp
+  api/grid.cpp
   api/report.cpp
   api/wrap_checks.cpp
+  methods/fused/fused.cpp
   methods/order.cpp
   methods/partitioned/both_ends.cpp
   methods/partitioned/segments.cpp
+  methods/shared/steps.cpp
   runtime/instruction_set.cpp
+  runtime/this_thread.cpp
   storage/packed.cpp
   storage/plan.cpp)
 

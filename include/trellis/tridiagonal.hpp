@@ -15,3 +15,4 @@
 #include <trellis/tridiagonal/steady_state.hpp>
 #include <trellis/tridiagonal/structure.hpp>
 #include <trellis/tridiagonal/wrap.hpp>
+#include <trellis/tridiagonal/wrap_grid.hpp>

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/detail/checks.hpp>
@@ -13,9 +14,9 @@ std::string quoted(const VectorInfo& v) { return std::string(v.name) + " \"" + v
 /// The same elements in the same order, with the rows on as few axes as can be, so that equal vectors compare equal.
 Axes merged(const Axes& axes) {
   Axes result;
-  if (axes[3].extent > 1) result[3] = axes[3];
+  if (axes[3].extent > 1) result.back() = axes[3];
   std::size_t used = 0;
-  for (const Axis& axis : {axes[2], axes[1], axes[0]}) {
+  for (const Axis& axis : {axes[2], axes[1], axes[0], axes[4]}) {
     if (axis.extent == 1) continue;
     if (used > 0 && axis.stride == result[used - 1].extent * result[used - 1].stride) {
       result[used - 1].extent *= axis.extent;
@@ -32,20 +33,42 @@ bool is_same_vector(const VectorInfo& a, const VectorInfo& b) {
          });
 }
 
+/// Throws unless both are the same lines, or one is no grid's and the other has no mask.
+template <class Names>
+void compare_grids(const char* call, const GridLines& first, const GridLines& second, const Names& names) {
+  if (first == second || (first.mask == second.mask && (first.dimensions == 0 || second.dimensions == 0))) return;
+  const auto [first_name, second_name] = names();
+  const bool alike = name_of(first) == name_of(second);
+  throw_invalid_argument(call, first_name, " is for ", name_of(first), ", but ", second_name, " is for ",
+                         alike ? "those of another mask" : name_of(second));
+}
+
 }  // namespace
 
-void check_block_extents(const char* call, const std::string& owner, const VectorShape& shape, const VectorInfo& v) {
+void check_block_extents(const char* call, const char* owner, const std::string* label, const VectorShape& shape,
+                         const VectorInfo& v) {
   if (!v.is_block_vector || (v.rows == 0 && shape.unknowns == 0)) return;
-  if (!shape.is_uniform) {
-    throw_invalid_argument(call, quoted(v), " is a block_vector, but ", owner,
+  const auto name = [&] { return label != nullptr ? concatenate(owner, " \"", *label, '"') : owner; };
+  if (v.grid.dimensions > 0) compare_grids(call, v.grid, shape.grid, [&] { return std::pair(quoted(v), name()); });
+  if (!shape.is_uniform && v.grid.mask == 0) {
+    throw_invalid_argument(call, quoted(v),
+                           v.grid.dimensions > 0 ? " is a grid_vector, but " : " is a block_vector, but ", name(),
                            " has systems or blocks of different sizes; pass a View with a row for each unknown");
   }
   constexpr std::array<const char*, 3> names{" systems", " block rows", " rows in a block"};
-  for (std::size_t k = 0; k < names.size(); ++k) {
-    if (v.axes[k].extent == shape.extents[k]) continue;
-    throw_invalid_argument(call, quoted(v), " has ", v.axes[k].extent, names[k], ", but ", owner, " has ",
-                           shape.extents[k]);
+  const std::array extents{count_systems(v.axes), v.axes[1].extent, v.axes[2].extent};
+  for (std::size_t k = v.grid.mask != 0 ? 2 : 0; k < names.size(); ++k) {
+    if (extents[k] == shape.extents[k]) continue;
+    throw_invalid_argument(call, quoted(v), " has ", extents[k], names[k], ", but ", name(), " has ", shape.extents[k]);
   }
+}
+
+void check_same_grid(const char* call, const std::string& first_label, const GridLines& first,
+                     const std::string& second_label, const GridLines& second) {
+  if (first.dimensions == 0 || second.dimensions == 0) return;
+  compare_grids(call, first, second, [&] {
+    return std::pair("matrix \"" + first_label + '"', "the factorization of \"" + second_label + '"');
+  });
 }
 
 void check_apart(const char* call, const VectorInfo& input, const VectorInfo& output, InPlace in_place) {
@@ -53,8 +76,10 @@ void check_apart(const char* call, const VectorInfo& input, const VectorInfo& ou
     throw_invalid_argument(call, quoted(input), " has ", input.columns, " columns, but ", quoted(output), " has ",
                            output.columns);
   }
+  if (input.grid.dimensions > 0 && output.grid.dimensions > 0)
+    compare_grids(call, input.grid, output.grid, [&] { return std::pair(quoted(input), quoted(output)); });
   if (input.rows == 0 || output.rows == 0 || input.columns == 0) return;
-  for (const VectorInfo* v : {&input, &output}) check_strides(call, quoted(*v), v->axes);
+  for (const VectorInfo* v : {&input, &output}) check_strides(call, v->name, v->label, v->axes);
   if (std::ranges::any_of(output.axes, [](Axis axis) { return axis.extent > 1 && axis.stride == 0; })) {
     throw_invalid_argument(call, quoted(output), " has a stride of 0, so its elements cannot differ");
   }
@@ -77,6 +102,30 @@ void check_vectors(const char* call, const std::string& matrix, std::int64_t unk
     }
   }
   check_apart(call, input, output, in_place);
+}
+
+std::int64_t check_lines(const char* call, const std::string& matrix, std::int64_t systems, const VectorShape& shape,
+                         const VectorInfo& input, const VectorInfo& output) {
+  if (systems != 1)
+    throw_invalid_argument(call, "matrix \"", matrix, "\" has ", systems, " systems, but must have one");
+  const std::int64_t lines = shape.unknowns > 0 ? input.rows / shape.unknowns : 0;
+  for (const VectorInfo* v : {&input, &output}) {
+    if (v->grid.mask != 0) {
+      throw_invalid_argument(call, quoted(*v), " has a mask, whose lines cannot share a matrix; use trellis::solve");
+    }
+    const std::array extents{count_systems(v->axes), shape.extents[1], shape.extents[2]};
+    check_block_extents(call, "matrix", &matrix, {shape.unknowns * extents[0], shape.is_uniform, extents, {}}, *v);
+  }
+  if (input.rows != lines * shape.unknowns) {
+    throw_invalid_argument(call, quoted(input), " has ", input.rows, " rows, which is no multiple of the ",
+                           shape.unknowns, " unknowns of matrix \"", matrix, '"');
+  }
+  if (output.rows != input.rows) {
+    throw_invalid_argument(call, quoted(input), " has ", input.rows, " rows, but ", quoted(output), " has ",
+                           output.rows);
+  }
+  check_apart(call, input, output, InPlace::allowed);
+  return lines;
 }
 
 void throw_other_structure(const char* call, const std::string& first_name, const Geometry& first,

@@ -3,12 +3,14 @@
 #include <trellis/tridiagonal/detail/compiled.hpp>
 
 #include "api/kernel_scalar.hpp"
+#include "methods/shared/shared.hpp"
 #include "operations/backward_error.hpp"
 #include "operations/condition.hpp"
 #include "operations/determinant.hpp"
 #include "operations/multiply.hpp"
 #include "operations/refinement.hpp"
-#include "operations/solve.hpp"
+#include "operations/solve_each.hpp"
+#include "storage/copy.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -27,7 +29,10 @@ std::string describe(const FactorStore& store) { return store.describe(); }
 template <class Scalar>
 std::shared_ptr<FactorStore> Compiled<Scalar>::prepare(const Instance& on, const Geometries& geometries,
                                                        Outcome* outcomes, const FactorOptions& options) {
-  return make_method<KernelScalar<Scalar>>(on, geometries, outcomes, options);
+  using T = KernelScalar<Scalar>;
+  auto method = make_method<T>(on, geometries, outcomes, options);
+  if (!suits_sharing(geometries.on_host, options)) return method;
+  return std::make_shared<Shared<T>>(on, geometries, options.pivoting, std::move(method));
 }
 
 template <class Scalar>
@@ -49,6 +54,12 @@ void Compiled<Scalar>::solve(const Instance& on, const FactorsAccess& lu, Transp
                              std::span<Scalar> workspace) {
   solve_with(factored<Scalar>(on, lu), transpose, for_kernels(b), for_kernels(x),
              {reinterpret_cast<KernelScalar<Scalar>*>(workspace.data()), workspace.size()});
+}
+
+template <class Scalar>
+void Compiled<Scalar>::solve_each(const Instance& on, const FactorsAccess& lu, Transpose transpose, std::int64_t lines,
+                                  const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x) {
+  solve_each_line(factored<Scalar>(on, lu), transpose, lines, for_kernels(b), for_kernels(x));
 }
 
 template <class Scalar>
@@ -92,6 +103,15 @@ template <class Scalar>
 void Compiled<Scalar>::multiply(const Instance& on, const MatrixAccess<Scalar>& A, std::int64_t unknowns,
                                 const VectorAccess<const Scalar>& x, const VectorAccess<Scalar>& b) {
   multiply_batch(on, unknowns, for_kernels(A), for_kernels(x), for_kernels(b));
+}
+
+template <class Scalar>
+void Compiled<Scalar>::copy(const Instance& on, const Geometry& on_host, const MatrixAccess<Scalar>& to,
+                            const MatrixAccess<Scalar>& from, const Scalar* value) {
+  using T = KernelScalar<Scalar>;
+  const T filling = value != nullptr ? *reinterpret_cast<const T*>(value) : T{};
+  copy_blocks<T>(on, "trellis::deep_copy::matrix", on_host,
+                 {for_kernels(to), for_kernels(from), value != nullptr, filling});
 }
 
 TRELLIS_FOR_EACH_SCALAR(TRELLIS_INSTANTIATE_ONE, Kokkos::complex, struct Compiled)

@@ -63,6 +63,15 @@ BatchExtents batch_extents(const std::vector<std::int64_t>& rows, const std::vec
   return extents;
 }
 
+std::string name_of(const GridLines& lines) {
+  if (lines.dimensions == 0) return "no grid";
+  std::string extents;
+  for (int k = 0; k < lines.dimensions; ++k)
+    extents += (k == 0 ? "" : " x ") + std::to_string(lines.extents[static_cast<std::size_t>(k)]);
+  return concatenate("the ", lines.mask != 0 ? "masked " : "", "lines along axis ", lines.axis, " of a ", extents,
+                     " grid");
+}
+
 void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t size, Boundary boundary) {
   const auto refuse = [&](const auto&... why) {
     throw_invalid_argument("trellis::make_uniform_structure", systems, " systems of ", rows, " block rows of size ",

@@ -59,10 +59,11 @@ class StrideSums {
 };
 
 /// Kokkos's strides are unsigned, so a negative one is a huge one that happens to wrap around.
-inline void check_strides(const char* call, const std::string& name, const Axes& axes) {
+inline void check_strides(const char* call, const char* role, const std::string& label, const Axes& axes) {
   for (const Axis& axis : axes) {
     if (axis.extent > 1 && axis.stride < 0)
-      throw_invalid_argument(call, name, " has a stride of ", axis.stride, "; the least is 0");
+      throw_invalid_argument(call, role, *role != 0 ? " \"" : "\"", label, "\" has a stride of ", axis.stride,
+                             "; the least is 0");
   }
 }
 
@@ -75,8 +76,21 @@ inline bool may_overlap(const Axes& first, const Axes& second, std::int64_t dist
   return sums.may_hold(distance);
 }
 
+/// Whether each stride steps over all that the smaller ones reach, as in any View that Kokkos lays out, and its
+/// subviews.
+inline bool is_nested(const Axes& axes) {
+  return std::ranges::all_of(axes, [&](const Axis& axis) {
+    if (axis.extent < 2) return true;
+    std::int64_t reach = 0;
+    for (const Axis& other : axes)
+      reach += &other != &axis && other.stride <= axis.stride ? (other.extent - 1) * other.stride : 0;
+    return axis.stride > reach;
+  });
+}
+
 /// Whether two different indices of one array may name the same element.
 inline bool may_repeat(const Axes& axes) {
+  if (is_nested(axes)) return false;
   for (std::size_t differing = 0; differing < axes.size(); ++differing) {
     if (axes[differing].extent < 2) continue;
     StrideSums sums;

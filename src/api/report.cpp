@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <ostream>
+#include <span>
 #include <sstream>
 #include <utility>
 
@@ -33,28 +34,35 @@ std::ostream& operator<<(std::ostream& out, Status status) { return out << to_st
 
 Report::Report(std::string label, std::int64_t num_systems) : state_{std::move(label), num_systems} {}
 
-Report::Report(std::string label, std::vector<Outcome> outcomes)
-    : state_{std::move(label),
-             std::ssize(outcomes),
-             std::ranges::count_if(outcomes, has_failed),
-             std::ranges::count(outcomes, true, &Outcome::pivoted),
-             std::ranges::count(outcomes, true, &Outcome::nearly_singular),
-             std::make_shared<const std::vector<Outcome>>(std::move(outcomes))} {}
+Report::Report(std::string label, std::vector<Outcome> outcomes) {
+  const auto owner = std::make_shared<const std::vector<Outcome>>(std::move(outcomes));
+  *this = Report(std::move(label), std::ssize(*owner), {owner, owner->data()});
+}
+
+Report::Report(std::string label, std::int64_t num_systems, std::shared_ptr<const Outcome> outcomes)
+    : state_{.label = std::move(label), .num_systems = num_systems, .outcomes = std::move(outcomes)} {
+  for (const Outcome& outcome : std::span(state_.outcomes.get(), static_cast<std::size_t>(num_systems))) {
+    state_.num_failed += has_failed(outcome) ? 1 : 0;
+    state_.num_pivoted += outcome.pivoted ? 1 : 0;
+    state_.num_nearly_singular += outcome.nearly_singular ? 1 : 0;
+  }
+}
 
 Outcome Report::operator[](std::int64_t system) const {
   if (system < 0 || system >= state_.num_systems) {
     throw std::out_of_range("trellis::Report: asked for system " + std::to_string(system) + ", but \"" + state_.label +
                             "\" has " + std::to_string(state_.num_systems));
   }
-  return state_.outcomes ? (*state_.outcomes)[static_cast<std::size_t>(system)] : Outcome{};
+  return state_.outcomes ? state_.outcomes.get()[system] : Outcome{};
 }
 
 void Report::throw_if_failed() const {
   if (ok() || !state_.outcomes) return;
-  const auto first = std::find_if(state_.outcomes->begin(), state_.outcomes->end(), has_failed);
+  const Outcome* const all = state_.outcomes.get();
+  const Outcome* const first = std::find_if(all, all + state_.num_systems, has_failed);
   std::ostringstream text;
   text << "trellis: " << state_.num_failed << " of " << state_.num_systems << " systems of \"" << state_.label
-       << "\" failed; system " << first - state_.outcomes->begin() << complaint(*first);
+       << "\" failed; system " << first - all << complaint(*first);
   if (first->block_row >= 0) text << " at block row " << first->block_row << ", row " << first->row;
   throw SolveError(text.str());
 }

@@ -62,9 +62,8 @@ void check_ragged_band(const Geometry& geometry, int side, const RaggedBlocks& b
 
 void check_block_arrays(const Geometry& geometry, const BlockArray& lower, const BlockArray& diagonal,
                         const BlockArray& upper) {
-  for (const BlockArray* array : {&lower, &diagonal, &upper})
-    check_strides(wrap_call, '"' + array->label + '"', array->axes);
-  const auto& [systems, block_rows, rows, columns] = diagonal.axes;
+  for (const BlockArray* array : {&lower, &diagonal, &upper}) check_strides(wrap_call, "", array->label, array->axes);
+  const auto& [systems, block_rows, rows, columns, planes] = diagonal.axes;
   const auto compare = [&](std::int64_t given, const char* what, const char* other, std::int64_t wanted) {
     if (given == wanted) return;
     throw_invalid_argument(wrap_call, band_name(0, diagonal.label), " has ", given, what, ", but ", other, wanted);

@@ -11,6 +11,7 @@
 #include <trellis/tridiagonal/detail/instance.hpp>
 
 #include "storage/factors.hpp"
+#include "storage/line_steps.hpp"
 #include "storage/plan.hpp"
 
 namespace trellis::detail {
@@ -41,6 +42,17 @@ struct Substitution {
   VectorAccess<T> x;
   Sweep part = Sweep::both;
 };
+
+/// The passes of a fused solve, from the quickest to the most thorough.
+enum class Pass : std::uint8_t {
+  screened,  ///< Without pivots, for the systems that are plainly safe.
+  attempt,   ///< Without pivots, under the stability test.
+  pivoting,  ///< A system that it solves gets `pivoted_outcome(true)`.
+};
+
+/// Takes the steps with a thread for each line, on any execution space.
+template <class T>
+void solve_line_by_line(const Instance& on, const LineSteps<T>& steps, const LineJob<T>& job);
 
 /// A family of kernels, which share their formats of factors. It has no state. Its calls are ordered on the instance,
 /// and neither allocate nor fence. Scratch is counted in values, is aligned to 64 bytes and holds anything on entry;
@@ -82,13 +94,26 @@ class Kernels {
   /// determinant. Those of a system that failed or was rejected mean nothing.
   virtual void pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const = 0;
 
-  /// The scratch for `solve_fused`, if the family has that for this plan.
-  virtual std::optional<std::int64_t> fused_scratch(const Instance& /*on*/, const Plan& /*plan*/) const { return {}; }
+  /// The scratch for `solve_fused`, if the family has that pass for this plan. It pivots no empty system.
+  virtual std::optional<std::int64_t> fused_scratch(const Instance& /*on*/, const Plan& /*plan*/, Pass /*pass*/) const {
+    return {};
+  }
 
-  /// `factor` and `solve` for one column in one pass, with no `factors.values`. A rejected system's part of x is left
-  /// alone.
+  /// `factor` and `solve` for one column, with no `factors.values`. A system that it rejects keeps its part of x, and
+  /// is marked as `record_attempt` does. The host's kernels also reject one whose x would not be finite.
   virtual void solve_fused(const Instance& /*on*/, const MatrixAccess<T>& /*A*/, const Factors<T>& /*factors*/,
-                           const Substitution<T>& /*job*/, std::span<T> /*scratch*/) const {}
+                           const Substitution<T>& /*job*/, std::span<T> /*scratch*/, Pass /*pass*/) const {}
+
+  /// It is zero on a device.
+  virtual std::int64_t lines_scratch(const Instance& /*on*/, std::int64_t /*unknowns*/, std::int64_t /*lines*/) const {
+    return 0;
+  }
+
+  /// Takes every line through the same steps.
+  virtual void solve_lines(const Instance& on, const LineSteps<T>& steps, const LineJob<T>& job,
+                           std::span<T> /*scratch*/) const {
+    solve_line_by_line(on, steps, job);
+  }
 
  protected:
   ~Kernels() = default;

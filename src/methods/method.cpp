@@ -2,6 +2,7 @@
 
 #include "methods/direct/direct.hpp"
 #include "methods/equilibrated/equilibrated.hpp"
+#include "methods/fused/fused.hpp"
 #include "methods/guarded_solve.hpp"
 #include "methods/order.hpp"
 #include "methods/partitioned/both_ends.hpp"
@@ -52,7 +53,8 @@ Solved solve_unguarded(const Instance& on, const Geometries& geometries, const M
   if (const auto method = reordering<T>(on, geometries, nullptr, order, options.pivoting)) {
     return factor_and_solve(on, geometries, *method, A, label, b, x);
   }
-  Direct<T> direct(on, geometries, nullptr, options.pivoting, b.columns == 1 ? Use::one_column_once : Use::many_solves);
+  Direct<T> direct(on, geometries, nullptr, options.pivoting,
+                   b.columns == 1 && on.is_device() ? Use::one_column_once : Use::many_solves);
   return direct.solve_once(on, A, label, b, x);
 }
 
@@ -68,6 +70,16 @@ std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geo
 }
 
 template <class T>
+Report solve_with_factors(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A,
+                          const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                          const FactorOptions& options) {
+  return solve_guarded(on, geometries, OneRank{}, label, b, x, options,
+                       [&](const VectorAccess<const T>& from, const VectorAccess<T>& to, const FactorOptions& with) {
+                         return solve_unguarded(on, geometries, A, label, from, to, with);
+                       });
+}
+
+template <class T>
 Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A, const std::string& label,
                   const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) {
   FactorOptions remaining = options;
@@ -77,13 +89,12 @@ Report solve_once(const Instance& on, const Geometries& geometries, const Matrix
     if (flags.rejected == 0 && flags.may_overflow == 0) return {label, geometries.on_host.num_systems};
     if (flags.rejected != 0) remaining.partitioning = Partitioning::never;
   }
-  return solve_guarded(on, geometries, OneRank{}, label, b, x, remaining,
-                       [&](const VectorAccess<const T>& from, const VectorAccess<T>& to, const FactorOptions& with) {
-                         return solve_unguarded(on, geometries, A, label, from, to, with);
-                       });
+  if (auto report = solve_fused_on_host<T>(on, A, label, {false, b, x}, remaining)) return std::move(*report);
+  return solve_with_factors(on, geometries, A, label, b, x, remaining);
 }
 
 TRELLIS_INSTANTIATE_FUNCTION(make_method)
+TRELLIS_INSTANTIATE_FUNCTION(solve_with_factors)
 TRELLIS_INSTANTIATE_FUNCTION(solve_once)
 
 }  // namespace trellis::detail

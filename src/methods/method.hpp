@@ -44,6 +44,11 @@ class Solvable : public FactorStore {
   /// b. A failed system gets NaN. A method takes its own vectors from the front of `scratch` and hands on the rest.
   virtual void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                      std::span<T> scratch) const = 0;
+
+  /// For the factors of one system: solves many lines, if it has a faster way than `solve`. May allocate and fence.
+  virtual bool solve_lines(const Instance& /*on*/, Transpose /*transpose*/, const LineJob<T>& /*job*/) const {
+    return false;
+  }
 };
 
 /// The description of a part of a method, under its heading.
@@ -100,6 +105,12 @@ struct Solved {
   Report report;
   bool is_finite = false;  ///< Whether all of x is known to be.
 };
+
+/// A one-shot solve by any method, which mends overflow. To work in place it copies b.
+template <class T>
+Report solve_with_factors(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A,
+                          const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                          const FactorOptions& options);
 
 /// Factors, solves and fences, keeping nothing.
 template <class T>

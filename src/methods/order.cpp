@@ -93,8 +93,8 @@ Order choose_order(const Instance& on, const Geometry& on_host, const FactorOpti
     if (on_host.periodic && longest > longest_uncut_ring)
       return affords(long_segment_length) ? Order::long_segments : Order::folded;
   }
-  return on_host.periodic && !has_affordable_spikes(on_host, last_block_rows(on_host), 1) ? Order::folded
-                                                                                          : Order::natural;
+  if (!on_host.periodic || on_host.has_common_size()) return Order::natural;
+  return has_affordable_spikes(on_host, last_block_rows(on_host), 1) ? Order::natural : Order::folded;
 }
 
 int largest_block_of(const Geometry& on_host) {

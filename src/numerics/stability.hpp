@@ -50,17 +50,28 @@ TRELLIS_INLINE auto is_plain_column(Value u_sum, Value pivot, Value a_diagonal) 
   return both(both(is_within_growth<R>(u_sum, a_diagonal), u_sum <= far_from_overflow), is_safe_size<R>(pivot));
 }
 
+/// A short cut, for a row of a scalar system. If all rows pass, it is sound and stands, and no pivot has cancelled:
+/// what was taken from a_kk is at most that and the pivot together, and in such a system condition 2 implies
+/// condition 1.
+template <class R, class Value>
+TRELLIS_INLINE auto is_plain_scalar_row(Value multiplier, Value pivot, Value a_diagonal) {
+  constexpr R far_from_overflow = largest<R> * static_cast<R>(0x1p-32) / multiplier_limit<R>;
+  return both(
+      both(pivot <= R{growth_limit / 4} * a_diagonal, keeps_half<R>(pivot, a_diagonal)),
+      both(both(pivot >= 2 * smallest_normal<R>, pivot <= far_from_overflow), multiplier <= multiplier_limit<R>));
+}
+
 /// With row exchanges no multiplier exceeds 1, so the largest entry of its column of U bounds each term of a pivot.
-template <class R>
-TRELLIS_INLINE R terms_bound(R tallest, int largest_block) {
+template <class R, class Value>
+TRELLIS_INLINE Value terms_bound(Value tallest, int largest_block) {
   return 3 * static_cast<R>(largest_block) * tallest;
 }
 
 /// A short cut, for a column of factors with row exchanges and any entry of that column of A. If all columns pass,
 /// nothing has grown and no pivot has cancelled.
-template <class R>
-TRELLIS_INLINE bool is_plain_pivoted_column(R tallest, R pivot, R in_a, int largest_block) {
-  return both(is_within_growth<R>(tallest, in_a), keeps_half<R>(pivot, terms_bound(tallest, largest_block)));
+template <class R, class Value>
+TRELLIS_INLINE auto is_plain_pivoted_column(Value tallest, Value pivot, Value in_a, int largest_block) {
+  return both(is_within_growth<R>(tallest, in_a), keeps_half<R>(pivot, terms_bound<R>(tallest, largest_block)));
 }
 
 /// Condition 1 for a level of partitioned elimination. Its growth multiplies that of the factors inside its segments,
@@ -68,9 +79,9 @@ TRELLIS_INLINE bool is_plain_pivoted_column(R tallest, R pivot, R in_a, int larg
 inline constexpr int level_growth_limit = 8;
 
 /// Whether rows of U that all weigh this little, relative to their diagonal, meet that with room for rounding.
-template <class R>
-TRELLIS_INLINE bool is_light(R weight) {
-  return 2 * weight <= level_growth_limit;
+template <class R, class Value>
+TRELLIS_INLINE auto is_light(Value weight) {
+  return 2 * weight <= R{level_growth_limit};
 }
 
 /// The evidence on one system, gathered row by row. Each finding is a bit, so that threads merge theirs with OR.

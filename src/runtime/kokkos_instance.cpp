@@ -10,10 +10,33 @@
 namespace trellis::detail {
 namespace {
 
+/// Waking the other threads and waiting for them takes about as long as one takes over so many entries of a matrix.
+constexpr double least_shared_entries = 1 << 14;
+
+/// Whether the caller is in an OpenMP region, and has not set this instance's threads aside for it there.
+template <class Exec>
+bool is_nested([[maybe_unused]] const Exec& exec) {
+#ifdef KOKKOS_ENABLE_OPENMP
+  if constexpr (std::same_as<Exec, Kokkos::OpenMP>) {
+    const int level = omp_get_level();
+    return level > 1 || (level == 1 && (omp_get_max_active_levels() < 2 || exec == Exec()));
+  }
+#endif
+  return false;
+}
+
+/// Whether all earlier kernels have ended, since their launches have returned.
+template <class Exec>
+constexpr bool is_in_step = runs_on_host<Exec>
+#ifdef KOKKOS_ENABLE_HPX
+                            && !std::same_as<Exec, Kokkos::Experimental::HPX>
+#endif
+    ;
+
 template <class Exec>
 int units_of(const Exec& exec) {
   if constexpr (runs_on_host<Exec>) {
-    return exec.concurrency();
+    return is_nested(exec) ? 1 : exec.concurrency();
   } else if constexpr (requires { exec.cuda_device_prop(); }) {
     return exec.cuda_device_prop().multiProcessorCount;
   } else if constexpr (requires { exec.hip_device_prop(); }) {
@@ -44,7 +67,8 @@ void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes)
 }  // namespace
 
 template <class Exec>
-KokkosInstance<Exec>::KokkosInstance(const Exec& exec) : Instance(!runs_on_host<Exec>, units_of(exec)), exec_(exec) {}
+KokkosInstance<Exec>::KokkosInstance(const Exec& exec, double entries)
+    : Instance(!runs_on_host<Exec>, units_of(exec)), exec_(exec), is_small_(entries < least_shared_entries) {}
 
 template <class Exec>
 Allocation KokkosInstance<Exec>::allocate(const char* label, std::size_t bytes) const {
@@ -56,21 +80,29 @@ Allocation KokkosInstance<Exec>::allocate(const char* label, std::size_t bytes) 
 
 template <class Exec>
 void KokkosInstance<Exec>::fence() const {
-  exec_.fence("trellis::solver: wait for the outcomes");
+  if (!is_in_step<Exec> || Kokkos::Tools::profileLibraryLoaded()) exec_.fence("trellis::solver: wait for the outcomes");
 }
 
 template <class Exec>
 void KokkosInstance<Exec>::run([[maybe_unused]] const char* label, [[maybe_unused]] int workers,
                                [[maybe_unused]] const std::function<void(int)>& work) const {
   if constexpr (runs_on_host<Exec>) {
-    Kokkos::parallel_for(label, Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>(exec_, 0, workers).set_chunk_size(1),
+    const bool is_watched = Kokkos::Tools::profileLibraryLoaded();
+    if (is_in_step<Exec> && (workers == 1 || units() == 1 || is_small_)) {
+      std::uint64_t kernel = 0;
+      if (is_watched) Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec_), &kernel);
+      for (int worker = 0; worker < workers; ++worker) work(worker);
+      if (is_watched) Kokkos::Tools::endParallelFor(kernel);
+      return;
+    }
+    // Kokkos copies the label, which would allocate. Only a tool reads it.
+    Kokkos::parallel_for(is_watched ? label : "trellis::solver",
+                         Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>(exec_, 0, workers).set_chunk_size(1),
                          [&work](int worker) {
                            const DefaultEnvironment environment;
                            work(worker);
                          });
-#ifdef KOKKOS_ENABLE_HPX
-    exec_.fence("trellis::solver: HPX returns before its kernels end");
-#endif
+    if constexpr (!is_in_step<Exec>) exec_.fence("trellis::solver: HPX returns before its kernels end");
   }
 }
 

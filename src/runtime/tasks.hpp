@@ -34,22 +34,4 @@ void for_each_task(const Instance& on, const char* label, int workers, std::int6
   on.run(label, static_cast<int>(std::min<std::int64_t>(workers, count)), std::ref(work));
 }
 
-/// A host instance, for kernels that are called inside one of its tasks.
-class ThisThread final : public Instance {
- public:
-  explicit ThisThread(const Instance& all) : Instance(false, 1), all_(all) {}
-
-  Allocation allocate(const char* label, std::size_t bytes) const override { return all_.allocate(label, bytes); }
-  void fence() const override {}
-  void run(const char* /*label*/, int workers, const std::function<void(int)>& work) const override {
-    for (int worker = 0; worker < workers; ++worker) work(worker);
-  }
-  void copy(Towards towards, void* to, const void* from, std::size_t bytes) const override {
-    all_.copy(towards, to, from, bytes);
-  }
-
- private:
-  const Instance& all_;
-};
-
 }  // namespace trellis::detail

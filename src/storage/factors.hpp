@@ -26,16 +26,27 @@ enum class Format : std::uint8_t {
   pivoted_rows,
 };
 
+/// An order for so many lines: across the planes of a grid if those lie closer than the lines of one plane do.
+inline Spacing in_memory_order(const Spacing& lines, std::int64_t count) {
+  if (lines.table != nullptr || lines.gap >= 0) return {1};
+  const std::int64_t run = lines.run_length();
+  return count % run == 0 && lines[run] < lines.step ? Spacing::in_runs(count / run, run, 1) : Spacing{1};
+}
+
 /// The systems to work on, heaviest first. Consecutive positions form the packs of Format::packs; in the other formats
 /// a pack is one system.
 struct Schedule {
   std::int64_t count = 0;
-  const std::int64_t* systems = nullptr;  ///< By position; null for the caller's order.
-  Offsets first_value;                    ///< By pack.
-  Offsets first_pivot;                    ///< By position; Format::pivoted_rows only.
+  Spacing systems{1};   ///< By position.
+  Offsets first_value;  ///< By pack.
+  Offsets first_pivot;  ///< By position; Format::pivoted_rows only.
 
-  TRELLIS_INLINE std::int64_t system(std::int64_t position) const {
-    return systems != nullptr ? systems[position] : position;
+  TRELLIS_INLINE std::int64_t system(std::int64_t position) const { return systems[position]; }
+
+  /// Unless it has a list, takes the systems in the order in which they lie in A.
+  template <class T>
+  void follow(const MatrixAccess<T>& A) {
+    if (systems.table == nullptr) systems = in_memory_order(A.on.displacement, count);
   }
 };
 

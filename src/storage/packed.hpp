@@ -60,6 +60,19 @@ class PackedBands {
   OffsetTable upper_;
 };
 
+/// The `count` blocks of system s, as those of a batch of that system alone. Its tables are on the host.
+template <class T>
+Band<T> one_system(Band<T> band, std::int64_t s, std::int64_t count) {
+  if (count <= 0) return {};
+  const std::int64_t first = band.first_block[s];
+  const bool tabulated = band.offset.table != nullptr;
+  return {band.data + (tabulated ? 0 : band.offset[first]) + band.displacement[s],
+          {},
+          {tabulated ? band.offset.table + first : nullptr, band.offset.step},
+          band.row_stride,
+          band.column_stride};
+}
+
 /// A block of a matrix that PackedBands laid out.
 template <class T>
 TRELLIS_INLINE Block<T> writable(const Block<const T>& block) {

@@ -20,12 +20,14 @@ constexpr double most_values = 0x1p52;
 
 Planner::Planner(const Geometry& geometry, Sorting sorting)
     : geometry_(geometry), uniform_(geometry.has_common_size() && geometry.first_row.table == nullptr) {
+  if (!uniform_) sizes_.reserve(static_cast<std::size_t>(geometry.num_systems));
   const std::int64_t distinct = uniform_ ? std::min<std::int64_t>(geometry.num_systems, 1) : geometry.num_systems;
   for (std::int64_t s = 0; s < distinct; ++s) {
-    sizes_.push_back(measure(s));
-    largest_block_ = std::max(largest_block_, sizes_.back().largest_block);
+    const SystemSize& size = uniform_ ? common_ = measure(s) : sizes_.emplace_back(measure(s));
+    largest_block_ = std::max(largest_block_, size.largest_block);
     longest_ = std::max(longest_, geometry.rows(s));
-    values_ += static_cast<double>(sizes_.back().values) * static_cast<double>(uniform_ ? geometry.num_systems : 1);
+    shortest_ = s == 0 ? geometry.rows(s) : std::min(shortest_, geometry.rows(s));
+    values_ += static_cast<double>(size.values) * static_cast<double>(uniform_ ? geometry.num_systems : 1);
   }
   if (values_ > most_values) throw std::bad_alloc();
   if (uniform_) return;
@@ -46,6 +48,8 @@ Plan Planner::plan(const Packing& packing, bool pivots, std::span<const Outcome>
   plan.count = outcomes.empty() ? geometry_.num_systems : std::ranges::count(outcomes, true, &Outcome::pivoted);
   plan.largest_block = largest_block_;
   plan.longest = longest_;
+  plan.shortest = shortest_;
+  plan.periodic = geometry_.periodic;
   plan.unknowns = count_unknowns(geometry_);
   if (plan.count > 0)
     plan.format == Format::packs ? lay_out_packs(plan, packing) : lay_out_block_rows(plan, packing, outcomes);
@@ -68,7 +72,7 @@ Planner::SystemSize Planner::measure(std::int64_t s) const {
 }
 
 const Planner::SystemSize& Planner::size_of(std::int64_t s) const {
-  return sizes_[uniform_ ? 0 : static_cast<std::size_t>(s)];
+  return uniform_ ? common_ : sizes_[static_cast<std::size_t>(s)];
 }
 
 std::int64_t Planner::system_at(std::int64_t position) const {

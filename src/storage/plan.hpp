@@ -31,8 +31,10 @@ inline double block_row_cost(const Geometry& geometry, std::int64_t s, std::int6
 struct Plan {
   Format format = Format::block_rows;
   std::int64_t count = 0;
-  int largest_block = 0;  ///< Of the whole batch, as are the next two.
+  int largest_block = 0;  ///< Of the whole batch, as are the next four.
   std::int64_t longest = 0;
+  std::int64_t shortest = 0;
+  bool periodic = false;
   std::int64_t unknowns = 0;
   std::vector<std::int64_t> systems;
   std::vector<std::int64_t> first_value;
@@ -45,6 +47,16 @@ struct Plan {
   std::int64_t num_medium = 0;
   int largest_small_block = 0;
   std::vector<int> large_sizes;
+
+  /// Fills in what `factors` knows of the batch. It must outlive them.
+  template <class T>
+  void describe_to(Factors<T>& factors) const {
+    factors.format = format;
+    factors.largest_block = largest_block;
+    factors.longest = longest;
+    factors.cancellation = cancellation_tolerance<RealOf<T>>(longest * largest_block);
+    factors.tiers = {num_large, num_medium, largest_small_block, large_sizes.data(), std::ssize(large_sizes)};
+  }
 };
 
 class Planner {
@@ -81,10 +93,12 @@ class Planner {
 
   Geometry geometry_;
   bool uniform_;
-  std::vector<SystemSize> sizes_;    // one entry if the batch is uniform
-  std::vector<std::int64_t> order_;  // empty if the batch is uniform
+  SystemSize common_;  // if the batch is uniform; the next two are then empty
+  std::vector<SystemSize> sizes_;
+  std::vector<std::int64_t> order_;
   int largest_block_ = 0;
   std::int64_t longest_ = 0;
+  std::int64_t shortest_ = 0;
   double values_ = 0;
 };
 

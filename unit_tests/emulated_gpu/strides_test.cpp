@@ -53,7 +53,7 @@ class EmulatedStrides : public testing::Test {
     const std::int64_t block = std::int64_t{n} * n;
     std::vector<T> blocks(3 * rows * systems * block, not_a_number<T>());
     const auto band = [&](int k) {
-      return Band<T>{blocks.data() + k * rows * systems * block, {}, {nullptr, systems * block}, n, 1, 0, block};
+      return Band<T>{blocks.data() + k * rows * systems * block, {}, {nullptr, systems * block}, n, 1, {block}};
     };
     const MatrixAccess<T> wrapped{geometry, band(0).from_second_block(), band(1), band(2)};
     for (std::int64_t k = 0; k < systems * rows; ++k) {

@@ -65,7 +65,7 @@ class EmulatedTransposes : public testing::Test {
     const std::int64_t stride = in_place ? n : n + longest * geometry.num_systems;
     const std::vector<T> b = problem.draw(n * columns);
     std::vector<T> values = in_place ? b : problem.draw(stride * columns);
-    const VectorAccess<T> x{{values.data(), 1, stride}, columns, in_place ? 0 : 1, in_place ? 0 : longest};
+    const VectorAccess<T> x{{values.data(), 1, stride}, columns, in_place ? 0 : 1, {in_place ? 0 : longest}};
     direct.solve(on, true, in_place ? x.as_const() : VectorAccess<const T>{{b.data(), 1, n}, columns}, x, {});
     std::vector<Determinant<T>> determinants(sizes.size(), {quiet_nan<double>, T{}});
     direct.determinants(on, determinants.data());

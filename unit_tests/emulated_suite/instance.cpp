@@ -11,7 +11,8 @@ namespace trellis::detail {
 const test::EmulatedGpu emulated(132);
 
 template <class Exec>
-KokkosInstance<Exec>::KokkosInstance(const Exec& exec) : Instance(true, emulated.units()), exec_(exec) {}
+KokkosInstance<Exec>::KokkosInstance(const Exec& exec, double /*entries*/)
+    : Instance(true, emulated.units()), exec_(exec) {}
 
 template <class Exec>
 Allocation KokkosInstance<Exec>::allocate(const char* label, std::size_t bytes) const {

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t header_bytes = alignof(std::max_align_t);
 
 std::atomic<std::int64_t> held{0};
-std::atomic<int> passes_left{-1};
+std::atomic<int> passes{-1};
 std::atomic<std::size_t> least_refused{0};
 
 void* take(std::size_t bytes) noexcept {
@@ -24,7 +24,7 @@ void* take(std::size_t bytes) noexcept {
 }
 
 void* take_or_throw(std::size_t bytes) {
-  const bool refused = bytes >= least_refused && passes_left >= 0 && passes_left-- == 0;
+  const bool refused = bytes >= least_refused && passes >= 0 && passes-- == 0;
   void* const memory = refused ? nullptr : take(bytes);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
@@ -45,10 +45,10 @@ std::int64_t bytes_held() { return held; }
 
 void refuse_after(int count, std::size_t least_bytes) {
   least_refused = least_bytes;
-  passes_left = count;
+  passes = count;
 }
 
-bool will_refuse() { return passes_left >= 0; }
+int passes_left() { return passes; }
 
 }  // namespace trellis::test::heap
 

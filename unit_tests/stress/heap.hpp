@@ -12,7 +12,7 @@ std::int64_t bytes_held();
 /// Lets `count` more requests of at least `least_bytes` pass, and refuses the next one. A negative count refuses none.
 void refuse_after(int count, std::size_t least_bytes);
 
-/// Whether the refusal is still to come.
-bool will_refuse();
+/// Those that will still pass before the refusal; negative if none is to come.
+int passes_left();
 
 }  // namespace trellis::test::heap

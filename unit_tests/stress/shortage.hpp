@@ -55,7 +55,7 @@ class Shortage {
     } catch (const std::bad_alloc&) {
       result.threw = true;
     }
-    result.refused = passes_left_ < 0 && !heap::will_refuse();
+    result.refused = passes_left_ < 0 && heap::passes_left() < 0;
     passes_left_ = -1;
     heap::refuse_after(-1, 0);
     return result;

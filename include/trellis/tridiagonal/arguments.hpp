@@ -3,6 +3,7 @@
 // What the solver's calls accept, and how their arguments are checked and handed to the compiled library.
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <string>
@@ -14,12 +15,13 @@
 #include <trellis/tridiagonal/block_vector.hpp>
 #include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/detail/checks.hpp>
+#include <trellis/tridiagonal/grid_vector.hpp>
 #include <trellis/tridiagonal/structure.hpp>
 
 namespace trellis {
 
 /// A Kokkos::View of Scalar with a row per unknown (rank 1, or rank 2 for several columns, in any layout), or the
-/// result of block_vector.
+/// result of block_vector or grid_vector.
 template <class V, class Scalar>
 concept InputVector = ((Kokkos::is_view_v<V> && (V::rank() == 1 || V::rank() == 2)) || detail::is_block_vector<V>) &&
                       std::same_as<typename V::non_const_value_type, Scalar>;
@@ -37,6 +39,8 @@ template <class V>
 inline constexpr bool has_columns = V::rank() == 2;
 template <class View>
 inline constexpr bool has_columns<BlockVector<View>> = View::rank() == 4;
+template <class View>
+inline constexpr bool has_columns<GridVector<View>> = false;
 
 /// The dimensions of `view`, from axis `first` on.
 template <AnyView View>
@@ -58,37 +62,50 @@ Axes vector_axes(const BlockVector<View>& v) {
   return axes_of(v.view(), View::rank() == 2 ? 1 : 0, v.order());
 }
 
-template <AnyView View>
-typename View::value_type* vector_data(const View& v) {
-  return v.data();
-}
 template <class View>
-typename View::value_type* vector_data(const BlockVector<View>& v) {
-  return v.view().data();
+Axes vector_axes(const GridVector<View>& v) {
+  return v.impl_place().axes;
+}
+
+template <class V>
+typename V::value_type* vector_data(const V& v) {
+  if constexpr (is_block_vector<V>) {
+    return v.view().data();
+  } else {
+    return v.data();
+  }
 }
 
 template <class Value, class V>
 VectorAccess<Value> vector_access(const V& v) {
-  const auto [systems, block_rows, rows, columns] = vector_axes(v);
-  // An axis of one element may have any stride. Choosing it so that no gap arises keeps the faster kernels.
-  const std::int64_t row_stride = rows.extent == 1 && block_rows.extent > 1 ? block_rows.stride : rows.stride;
-  return {{vector_data(v), row_stride, columns.stride},
-          columns.extent,
-          block_rows.extent > 1 ? block_rows.stride - rows.extent * row_stride : 0,
-          systems.extent > 1 ? systems.stride - block_rows.extent * rows.extent * row_stride : 0};
+  const Axes axes = vector_axes(v);
+  const auto& [systems, block_rows, rows, columns, planes] = axes;
+  const std::int64_t row_stride = row_stride_of(axes);
+  VectorAccess<Value> access{{vector_data(v), row_stride, columns.stride},
+                             columns.extent,
+                             block_rows.extent > 1 ? block_rows.stride - rows.extent * row_stride : 0,
+                             system_spacing(axes, block_rows.extent * rows.extent * row_stride)};
+  if constexpr (is_grid_vector<V>) access.displacement.table = v.impl_place().pieces;
+  return access;
 }
 
 template <class V>
 VectorInfo vector_info(const char* name, const V& v) {
   const Axes axes = vector_axes(v);
-  return {name,
-          v.label(),
-          reinterpret_cast<std::uintptr_t>(vector_data(v)),
-          sizeof(typename V::value_type),
-          axes[0].extent * axes[1].extent * axes[2].extent,
-          axes[3].extent,
-          axes,
-          is_block_vector<V>};
+  VectorInfo info{name,
+                  v.label(),
+                  reinterpret_cast<std::uintptr_t>(vector_data(v)),
+                  sizeof(typename V::value_type),
+                  count_systems(axes) * axes[1].extent * axes[2].extent,
+                  axes[3].extent,
+                  axes,
+                  is_block_vector<V>,
+                  {}};
+  if constexpr (is_grid_vector<V>) {
+    info.rows = v.impl_place().unknowns;
+    info.grid = v.impl_place().grid;
+  }
+  return info;
 }
 
 template <class Space>
@@ -96,7 +113,14 @@ VectorShape vector_shape(const Structure<Space>& structure) {
   const Geometry geometry = geometry_of(structure);
   return {structure.num_unknowns(),
           structure.is_uniform(),
-          {geometry.num_systems, geometry.first_row.step, geometry.first_unknown.step}};
+          {geometry.num_systems, geometry.first_row.step, geometry.first_unknown.step},
+          structure.impl_shapes().grid};
+}
+
+/// The size of a call, as KokkosInstance takes it.
+template <class Space>
+double entries_read(const Structure<Space>& structure, std::int64_t columns = 1) {
+  return static_cast<double>(structure.num_entries()) * static_cast<double>(std::max<std::int64_t>(columns, 1));
 }
 
 /// Both vectors fit the structure, and pass check_apart.
@@ -104,7 +128,7 @@ template <class Space>
 void check_vectors(const char* call, const std::string& matrix, const Structure<Space>& structure,
                    const VectorInfo& input, const VectorInfo& output, InPlace in_place) {
   for (const VectorInfo* v : {&input, &output}) {
-    if (v->is_block_vector) check_block_extents(call, "matrix \"" + matrix + '"', vector_shape(structure), *v);
+    if (v->is_block_vector) check_block_extents(call, "matrix", &matrix, vector_shape(structure), *v);
   }
   check_vectors(call, matrix, structure.num_unknowns(), input, output, in_place);
 }
@@ -113,8 +137,7 @@ template <class FirstSpace, class SecondSpace>
 void check_same_structure(const char* call, const std::string& first_name, const Structure<FirstSpace>& first,
                           const std::string& second_name, const Structure<SecondSpace>& second) {
   if (first == second) return;
-  using OnHost = Structure<Kokkos::HostSpace>;
-  throw_other_structure(call, first_name, geometry_of(OnHost(first)), second_name, geometry_of(OnHost(second)));
+  throw_other_structure(call, first_name, host_geometry_of(first), second_name, host_geometry_of(second));
 }
 
 }  // namespace detail

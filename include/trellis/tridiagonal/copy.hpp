@@ -16,27 +16,6 @@
 namespace trellis {
 namespace detail {
 
-/// Interleaved and packed matrices number their blocks differently, so this copies by system and block row.
-template <class To, class From>
-struct CopyBlockRow {
-  To to;
-  From from;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t index) const {
-    const std::int64_t s = index % to.structure().num_systems();
-    const std::int64_t i = index / to.structure().num_systems();
-    copy(to.lower(s, i), from.lower(s, i));
-    copy(to.diagonal(s, i), from.diagonal(s, i));
-    copy(to.upper(s, i), from.upper(s, i));
-  }
-
-  KOKKOS_FUNCTION static void copy(const typename To::block_type& to, const typename From::block_type& from) {
-    for (int c = 0; c < to.extent_int(1); ++c) {
-      for (int r = 0; r < to.extent_int(0); ++r) to(r, c) = from(r, c);
-    }
-  }
-};
-
 /// Copies between matrices of equal structure. A side that `exec` cannot reach is staged only if blocks are renumbered.
 template <class Exec, class To, class From>
 void copy_entries(const Exec& exec, const To& to, const From& from) {
@@ -45,8 +24,7 @@ void copy_entries(const Exec& exec, const To& to, const From& from) {
     trellis::deep_copy(exec, to.diagonal_blocks(), from.diagonal_blocks());
     trellis::deep_copy(exec, to.upper_blocks(), from.upper_blocks());
   } else if constexpr (reaches_all<Exec, To, From>) {
-    range_for("trellis::deep_copy::matrix", exec, to.structure().impl_shapes().rows.size(),
-              CopyBlockRow<To, From>{to, from});
+    set_blocks(exec, to, from);
   } else {
     using Layout = typename std::conditional_t<reaches_all<Exec, From>, To, From>::array_layout;
     const BlockTridiagonal<typename To::value_type, Layout, typename Exec::memory_space> staged(
@@ -64,15 +42,15 @@ void copy_with_wrapped(const Exec& exec, const To& to, const From& from) {
   using FromSpace = typename From::memory_space;
   constexpr bool one_kernel = std::same_as<ToSpace, FromSpace> || reaches_all<Exec, To, From>;
   if constexpr (one_kernel) {
-    if (!share_storage(to, from)) return set_blocks(exec, to, EntriesOf<From>{from});
+    if (!share_storage(to, from)) return set_blocks(exec, to, from);
   }
   const char* const label = "trellis::deep_copy::staging";
   if constexpr (one_kernel || WrappedLayout<typename From::array_layout>) {
     const BlockTridiagonal<typename To::value_type, Kokkos::LayoutLeft, FromSpace> staged(
         uninitialized_on<FromSpace>(exec, label), from.structure());
-    set_blocks(exec, staged, EntriesOf<From>{from});
+    set_blocks(exec, staged, from);
     if constexpr (one_kernel) {
-      set_blocks(exec, to, EntriesOf<std::remove_const_t<decltype(staged)>>{staged});
+      set_blocks(exec, to, staged);
     } else if constexpr (WrappedLayout<typename To::array_layout>) {
       copy_with_wrapped(exec, to, staged);
     } else {
@@ -83,7 +61,7 @@ void copy_with_wrapped(const Exec& exec, const To& to, const From& from) {
     const BlockTridiagonal<typename To::value_type, Kokkos::LayoutLeft, ToSpace> staged(
         uninitialized_on<ToSpace>(exec, label), to.structure());
     copy_entries(exec, staged, from);
-    set_blocks(exec, to, EntriesOf<std::remove_const_t<decltype(staged)>>{staged});
+    set_blocks(exec, to, staged);
     exec.fence("trellis::deep_copy: free the staging matrix");
   }
 }
@@ -121,7 +99,7 @@ void deep_copy(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& 
                const std::type_identity_t<Scalar>& value) {
   const detail::Region region("trellis::deep_copy");
   if constexpr (detail::WrappedLayout<Layout>) {
-    detail::set_blocks(exec, to, detail::OneValue<Scalar>{value});
+    detail::set_blocks(exec, to, to, &value);
   } else {
     trellis::deep_copy(exec, to.lower_blocks(), value);
     trellis::deep_copy(exec, to.diagonal_blocks(), value);

@@ -2,7 +2,9 @@
 
 // Checks the sizes a user gives for a batch, and derives the extents of everything that is stored for it.
 
+#include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace trellis {
@@ -14,6 +16,19 @@ enum class Boundary : std::uint8_t {
 };
 
 namespace detail {
+
+/// The grid whose lines the systems of a batch are, if they are any.
+struct GridLines {
+  int dimensions = 0;
+  int axis = 0;
+  std::array<int, 3> extents{};
+  std::uint64_t mask = 0;  ///< A hash of the pieces of the lines; zero if they are whole.
+
+  bool operator==(const GridLines&) const = default;
+};
+
+/// As in "the lines along axis 0 of a 4 x 5 grid".
+std::string name_of(const GridLines& lines);
 
 struct BatchExtents {
   /// The rows and columns of each block of a band.

@@ -103,7 +103,8 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
     const State& state = checked_for_solve(b, x);
     const auto input = detail::vector_access<const Scalar>(b);
     detail::Compiled<Scalar>::solve(
-        detail::KokkosInstance(exec), state.factors(), options.transpose, input, detail::vector_access<Scalar>(x),
+        detail::KokkosInstance(exec, detail::entries_read(state.on_host, input.columns)), state.factors(),
+        options.transpose, input, detail::vector_access<Scalar>(x),
         work.checked(solve_call, state.label, detail::workspace_needs(*state.store), b, input.columns));
   }
 
@@ -113,6 +114,30 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
     const detail::Region region(solve_call);
     checked_for_solve(b, x);
     solve(exec, b, x, make_workspace(exec, detail::vector_access<const Scalar>(b).columns), options);
+  }
+
+  /// For the factors of one system: solves every line of b with them. b and x are grid vectors, block vectors, or Views
+  /// that hold one line after another. x may be b. Ordered on `exec`; it may allocate and fence the instance.
+  template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve_each(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
+    static_assert(Base::template serves<Exec, B, X>,
+                  "trellis::Factorization::solve_each: the execution space must reach b and x and own the factors");
+    constexpr const char* call = "trellis::Factorization::solve_each";
+    const detail::Region region(call);
+    const State& state = factored(call);
+    const std::int64_t lines =
+        detail::check_lines(call, state.label, state.on_host.num_systems(), detail::vector_shape(state.on_host),
+                            detail::vector_info("b", b), detail::vector_info("x", x));
+    const auto input = detail::vector_access<const Scalar>(b);
+    detail::Compiled<Scalar>::solve_each(
+        detail::KokkosInstance(exec, detail::entries_read(state.on_host, lines * input.columns)), state.factors(),
+        options.transpose, lines, input, detail::vector_access<Scalar>(x));
+  }
+
+  template <InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve_each(const B& b, const X& x, const SolveOptions& options = {}) const {
+    detail::fenced<Space>("trellis::Factorization::solve_each",
+                          [&](const auto& exec) { this->solve_each(exec, b, x, options); });
   }
 
   /// Improves x by iterative refinement against A, which is the matrix that was factored or one near it, and returns
@@ -192,8 +217,8 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
   void compute(const Exec& exec, const Matrix& A) {
     state_->compute([&] {
       state_->label = A.label();
-      return detail::Compiled<Scalar>::factor(detail::KokkosInstance(exec), *state_->store, detail::access_to(A),
-                                              state_->label);
+      return detail::Compiled<Scalar>::factor(detail::KokkosInstance(exec, detail::entries_read(A.structure())),
+                                              *state_->store, detail::access_to(A), state_->label);
     });
   }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <string>
@@ -220,8 +219,7 @@ MatrixAccess<Scalar> access_to_owned(const BlockTridiagonal<Scalar, Layout, Spac
       result.offset = {nullptr, whole_groups(A.structure().num_systems()) * n * n};
       result.row_stride = group;
       result.column_stride = group * n;
-      result.group_bits = std::countr_zero(unsigned{group});
-      result.group_stride = group * n * n;
+      result.displacement = Spacing::in_runs(group, 1, group * n * n);
     }
     return result;
   };

@@ -31,6 +31,8 @@ class Report {
   /// Every system of the matrix `label` succeeded without pivoting.
   Report(std::string label, std::int64_t num_systems);
   Report(std::string label, std::vector<Outcome> outcomes);
+  /// Shares an array of outcomes, which must not change.
+  Report(std::string label, std::int64_t num_systems, std::shared_ptr<const Outcome> outcomes);
 
   Report(const Report&) = default;
   Report& operator=(const Report&) = default;
@@ -63,7 +65,7 @@ class Report {
     std::int64_t num_failed = 0;
     std::int64_t num_pivoted = 0;
     std::int64_t num_nearly_singular = 0;
-    std::shared_ptr<const std::vector<Outcome>> outcomes = nullptr;  // null when all are the default
+    std::shared_ptr<const Outcome> outcomes = nullptr;  // an array; null when all are the default
   };
 
   State state_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <string>
 
 #include <trellis/detail/concepts.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
@@ -10,8 +11,8 @@
 namespace trellis {
 
 /// Solves A x = b once, on `exec`, and keeps no factors. `A` is left unchanged, and so is `b` unless it is `x`. A
-/// system that fails is reported and gets NaN. Allocates, and fences the instance. Throws std::invalid_argument, before
-/// any work, if the extents do not match or `x` overlaps `b` in part.
+/// system that fails is reported and gets NaN. May allocate, and fences the instance. Throws std::invalid_argument,
+/// before any work, if the extents do not match or `x` overlaps `b` in part.
 template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, InputVector<Scalar> B,
           OutputVector<Scalar> X>
 [[nodiscard]] Report solve(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
@@ -19,13 +20,14 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   static_assert(detail::reaches_all<Exec, Structure<Space>, B, X>,
                 "trellis::solve: the execution space must reach the memory of A, b and x");
   const detail::Region region("trellis::solve");
-  detail::check_vectors("trellis::solve", A.label(), A.structure(), detail::vector_info("b", b),
+  const std::string label = A.label();
+  detail::check_vectors("trellis::solve", label, A.structure(), detail::vector_info("b", b),
                         detail::vector_info("x", x), detail::InPlace::allowed);
-  const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
-  return detail::Compiled<Scalar>::solve_once(detail::KokkosInstance(exec),
-                                              {detail::geometry_of(A.structure()), detail::geometry_of(on_host)},
-                                              detail::access_to(A), A.label(), detail::vector_access<const Scalar>(b),
-                                              detail::vector_access<Scalar>(x), options);
+  const auto input = detail::vector_access<const Scalar>(b);
+  return detail::Compiled<Scalar>::solve_once(
+      detail::KokkosInstance(exec, detail::entries_read(A.structure(), input.columns)),
+      {detail::geometry_of(A.structure()), detail::host_geometry_of(A.structure())}, detail::access_to(A), label, input,
+      detail::vector_access<Scalar>(x), options);
 }
 
 /// As above, between global fences.

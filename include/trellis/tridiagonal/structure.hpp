@@ -25,11 +25,17 @@ struct BatchShapes {
   Shape<2, Space> diagonal;   ///< A block per block row.
   Shape<2, Space> upper;      ///< A block per coupling.
   Boundary boundary = Boundary::open;
+  GridLines grid{};
 };
 
 template <class AnyShape>
 Offsets offsets_of(const AnyShape& shape) {
   return {shape.offsets_data(), shape.is_uniform() && shape.num_blocks() > 0 ? shape.size() / shape.num_blocks() : 0};
+}
+
+template <class AnyShape>
+Offsets host_offsets_of(const AnyShape& shape) {
+  return {shape.impl_map().offsets.host, offsets_of(shape).step};
 }
 
 }  // namespace detail
@@ -48,8 +54,9 @@ class Structure {
   template <detail::ExecutionSpace Exec, detail::MemorySpace Other>
   Structure(const Exec& exec, const Structure<Other>& other) {
     const detail::Region region("trellis::Structure");
-    const auto& [rows, couplings, sizes, lower, diagonal, upper, ends] = other.impl_shapes();
-    shapes_ = {{exec, rows}, {exec, couplings}, {exec, sizes}, {exec, lower}, {exec, diagonal}, {exec, upper}, ends};
+    const auto& [rows, couplings, sizes, lower, diagonal, upper, ends, grid] = other.impl_shapes();
+    shapes_ = {{exec, rows},     {exec, couplings}, {exec, sizes}, {exec, lower},
+               {exec, diagonal}, {exec, upper},     ends,          grid};
   }
 
   /// The same, complete on return.
@@ -129,6 +136,13 @@ template <class Space>
 Geometry geometry_of(const Structure<Space>& structure) {
   return {structure.num_systems(), offsets_of(structure.impl_shapes().rows),
           offsets_of(structure.impl_shapes().unknowns), structure.boundary() == Boundary::periodic};
+}
+
+/// The same, with the host's copies of the tables.
+template <class Space>
+Geometry host_geometry_of(const Structure<Space>& structure) {
+  return {structure.num_systems(), host_offsets_of(structure.impl_shapes().rows),
+          host_offsets_of(structure.impl_shapes().unknowns), structure.boundary() == Boundary::periodic};
 }
 
 template <class Exec>

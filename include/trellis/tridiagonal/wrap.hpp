@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <trellis/detail/concepts.hpp>
@@ -65,18 +66,16 @@ BlockArray block_array(const View& view, IndexOrder order) {
 
 template <AnyView View>
 BandIn<View> strided_band(const View& view, const BlockArray& array, bool skips_first) {
-  const auto& [systems, blocks, rows, columns] = array.axes;
+  const auto& [systems, blocks, rows, columns, planes] = array.axes;
   BandIn<View> band;
   if (view.size() == 0) return band;
-  band.here = {view.data(), {}, {nullptr, blocks.stride}, rows.stride, columns.stride, 0, systems.stride};
+  band.here = {view.data(), {}, {nullptr, blocks.stride}, rows.stride, columns.stride, system_spacing(array.axes)};
   if (skips_first) band.here = band.here.from_second_block();
   band.on_host = band.here;
   band.span = reach_of(array.axes) + 1;
-  if constexpr (View::rank() == 3) {
-    band.first = Kokkos::subview(view, 0, 0, 0);
-  } else {
-    band.first = Kokkos::subview(view, 0, 0, 0, 0);
-  }
+  band.first = [&]<std::size_t... R>(std::index_sequence<R...>) {
+    return Kokkos::subview(view, (0 * R)...);
+  }(std::make_index_sequence<View::rank()>());
   return band;
 }
 
@@ -87,7 +86,7 @@ Wrapped<Lower, Diagonal, Upper> wrap_strided(const Structure<Space>& structure, 
   const BlockArray below = block_array(lower, order);
   const BlockArray on = block_array(diagonal, order);
   const BlockArray above = block_array(upper, order);
-  check_block_arrays(geometry_of(Structure<Kokkos::HostSpace>(structure)), below, on, above);
+  check_block_arrays(host_geometry_of(structure), below, on, above);
   return {Structure<typename Diagonal::memory_space>(structure),
           strided_band(lower, below, below.axes[1].extent == on.axes[1].extent), strided_band(diagonal, on, false),
           strided_band(upper, above, false),
@@ -173,9 +172,8 @@ detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Structure<Space>& stru
     detail::throw_invalid_argument(detail::wrap_call, "ragged view \"", diagonal.label(),
                                    "\" must go system after system; block_row_first is for Views");
   }
-  detail::check_ragged_blocks(detail::geometry_of(Structure<Kokkos::HostSpace>(structure)),
-                              detail::ragged_blocks(lower), detail::ragged_blocks(diagonal),
-                              detail::ragged_blocks(upper));
+  detail::check_ragged_blocks(detail::host_geometry_of(structure), detail::ragged_blocks(lower),
+                              detail::ragged_blocks(diagonal), detail::ragged_blocks(upper));
   const Structure<typename Diagonal::memory_space> here(structure);
   const auto meet = [](const auto& a, const auto& b) {
     return detail::AddressRange{a.data(), a.data() + a.span()}.meets({b.data(), b.data() + b.span()});

@@ -23,13 +23,8 @@ struct WrappedBand {
   Band<Scalar> on_host;                     ///< The same, with the host's copies of the tables.
   std::int64_t span = 0;                    ///< From `first` to the end of the last block.
   Kokkos::View<const Scalar, Space> first;  ///< Keeps the whole allocation alive, and knows its label.
-  Table<Space> table;                       ///< Keeps a ragged view's offsets alive.
+  Table<Space> table;                       ///< Keeps a ragged view's offsets alive, or those of a mask's pieces.
 };
-
-template <class AnyShape>
-Offsets host_offsets_of(const AnyShape& shape) {
-  return {shape.impl_map().offsets.host, offsets_of(shape).step};
-}
 
 }  // namespace detail
 

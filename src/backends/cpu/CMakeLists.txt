@@ -1,8 +1,8 @@
 # trellis_add_kernels(<target> <namespace> [<flag>...])
 # The host's kernels for one instruction set.
 function(trellis_add_kernels target set)
-  trellis_add_part(${target} families.cpp lanes_factor.cpp lanes_solve.cpp lanes_transposed.cpp panels_factor.cpp
-                   panels_solve.cpp panels_transposed.cpp tiles.cpp)
+  trellis_add_part(${target} columns_fused.cpp families.cpp lanes_factor.cpp lanes_solve.cpp lanes_transposed.cpp lines_solve.cpp
+                   panels_factor.cpp panels_solve.cpp panels_transposed.cpp pivoting_factor.cpp scalars_fused.cpp tiles.cpp)
   target_compile_definitions(${target} PRIVATE TRELLIS_ISA=${set})
   # The kernels write products and sums separately, and count on the compiler to fuse them.
   target_compile_options(${target} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=fast>)
@@ -62,3 +62,6 @@ endif()
 
 # The sanitizers' build is not optimised, and the tests would spend a third of their time in these products.
 set_source_files_properties(tiles.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-O1>)
+
+# For some processors GCC fuses a sum's products only where it keeps several sums, which would make bits depend on the lane.
+set_source_files_properties(lines_solve.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=avoid-fma-max-bits=0>)

@@ -33,7 +33,7 @@ class ColumnHeights {
     for (Index k = 0; k < count; ++k, triangle += count) {
       R tallest = in_u_[k];
       for (Index r = 0; r <= k; ++r) tallest = std::max(tallest, magnitude(triangle[r]));
-      plain &= is_plain_pivoted_column(tallest, magnitude(triangle[k]), in_a_[k], largest_block);
+      plain &= is_plain_pivoted_column<R>(tallest, magnitude(triangle[k]), in_a_[k], largest_block);
     }
     for (Index c = 0; c < length; c += width<T>) {
       for (T* const heights : {in_a_.data, in_u_.data}) store(heights + c, load(heights + count + c));

@@ -11,6 +11,9 @@ namespace trellis::detail::cpu::inline TRELLIS_ISA {
 /// Beyond this size a pack no longer fits the L1 cache.
 inline constexpr int largest_lane_block = 16;
 
+/// Beyond this size an exchange for each lane costs more than the panels' kernels take.
+inline constexpr int largest_pivoting_lane_block = 8;
+
 // For float and double.
 
 template <class T>
@@ -31,6 +34,38 @@ template <class T>
 void solve_lanes_transposed(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
                             const VectorAccess<T>& x);
 
+template <class T>
+Index scalars_scratch(const Instance& on, const Plan& plan);
+
+template <class T>
+void solve_scalars_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+                         const Substitution<T>& job, std::span<T> scratch);
+
+/// None unless the batch is small enough for it.
+template <class T>
+std::optional<Index> columns_scratch(const Instance& on, const Plan& plan);
+
+template <class T>
+void solve_columns_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+                         const Substitution<T>& job, std::span<T> scratch);
+
+template <class T>
+void factor_pivoting_lanes(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+                           std::span<T> scratch);
+
+template <class T>
+Index pivoting_share(int n, Index longest);
+
+template <class T>
+void solve_pivoting_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+                          const Substitution<T>& job, std::span<T> scratch);
+
+template <class T>
+Index lines_scratch(const Instance& on, Index unknowns, Index lines);
+
+template <class T>
+void solve_strips(const Instance& on, const LineSteps<T>& steps, const LineJob<T>& job, std::span<T> scratch);
+
 // For every scalar.
 
 template <class T>
@@ -38,6 +73,10 @@ Index factor_share(int largest_block);
 
 template <class T>
 void factor_panels(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, std::span<T> scratch);
+
+/// One position of the schedule, on the calling thread, with a share of scratch.
+template <class T>
+void factor_in_panels(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch);
 
 template <class T>
 Index solve_share(int largest_block, Index columns);

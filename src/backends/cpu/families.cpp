@@ -51,19 +51,37 @@ class Lanes final : public Kernels<T> {
     });
   }
 
-  std::optional<Index> fused_scratch(const Instance& on, const Plan& plan) const override {
+  std::optional<Index> fused_scratch(const Instance& on, const Plan& plan, Pass pass) const override {
+    const int n = plan.largest_block;
+    // The blocks of a shorter ring fall on each other, and one of another length would not end in the same row.
+    if (plan.periodic && (pass != Pass::screened || n > 1 || plan.shortest < std::max<Index>(plan.longest, 3)))
+      return {};
+    if (pass == Pass::screened && plan.shortest == 0) return {};
+    if (pass == Pass::screened) return n == 1 ? scalars_scratch<T>(on, plan) : columns_scratch<T>(on, plan);
+    if (pass == Pass::pivoting && n > largest_pivoting_lane_block) return {};
     return std::min<Index>(on.units(), divide_up(plan.count, width<T>)) *
-           fused_share<T>(plan.largest_block, plan.longest);
+           (pass == Pass::attempt ? fused_share<T> : pivoting_share<T>)(n, plan.longest);
   }
 
   void solve_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, const Substitution<T>& job,
+                   std::span<T> scratch, Pass pass) const override {
+    if (pass == Pass::attempt) return solve_lanes_fused(on, A, factors, job.b, job.x, scratch);
+    if (pass == Pass::pivoting) return solve_pivoting_fused(on, A, factors, job, scratch);
+    (factors.largest_block == 1 ? solve_scalars_fused<T> : solve_columns_fused<T>)(on, A, factors, job, scratch);
+  }
+
+  Index lines_scratch(const Instance& on, Index unknowns, Index lines) const override {
+    return cpu::lines_scratch<T>(on, unknowns, lines);
+  }
+
+  void solve_lines(const Instance& on, const LineSteps<T>& steps, const LineJob<T>& job,
                    std::span<T> scratch) const override {
-    solve_lanes_fused(on, A, factors, job.b, job.x, scratch);
+    solve_strips(on, steps, job, scratch);
   }
 };
 
 template <class T>
-class Panels final : public portable::BlockRows<T> {
+class Panels : public portable::BlockRows<T> {
  public:
   const char* name() const override { return "cpu panels"; }
   const char* purpose() const override {
@@ -93,6 +111,25 @@ class Panels final : public portable::BlockRows<T> {
   }
 };
 
+/// They store pivoted block rows, so the panels' solves serve them.
+template <class T>
+class PivotingLanes final : public Panels<T> {
+ public:
+  const char* name() const override { return "cpu pivoting lanes"; }
+  const char* purpose() const override {
+    return "small real blocks of one size, with a system in each " TRELLIS_VECTORS " lane that exchanges its own rows";
+  }
+
+  const char* declines(const Instance& /*on*/, const Request& request) const override {
+    return request.pivots ? request.unfit_for_packs(largest_pivoting_lane_block) : "they only pivot";
+  }
+
+  void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+              std::span<T> scratch) const override {
+    factor_pivoting_lanes(on, A, factors, scratch);
+  }
+};
+
 }  // namespace
 
 template <class T>
@@ -100,7 +137,7 @@ Backend<T> families() {
   if constexpr (is_complex<T>) {
     return backend_of<T, Panels<T>>();
   } else {
-    return backend_of<T, Lanes<T>, Panels<T>>();
+    return backend_of<T, Lanes<T>, PivotingLanes<T>, Panels<T>>();
   }
 }
 

@@ -13,17 +13,6 @@
 
 namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
-/// The three bands of a pack.
-template <class T>
-struct PackMatrix {
-  LaneBlocks<const T> below;
-  LaneBlocks<const T> on;
-  LaneBlocks<const T> above;
-
-  PackMatrix(const Pack<T>& pack, const MatrixAccess<T>& A, int n)
-      : below(pack, A.below, n, 1), on(pack, A.on, n, 0), above(pack, A.above, n, 1) {}
-};
-
 template <class T, int N>
 class LaneElimination {
  public:
@@ -36,9 +25,6 @@ class LaneElimination {
   Array<V, N> inverse_pivots;
 
   LaneElimination(Test test, T tolerance) : tolerance_(tolerance), full_(test == Test::full) {}
-
-  /// Far enough to hide the latency of memory: about four cache lines of each lane and band.
-  static constexpr Index rows_ahead = divide_up(4 * Index{cache_line_bytes}, bytes_of<T>* N* N);
 
   /// Eliminates block row i of `rows`, while prefetching block row `ahead` of `soon`, counting on into `next`.
   __attribute__((noinline)) void advance(const PackMatrix<T>& A, Index i, Index rows, const PackMatrix<T>& soon,
@@ -305,7 +291,7 @@ class GangElimination {
   /// Returns false, with none, if screening fails.
   template <class Use>
   TRELLIS_INLINE bool run(const Use& use) {
-    const Lookahead lookahead(count(), LaneElimination<T, N>::rows_ahead);
+    const Lookahead lookahead(count(), PackMatrix<T>::rows_ahead(N));
     int working = count();
     for (Index i = 0; working > 0; ++i) {
       working = 0;

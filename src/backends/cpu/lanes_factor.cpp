@@ -102,20 +102,29 @@ bool solve_gang_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const
   });
   if (!decided) return false;
 
+  const auto y = [&](int g, Index i) { return u_diagonal(g, i) + one_row.u_triangle(); };
   Array<Index, Most> last = {};
   for (int g = 0; g < elimination.count(); ++g) {
     Pack<T> accepted = elimination.pack(g);
     accepted.keep_accepted(factors);
-    vectors[g]->x = LaneBlocks<T>(accepted, geometry, x);
     last[g] = accepted.longest() - 1;
+    for (Index i = last[g]; i >= 0; --i) {
+      substitute_backward<N, Source::cache>(u_diagonal(g, i), i == last[g], y(g, i), neighbour[g]);
+      std::copy_n(neighbour[g], N, y(g, i));
+    }
+    // A value that is not finite has reached the first unknown.
+    for (int lane = 0; lane < accepted.count; ++lane) {
+      if (accepted.rows[lane] == 0 || is_finite(neighbour[g][0][lane])) continue;
+      factors.record_attempt(accepted.system[lane], {Verdict::unsound});
+      accepted.rows[lane] = 0;
+    }
+    vectors[g]->x = LaneBlocks<T>(accepted, geometry, x);
   }
   for (Index i = rows - 1; i >= 0; --i) {
     for (int g = elimination.count() - 1; g >= 0; --g) {
       if (i > last[g]) continue;
-      V* const U = u_diagonal(g, i);
       vectors[g]->template prefetch_earlier<N>(i - 2);
-      substitute_backward<N, Source::cache>(U, i == last[g], U + one_row.u_triangle(), neighbour[g]);
-      vectors[g]->x.template scatter_column<N>(i, 0, neighbour[g]);
+      vectors[g]->x.template scatter_column<N>(i, 0, y(g, i));
     }
   }
   return true;
@@ -161,7 +170,7 @@ template <class T>
 void solve_lanes_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
                        const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch) {
   const int n = A.geometry.common_size();
-  const Index longest = Pack<T>(factors, 0).longest();
+  const Index longest = factors.longest;
   const Index share = fused_share<T>(n, longest);
   const Gangs gangs{pack_count<T>(factors.schedule),
                     std::min(gang_size_for(A, factors, on), fused_gang<T>(n, longest * kept_per_row(n) * width<T>))};

@@ -67,16 +67,20 @@ class LaneBlocks {
   using V = Vector<Value>;
   static constexpr int lanes = width<Value>;
 
-  /// The blocks of one band. A system has `missing` fewer of them than block rows.
-  LaneBlocks(const Pack<Value>& pack, const Band<Value>& band, int n, int missing) : step_(band.offset.step) {
-    locate(pack, missing, [&](Index s) { return band.block(s, 0, n, n); });
+  /// first(lane) is a lane's first block. A system has `missing` fewer of them than block rows.
+  template <class First>
+  LaneBlocks(const Pack<Value>& pack, Index step, int missing, const First& first) : step_(step) {
+    locate(pack, missing, first);
   }
+
+  /// The blocks of one band.
+  LaneBlocks(const Pack<Value>& pack, const Band<Value>& band, int n, int missing)
+      : LaneBlocks(pack, band.offset.step, missing, [&](int lane) { return band.block(pack.system[lane], 0, n, n); }) {}
 
   /// The block rows of vectors.
   LaneBlocks(const Pack<Value>& pack, const Geometry& geometry, const VectorAccess<T>& vectors)
-      : step_(vectors.step(geometry.common_size())) {
-    locate(pack, 0, [&](Index s) { return vectors.at(geometry, s, 0); });
-  }
+      : LaneBlocks(pack, vectors.step(geometry.common_size()), 0,
+                   [&](int lane) { return vectors.at(geometry, pack.system[lane], 0); }) {}
 
   /// Reads block j by columns. Lanes that have none get `absent` times the identity.
   template <int N>
@@ -160,7 +164,7 @@ class LaneBlocks {
       count_[lane] = std::max<Index>(pack.rows[lane] - missing, 0);
       shortest_ = std::min(shortest_, count_[lane]);
       if (count_[lane] == 0) continue;
-      const Block<T> block = first(pack.system[lane]);
+      const Block<T> block = first(lane);
       first_[lane] = block.data;
       row_stride_ = block.row_stride;
       column_stride_ = block.column_stride;
@@ -263,6 +267,20 @@ class LaneBlocks {
   Index step_;
   Index row_stride_ = 0;
   Index column_stride_ = 0;
+};
+
+/// The three bands of a pack.
+template <class T>
+struct PackMatrix {
+  LaneBlocks<const T> below;
+  LaneBlocks<const T> on;
+  LaneBlocks<const T> above;
+
+  PackMatrix(const Pack<T>& pack, const MatrixAccess<T>& A, int n)
+      : below(pack, A.below, n, 1), on(pack, A.on, n, 0), above(pack, A.above, n, 1) {}
+
+  /// Far enough to hide the latency of memory: about four cache lines of each lane and band.
+  static constexpr Index rows_ahead(int n) { return divide_up(4 * Index{cache_line_bytes}, bytes_of<T> * n * n); }
 };
 
 }  // namespace trellis::detail::cpu::inline TRELLIS_ISA

@@ -10,17 +10,6 @@ namespace trellis::detail::cpu::inline TRELLIS_ISA {
 /// Up to this size a block row is straight-line code: its loops would be too short to pay for themselves.
 inline constexpr int largest_unrolled_block = 5;
 
-template <bool Unrolled, class Body>
-TRELLIS_INLINE void for_range(int first, int end, int step, const Body& body) {
-  if constexpr (Unrolled) {
-    TRELLIS_UNROLL
-    for (int i = first; i < end; i += step) body(i);
-  } else {
-    TRELLIS_NO_UNROLL
-    for (int i = first; i < end; i += step) body(i);
-  }
-}
-
 /// Rows by Columns entries of an N by N block, in registers.
 template <class V, int N, int Rows, int Columns>
 struct LaneTile {

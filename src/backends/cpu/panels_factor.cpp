@@ -104,6 +104,13 @@ void factor_panels(const Instance& on, const MatrixAccess<T>& A, const Factors<T
   });
 }
 
+template <class T>
+void factor_in_panels(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch) {
+  TestChoice tests;
+  factor_system(A, factors, position, scratch, nullptr, tests);
+}
+
+TRELLIS_INSTANTIATE_FUNCTION(factor_in_panels)
 TRELLIS_INSTANTIATE_FUNCTION(factor_share)
 TRELLIS_INSTANTIATE_FUNCTION(factor_panels)
 

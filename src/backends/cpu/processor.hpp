@@ -53,6 +53,11 @@ inline constexpr Index bytes_of = sizeof(T);
 using FloatVector = float __attribute__((vector_size(vector_bytes)));
 using DoubleVector = double __attribute__((vector_size(vector_bytes)));
 
+template <class R, int Bytes>
+struct SizedVector {
+  typedef R type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using): an alias would lose the attribute
+};
+
 enum class Cache { first, second };
 
 /// Asks for the cache line `offset` bytes from `base`, which need not exist.

@@ -2,6 +2,8 @@
 
 // Vectors of the processor's width, on the compiler's vector extensions. A complex number takes two adjacent lanes.
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <type_traits>
@@ -15,6 +17,10 @@ namespace trellis::detail::cpu::inline TRELLIS_ISA {
 template <class T>
 using Vector = std::conditional_t<std::is_same_v<RealOf<T>, float>, FloatVector, DoubleVector>;
 
+/// The narrowest vector that holds so many real numbers. Every processor has those of 16 bytes.
+template <class R, int Count = 1>
+using ShortVector = typename SizedVector<R, std::max(static_cast<int>(std::bit_ceil(Count * sizeof(R))), 16)>::type;
+
 /// The result of comparing two vectors: all bits of a lane are set where it holds.
 template <class T>
 using Mask = decltype(Vector<T>{} < Vector<T>{});
@@ -26,7 +32,7 @@ inline constexpr int width = vector_bytes / bytes_of<T>;
 template <class V>
 using LaneOf = std::remove_cvref_t<decltype(V{}[0])>;
 template <class V>
-inline constexpr int lanes_of = width<LaneOf<V>>;
+inline constexpr int lanes_of = bytes_of<V> / bytes_of<LaneOf<V>>;
 
 /// A plain array whose size is signed, like every index here.
 template <class T, Index Size>
@@ -47,6 +53,17 @@ template <int Count, class Body>
 TRELLIS_INLINE void for_each_fixed(const Body& body) {
   [&]<int... I>(std::integer_sequence<int, I...>)
       TRELLIS_INLINE_LAMBDA { (body(Fixed<I>{}), ...); }(std::make_integer_sequence<int, Count>{});
+}
+
+template <bool Unrolled, class Body>
+TRELLIS_INLINE void for_range(int first, int end, int step, const Body& body) {
+  if constexpr (Unrolled) {
+    TRELLIS_UNROLL
+    for (int i = first; i < end; i += step) body(i);
+  } else {
+    TRELLIS_NO_UNROLL
+    for (int i = first; i < end; i += step) body(i);
+  }
 }
 
 /// Calls body(Fixed<n>{}), for n from 1 to Most.
@@ -95,7 +112,7 @@ TRELLIS_INLINE void store(T* to, Vector<T> v) {
 
 template <class V>
 TRELLIS_INLINE V absolute(V v) {
-  using M = Mask<LaneOf<V>>;
+  using M = decltype(v < V{});
   return reinterpret_cast<V>(reinterpret_cast<M>(v) & ~reinterpret_cast<M>(-V{}));
 }
 
@@ -111,7 +128,7 @@ TRELLIS_INLINE V pick_lanes(V a, V b) {
 #ifdef __clang__
   return __builtin_shufflevector(a, b, Lane...);
 #else
-  return __builtin_shuffle(a, b, Mask<LaneOf<V>>{Lane...});
+  return __builtin_shuffle(a, b, decltype(a < b){Lane...});
 #endif
 }
 

@@ -96,7 +96,7 @@ struct LanePivoting {
       T in_a = 0;
       TRELLIS_DEVICE_UNROLL
       for (int r = 0; r < N; ++r) in_a = greater(magnitude(block(r, seat.row)), in_a);
-      return is_plain_pivoted_column(heights.near, magnitude(heights.pivot), in_a, N);
+      return is_plain_pivoted_column<RealOf<T>>(heights.near, magnitude(heights.pivot), in_a, N);
     };
     return by(A.on, i) || (i + 1 < seat.rows && by(A.below, i)) || (i > 0 && by(A.above, i - 1));
   }

@@ -119,8 +119,9 @@ class Lanes final : public Kernels<T> {
   }
 
   /// The fused kernel takes its memory from Kokkos's scratch pool.
-  std::optional<std::int64_t> fused_scratch(const Instance& on, const Plan& plan) const override {
+  std::optional<std::int64_t> fused_scratch(const Instance& on, const Plan& plan, Pass pass) const override {
     std::optional<std::int64_t> scratch;
+    if (pass != Pass::attempt || plan.periodic) return scratch;
     for_lane_size<T>(plan.largest_block, [&]<int N>() {
       if constexpr (N <= largest_fused_block<T>) {
         if (fused_slots<T, N>(on, plan.longest, plan.count) > 0) scratch = 0;
@@ -130,7 +131,7 @@ class Lanes final : public Kernels<T> {
   }
 
   void solve_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, const Substitution<T>& job,
-                   std::span<T> /*scratch*/) const override {
+                   std::span<T> /*scratch*/, Pass /*pass*/) const override {
     for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
       if constexpr (N <= largest_fused_block<T>) {
         using Kernel = FusedKernel<T, N>;

@@ -195,7 +195,7 @@ struct ExamineSystems {
     if (found.status == Status::ok) {
       bool is_suspect = false;
       const bool grown = measures.has_grown(measures.unknowns(), [&](const StoredRow<T>& row, int k, R tallest) {
-        is_suspect |= !keeps_half<R>(magnitude(row.column(k)[k]), terms_bound(tallest, factors.largest_block));
+        is_suspect |= !keeps_half<R>(magnitude(row.column(k)[k]), terms_bound<R>(tallest, factors.largest_block));
       });
       if (is_suspect) Kokkos::atomic_or(scratch.findings, Verdict::cancelled);
       crew.sync();
@@ -224,7 +224,7 @@ struct ExamineSystems {
 
   KOKKOS_FORCEINLINE_FUNCTION bool has_cancelled(const StoredRow<T>& row, int k, R heaviest) const {
     const R pivot = magnitude(row.column(k)[k]);
-    const R terms = terms_bound(tallest_in_u(row, k), factors.largest_block);
+    const R terms = terms_bound<R>(tallest_in_u(row, k), factors.largest_block);
     return in_kernel::has_cancelled(pivot, terms, heaviest, factors.cancellation, [&] {
       StoredRow<T> back = row;
       const auto one_earlier = [&] {

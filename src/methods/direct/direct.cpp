@@ -27,10 +27,11 @@ void Direct<T>::replan(const Instance& on, const Geometries& geometries) {
 template <class T>
 void Direct<T>::set_up_first(const Instance& on, const Geometry& here, Outcome* outcomes) {
   const bool pivots = pivoting_ == Pivoting::always;
-  first_.choice = choose_kernels<T>(on, {planner_.geometry(), pivots}, &planner_);
+  first_.choice = choose_kernels<T>(on, {planner_.geometry(), pivots, use_ == Use::read_factors}, &planner_);
   first_.plan = planner_.plan(first_.choice.packing, pivots);
   const Kernels<T>& kernels = *first_.choice.kernels;
-  const auto fused = use_ == Use::one_column_once ? kernels.fused_scratch(on, first_.plan) : std::nullopt;
+  const auto fused =
+      use_ == Use::one_column_once ? kernels.fused_scratch(on, first_.plan, Pass::attempt) : std::nullopt;
   fused_ = fused.has_value();
   if (fused_) first_.plan.num_values = 0;
   first_.factors.geometry = here;
@@ -51,7 +52,7 @@ Solved Direct<T>::solve_once(const Instance& on, const MatrixAccess<T>& A, const
     flag_not_finite(on, geometries, x, true, first_.factors.needs_more);
   };
   const auto fuse = [&] {
-    first_.choice.kernels->solve_fused(on, A, first_.factors, {false, b, x}, first_.scratch);
+    first_.choice.kernels->solve_fused(on, A, first_.factors, {false, b, x}, first_.scratch, Pass::attempt);
     check();
   };
   const Report report = fused_ ? attempt(on, A, label, fuse) : factor(on, A, label);
@@ -75,6 +76,7 @@ Report Direct<T>::attempt(const Instance& on, const MatrixAccess<T>& A, const st
   if (pivoting_ == Pivoting::always) return {label, first_.factor_with_pivots(on, A)};
 
   if (!std::exchange(flag_is_clear_, false)) first_.clear_flag(on);
+  first_.factors.schedule.follow(A);
   first_attempt();
   flag_is_clear_ = read_flag(on, first_.factors.needs_more) == 0;
   if (flag_is_clear_) return {label, systems};

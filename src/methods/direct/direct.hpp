@@ -15,7 +15,8 @@ namespace trellis::detail {
 
 enum class Use : std::uint8_t {
   many_solves,
-  one_column_once,
+  one_column_once,  ///< For a device. The host has methods/fused.
+  read_factors,     ///< Keeps them as block rows.
   /// For part of a reordered matrix. A rejected system is only reported, as `pivoted`, and `solve` leaves its part of x
   /// alone. The owner gives up on one that is `nearly_singular` too, so that natural order decides.
   attempt_only,
@@ -39,6 +40,7 @@ class Direct final : public Method<T> {
   WorkspaceNeeds needs() const override { return {planner_.largest_block(), 0}; }
   std::string describe() const override;
   const Outcome* outcomes() const { return first_.factors.outcomes; }
+  const Stage<T>& last_stage() const { return fallback_.plan.count > 0 ? fallback_ : first_; }
 
   Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override;
   void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,

@@ -36,12 +36,7 @@ std::int64_t Stage<T>::scratch_needed(const Instance& on) const {
 template <class T>
 void Stage<T>::set_up(const Instance& on, const char* label, std::int64_t scratch_values) {
   const bool holds_outcomes = factors.outcomes == nullptr;
-  factors.format = plan.format;
-  factors.largest_block = plan.largest_block;
-  factors.longest = plan.longest;
-  factors.cancellation = cancellation_tolerance<RealOf<T>>(plan.longest * plan.largest_block);
-  factors.tiers = {plan.num_large, plan.num_medium, plan.largest_small_block, plan.large_sizes.data(),
-                   std::ssize(plan.large_sizes)};
+  plan.describe_to(factors);
   carve(on, label, allocation, [&](Carver& carver) {
     factors.values = carver.take<T>(plan.num_values).data();
     scratch = carver.take<T>(scratch_values);
@@ -51,7 +46,7 @@ void Stage<T>::set_up(const Instance& on, const char* label, std::int64_t scratc
         carver.take<bool>(plan.format == Format::pivoted_rows ? factors.geometry.num_systems : 0).data();
     factors.needs_more = carver.take<int>(1).data();
     factors.schedule = {plan.count,
-                        carver.upload(plan.systems),
+                        {1, carver.upload(plan.systems)},
                         {carver.upload(plan.first_value), plan.value_step},
                         {carver.upload(plan.first_pivot), plan.pivot_step}};
   });
@@ -66,6 +61,7 @@ void Stage<T>::clear_flag(const Instance& on) const {
 template <class T>
 std::vector<Outcome> Stage<T>::factor_with_pivots(const Instance& on, const MatrixAccess<T>& A) {
   clear_flag(on);
+  factors.schedule.follow(A);
   choice.kernels->factor(on, A, factors, scratch);
   if (!choice.kernels->examines()) examine(on, A, factors, scratch);
   any_reflected = read_flag(on, factors.needs_more) != 0;

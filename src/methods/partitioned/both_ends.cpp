@@ -6,6 +6,7 @@
 #include "numerics/stability.hpp"
 #include "runtime/locate.hpp"
 #include "runtime/tasks.hpp"
+#include "runtime/this_thread.hpp"
 #include "storage/couplings.hpp"
 
 namespace trellis::detail {
@@ -36,7 +37,7 @@ template <class T>
 Band<T> reversed(Band<T> band, std::int64_t s, std::int64_t first, std::int64_t count, std::int64_t* table) {
   if (count <= 0) return {};
   const std::int64_t last = band.first_block[s] + first;
-  Band<T> result{band.data + band.offset[last] + band.displacement(s),
+  Band<T> result{band.data + band.offset[last] + band.displacement[s],
                  {},
                  {nullptr, -band.offset.step},
                  band.row_stride,
@@ -45,18 +46,6 @@ Band<T> reversed(Band<T> band, std::int64_t s, std::int64_t first, std::int64_t 
   for (std::int64_t j = 0; j < count; ++j) table[j] = band.offset[last - j] - band.offset[last];
   result.offset.table = table;
   return result;
-}
-
-template <class T>
-Band<T> one_system(Band<T> band, std::int64_t s, std::int64_t count) {
-  if (count <= 0) return {};
-  const std::int64_t first = band.first_block[s];
-  const bool tabulated = band.offset.table != nullptr;
-  return {band.data + (tabulated ? 0 : band.offset[first]) + band.displacement(s),
-          {},
-          {tabulated ? band.offset.table + first : nullptr, band.offset.step},
-          band.row_stride,
-          band.column_stride};
 }
 
 }  // namespace
@@ -80,7 +69,7 @@ BothEnds<T>::BothEnds(const Instance& on, const Geometry& geometry) : whole_(geo
   stage_.choice = choose_kernels<T>(on, {.geometry = planner.geometry(), .needs_block_rows = true});
   stage_.plan = planner.plan({}, false);
   stage_.factors = {.geometry = planner.geometry()};
-  share_ = stage_.scratch_needed(ThisThread(on));
+  share_ = stage_.scratch_needed(ThisThread());
   stage_.set_up(on, "trellis::Factorization::factors", share_ * std::min<std::int64_t>(on.units(), stage_.plan.count));
 
   bands_ = PackedBands(middles_.on_host());
@@ -113,13 +102,13 @@ MatrixAccess<T> BothEnds<T>::view_of_half(const MatrixAccess<T>& A, std::int64_t
 }
 
 template <class T>
-void BothEnds<T>::factor_half(const Instance& on, const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch) {
+void BothEnds<T>::factor_half(const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch) {
   Factors<T> one = stage_.factors;
   one.values += stage_.factors.schedule.first_value[half];
-  one.schedule = {1, &half, {}, {}};
+  one.schedule = {1, {.table = &half}, {}, {}};
   const MatrixAccess<T> view = view_of_half(A, half);
-  stage_.choice.kernels->factor(ThisThread(on), view, one, scratch);
-  examine(ThisThread(on), view, one, scratch);
+  stage_.choice.kernels->factor(ThisThread(), view, one, scratch);
+  examine(ThisThread(), view, one, scratch);
 }
 
 template <class T>
@@ -150,7 +139,7 @@ template <class T>
 std::vector<std::int64_t> BothEnds<T>::factor(const Instance& on, const MatrixAccess<T>& A) {
   for_each_task(on, "trellis::both_ends::factor", workers_for(on, std::ssize(stage_.scratch), share_),
                 stage_.factors.schedule.count, [&](std::int64_t half, int worker) {
-                  factor_half(on, A, half,
+                  factor_half(A, half,
                               stage_.scratch.subspan(static_cast<std::size_t>(worker * share_),
                                                      static_cast<std::size_t>(share_)));
                 });

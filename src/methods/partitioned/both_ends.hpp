@@ -31,7 +31,7 @@ class BothEnds final : public Attempt<T> {
   // Half 2 s is the top of system s, and half 2 s + 1 its bottom.
   std::int64_t block_row_of(std::int64_t half, std::int64_t i) const;
   MatrixAccess<T> view_of_half(const MatrixAccess<T>& A, std::int64_t half);
-  void factor_half(const Instance& on, const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch);
+  void factor_half(const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch);
   void join(const MatrixAccess<T>& A, std::int64_t s) const;
 
   Geometry whole_;

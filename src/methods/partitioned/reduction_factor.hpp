@@ -35,12 +35,12 @@ struct LocateSegments {
     const Segment segment = cuts.segments[g];
     const bool has_blocks = cuts.interiors.rows(g) > missing;
     table(2 * index)[g] = has_blocks ? band.first_block[segment.system] + segment.first_row : 0;
-    table(2 * index + 1)[g] = has_blocks ? band.displacement(segment.system) : 0;
+    table(2 * index + 1)[g] = has_blocks ? band.displacement[segment.system] : 0;
   }
 
   Band<T> part(Band<T> band, int index) const {
     band.first_block = {table(2 * index), 0};
-    band.start = table(2 * index + 1);
+    band.displacement = {.table = table(2 * index + 1)};
     return band;
   }
 };

@@ -46,7 +46,7 @@ struct WeighSpikes {
     int heavy = 0;
     int notable = 0;
     for (std::int64_t u = first; u < end; ++u) {
-      heavy |= is_light(weights[u]) ? 0 : 1;
+      heavy |= is_light<R>(weights[u]) ? 0 : 1;
       notable |= weights[u] <= negligible ? 0 : 1;
     }
     if (heavy != 0) set_flag(&flags->any_heavy);

@@ -46,7 +46,7 @@ struct ScalarLevel {
 
   template <class Value>
   TRELLIS_INLINE Value& at(const VectorAccess<Value>& v, std::int64_t s, std::int64_t i) const {
-    return v.values.data[s * (rows() * v.values.row_stride + v.system_gap) + i * v.step(1)];
+    return v.values.data[s * rows() * v.values.row_stride + v.displacement[s] + i * v.step(1)];
   }
 
   /// Rejects the batch unless row i meets both conditions. Returns the reference that it judged by.
@@ -147,7 +147,7 @@ struct SolveSegments {
     bool is_safe = true;
     TRELLIS_DEVICE_UNROLL
     for (int k = 0; k < most; ++k) {
-      light = light && is_light(row[k].weight());
+      light = light && is_light<R>(row[k].weight());
       is_safe &= magnitude(row[k].y) <= safe_size;
     }
     if (!is_safe) set_flag(&level.flags->may_overflow);

@@ -36,7 +36,7 @@ GeometryTables folded_sizes(const FoldMap& on_host, std::int64_t count) {
 }  // namespace
 
 template <class T>
-Fold<T>::Fold(const Geometries& rings, Pivoting pivoting) : rings_(rings), pivoting_(pivoting) {
+Fold<T>::Fold(const Geometries& rings, Pivoting pivoting, Use use) : rings_(rings), pivoting_(pivoting), use_(use) {
   const int n = largest_block_of(rings.on_host);
   if (n > std::numeric_limits<int>::max() / 2) throw std::bad_alloc();
   needs_ = {2 * n, padded_rows(count_unknowns(rings.on_host))};
@@ -58,7 +58,7 @@ void Fold<T>::choose(const Instance& on, std::vector<std::int64_t> systems) {
   if (direct_) {
     direct_->replan(on, folded);
   } else {
-    direct_ = std::make_unique<Direct<T>>(on, folded, nullptr, pivoting_);
+    direct_ = std::make_unique<Direct<T>>(on, folded, nullptr, pivoting_, use_);
   }
   is_laid_out_ = true;
 }

@@ -14,12 +14,14 @@ namespace trellis::detail {
 template <class T>
 class Fold {
  public:
-  Fold(const Geometries& rings, Pivoting pivoting);
+  Fold(const Geometries& rings, Pivoting pivoting, Use use = Use::many_solves);
 
   /// For any choice of systems.
   WorkspaceNeeds needs() const { return needs_; }
   std::string describe() const { return direct_->describe(); }
   std::int64_t num_systems() const { return std::ssize(systems_); }
+  const FoldMap& map() const { return map_; }
+  const Direct<T>& direct() const { return *direct_; }
 
   /// Makes room for these systems. Allocates only if they take more bytes than it holds.
   void choose(const Instance& on, std::vector<std::int64_t> systems);
@@ -40,6 +42,7 @@ class Fold {
 
   Geometries rings_;
   Pivoting pivoting_;
+  Use use_;
   WorkspaceNeeds needs_;
   std::vector<std::int64_t> systems_;
   bool is_laid_out_ = false;

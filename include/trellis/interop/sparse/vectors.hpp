@@ -29,7 +29,7 @@ void check_mapped_vectors(const char* call, Direction direction, const SparseMap
     throw_invalid_argument(call, sparse.name, " \"", sparse.label, "\" has ", sparse.rows,
                            " rows, but the map's sparse matrix has ", map.num_rows());
   }
-  check_block_extents(call, "the map", vector_shape(map.structure()), batch);
+  check_block_extents(call, "the map", nullptr, vector_shape(map.structure()), batch);
   if (batch.rows != map.structure().num_unknowns()) {
     throw_invalid_argument(call, batch.name, " \"", batch.label, "\" has ", batch.rows, " rows, but the map has ",
                            map.structure().num_unknowns(), " unknowns");
@@ -44,11 +44,13 @@ void move_rows(const Exec& exec, const char* label, Direction direction, const S
   const Indices<Space> rows = map.rows();
   const Kokkos::View<const BlockRowPlace*, Space> places = map.impl_numbering().places;
   const std::int64_t block_row_gap = gathers ? to.block_row_gap : from.block_row_gap;
-  const std::int64_t system_gap = gathers ? to.system_gap : from.system_gap;
+  const Spacing displacement = gathers ? to.displacement : from.displacement;
+  const bool has_gaps =
+      block_row_gap != 0 || displacement.step != 0 || displacement.gap != 0 || displacement.table != nullptr;
   range_for(
       label, exec, static_cast<std::int64_t>(rows.extent(0)), KOKKOS_LAMBDA(std::int64_t unknown) {
-        const BlockRowPlace place = block_row_gap != 0 || system_gap != 0 ? places(unknown) : BlockRowPlace{0, 0};
-        const std::int64_t gaps = place.block_row * block_row_gap + place.system * system_gap;
+        const BlockRowPlace place = has_gaps ? places(unknown) : BlockRowPlace{0, 0};
+        const std::int64_t gaps = place.block_row * block_row_gap + displacement[place.system];
         const std::int64_t source =
             gathers ? rows(unknown) * from.values.row_stride : unknown * from.values.row_stride + gaps;
         const std::int64_t target =

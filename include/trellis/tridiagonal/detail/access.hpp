@@ -3,6 +3,7 @@
 // Addresses and run-time strides of a structure, a matrix and vectors. The compiled solver sees the user's data only
 // through these, so layouts add no template instances. They own nothing and do not depend on Kokkos.
 
+#include <bit>
 #include <cstdint>
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
@@ -29,6 +30,34 @@ struct Offsets {
 
   TRELLIS_INLINE std::int64_t operator[](std::int64_t i) const { return table != nullptr ? table[i] : i * step; }
   TRELLIS_INLINE std::int64_t length(std::int64_t i) const { return table != nullptr ? table[i + 1] - table[i] : step; }
+};
+
+/// A distance for each index: from a table, or equal steps with a gap after each run of indices.
+struct Spacing {
+  std::int64_t step = 0;
+  const std::int64_t* table = nullptr;
+  std::int64_t gap = 0;
+  // Finds the run without a division, which a GPU lacks.
+  std::uint32_t multiplier = 0;
+  int shift = 0;
+
+  /// Runs of `length` that start `stride` apart. Indices must be under 2^31, unless the length is a power of two.
+  static Spacing in_runs(std::int64_t length, std::int64_t step, std::int64_t stride) {
+    if (length <= 1) return {stride};
+    if (stride == length * step) return {step};
+    const auto divisor = static_cast<std::uint64_t>(length);
+    const int shift = static_cast<int>(std::bit_width(divisor - 1)) + (std::has_single_bit(divisor) ? 0 : 31);
+    const auto multiplier = static_cast<std::uint32_t>(((std::uint64_t{1} << shift) + divisor - 1) / divisor);
+    return {step, nullptr, stride - length * step, multiplier, shift};
+  }
+
+  /// Needs a gap.
+  std::int64_t run_length() const { return ((std::int64_t{1} << shift) + multiplier - 1) / multiplier; }
+
+  TRELLIS_INLINE std::int64_t operator[](std::int64_t k) const {
+    if (table != nullptr) return table[k];
+    return k * step + static_cast<std::int64_t>(static_cast<std::uint64_t>(k) * multiplier >> shift) * gap;
+  }
 };
 
 /// How a batch divides into systems, block rows and unknowns.
@@ -97,19 +126,11 @@ struct Band {
   Offsets offset;       ///< By block.
   std::int64_t row_stride = 1;
   std::int64_t column_stride = packed;
-  // Storage that is not system after system adds a displacement: groups of 2^group_bits adjacent systems.
-  int group_bits = 0;
-  std::int64_t group_stride = 0;
-  const std::int64_t* start = nullptr;  ///< By system. If there is one, this table holds the displacements.
-
-  TRELLIS_INLINE std::int64_t displacement(std::int64_t s) const {
-    const std::int64_t group = s >> group_bits;
-    return start != nullptr ? start[s] : group * group_stride + (s - (group << group_bits));
-  }
+  Spacing displacement{};  ///< By system, for storage that is not system after system.
 
   /// The j-th block that system s stores in this band.
   TRELLIS_INLINE Block<const T> block(std::int64_t s, std::int64_t j, int rows, int columns) const {
-    return strided(data + offset[first_block[s] + j] + displacement(s), rows, columns);
+    return strided(data + offset[first_block[s] + j] + displacement[s], rows, columns);
   }
 
   /// The same storage, with the first block of each system numbered -1.
@@ -164,19 +185,19 @@ struct MatrixAccess {
   }
 };
 
-/// Right-hand sides or solutions: a row per unknown, system after system. The gaps, which may be negative, are added
-/// for each block row of a system and for each system, and give the user's own order.
+/// Right-hand sides or solutions: a row per unknown, system after system. The gap after each block row of a system and
+/// the displacement of each system, which may be negative, give the user's own order.
 template <class T>
 struct VectorAccess {
   Block<T> values;
   std::int64_t columns = 0;
   std::int64_t block_row_gap = 0;
-  std::int64_t system_gap = 0;
+  Spacing displacement{};  ///< By system.
 
   /// Block row i of system s. Without a gap between block rows, the rest of the system follows.
   TRELLIS_INLINE Block<T> at(const Geometry& geometry, std::int64_t s, std::int64_t i) const {
     const std::int64_t row = geometry.first_unknown[geometry.first_row[s] + i];
-    return {values.data + (row * values.row_stride + i * block_row_gap + s * system_gap), values.row_stride,
+    return {values.data + (row * values.row_stride + i * block_row_gap + displacement[s]), values.row_stride,
             values.column_stride};
   }
 
@@ -184,7 +205,7 @@ struct VectorAccess {
   TRELLIS_INLINE std::int64_t step(int size) const { return size * values.row_stride + block_row_gap; }
 
   TRELLIS_INLINE VectorAccess<const T> as_const() const {
-    return {{values.data, values.row_stride, values.column_stride}, columns, block_row_gap, system_gap};
+    return {{values.data, values.row_stride, values.column_stride}, columns, block_row_gap, displacement};
   }
 };
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/extents.hpp>
 
 namespace trellis::detail {
 
@@ -16,14 +17,28 @@ struct Axis {
   std::int64_t stride = 0;
 };
 
-/// System, block row, row and column.
-using Axes = std::array<Axis, 4>;
+/// System, block row, row, column and plane. The systems of a 3-D grid are counted plane by plane.
+using Axes = std::array<Axis, 5>;
+
+inline std::int64_t count_systems(const Axes& axes) { return axes[0].extent * axes[4].extent; }
+
+/// Where each system starts, if `each` is taken from every system before it.
+inline Spacing system_spacing(const Axes& axes, std::int64_t each = 0) {
+  const Axis& lines = axes[0];
+  if (axes[4].extent <= 1) return {lines.extent > 1 ? lines.stride - each : 0};
+  return Spacing::in_runs(lines.extent, lines.stride - each, axes[4].stride - lines.extent * each);
+}
 
 /// The distance from the first element of an array that is not empty to its last.
 inline std::int64_t reach_of(const Axes& axes) {
   std::int64_t reach = 0;
   for (const Axis& axis : axes) reach += (axis.extent - 1) * axis.stride;
   return reach;
+}
+
+/// An axis of one element may have any stride. Choosing it so that no gap arises keeps the faster kernels.
+inline std::int64_t row_stride_of(const Axes& axes) {
+  return axes[2].extent == 1 && axes[1].extent > 1 ? axes[1].stride : axes[2].stride;
 }
 
 /// Where a vector argument lies in memory. A plain View counts as one block row.
@@ -36,6 +51,7 @@ struct VectorInfo {
   std::int64_t columns;
   Axes axes;
   bool is_block_vector;
+  GridLines grid;
 };
 
 /// What the vectors of a batch must fit.
@@ -43,12 +59,14 @@ struct VectorShape {
   std::int64_t unknowns;
   bool is_uniform;
   std::array<std::int64_t, 3> extents;  ///< If it is: systems, block rows and block size.
+  GridLines grid;
 };
 
 enum class InPlace : std::uint8_t { allowed, forbidden };
 
-/// A block vector has the extents of `shape`. `owner` names what that came from.
-void check_block_extents(const char* call, const std::string& owner, const VectorShape& shape, const VectorInfo& v);
+/// A block vector or a grid vector fits `shape`. That came from `owner`, which may have a label.
+void check_block_extents(const char* call, const char* owner, const std::string* label, const VectorShape& shape,
+                         const VectorInfo& v);
 
 /// Both have equally many columns, the elements of `output` differ, and the two share none unless they are the same
 /// vector and that is allowed.
@@ -58,6 +76,14 @@ void check_apart(const char* call, const VectorInfo& input, const VectorInfo& ou
 /// arguments.hpp, adds check_block_extents.
 void check_vectors(const char* call, const std::string& matrix, std::int64_t unknowns, const VectorInfo& input,
                    const VectorInfo& output, InPlace in_place);
+
+/// If two matrices are both lines of a grid, they are the same lines.
+void check_same_grid(const char* call, const std::string& first_label, const GridLines& first,
+                     const std::string& second_label, const GridLines& second);
+
+/// Both hold equally many copies of the vector of one system, and pass check_apart. Returns how many.
+std::int64_t check_lines(const char* call, const std::string& matrix, std::int64_t systems, const VectorShape& shape,
+                         const VectorInfo& input, const VectorInfo& output);
 
 /// Names the first difference between two geometries whose tables are on the host.
 [[noreturn]] void throw_other_structure(const char* call, const std::string& first_name, const Geometry& first,

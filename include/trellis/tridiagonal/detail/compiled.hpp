@@ -49,6 +49,9 @@ struct Compiled {
   static std::int64_t workspace_size(const Instance& on, const FactorStore& store, std::int64_t columns);
   static void solve(const Instance& on, const FactorsAccess& lu, Transpose transpose,
                     const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x, std::span<Scalar> workspace);
+  /// The vectors are those of a batch of so many copies of the one system.
+  static void solve_each(const Instance& on, const FactorsAccess& lu, Transpose transpose, std::int64_t lines,
+                         const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x);
 
   static void refine(const Instance& on, const FactorsAccess& lu, const MatrixAccess<Scalar>& A, Transpose transpose,
                      const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
@@ -66,6 +69,10 @@ struct Compiled {
 
   static void multiply(const Instance& on, const MatrixAccess<Scalar>& A, std::int64_t unknowns,
                        const VectorAccess<const Scalar>& x, const VectorAccess<Scalar>& b);
+
+  /// Writes the entries of `from`, or else `value` if there is one, to the blocks of `to`.
+  static void copy(const Instance& on, const Geometry& on_host, const MatrixAccess<Scalar>& to,
+                   const MatrixAccess<Scalar>& from, const Scalar* value);
 };
 
 }  // namespace trellis::detail

@@ -9,73 +9,22 @@
 #include <cstdint>
 
 #include <trellis/ragged/detail/aliasing.hpp>
-#include <trellis/ragged/detail/launch.hpp>
 #include <trellis/ragged/detail/memory.hpp>
+#include <trellis/tridiagonal/arguments.hpp>
+#include <trellis/tridiagonal/detail/compiled.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
 namespace trellis::detail {
 
-template <class Matrix>
-KOKKOS_INLINE_FUNCTION typename Matrix::block_type block_beside(const Matrix& A, std::int64_t s, std::int64_t i,
-                                                                int side) {
-  return side < 0 ? A.lower(s, i) : side == 0 ? A.diagonal(s, i) : A.upper(s, i);
-}
-
-template <class Matrix>
-struct EntriesOf {
-  Matrix A;
-
-  KOKKOS_FUNCTION typename Matrix::block_type block(std::int64_t s, std::int64_t i, int side) const {
-    return block_beside(A, s, i, side);
-  }
-};
-
-template <class Scalar>
-struct OneValue {
-  Scalar value;
-
-  KOKKOS_FUNCTION const OneValue& block(std::int64_t /*s*/, std::int64_t /*i*/, int /*side*/) const { return *this; }
-  KOKKOS_FUNCTION Scalar operator()(int /*r*/, int /*c*/) const { return value; }
-};
-
-/// `lanes` work items share the rows of a block row.
-template <class To, class Source>
-struct SetBlockRow {
-  To to;
-  Source source;
-  int lanes;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
-    const auto& rows = to.structure().impl_shapes().rows;
-    const std::int64_t block_row = item / lanes;
-    std::int64_t s = 0;
-    for (std::int64_t count = rows.num_blocks(); count > 1; count -= count / 2) {
-      s += rows.offset(s + count / 2) <= block_row ? count / 2 : 0;
-    }
-    const std::int64_t i = block_row - rows.offset(s);
-    for (int side = -1; side <= 1; ++side) {
-      const auto target = block_beside(to, s, i, side);
-      const auto from = source.block(s, i, side);
-      for (int c = 0; c < target.extent_int(1); ++c) {
-        for (auto r = static_cast<int>(item % lanes); r < target.extent_int(0); r += lanes) target(r, c) = from(r, c);
-      }
-    }
-  }
-};
-
-/// Ordered on `exec`, or between fences if that cannot reach `to`. What reaches `to` must reach `source`.
-template <class Exec, class To, class Source>
-void set_blocks(const Exec& exec, const To& to, const Source& source) {
+/// Copies `from`, or else `value` if there is one. Ordered on `exec`, or between fences if that cannot reach `to`. What
+/// reaches `to` must reach `from`.
+template <class Exec, class To, class From>
+void set_blocks(const Exec& exec, const To& to, const From& from, const typename To::value_type* value = nullptr) {
   static_assert(!std::same_as<typename To::array_layout, LayoutWrappedConst>,
                 "trellis::deep_copy: the destination wraps const arrays");
-  using Space = typename To::memory_space;
-  const std::int64_t block_rows = to.structure().impl_shapes().rows.size();
-  if (block_rows == 0) return;
-  run_near<Space>(exec, [&]<class Near>(const Near& near) {
-    constexpr std::int64_t most_lanes = is_host_space<Near> ? 1 : 256;
-    const auto lanes =
-        static_cast<int>(std::clamp<std::int64_t>(to.structure().num_unknowns() / block_rows, 1, most_lanes));
-    range_for("trellis::deep_copy::matrix", near, block_rows * lanes, SetBlockRow<To, Source>{to, source, lanes});
+  run_near<typename To::memory_space>(exec, [&](const auto& near) {
+    Compiled<typename To::value_type>::copy(KokkosInstance(near, entries_read(to.structure())),
+                                            host_geometry_of(to.structure()), access_to(to), access_to(from), value);
   });
 }
 

@@ -45,8 +45,10 @@ struct FactorState {
 
   template <class Other>
   void check_matrix(const char* call, const std::string& matrix, const Structure<Other>& its_structure) const {
-    check_same_structure(call, "matrix \"" + matrix + '"', its_structure, "the factorization of \"" + label + '"',
-                         on_host);
+    if (its_structure != on_host)
+      check_same_structure(call, "matrix \"" + matrix + '"', its_structure, "the factorization of \"" + label + '"',
+                           on_host);
+    check_same_grid(call, matrix, its_structure.impl_shapes().grid, label, on_host.impl_shapes().grid);
   }
 
   void check_workspace_columns(const char* call, std::int64_t columns) const {

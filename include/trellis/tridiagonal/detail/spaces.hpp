@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <concepts>
+#include <limits>
 
 #include <trellis/tridiagonal/detail/default_environment.hpp>
 #include <trellis/tridiagonal/detail/instance.hpp>
@@ -29,7 +30,8 @@ class KokkosInstance final : public Instance {
                 "trellis: the solver runs on the default execution space, the default host one and Kokkos::Serial");
 
  public:
-  explicit KokkosInstance(const Exec& exec);
+  /// A call that reads few `entries` of a matrix, counted once for each column of b, wakes no other thread.
+  explicit KokkosInstance(const Exec& exec, double entries = std::numeric_limits<double>::max());
 
   const Exec& exec() const { return exec_; }
 
@@ -40,6 +42,7 @@ class KokkosInstance final : public Instance {
 
  private:
   const Exec& exec_;
+  bool is_small_ = false;
   DefaultEnvironment environment_;
 };
 

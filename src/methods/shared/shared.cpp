@@ -1,0 +1,76 @@
+#include "methods/shared/shared.hpp"
+
+#include <utility>
+
+#include "methods/order.hpp"
+#include "methods/shared/steps.hpp"
+#include "runtime/this_thread.hpp"
+#include "storage/copy.hpp"
+
+namespace trellis::detail {
+
+bool suits_sharing(const Geometry& on_host, const FactorOptions& options) {
+  constexpr int largest_block = 16;
+  constexpr std::int64_t most_unknowns = 1 << 14;
+  const std::int64_t unknowns = count_unknowns(on_host);
+  return on_host.num_systems == 1 && !options.equilibrate && unknowns > 0 && unknowns <= most_unknowns &&
+         largest_block_of(on_host) <= largest_block;
+}
+
+template <class T>
+Shared<T>::Shared(const Instance& on, const Geometries& geometries, Pivoting pivoting, std::unique_ptr<Method<T>> inner)
+    : on_host_(geometries.on_host), pivoting_(pivoting), inner_(std::move(inner)), bands_(on_host_) {
+  carve(on, "trellis::Factorization::shared", allocation_,
+        [&](Carver& carver) { copy_ = bands_.carve<T>(carver, geometries.here); });
+}
+
+template <class T>
+Report Shared<T>::factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) {
+  for (Listed& listed : listed_) listed.is_current = false;
+  copy_blocks<T>(on, "trellis::factor::keep_matrix", on_host_, {copy_, A, false, T{}});
+  Report report = inner_->factor(on, A, label);
+  is_factored_ = report.ok();
+  return report;
+}
+
+template <class T>
+LineSteps<T> Shared<T>::steps_for(const Instance& on, Transpose transpose) const {
+  const std::scoped_lock lock(mutex_);
+  Listed& listed = listed_.at(static_cast<std::size_t>(transpose));
+  if (listed.is_current) return listed.steps;
+
+  const ThisThread host;
+  Allocation memory;
+  MatrixAccess<T> A;
+  carve(host, "", memory, [&](Carver& carver) { A = bands_.carve<T>(carver, on_host_); });
+  on.download(std::span(memory.data.get(), memory.size), allocation_.data.get());  // The two are laid out alike.
+  on.fence();
+  listed.steps = {};
+  if (const auto tables = list_steps(A, pivoting_, transpose)) {
+    carve(on, "trellis::Factorization::steps", listed.allocation, [&](Carver& carver) {
+      listed.steps = {carver.upload(tables->steps), carver.upload(tables->terms), std::ssize(tables->steps),
+                      static_cast<int>(count_unknowns(on_host_))};
+    });
+    on.fence();
+  }
+  listed.is_current = true;
+  return listed.steps;
+}
+
+template <class T>
+bool Shared<T>::solve_lines(const Instance& on, Transpose transpose, const LineJob<T>& job) const {
+  const LineSteps<T> steps = is_factored_ ? steps_for(on, transpose) : LineSteps<T>{};
+  if (steps.count == 0) return false;
+  // The steps are on single unknowns, whatever the blocks were.
+  const Geometry lines{job.lines, {nullptr, steps.unknowns}, {nullptr, 1}};
+  const Kernels<T>& kernels = *choose_kernels<T>(on, {lines}).kernels;
+  const auto values = static_cast<std::size_t>(kernels.lines_scratch(on, steps.unknowns, job.lines));
+  const Allocation scratch =
+      values > 0 ? spare_scratch().take(on, "trellis::solve::scratch", values * sizeof(T)) : Allocation{};
+  kernels.solve_lines(on, steps, job, {reinterpret_cast<T*>(scratch.data.get()), values});
+  return true;
+}
+
+TRELLIS_INSTANTIATE(class Shared)
+
+}  // namespace trellis::detail
