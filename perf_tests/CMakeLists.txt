@@ -56,6 +56,7 @@ elseif(NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
   trellis_bench_peers(LAPACK LAPACK::LAPACK peers/lapack.cpp peers/gbtrf.cpp)
 endif()
 
+add_subdirectory(grids)
 add_subdirectory(ragged)
 if(TARGET Trellis::distributed)
   add_subdirectory(distributed)

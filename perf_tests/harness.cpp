@@ -148,6 +148,15 @@ double Run::time(const Action& action, const Action& restore) {
   return result_->median();
 }
 
+void Run::time_each(int calls, const Action& action, const Action& restore) {
+  time(
+      [&] {
+        for (int call = 0; call < calls; ++call) action();
+      },
+      restore);
+  for (double& seconds : result_->samples) seconds /= calls;
+}
+
 void Run::time_once(const Action& action) { result_->samples.push_back(seconds_of(action)); }
 
 void Run::require(bool right, const std::string& complaint) {

@@ -54,6 +54,9 @@ class Run {
   /// Returns the median, in seconds.
   double time(const Action& action, const Action& restore = {});
 
+  /// The same for an action that is too short to time alone. A run is so many calls, and counts as their mean.
+  void time_each(int calls, const Action& action, const Action& restore);
+
   /// Makes time() settle for one run if that takes longer than `seconds`.
   void repeat_only_below(double seconds) { repeat_below_ = seconds; }
 

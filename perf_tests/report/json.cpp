@@ -101,6 +101,7 @@ void write_json(std::ostream& out, const Summary& summary) {
                       {"skipped_peers", json_array(summary.skipped_peers, json_text)},
                       {"solver", json_array(summary.solver, line_json, indent)},
                       {"comparisons", json_array(summary.comparisons, comparison_json, indent)},
+                      {"grids", json_array(summary.grids, line_json, indent)},
                       {"ragged_view", json_array(summary.container, line_json, indent)},
                       {"benchmarks", json_array(summary.results, result_json, indent)}},
                      "  ")

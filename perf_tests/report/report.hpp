@@ -41,6 +41,7 @@ struct Summary {
   std::vector<std::string> skipped_peers;
   std::vector<Line> solver;     ///< Against the fastest peer.
   std::vector<Line> container;  ///< Against each peer.
+  std::vector<Line> grids;      ///< Likewise.
   std::vector<ComparisonLine> comparisons;
 };
 

@@ -105,7 +105,7 @@ Summary summarize(const Results& results, const std::vector<Case>& cases) {
     works[entry.name] = count_work(entry.batch_to_run());
     scalars.insert(entry.batch.scalar);
   }
-  Summary summary{measure_machine(scalars), results, skipped_peers(), {}, {}, {}};
+  Summary summary{measure_machine(scalars), results, skipped_peers(), {}, {}, {}, {}};
 
   for (const std::string op : {"factor", "solve", "oneshot"}) {
     for (const Case& entry : cases) {
@@ -120,7 +120,8 @@ Summary summarize(const Results& results, const std::vector<Case>& cases) {
   std::set<std::string> seen;
   for (const Result& result : results) {
     if (works.contains(result.subject) || !seen.insert(result.op + "/" + result.subject).second) continue;
-    for (const Line& line : lines_of(results, result.op, result.subject)) summary.container.push_back(line);
+    for (const Line& line : lines_of(results, result.op, result.subject))
+      (result.op == "grid" ? summary.grids : summary.container).push_back(line);
   }
 
   for (Comparison& comparison : standard_comparisons()) {

@@ -39,21 +39,21 @@ void print_table(std::ostream& out, const std::string& title, std::string_view a
 std::string milliseconds(Figure seconds) {
   if (!seconds) return "-";
   const double value = *seconds * 1e3;
-  return fixed(value, value < 1 ? 3 : value < 10 ? 2 : value < 100 ? 1 : 0);
+  return fixed(value, value < 0.1 ? 4 : value < 1 ? 3 : value < 10 ? 2 : value < 100 ? 1 : 0);
 }
 
 std::string times(Figure ratio) { return ratio ? fixed(*ratio, 2) : "-"; }
 std::string percent(Figure share) { return share ? fixed(100 * *share, *share < 0.1 ? 1 : 0) + "%" : "-"; }
 std::string peer_cell(const Line& line) { return line.peer.empty() ? "-" : line.peer; }
 
-void print_container(std::ostream& out, const Summary& summary) {
+void print_against_peers(std::ostream& out, const std::string& topic, const std::vector<Line>& lines) {
   std::vector<Cells> rows;
-  rows.reserve(summary.container.size());
-  for (const Line& line : summary.container) {
+  rows.reserve(lines.size());
+  for (const Line& line : lines) {
     rows.push_back({line.op + "/" + line.subject, milliseconds(line.time), peer_cell(line),
                     milliseconds(line.peer_time), times(line.ratio())});
   }
-  print_table(out, "Ragged view. The ratio is the peer's time over ours.", "lrlrr",
+  print_table(out, topic + ". The ratio is the peer's time over ours.", "lrlrr",
               {"Case", "Trellis ms", "Peer", "Peer ms", "Ratio"}, rows);
 }
 
@@ -109,7 +109,8 @@ void print_solver(std::ostream& out, const Summary& summary) {
 }  // namespace
 
 void print_tables(std::ostream& out, const Summary& summary) {
-  print_container(out, summary);
+  print_against_peers(out, "Ragged view", summary.container);
+  print_against_peers(out, "Grids", summary.grids);
   print_memory(out, summary);
   print_comparisons(out, summary);
   print_machine(out, summary);

@@ -1,0 +1,1 @@
+target_sources(trellis-bench PRIVATE benchmarks.cpp loops.cpp problem.cpp)
