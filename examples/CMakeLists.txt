@@ -30,6 +30,7 @@ trellis_add_solver_example(trellis-quick-start quick_start.cpp)
 trellis_add_solver_example(trellis-steady-populations steady_populations.cpp)
 trellis_add_solver_example(trellis-adi-lines adi_lines.cpp)
 trellis_add_solver_example(trellis-compact-derivative compact_derivative.cpp)
+trellis_add_solver_example(trellis-grid-steps grid_steps.cpp)
 
 add_subdirectory(ragged)
 if(TARGET Trellis::distributed)
