@@ -40,7 +40,7 @@ struct LocateSegments {
 
   Band<T> part(Band<T> band, int index) const {
     band.first_block = {table(2 * index), 0};
-    band.displacement = {.table = table(2 * index + 1)};
+    band.displacement.table = table(2 * index + 1);
     return band;
   }
 };
