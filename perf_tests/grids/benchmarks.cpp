@@ -21,7 +21,7 @@ auto matrix_of(const GridProblem& p) {
 }
 
 Exec one_thread() {
-  return [&]<class Space>(Space all) {
+  return [&]<class Space>(const Space& all) {
     if constexpr (!on_gpu && std::is_constructible_v<Space, int>) {
       return Space(1);
     } else {

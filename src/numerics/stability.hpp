@@ -57,7 +57,7 @@ template <class R, class Value>
 TRELLIS_INLINE auto is_plain_scalar_row(Value multiplier, Value pivot, Value a_diagonal) {
   constexpr R far_from_overflow = largest<R> * static_cast<R>(0x1p-32) / multiplier_limit<R>;
   return both(
-      both(pivot <= R{growth_limit / 4} * a_diagonal, keeps_half<R>(pivot, a_diagonal)),
+      both(pivot <= R{growth_limit} / 4 * a_diagonal, keeps_half<R>(pivot, a_diagonal)),
       both(both(pivot >= 2 * smallest_normal<R>, pivot <= far_from_overflow), multiplier <= multiplier_limit<R>));
 }
 

@@ -218,8 +218,7 @@ class LaneBlocks {
   /// Needs every lane. A last, partial square overlaps the one before it.
   template <int Count>
   TRELLIS_INLINE void scatter_adjacent(Index offset, const V* values) const {
-    TRELLIS_UNROLL
-    for (int start = 0; start < Count; start += lanes) {
+    _Pragma("GCC unroll 4") for (int start = 0; start < Count; start += lanes) {
       const int first = std::min(start, Count - lanes);
       Array<V, lanes> square;
       TRELLIS_UNROLL

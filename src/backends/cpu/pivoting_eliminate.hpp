@@ -80,7 +80,8 @@ class LanePivoting {
   }
 
   /// Block j of a band that has `count`, into one of the three places of a block row.
-  TRELLIS_INLINE void load_block(const LaneBlocks<const T>& band, Index j, Index count, Row& row, int place, T absent) {
+  __attribute__((noinline)) void load_block(const LaneBlocks<const T>& band, Index j, Index count, Row& row, int place,
+                                            T absent) {
     V* const block = row.column(place * N);
     if (j < count) {
       band.template gather_block<N>(j, block, absent);
@@ -145,9 +146,9 @@ class LanePivoting {
   TRELLIS_INLINE void eliminate_column(Row& top, int k) {
     const V inverse = top.inverse_pivots[k];
     const auto eliminate = [&](V* row) TRELLIS_INLINE_LAMBDA {
-      const V l = row[k * N] *= inverse;
+      const V l = row[Index{k} * N] *= inverse;
       TRELLIS_UNROLL
-      for (int c = k + 1; c < N; ++c) row[c * N] -= l * top.column(c)[k];
+      for (int c = k + 1; c < N; ++c) row[Index{c} * N] -= l * top.column(c)[k];
     };
     for_range<unrolled>(k + 1, N, 1, [&](int r) TRELLIS_INLINE_LAMBDA { eliminate(top.entry + r); });
     for_range<unrolled>(0, N, 1, [&](int r) TRELLIS_INLINE_LAMBDA { eliminate(below.entry + r); });
