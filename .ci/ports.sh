@@ -40,8 +40,11 @@ check_installed_program() {
 # check_processors BUILD_DIR PREFIX
 check_processors() {
   check_sealed "$1"
-  TRELLIS_MAX_ISA=sse2 TRELLIS_TEST_VECTORS=SSE2 "$1/bin/$solver_tests" --gtest_brief=1
-  TRELLIS_MAX_ISA=avx2 "$1/bin/$solver_tests" --gtest_brief=1
+  local program
+  for program in $solver_tests trellis-grid-tests; do
+    TRELLIS_MAX_ISA=sse2 TRELLIS_TEST_VECTORS=SSE2 "$1/bin/$program" --gtest_brief=1
+    TRELLIS_MAX_ISA=avx2 "$1/bin/$program" --gtest_brief=1
+  done
   on_older_processors "$1/bin/$solver_tests" --gtest_brief=1 '--gtest_filter=KernelSizes*/double:Backends*'
   check_installed_program "$2"
 }
