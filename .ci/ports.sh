@@ -134,11 +134,8 @@ compiler_of() { sed -n 's/^set(Kokkos_CXX_COMPILER "\(.*\)")$/\1/p' "$1"/lib*/cm
 
 stage_threads() {
   is_given TRELLIS_KOKKOS_THREADS || return 0
-  require cmake ninja-build ccache libcli11-dev libgtest-dev
-  work=$ports/threads
-  # As .ci/run's build where it matters, so that ccache serves the files that do not see Kokkos.
-  cmake --preset release -B "$work" -DKokkos_ROOT="$TRELLIS_KOKKOS_THREADS" -DTRELLIS_WERROR=ON -DTRELLIS_BUILD_TESTS=ON \
-    -DTRELLIS_BUILD_BENCHMARKS=OFF -DTRELLIS_BUILD_DISTRIBUTED=OFF -DTRELLIS_BUILD_EXAMPLES=OFF
+  configure_port threads -DKokkos_ROOT="$TRELLIS_KOKKOS_THREADS" -DCMAKE_CXX_FLAGS=-O1 -DTRELLIS_NATIVE_ARCH=ON \
+    -DTRELLIS_BUILD_EXAMPLES=OFF
   build_port all
   KOKKOS_NUM_THREADS=2 run_port_tests # One at a time, since its threads spin while they wait.
 }
