@@ -48,7 +48,7 @@ elseif(trellis_device STREQUAL "HIP")
 endif()
 
 # The longest compilations come first.
-trellis_add_part(trellis_api KOKKOS api/compiled.cpp steady_state/steady_state.cpp)
+trellis_add_part(trellis_api KOKKOS operations/measures.cpp api/compiled.cpp steady_state/steady_state.cpp)
 trellis_add_part(trellis_portable KOKKOS backends/portable/examine.cpp backends/portable/kernels.cpp
                  backends/portable/lines.cpp)
 trellis_add_part(trellis_runtime KOKKOS runtime/kokkos_instance.cpp)
@@ -58,7 +58,7 @@ trellis_add_part(
   methods/method.cpp
   methods/direct/direct.cpp
   methods/direct/stage.cpp
-  methods/equilibrated/equilibrated.cpp
+  methods/equilibrated/scales.cpp
   methods/partitioned/levels.cpp
   methods/partitioned/reduction.cpp
   methods/partitioned/scalar_levels.cpp

@@ -2,6 +2,7 @@
 
 // Block-tridiagonal systems that span MPI ranks. Link Trellis::distributed.
 
+#include <trellis/distributed/backward_error.hpp>
 #include <trellis/distributed/copy.hpp>
 #include <trellis/distributed/factorization.hpp>
 #include <trellis/distributed/matrix.hpp>
@@ -9,4 +10,5 @@
 #include <trellis/distributed/options.hpp>
 #include <trellis/distributed/solve.hpp>
 #include <trellis/distributed/structure.hpp>
+#include <trellis/distributed/wrap.hpp>
 #include <trellis/tridiagonal.hpp>

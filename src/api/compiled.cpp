@@ -3,12 +3,9 @@
 #include <trellis/tridiagonal/detail/compiled.hpp>
 
 #include "api/kernel_scalar.hpp"
-#include "methods/shared/shared.hpp"
-#include "operations/backward_error.hpp"
-#include "operations/condition.hpp"
-#include "operations/determinant.hpp"
+#include "methods/shared/entries.hpp"
+#include "operations/measures.hpp"
 #include "operations/multiply.hpp"
-#include "operations/refinement.hpp"
 #include "operations/solve_each.hpp"
 #include "storage/copy.hpp"
 
@@ -29,10 +26,7 @@ std::string describe(const FactorStore& store) { return store.describe(); }
 template <class Scalar>
 std::shared_ptr<FactorStore> Compiled<Scalar>::prepare(const Instance& on, const Geometries& geometries,
                                                        Outcome* outcomes, const FactorOptions& options) {
-  using T = KernelScalar<Scalar>;
-  auto method = make_method<T>(on, geometries, outcomes, options);
-  if (!suits_sharing(geometries.on_host, options)) return method;
-  return std::make_shared<Shared<T>>(on, geometries, options.pivoting, std::move(method));
+  return make_sharing_method<KernelScalar<Scalar>>(on, geometries, outcomes, options);
 }
 
 template <class Scalar>
@@ -66,30 +60,27 @@ template <class Scalar>
 void Compiled<Scalar>::refine(const Instance& on, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
                               Transpose transpose, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
                               BackwardError<RealType<Scalar>>* errors) {
-  Refinement<KernelScalar<Scalar>>(factored<Scalar>(on, lu), {for_kernels(A), transpose, for_kernels(b)},
-                                   for_kernels(x))
-      .run(errors);
+  detail::refine(factored<Scalar>(on, lu), {for_kernels(A), transpose, for_kernels(b)}, for_kernels(x), errors);
 }
 
 template <class Scalar>
 void Compiled<Scalar>::reciprocal_condition(const Instance& on, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
                                             RealType<Scalar>* estimates) {
-  ConditionEstimator<KernelScalar<Scalar>>(factored<Scalar>(on, lu)).run(for_kernels(A), estimates);
+  reciprocal_conditions(factored<Scalar>(on, lu), for_kernels(A), estimates);
 }
 
 template <class Scalar>
 void Compiled<Scalar>::log_determinant(const Instance& on, const FactorsAccess& lu,
                                        LogDeterminant<Scalar>* determinants) {
-  using T = KernelScalar<Scalar>;
-  log_determinants(on, static_cast<const Method<T>&>(lu.store), lu.geometries.on_host.num_systems, lu.outcomes,
-                   reinterpret_cast<LogDeterminant<T>*>(determinants));
+  log_determinants(factored<Scalar>(on, lu), reinterpret_cast<LogDeterminant<KernelScalar<Scalar>>*>(determinants));
 }
 
 template <class Scalar>
 void Compiled<Scalar>::backward_error(const Instance& on, const Geometries& geometries, const MatrixAccess<Scalar>& A,
                                       Transpose transpose, const VectorAccess<const Scalar>& b,
                                       const VectorAccess<const Scalar>& x, BackwardError<RealType<Scalar>>* errors) {
-  backward_errors(on, geometries, {for_kernels(A), transpose, for_kernels(b)}, for_kernels(x), errors);
+  backward_errors(on, one_rank<KernelScalar<Scalar>>(), geometries, {for_kernels(A), transpose, for_kernels(b)},
+                  for_kernels(x), errors);
 }
 
 template <class Scalar>

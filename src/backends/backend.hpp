@@ -11,6 +11,7 @@
 #include <trellis/tridiagonal/detail/instance.hpp>
 
 #include "storage/factors.hpp"
+#include "storage/last_row.hpp"
 #include "storage/line_steps.hpp"
 #include "storage/plan.hpp"
 
@@ -31,7 +32,8 @@ struct Request {
   }
 };
 
-/// A backward sweep alone continues from what a forward one left in x, and is for Format::block_rows only.
+/// A backward sweep alone continues from what a forward one left in x, and is for factors without pivots: block
+/// rows anywhere, and packs on the host.
 enum class Sweep : std::uint8_t { both, forward, backward };
 
 /// A solve with A or its plain transpose, for at least one column. x may be b.
@@ -93,6 +95,24 @@ class Kernels {
   /// Writes the pivots of the scheduled systems, each negated if its step exchanged rows, so that their product is the
   /// determinant. Those of a system that failed or was rejected mean nothing.
   virtual void pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const = 0;
+
+  /// For accepted factors without pivots, on the calling thread of the host. Subtracts L_m,m-1 U_m-1,m of the last
+  /// block row m from S, and makes its diagonal factors the identity. A forward sweep then leaves the right-hand side
+  /// for S in that block row, and a backward sweep starts from the solution put there.
+  virtual void reopen_last_row(const Factors<T>& factors, std::int64_t position, const Block<T>& S) const {
+    reopen_last_block_row(factors, position, S);
+  }
+
+  /// The scratch for `solve_spikes`, if the family has it.
+  virtual std::optional<std::int64_t> spikes_scratch(const Instance& /*on*/, const Plan& /*plan*/,
+                                                     std::int64_t /*columns*/) const {
+    return {};
+  }
+
+  /// A plain `solve` in place, for contiguous columns that count as zero except in each system's first and last block
+  /// rows. From `first_late` on they count as zero before the last.
+  virtual void solve_spikes(const Instance& /*on*/, const Factors<T>& /*factors*/, const VectorAccess<T>& /*V*/,
+                            std::int64_t /*first_late*/, std::span<T> /*scratch*/) const {}
 
   /// The scratch for `solve_fused`, if the family has that pass for this plan. It pivots no empty system.
   virtual std::optional<std::int64_t> fused_scratch(const Instance& /*on*/, const Plan& /*plan*/, Pass /*pass*/) const {

@@ -102,8 +102,7 @@ struct Chain {
 template <class T>
 TRELLIS_INLINE Block<const T> given_block(const RangeAccess<T>& A, const Piece& piece, std::int64_t i, std::int64_t j) {
   const Geometry& local = A.local.geometry;
-  if (j > 0 && j <= local.rows(piece.system)) return A.local.block(piece.system, i - 1, j - 1);
-  return (j == 0 ? A.before : A.after).block(piece.system, piece.size(local, i), piece.size(local, j));
+  return A.beside(piece.system, i - 1, static_cast<int>(j - i), piece.size(local, i), piece.size(local, j));
 }
 
 /// Copies the rank's own block rows, and finds the first that is not finite.

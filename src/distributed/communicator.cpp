@@ -86,6 +86,10 @@ void free_duplicate(MPI_Comm& comm) {
 
 }  // namespace
 
+void throw_disagreement(const char* call, const char* name, std::int64_t least, std::int64_t greatest) {
+  throw_invalid_argument(call, name, " is ", least, " on one rank and ", greatest, " on another");
+}
+
 struct Channel {
   explicit Channel(MPI_Comm duplicate) : comm(duplicate) {}
   Channel(const Channel&) = delete;
@@ -188,7 +192,14 @@ bool Communicator::agree(const char* call, const Trouble& trouble, std::initiali
   least[no_flag] = flag ? 0 : 1;
   offer(the_call, fingerprint(call));
   offer(the_structure, structure_);
-  for (std::size_t k = 0; k < values.size(); ++k) offer(the_values + 2 * k, values.begin()[k].value);
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const Common& common = values.begin()[k];
+    offer(the_values + 2 * k, common.value);
+    if (!common.is_flag) continue;
+    // The first rank on which it is set, and the first on which it is not.
+    least[the_values + 2 * k] = common.value != 0 ? rank_ : size_;
+    least[the_values + 2 * k + 1] = common.value != 0 ? size_ : rank_;
+  }
 
   if (channel_) ++channel_->agreements;
   ++counts_.collectives;
@@ -203,11 +214,12 @@ bool Communicator::agree(const char* call, const Trouble& trouble, std::initiali
   }
   if (least[first_in_trouble] < size_) throw_trouble_of(static_cast<int>(least[first_in_trouble]), call, trouble);
   for (std::size_t k = 0; k < values.size(); ++k) {
-    const std::int64_t low = least[the_values + 2 * k];
-    const std::int64_t high = ~least[the_values + 2 * k + 1];
-    if (low != high) {
-      throw_invalid_argument(call, values.begin()[k].name, " is ", low, " on one rank and ", high, " on another");
-    }
+    const Common& common = values.begin()[k];
+    const std::int64_t first = least[the_values + 2 * k];
+    const std::int64_t second = least[the_values + 2 * k + 1];
+    if (common.is_flag && first < size_ && second < size_)
+      throw_invalid_argument(call, "on rank ", first, ": ", common.name, ", but not on rank ", second);
+    if (!common.is_flag && first != ~second) throw_disagreement(call, common.name, first, ~second);
   }
   return least[no_flag] == 0;
 }

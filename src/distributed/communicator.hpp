@@ -37,6 +37,8 @@ class Trouble {
   std::exception_ptr error_;
 };
 
+[[noreturn]] void throw_disagreement(const char* call, const char* name, std::int64_t least, std::int64_t greatest);
+
 struct Transfer {
   int rank;
   std::span<std::byte> data;

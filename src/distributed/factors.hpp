@@ -1,10 +1,8 @@
 #pragma once
 
-// The control flow across ranks: try the tree, agree on the systems that any rank rejected, and pivot for those. A
-// communicator of one rank gets the one-node solver.
+// The control flow on several ranks: try the tree, agree on the systems that any rank rejected, and pivot for those.
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -12,111 +10,146 @@
 #include <string>
 #include <vector>
 
-#include "distributed/pipeline.hpp"
+#include "distributed/method.hpp"
+#include "distributed/pivoting_path.hpp"
 #include "distributed/tree.hpp"
 #include "methods/order.hpp"
+#include "methods/shared/shared.hpp"
 #include "runtime/for_each.hpp"
 
 namespace trellis::detail::ranks {
 
+/// Pivoting in natural order is not safe for rings. Many systems of one size spread evenly over the ranks, and there
+/// get the tuned kernels.
+inline bool collects(const Ranges& ranges) {
+  constexpr int fewest_for_each_rank = 4;
+  const Node& all = ranges.own;
+  return ranges.periodic || (std::ssize(all) >= std::int64_t{fewest_for_each_rank} * ranges.communicator.size() &&
+                             std::ranges::all_of(all, [&](const Stretch& one) {
+                               return one.global_unknowns == all.front().global_unknowns;
+                             }));
+}
+
+inline bool shares_lines(const Ranges& ranges, const FactorOptions& options) {
+  const Node& all = ranges.own;
+  return all.size() == 1 &&
+         suits_sharing({1, {nullptr, all[0].global_rows}, {nullptr, all[0].global_largest_block}}, options);
+}
+
 template <class T>
-class SpreadFactors final : public Solvable<T> {
+struct ResetPivoted {
+  const Outcome* outcomes;
+  Determinant<T>* by_system;
+
+  TRELLIS_INLINE void operator()(std::int64_t s) const {
+    if (outcomes[s].pivoted) by_system[s] = {};
+  }
+};
+
+template <class T>
+class SpreadFactors final : public SpreadMethod<T> {
  public:
-  /// Allocates all that the first attempt needs. It does not communicate.
   SpreadFactors(const Instance& on, Ranges& ranges, const Geometries& local, Outcome* outcomes,
-                const FactorOptions& options)
-      : ranges_(ranges), local_(local.here), outcomes_(outcomes), pipeline_(ranges, local) {
-    if (ranges.communicator.size() == 1) {
-      alone_ = make_method<T>(on, local, outcomes, options);
-      return;
-    }
-    rejected_.assign(ranges.own.size(), 1);
-    verdicts_.resize(ranges.own.size() + 1);
+                const FactorOptions& options, Keeping keeping)
+      : ranges_(ranges),
+        systems_(local.on_host.num_systems),
+        outcomes_(outcomes),
+        pivoting_(collects(ranges) ? make_collector<T>(ranges, local) : make_pipeline<T>(ranges, local, outcomes)),
+        rejected_(ranges.own.size(), 1),
+        verdicts_(ranges.own.size() + 1),
+        found_(ranges.own.size()) {
     if (options.pivoting == Pivoting::always) return;
-    const Order order = order_for<T>(on, local, options);
-    const bool is_long = options.partitioning != Partitioning::never && longest_of(local.on_host) > long_segment_length;
-    tree_ = std::make_unique<Tree<T>>(on, ranges, local, is_long || order == Order::segments);
+    const bool shares = keeping == Keeping::for_later && shares_lines(ranges, options);
+    tree_ = std::make_unique<Tree<T>>(on, ranges, local,
+                                      TreeOptions{order_for<T>(on, local, options) == Order::segments,
+                                                  options.partitioning != Partitioning::never, shares});
+    if (shares) lines_ = std::make_unique<SharedLines<T>>(on, ranges, local.here, tree_->line_levels());
   }
 
   WorkspaceNeeds needs() const override {
-    if (alone_) return alone_->needs();
-    WorkspaceNeeds all = tree_ ? tree_->needs() : WorkspaceNeeds{};
-    all.rows += pipeline_.scratch_rows();
-    return all;
+    const WorkspaceNeeds first = tree_ ? tree_->needs() : WorkspaceNeeds{};
+    const WorkspaceNeeds second = pivoting_->needs();
+    return {std::max(first.largest_block, second.largest_block), first.rows + second.rows};
   }
 
   void reserve(const Instance& on, std::int64_t columns) const override {
-    const std::int64_t rows = std::max(tree_ ? tree_->message_rows() : 0, pipeline_.message_rows());
-    ranges_.communicator.reserve(&on, static_cast<std::size_t>(rows * columns) * sizeof(T));
+    if (tree_) ranges_.communicator.reserve(&on, static_cast<std::size_t>(tree_->message_rows() * columns) * sizeof(T));
+    pivoting_->reserve(on, columns);
   }
 
   std::string describe() const override {
-    if (alone_) return alone_->describe();
-    return (tree_ ? section("across ranks, each reduced to its ends", tree_->describe()) : "") +
-           concatenate(pipeline_.count(), " systems with pivots, from rank to rank, by the portable steps\n");
+    return (tree_ ? tree_->describe() : "") +
+           (pivoted_ > 0 ? section(concatenate(pivoted_, " systems with pivots"), pivoting_->describe()) : "");
   }
 
-  Report factor(const Instance& on, const char* call, const RangeAccess<T>& A, const std::string& label) {
-    Communicator& communicator = ranges_.communicator;
+  SharedLines<T>* shared_lines() const override { return pivoted_ == 0 ? lines_.get() : nullptr; }
+
+  Report factor(const Instance& on, const char* call, const RangeAccess<T>& A, const std::string& label) override {
     Report report;
-    if (alone_) {
-      communicator.together(call, {}, [&] { report = alone_->factor(on, A.local, label); });
-      return report;
-    }
     Trouble trouble;
+    pivoted_ = 0;
     trouble.attempt([&] {
-      pipeline_.clear();
-      report = Report(label, local_.num_systems);
-      fill(on, "trellis::distributed::outcomes", outcomes_, local_.num_systems, Outcome{});
+      report = Report(label, systems_);
+      if (!std::exchange(are_outcomes_plain_, true))
+        fill(on, "trellis::distributed::outcomes", outcomes_, systems_, Outcome{});
+      if (lines_) lines_->keep(on, A.local);
     });
     if (tree_) tree_->factor(on, A, rejected_, trouble);
+    // The blocks of so short a ring fall on each other, and may cancel.
+    for (std::size_t s = 0; s < rejected_.size() && ranges_.periodic; ++s) {
+      if (ranges_.own[s].global_rows <= 2 && ranges_.own[s].global_unknowns > 0) rejected_[s] = 1;
+    }
     const bool needs_more = std::ranges::any_of(rejected_, [](int flag) { return flag != 0; });
-    return communicator.agree(call, trouble, {}, needs_more) ? pivot(on, call, A, label) : report;
+    return ranges_.communicator.agree(call, trouble, {}, needs_more) ? pivot(on, call, A, label) : report;
   }
 
   void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> scratch) const override {
-    if (alone_) return alone_->solve(on, transposed, b, x, scratch);
-    if (pipeline_.count() == 0) {
-      if (tree_) tree_->solve(on, transposed, b, x, scratch);
-      return;
-    }
     // The tree overwrites all of x, so the systems that pivot read b before it and write x after it.
-    const ChainVectors<T> pivoted = pipeline_.solve(on, outcomes_, transposed, b, scratch);
-    if (pipeline_.count() < local_.num_systems) tree_->solve(on, transposed, b, x, scratch);
-    pipeline_.store(on, pivoted, x);
+    if (pivoted_ > 0) pivoting_->solve(on, transposed, b, scratch);
+    const std::int64_t kept = pivoted_ > 0 ? pivoting_->needs().rows * b.columns : 0;
+    if (pivoted_ < systems_) tree_->solve(on, transposed, b, x, scratch.subspan(static_cast<std::size_t>(kept)));
+    if (pivoted_ > 0) pivoting_->store(on, scratch, x);
+  }
+
+  void determinants(const Instance& on, Determinant<T>* by_system) const override {
+    fill(on, "trellis::determinants", by_system, systems_, Determinant<T>{});
+    if (pivoted_ < systems_) tree_->multiply_determinants(on, by_system);
+    if (pivoted_ == 0) return;
+    for_each(on, "trellis::determinants", systems_, ResetPivoted<T>{outcomes_, by_system});
+    pivoting_->determinants(on, by_system);
   }
 
  private:
   Report pivot(const Instance& on, const char* call, const RangeAccess<T>& A, const std::string& label) {
-    Communicator& communicator = ranges_.communicator;
     // Negated, so that one reduction finds the greatest of each.
     std::ranges::transform(rejected_, verdicts_.begin(), std::negate<>());
-    verdicts_.back() = -Pipeline<T>::smallest_wave(on);
-    communicator.minimize(verdicts_);
-    std::vector<Outcome> outcomes;
-    communicator.together(call, {}, [&] {
-      for (std::size_t s = 0; s < rejected_.size(); ++s) outcomes.push_back({Status::ok, verdicts_[s] != 0});
-      pipeline_.prepare(on, outcomes, -verdicts_.back());
-    });
-    pipeline_.factor(on, A, outcomes);
+    verdicts_.back() = -on.units();
+    ranges_.communicator.minimize(verdicts_);
+    for (std::size_t s = 0; s < found_.size(); ++s) found_[s] = {Status::ok, verdicts_[s] != 0};
+    pivoting_->factor(on, call, A, found_, -verdicts_.back());
     Report report;
-    communicator.together(call, {}, [&] {
-      on.upload(outcomes_, outcomes);
+    are_outcomes_plain_ = false;
+    ranges_.communicator.together(call, {}, [&] {
+      on.upload(outcomes_, found_);
       on.fence();
-      report = Report(label, std::move(outcomes));
+      report = Report(label, found_);
     });
+    pivoted_ = report.num_pivoted();
     return report;
   }
 
   Ranges& ranges_;
-  Geometry local_;
+  std::int64_t systems_;
   Outcome* outcomes_;
-  std::unique_ptr<Method<T>> alone_;
   std::unique_ptr<Tree<T>> tree_;  // null with Pivoting::always
-  Pipeline<T> pipeline_;
+  std::unique_ptr<SharedLines<T>> lines_;
+  std::unique_ptr<PivotingPath<T>> pivoting_;
   std::vector<int> rejected_;           // by this rank
-  std::vector<std::int64_t> verdicts_;  // of all ranks: one for each system, and then the size of a wave
+  std::vector<std::int64_t> verdicts_;  // of all ranks: one for each system, and then the most units
+  std::vector<Outcome> found_;
+  std::int64_t pivoted_ = 0;
+  bool are_outcomes_plain_ = false;
 };
 
 }  // namespace trellis::detail::ranks

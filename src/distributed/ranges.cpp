@@ -2,6 +2,7 @@
 
 #include "distributed/ranges.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <span>
 #include <trellis/detail/error.hpp>
@@ -15,12 +16,15 @@ constexpr std::int64_t largest_int = std::numeric_limits<int>::max();
 void lay_out_tree(Ranges& ranges, const Geometry& local) {
   const int rank = ranges.communicator.rank();
   const auto systems = static_cast<std::size_t>(local.num_systems);
+  ranges.periodic = local.periodic;
   ranges.own.reserve(systems);
   for (std::int64_t s = 0; s < local.num_systems; ++s) {
     Stretch& own = ranges.own.emplace_back();
     own.rows = local.rows(s);
     if (own.rows == 0) continue;
     own.unknowns = local.unknowns(s);
+    for (std::int64_t i = 0; i < (local.has_common_size() ? 1 : own.rows); ++i)
+      own.largest_block = std::max<std::int64_t>(own.largest_block, local.size(s, i));
     own.first = {local.size(s, 0), rank};
     own.last = {local.size(s, own.rows - 1), rank};
   }
@@ -33,12 +37,15 @@ void lay_out_tree(Ranges& ranges, const Geometry& local) {
       ranges.joins.push_back({static_cast<int>(rank + stride), Node(systems), Node(systems)});
     }
   }
-  ranges.communicator.reserve(nullptr, systems * sizeof(Stretch));
+  constexpr std::size_t most_combined = 32 << 10;  // At this length, latency is a small part of a message's time.
+  ranges.combined.resize(2 * most_combined);
+  ranges.communicator.reserve(nullptr, std::max(systems * sizeof(Stretch), most_combined));
 }
 
 void unite(Stretch& both, const Stretch& left, const Stretch& right) {
   both.rows = left.rows + right.rows;
   both.unknowns = left.unknowns + right.unknowns;
+  both.largest_block = std::max(left.largest_block, right.largest_block);
   both.first = left.rows > 0 ? left.first : right.first;
   both.last = right.rows > 0 ? right.last : left.last;
 }
@@ -46,10 +53,13 @@ void unite(Stretch& both, const Stretch& left, const Stretch& right) {
 void place_halves(const Stretch& both, Stretch& left, Stretch& right) {
   left.global_rows = right.global_rows = both.global_rows;
   left.global_unknowns = right.global_unknowns = both.global_unknowns;
+  left.global_largest_block = right.global_largest_block = both.global_largest_block;
   left.first_row = both.first_row;
+  left.first_unknown = both.first_unknown;
   left.before = both.before;
   left.after = right.rows > 0 ? right.first : both.after;
   right.first_row = both.first_row + left.rows;
+  right.first_unknown = both.first_unknown + left.unknowns;
   right.before = left.rows > 0 ? left.last : both.before;
   right.after = both.after;
 }
@@ -69,6 +79,9 @@ void survey(Ranges& ranges) {
     for (Stretch& whole : top) {
       whole.global_rows = whole.rows;
       whole.global_unknowns = whole.unknowns;
+      whole.global_largest_block = whole.largest_block;
+      whole.before = ranges.periodic ? whole.last : Edge{};
+      whole.after = ranges.periodic ? whole.first : Edge{};
     }
   }
   for (std::size_t k = ranges.joins.size(); k-- > 0;) {
@@ -110,14 +123,15 @@ void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
                              largest_int);
     }
     local = describe();
-    if (local.periodic) throw_invalid_argument(structure_call, "periodic systems cannot span ranks");
     ranges = std::make_shared<Ranges>(std::move(duplicate));
     lay_out_tree(*ranges, local);
   });
   // NOLINTNEXTLINE(bugprone-use-after-move): it has been moved only if there are ranges.
   Communicator& ours = ranges ? ranges->communicator : duplicate;
   ours.open(structure_call, communicator, trouble,
-            {{"the number of systems", local.num_systems}, {"largest_message", options.largest_message}});
+            {{"the number of systems", local.num_systems},
+             {"largest_message", options.largest_message},
+             Common::flag("the systems are periodic", local.periodic)});
   survey(*ranges);
   ours.together(structure_call, {}, [&] { keep(ranges, placement_of(ranges->own)); });
 }

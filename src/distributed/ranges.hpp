@@ -3,12 +3,15 @@
 // The ranks form a binary tree. In round k a rank whose number is an odd multiple of 2^k hands what it has gathered to
 // the rank 2^k below, so every node stands for consecutive ranks, and rank 0 ends with all.
 
+#include <any>
 #include <cstdint>
+#include <memory>
 #include <trellis/distributed/detail/ranges.hpp>
 #include <utility>
 #include <vector>
 
 #include "distributed/communicator.hpp"
+#include "distributed/holdings.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -25,11 +28,14 @@ struct Edge {
 struct Stretch {
   std::int64_t rows = 0;
   std::int64_t unknowns = 0;
+  std::int64_t largest_block = 0;
   Edge first;
   Edge last;
   std::int64_t first_row = 0;
+  std::int64_t first_unknown = 0;
   std::int64_t global_rows = 0;
   std::int64_t global_unknowns = 0;
+  std::int64_t global_largest_block = 0;
   Edge before;
   Edge after;
 
@@ -38,6 +44,10 @@ struct Stretch {
 
 /// By system.
 using Node = std::vector<Stretch>;
+
+inline bool is_uniform(const Geometry& geometry) {
+  return geometry.has_common_size() && geometry.first_row.table == nullptr;
+}
 
 /// A round in which this rank receives.
 struct Join {
@@ -51,9 +61,16 @@ class Ranges {
   explicit Ranges(Communicator&& its_communicator) : communicator(std::move(its_communicator)) {}
 
   Communicator communicator;
+  bool periodic = false;
   Node own;
   std::vector<Join> joins;
-  int parent = -1;  ///< The rank that this one hands its last node to; -1 on rank 0.
+  int parent = -1;                     ///< The rank that this one hands its last node to; -1 on rank 0.
+  std::vector<std::byte> combined;     ///< Room for two messages of `combine_over_tree`.
+  std::unique_ptr<Holdings> holdings;  ///< Null until a system is first collected.
+  std::any spare;                      ///< What a one-shot solve keeps for the next.
+
+  /// Whether it is the join of all ranks.
+  bool is_last(const Join& join) const { return parent < 0 && &join == &joins.back(); }
 
   /// What this rank stands for after so many of its joins.
   const Node& node(std::size_t num_joins) const { return num_joins == 0 ? own : joins[num_joins - 1].both; }

@@ -16,12 +16,13 @@ void count_segment(const Geometry& rows, std::int64_t s, std::int64_t first, std
                    std::int64_t spike_columns, Flops& flops) {
   if (first == end) return;
   const std::int64_t separators = std::int64_t{rows.size(s, first - 1)} + rows.size(s, end);
-  for (std::int64_t i = first; i < end; ++i) {
+  for (std::int64_t i = first, alike = 1; i < end; i += alike) {
+    alike = rows.has_common_size() ? std::max<std::int64_t>(end - 1 - i, 1) : 1;
     const std::int64_t n = rows.size(s, i);
     const std::int64_t m = i + 1 < end ? rows.size(s, i + 1) : 0;
     const std::int64_t substitution = 2 * n * n + 4 * n * m;
-    flops.factor += 2 * n * n * n / 3 + 2 * n * m * (n + m) + substitution * spike_columns;
-    flops.solve += substitution + 2 * n * separators;
+    flops.factor += alike * (2 * n * n * n / 3 + 2 * n * m * (n + m) + substitution * spike_columns);
+    flops.solve += alike * (substitution + 2 * n * separators);
   }
   const std::int64_t couplings = std::int64_t{rows.size(s, first - 1)} * rows.size(s, first) +
                                  std::int64_t{rows.size(s, end)} * rows.size(s, end - 1);
@@ -50,6 +51,10 @@ Separators choose_separators(const Geometry& rows, const Node& node, bool segmen
   return separators;
 }
 
+Separators no_separators(std::int64_t systems) {
+  return {{}, std::vector<std::int64_t>(static_cast<std::size_t>(systems) + 1)};
+}
+
 bool needs_segments(const Geometry& rows) {
   for (std::int64_t s = 0; s < rows.num_systems; ++s) {
     if (rows.rows(s) > 2 * segment_length) return true;
@@ -71,6 +76,12 @@ void count_flops(const Geometry& rows, const Separators& separators, Flops& flop
     }
     count_segment(rows, s, first, rows.rows(s), 2 * largest, flops);
   }
+}
+
+Flops natural_flops(const Geometry& rows) {
+  Flops flops;
+  count_flops(rows, no_separators(rows.num_systems), flops);
+  return flops;
 }
 
 }  // namespace trellis::detail::ranks

@@ -13,6 +13,8 @@ namespace trellis::detail::ranks {
 /// `segments` also enough others to keep the segments short.
 Separators choose_separators(const Geometry& rows, const Node& node, bool segments);
 
+Separators no_separators(std::int64_t systems);
+
 /// Whether a level with `segments` is worth having.
 bool needs_segments(const Geometry& rows);
 
@@ -23,5 +25,7 @@ struct Flops {
 
 /// Adds those of a Reduction.
 void count_flops(const Geometry& rows, const Separators& separators, Flops& flops);
+
+Flops natural_flops(const Geometry& rows);
 
 }  // namespace trellis::detail::ranks

@@ -3,17 +3,57 @@
 // Factors and solves across ranks, and mends an x that overflowed as one node does.
 
 #include <algorithm>
+#include <any>
 #include <exception>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
-#include "distributed/factors.hpp"
+#include "distributed/alone.hpp"
 #include "methods/guarded_solve.hpp"
+#include "runtime/this_thread.hpp"
 
 namespace trellis::detail::ranks {
+
+/// The factors of a one-shot solve and its workspace. Small ones stay with the structure, for the next call of their
+/// kind.
+template <class T>
+struct SpareFactors {
+  using Kind = std::tuple<bool, int, Pivoting, Partitioning, bool, std::int64_t>;
+
+  static Kind kind_of(const Instance& on, const FactorOptions& options, std::int64_t columns) {
+    return {on.is_device(), on.units(), options.pivoting, options.partitioning, options.equilibrate, columns};
+  }
+
+  /// A ragged structure's tables may not outlive the call.
+  static bool are_worth_keeping(const Geometry& local, std::int64_t columns) {
+    constexpr double blocks_in_a_row = 5;  // The factors and the spikes.
+    const double in_a_row = blocks_in_a_row * local.common_size() + 4 * static_cast<double>(columns);
+    return is_uniform(local) &&
+           static_cast<double>(count_unknowns(local)) * in_a_row * sizeof(T) <= SpareMemory::most_kept;
+  }
+
+  SpareFactors(const Instance& on, Ranges& ranges, const Geometries& local, const FactorOptions& options,
+               std::int64_t columns)
+      : kind(kind_of(on, options, columns)),
+        outcomes(on, "trellis::Factorization::outcomes", local.on_host.num_systems),
+        method(make_spread_method<T>(on, ranges, local, outcomes.data(), options, Keeping::once)) {
+    carve(on, "trellis::distributed::Workspace", workspace, [&](Carver& carver) {
+      scratch = carver.take<T>(workspace_values<T>(on, method->needs(), columns));
+      flag = carver.take<int>(1).data();
+    });
+    method->reserve(on, columns);
+  }
+
+  Kind kind;
+  Buffer<Outcome> outcomes;
+  std::unique_ptr<SpreadMethod<T>> method;
+  Allocation workspace;
+  std::span<T> scratch;
+  int* flag = nullptr;
+};
 
 template <class T>
 struct SolveOnce {
@@ -27,7 +67,15 @@ struct SolveOnce {
 
   /// Collective.
   Report operator()(const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) {
-    return solve_guarded(on, local, *this, label, b, x, options,
+    if (ranges.communicator.size() == 1 && (!ranges.periodic || A.has_ends_in_bands)) {
+      Report report;
+      together([&] {
+        report = solve_once(on, with_boundary(local, ranges.periodic), with_boundary(A.local, ranges.periodic), label,
+                            b, x, options);
+      });
+      return report;
+    }
+    return solve_guarded(on, with_boundary(local, ranges.periodic), *this, label, b, x, options,
                          [&](const VectorAccess<const T>& from, const VectorAccess<T>& to, const FactorOptions& with) {
                            return unguarded(from, to, with);
                          });
@@ -35,7 +83,7 @@ struct SolveOnce {
 
   // What solve_guarded needs of the ranks.
 
-  void before(const std::function<void()>& work) {
+  void before(const auto& work) {
     try {
       work();
     } catch (...) {
@@ -43,7 +91,7 @@ struct SolveOnce {
     }
   }
 
-  void together(const std::function<void()>& work) const {
+  void together(const auto& work) const {
     ranges.communicator.together(call, {}, [&] {
       if (pending) std::rethrow_exception(pending);
       work();
@@ -60,26 +108,21 @@ struct SolveOnce {
 
  private:
   Solved unguarded(const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) const {
-    Allocation for_outcomes;
-    Allocation workspace;
-    std::unique_ptr<SpreadFactors<T>> factors;
-    std::span<T> scratch;
-    int* flag = nullptr;
-    together([&] {
-      Outcome* outcomes = nullptr;
-      carve(on, "trellis::Factorization::outcomes", for_outcomes,
-            [&](Carver& carver) { outcomes = carver.take<Outcome>(local.on_host.num_systems).data(); });
-      factors = std::make_unique<SpreadFactors<T>>(on, ranges, local, outcomes, options);
-      carve(on, "trellis::distributed::Workspace", workspace, [&](Carver& carver) {
-        scratch = carver.take<T>(workspace_values<T>(on, factors->needs(), b.columns));
-        flag = carver.take<int>(1).data();
-      });
-      factors->reserve(on, b.columns);
-    });
-    const Report report = factors->factor(on, call, A, label);
-    if (b.columns > 0) factors->solve(on, false, b, x, scratch);
-    flag_not_finite(on, local, x, false, lowered(on, flag));
-    return {report, !ranges.communicator.agree(call, {}, {}, read_flag(on, flag) != 0)};
+    std::shared_ptr<SpareFactors<T>> factors;
+    together([&] { factors = spare_factors(options, b.columns); });
+    const Report report = factors->method->factor(on, call, A, label);
+    if (b.columns > 0) factors->method->solve(on, false, b, x, factors->scratch);
+    flag_not_finite(on, local, x, false, lowered(on, factors->flag));
+    return {report, !ranges.communicator.agree(call, {}, {}, read_flag(on, factors->flag) != 0)};
+  }
+
+  std::shared_ptr<SpareFactors<T>> spare_factors(const FactorOptions& options, std::int64_t columns) const {
+    const auto* const kept = std::any_cast<std::shared_ptr<SpareFactors<T>>>(&ranges.spare);
+    if (kept != nullptr && (*kept)->kind == SpareFactors<T>::kind_of(on, options, columns)) return *kept;
+    ranges.spare.reset();
+    auto factors = std::make_shared<SpareFactors<T>>(on, ranges, local, options, columns);
+    if (SpareFactors<T>::are_worth_keeping(local.on_host, columns)) ranges.spare = factors;
+    return factors;
   }
 };
 

@@ -45,6 +45,10 @@ class Solvable : public FactorStore {
   virtual void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                      std::span<T> scratch) const = 0;
 
+  /// Writes an entry for each system, which means nothing if it failed. Across ranks it is this rank's factor of the
+  /// product. May allocate and fence, and does not communicate.
+  virtual void determinants(const Instance& on, Determinant<T>* by_system) const = 0;
+
   /// For the factors of one system: solves many lines, if it has a faster way than `solve`. May allocate and fence.
   virtual bool solve_lines(const Instance& /*on*/, Transpose /*transpose*/, const LineJob<T>& /*job*/) const {
     return false;
@@ -66,9 +70,6 @@ class Method : public Solvable<T> {
  public:
   /// Writes the outcomes, and fences the instance.
   virtual Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) = 0;
-
-  /// Writes an entry for each system, which means nothing if it failed. May allocate and fence.
-  virtual void determinants(const Instance& on, Determinant<T>* by_system) const = 0;
 };
 
 /// Vectors start on a cache line, so that the kernels' scratch after them does.
@@ -83,6 +84,12 @@ VectorAccess<T> take_vectors(std::span<T>& scratch, std::int64_t rows, std::int6
   const VectorAccess<T> vectors{{scratch.data(), 1, padded_rows(rows)}, columns};
   scratch = scratch.subspan(static_cast<std::size_t>(padded_rows(rows) * columns));
   return vectors;
+}
+
+/// The same with no gaps between the columns, so that they can be sent as they are.
+template <class T>
+VectorAccess<T> take_dense_vectors(std::span<T>& scratch, std::int64_t rows, std::int64_t columns) {
+  return {{take_vectors(scratch, rows, columns).values.data, 1, rows}, columns};
 }
 
 template <class T>

@@ -10,10 +10,10 @@ struct Determinant {
   double log_magnitude = 0;
   T phase = from_real<T>(1);
 
-  TRELLIS_INLINE Determinant& operator*=(const Determinant& other) {
+  /// Multiplies by that of another part of the system.
+  TRELLIS_INLINE void join(const Determinant& other) {
     log_magnitude += other.log_magnitude;
     phase = phase * other.phase;
-    return *this;
   }
 };
 

@@ -18,7 +18,7 @@ struct Estimating {
   double scale;       ///< Of the trial vectors. Near the root of the norm, both they and their solutions stay in range.
   double condition;   ///< The best lower bound so far.
   double last;        ///< The bound from the last trial vector.
-  std::int64_t unit;  ///< The unknown of the batch whose unit vector is next.
+  std::int64_t unit;  ///< The unknown of the system whose unit vector is next.
   bool climbing;
 
   /// For a solution of size `size` from a vector of size `scale`. An overflow counts as infinity.
@@ -68,10 +68,11 @@ struct Norm {
 template <class T>
 struct SumColumns {
   MatrixAccess<T> A;
+  Borders<T> borders;
   double* sums;
 
   TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
-    const BlockRowEntries<T> entries(A, true, at.s, at.i);
+    const BlockRowEntries<T> entries(A, true, at.s, at.i, borders);
     for (int r = at.first; r < at.end; ++r) {
       const auto sum_times = [&](double factor) {
         double sum = 0;
@@ -111,20 +112,26 @@ struct StartEstimates {
   }
 };
 
+/// The unknown of the batch that would be the first of the whole system.
+TRELLIS_INLINE std::int64_t start_of(const Wholes& wholes, const Geometry& geometry, std::int64_t s) {
+  return first_unknown_of(geometry, s) - wholes.of(geometry, s).unknowns_before;
+}
+
 enum class Trial : std::uint8_t { ones, unit, alternating };
 
 template <class T>
 struct FillTrial {
   Trial trial;
+  Wholes wholes;
   const Estimating* states;
   T* v;
 
   TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t /*column*/) const {
     const Estimating& state = states[at.s];
-    const std::int64_t start = first_unknown_of(geometry, at.s);
-    const auto n = static_cast<double>(geometry.unknowns(at.s));
+    const std::int64_t start = start_of(wholes, geometry, at.s);
+    const auto n = static_cast<double>(wholes.of(geometry, at.s).unknowns);
     for (std::int64_t u = at.origin + at.first; u < at.origin + at.end; ++u) {
-      double value = trial != Trial::unit || u == state.unit ? 1 : 0;
+      double value = trial != Trial::unit || u - start == state.unit ? 1 : 0;
       if (trial == Trial::alternating && n > 1) {
         value = (1 + static_cast<double>(u - start) / (n - 1)) * ((u - start) % 2 == 0 ? 1 : -1) / 1.5;
       }
@@ -139,6 +146,7 @@ struct TakeBound {
   using Value = Total;
 
   Trial trial;
+  Wholes wholes;
   Geometry geometry;
   const T* v;
   Estimating* states;
@@ -151,7 +159,7 @@ struct TakeBound {
     Estimating& state = states[s];
     if (state.norm == 0 || (trial == Trial::unit && !state.climbing)) return;
     const double bound = state.bound_from(
-        trial == Trial::unit ? total.size() : total.size() / static_cast<double>(geometry.unknowns(s)));
+        trial == Trial::unit ? total.size() : total.size() / static_cast<double>(wholes.of(geometry, s).unknowns));
     state.climbing = bound > state.last && is_finite(bound);
     state.last = bound;
   }
@@ -176,12 +184,15 @@ template <class T>
 struct ChooseUnit {
   using Value = Peak;
 
+  Wholes wholes;
   const T* v;
   Estimating* states;
   int* any_climbing;
 
-  TRELLIS_INLINE void add(Peak& peak, const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
-    for (std::int64_t u = at.origin + at.first; u < at.origin + at.end; ++u) peak.join({modulus(precise(v[u])), u});
+  TRELLIS_INLINE void add(Peak& peak, const Geometry& geometry, const Stretch& at, std::int64_t /*column*/) const {
+    const std::int64_t start = start_of(wholes, geometry, at.s);
+    for (std::int64_t u = at.origin + at.first; u < at.origin + at.end; ++u)
+      peak.join({modulus(precise(v[u])), u - start});
   }
   TRELLIS_INLINE void finish(const Peak& peak, std::int64_t s, std::int64_t /*column*/) const {
     Estimating& state = states[s];
@@ -205,23 +216,25 @@ struct InvertConditions {
 template <class T>
 class ConditionEstimator {
  public:
-  explicit ConditionEstimator(const Factored<T>& lu) : lu_(lu) {
+  explicit ConditionEstimator(const Factored<T>& lu) : lu_(lu), borders_(lu.ranks.borders()) {
     const std::int64_t unknowns = count_unknowns(lu.geometries.on_host);
     carve(lu.on, "trellis::reciprocal_condition::workspace", allocation_, [&](Carver& carver) {
       any_climbing_ = carver.take<int>(1).data();
       states_ = carver.take<Estimating>(lu.geometries.on_host.num_systems).data();
       column_sums_ = carver.take<double>(unknowns).data();
-      norms_ = carver.take<Norm>(tree_size(unknowns)).data();
-      peaks_ = carver.take<Peak>(tree_size(unknowns)).data();
-      totals_ = carver.take<Total>(tree_size(unknowns)).data();
+      norms_ = carver.take<Norm>(tree_size(lu.geometries.on_host)).data();
+      peaks_ = carver.take<Peak>(tree_size(lu.geometries.on_host)).data();
+      totals_ = carver.take<Total>(tree_size(lu.geometries.on_host)).data();
       v_ = {{carver.take<T>(unknowns).data(), 1, unknowns}, 1};
       scratch_ = carver.take<T>(workspace_values<T>(lu.on, lu.method.needs(), 1));
     });
+    lu.method.reserve(lu.on, 1);
   }
 
   void run(const MatrixAccess<T>& A, RealOf<T>* results) const {
-    for_each_stretch(lu_.on, "trellis::condition::column_sums", lu_.geometries, 1, SumColumns<T>{A, column_sums_});
-    reduce_by_system(lu_.on, "trellis::condition::norm", lu_.geometries, 1, norms_,
+    for_each_stretch(lu_.on, "trellis::condition::column_sums", lu_.geometries, 1,
+                     SumColumns<T>{A, borders_, column_sums_});
+    reduce_by_system(lu_.on, lu_.ranks, "trellis::condition::norm", lu_.geometries, 1, norms_,
                      StartEstimates{column_sums_, lu_.outcomes, states_});
     try_vector(Trial::ones);
     for (int step = 0; step < most_units && choose_units(); ++step) try_vector(Trial::unit);
@@ -237,10 +250,11 @@ class ConditionEstimator {
 
   void try_vector(Trial trial) const {
     T* const v = v_.values.data;
-    for_each_stretch(lu_.on, "trellis::condition::trial", lu_.geometries, 1, FillTrial<T>{trial, states_, v});
+    for_each_stretch(lu_.on, "trellis::condition::trial", lu_.geometries, 1,
+                     FillTrial<T>{trial, borders_.wholes, states_, v});
     lu_.method.solve(lu_.on, false, v_.as_const(), v_, scratch_);
-    reduce_by_system(lu_.on, "trellis::condition::bound", lu_.geometries, 1, totals_,
-                     TakeBound<T>{trial, lu_.geometries.here, v, states_});
+    reduce_by_system(lu_.on, lu_.ranks, "trellis::condition::bound", lu_.geometries, 1, totals_,
+                     TakeBound<T>{trial, borders_.wholes, lu_.geometries.here, v, states_});
   }
 
   /// Tells whether any system has a new unit vector to try.
@@ -248,12 +262,13 @@ class ConditionEstimator {
     T* const v = v_.values.data;
     for_each_stretch(lu_.on, "trellis::condition::signs", lu_.geometries, 1, TakeSigns<T>{states_, v});
     lu_.method.solve(lu_.on, true, v_.as_const(), v_, scratch_);
-    reduce_by_system(lu_.on, "trellis::condition::choose", lu_.geometries, 1, peaks_,
-                     ChooseUnit<T>{v, states_, lowered(lu_.on, any_climbing_)});
-    return read_flag(lu_.on, any_climbing_) != 0;
+    reduce_by_system(lu_.on, lu_.ranks, "trellis::condition::choose", lu_.geometries, 1, peaks_,
+                     ChooseUnit<T>{borders_.wholes, v, states_, lowered(lu_.on, any_climbing_)});
+    return lu_.ranks.on_any(read_flag(lu_.on, any_climbing_) != 0);
   }
 
   const Factored<T>& lu_;
+  Borders<T> borders_;
   Allocation allocation_;
   int* any_climbing_ = nullptr;
   Estimating* states_ = nullptr;

@@ -1,10 +1,12 @@
 #pragma once
 
-#include <trellis/tridiagonal/measures.hpp>
+#include <limits>
 
+#include <trellis/tridiagonal/measures.hpp>
+#include <trellis/tridiagonal/outcome.hpp>
+
+#include "numerics/determinant.hpp"
 #include "numerics/precise.hpp"
-#include "operations/solve.hpp"
-#include "runtime/memory.hpp"
 
 namespace trellis::detail {
 
@@ -28,14 +30,5 @@ struct ReportDeterminants {
     }
   }
 };
-
-template <class T>
-void log_determinants(const Instance& on, const Method<T>& method, std::int64_t systems, const Outcome* outcomes,
-                      LogDeterminant<T>* results) {
-  const Buffer<Determinant<T>> determinants(on, "trellis::log_determinant::workspace", systems);
-  method.determinants(on, determinants.data());
-  for_each(on, "trellis::log_determinant", systems, ReportDeterminants<T>{determinants.data(), outcomes, results});
-  on.fence();
-}
 
 }  // namespace trellis::detail

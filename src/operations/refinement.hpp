@@ -90,7 +90,7 @@ template <class T>
 class Refinement {
  public:
   Refinement(const Factored<T>& lu, const Equations<T>& equations, const VectorAccess<T>& x)
-      : lu_(lu), equations_(equations), x_(x), meter_(lu.geometries, equations) {
+      : lu_(lu), equations_(equations), x_(x), meter_(lu.ranks, lu.geometries, equations) {
     const std::int64_t unknowns = count_unknowns(lu.geometries.on_host);
     carve(lu.on, "trellis::refine::workspace", allocation_, [&](Carver& carver) {
       meter_.take_scratch(carver);
@@ -102,6 +102,7 @@ class Refinement {
       candidate_ = {{carver.take<T>(unknowns * x.columns).data(), 1, unknowns}, x.columns};
       scratch_ = carver.take<T>(workspace_values<T>(lu.on, lu.method.needs(), x.columns));
     });
+    lu.method.reserve(lu.on, x.columns);
   }
 
   void run(BackwardError<RealOf<T>>* results) {
@@ -133,7 +134,7 @@ class Refinement {
     for_each(
         lu_.on, "trellis::refine::choose", meter_.num_errors(),
         ChooseColumns{errors_, limit, lu_.outcomes, x_.columns, from_nothing, states_, lowered(lu_.on, any_active_)});
-    return read_flag(lu_.on, any_active_) != 0;
+    return lu_.ranks.on_any(read_flag(lu_.on, any_active_) != 0);
   }
 
   /// Tells whether any column is still active.
@@ -144,7 +145,7 @@ class Refinement {
                              lowered(lu_.on, any_active_)});
     for_each_stretch(lu_.on, "trellis::refine::take", lu_.geometries, x_.columns,
                      TakeCandidates<T>{states_, candidate_.values, x_});
-    return read_flag(lu_.on, any_active_) != 0;
+    return lu_.ranks.on_any(read_flag(lu_.on, any_active_) != 0);
   }
 
   const Factored<T>& lu_;

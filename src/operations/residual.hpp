@@ -8,6 +8,7 @@
 #include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/transpose.hpp>
 
+#include "operations/measures.hpp"
 #include "runtime/by_unknown.hpp"
 #include "runtime/memory.hpp"
 #include "storage/couplings.hpp"
@@ -30,16 +31,11 @@ struct RowError {
 };
 
 template <class T>
-struct Equations {
-  MatrixAccess<T> A;
-  Transpose transpose;
-  VectorAccess<const T> b;
-};
-
-template <class T>
 struct ResidualRows {
   Equations<T> equations;
+  Borders<T> borders;
   VectorAccess<const T> x;
+  Ghosts<T> beyond;
   std::int64_t unknowns;
   RowError* rows;
   Block<T> residual;  ///< May be null.
@@ -52,10 +48,10 @@ struct ResidualRows {
 
   TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
     constexpr int far_down = 600;
-    const BlockRowEntries<T> entries(equations.A, equations.transpose != Transpose::none, at.s, at.i);
+    const BlockRowEntries<T> entries(equations.A, equations.transpose != Transpose::none, at.s, at.i, borders);
     Block<const T> inputs[BlockRowEntries<T>::parts];
     for (int part = 0; part < entries.parts; ++part) {
-      inputs[part] = x.at(geometry, at.s, entries.neighbour(part)).from(0, column);
+      inputs[part] = beyond.at(x, geometry, at.s, entries.neighbour(part)).from(0, column);
     }
     const Block<const T> b = equations.b.at(geometry, at.s, at.i);
     for (int r = at.first; r < at.end; ++r) {
@@ -150,21 +146,22 @@ struct WorstColumn {
 template <class T>
 class ErrorMeter {
  public:
-  ErrorMeter(const Geometries& geometries, const Equations<T>& equations)
-      : geometries_(geometries), equations_(equations), unknowns_(count_unknowns(geometries.on_host)) {}
+  ErrorMeter(const Ranks<T>& ranks, const Geometries& geometries, const Equations<T>& equations)
+      : ranks_(ranks), geometries_(geometries), equations_(equations), unknowns_(count_unknowns(geometries.on_host)) {}
 
   std::int64_t num_errors() const { return geometries_.on_host.num_systems * equations_.b.columns; }
 
   void take_scratch(Carver& carver) {
     rows_ = carver.take<RowError>(unknowns_ * equations_.b.columns).data();
-    tree_ = carver.take<Node>(tree_size(unknowns_) * equations_.b.columns).data();
+    tree_ = carver.take<Node>(tree_size(geometries_.on_host) * equations_.b.columns).data();
   }
 
   void measure(const Instance& on, const VectorAccess<const T>& x, BackwardError<double>* errors,
                const Block<T>& residual = {}) const {
-    for_each_stretch(on, "trellis::backward_error::residual", geometries_, x.columns,
-                     ResidualRows<T>{equations_, x, unknowns_, rows_, residual});
-    reduce_by_system(on, "trellis::backward_error::gather", geometries_, x.columns, tree_,
+    for_each_stretch(
+        on, "trellis::backward_error::residual", geometries_, x.columns,
+        ResidualRows<T>{equations_, ranks_.borders(), x, ranks_.ghosts(on, x), unknowns_, rows_, residual});
+    reduce_by_system(on, ranks_, "trellis::backward_error::gather", geometries_, x.columns, tree_,
                      GatherErrors<T>{equations_.b, x, unknowns_, rows_, errors});
   }
 
@@ -176,6 +173,7 @@ class ErrorMeter {
  private:
   using Node = typename GatherErrors<T>::Value;
 
+  const Ranks<T>& ranks_;
   Geometries geometries_;
   Equations<T> equations_;
   std::int64_t unknowns_;

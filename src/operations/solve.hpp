@@ -4,6 +4,7 @@
 
 #include "methods/method.hpp"
 #include "runtime/by_unknown.hpp"
+#include "storage/borders.hpp"
 
 namespace trellis::detail {
 
@@ -15,6 +16,7 @@ struct Factored {
   const Solvable<T>& method;
   Geometries geometries;
   const Outcome* outcomes;
+  const Ranks<T>& ranks = one_rank<T>();
 };
 
 template <class T>

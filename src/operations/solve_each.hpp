@@ -18,14 +18,26 @@ LineVectors<T> line_vectors(const Geometry& one, const VectorAccess<T>& v, std::
   return vectors;
 }
 
+template <class T>
+LineJob<T> line_job(const Geometry& one, std::int64_t lines, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                    std::int64_t column) {
+  const LineVectors<T> solutions = line_vectors(one, x, column);
+  return {lines, in_memory_order(solutions.lines, lines), line_vectors(one, b, column), solutions};
+}
+
+/// How many of these lines one solve takes as its columns. Its workspace may be a few times their size.
+inline std::int64_t lines_in_a_solve(std::int64_t unknowns, std::int64_t lines) {
+  constexpr std::int64_t most_values = 1 << 22;
+  return std::clamp<std::int64_t>(most_values / unknowns, 1, lines);
+}
+
 /// For any factors: lines that are evenly spaced are the columns of a solve.
 template <class T>
 void solve_as_columns(const Factored<T>& lu, Transpose transpose, const LineJob<T>& job, const VectorAccess<const T>& b,
                       const VectorAccess<T>& x) {
-  constexpr std::int64_t most_values = 1 << 22;  // of the columns in one solve, whose workspace may be a few times that
   const Spacing& uneven = job.b.lines.gap != 0 ? job.b.lines : job.x.lines;
   const std::int64_t run = uneven.gap != 0 ? uneven.run_length() : job.lines;
-  const std::int64_t most = std::clamp<std::int64_t>(most_values / count_unknowns(lu.geometries.on_host), 1, run);
+  const std::int64_t most = lines_in_a_solve(count_unknowns(lu.geometries.on_host), run);
   const Buffer<T> scratch(lu.on, "trellis::Workspace", workspace_values<T>(lu.on, lu.method.needs(), most));
   for (std::int64_t first = 0; first < job.lines;) {
     const std::int64_t columns = std::min(most, run - first % run);
@@ -41,8 +53,7 @@ void solve_each_line(const Factored<T>& lu, Transpose transpose, std::int64_t li
                      const VectorAccess<T>& x) {
   const Geometry& one = lu.geometries.on_host;
   for (std::int64_t column = 0; column < b.columns && lines > 0; ++column) {
-    LineJob<T> job{lines, {}, line_vectors(one, b, column), line_vectors(one, x, column)};
-    job.order = in_memory_order(job.x.lines, lines);
+    const LineJob<T> job = line_job(one, lines, b, x, column);
     if (!lu.method.solve_lines(lu.on, transpose, job)) solve_as_columns(lu, transpose, job, b, x);
   }
 }

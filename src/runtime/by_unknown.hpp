@@ -7,6 +7,7 @@
 
 #include "runtime/for_each.hpp"
 #include "runtime/locate.hpp"
+#include "runtime/peers.hpp"
 
 namespace trellis::detail {
 
@@ -90,12 +91,14 @@ void for_each_stretch(const Instance& on, const char* label, const Geometries& g
 // and the order of every sum depends on the structure alone. A Reducer has
 //   Value, which starts as Value{} and has join(other);
 //   add(value, geometry, stretch, column);
-//   finish(value, s, column), which is called once for each system and column.
+//   finish(value, s, column), which is called once for each system and column, with the value of all ranks.
 
 inline constexpr std::int64_t tree_width = 64;
 
+inline std::int64_t tree_nodes(const Geometry& on_host) { return count_unknowns(on_host) / (tree_width - 1); }
+
 /// The Values of scratch that a reduction needs for each column.
-inline std::int64_t tree_size(std::int64_t unknowns) { return unknowns / (tree_width - 1); }
+inline std::int64_t tree_size(const Geometry& on_host) { return tree_nodes(on_host) + on_host.num_systems; }
 
 template <class Reducer>
 struct Tree {
@@ -140,6 +143,7 @@ struct TreeLevel {
 template <class Reducer>
 struct TreeGather {
   Tree<Reducer> tree;
+  typename Reducer::Value* totals;  ///< Takes the values, if other ranks have yet to join theirs.
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
     const std::int64_t column = item / tree.geometry.num_systems;
@@ -165,16 +169,28 @@ struct TreeGather {
       first = first_parent;
       end = end_parent;
     }
-    tree.reducer.finish(value, s, column);
+    if (totals == nullptr) return tree.reducer.finish(value, s, column);
+    totals[item] = value;
   }
 };
 
 template <class Reducer>
-void reduce_by_system(const Instance& on, const char* label, const Geometries& geometries, std::int64_t columns,
-                      typename Reducer::Value* scratch, const Reducer& reducer) {
+struct FinishTotals {
+  Reducer reducer;
+  const typename Reducer::Value* totals;
+  std::int64_t systems;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    reducer.finish(totals[item], item % systems, item / systems);
+  }
+};
+
+template <class Reducer>
+void reduce_by_system(const Instance& on, const Peers& peers, const char* label, const Geometries& geometries,
+                      std::int64_t columns, typename Reducer::Value* scratch, const Reducer& reducer) {
   const Geometry& on_host = geometries.on_host;
   const std::int64_t unknowns = count_unknowns(on_host);
-  const Tree<Reducer> tree{geometries.here, unknowns, tree_size(unknowns), scratch, reducer};
+  const Tree<Reducer> tree{geometries.here, unknowns, tree_nodes(on_host), scratch, reducer};
   // No system can use a node wider than itself.
   const bool alike = on_host.has_common_size() && on_host.first_row.table == nullptr;
   std::int64_t widest = alike && unknowns > 0 ? on_host.unknowns(0) : unknowns;
@@ -182,7 +198,12 @@ void reduce_by_system(const Instance& on, const char* label, const Geometries& g
     for_each(on, label, level.count * columns, level);
     level = {tree, level.start, level.start + level.count, level.count / tree_width};
   }
-  for_each(on, label, on_host.num_systems * columns, TreeGather<Reducer>{tree});
+  const std::int64_t results = on_host.num_systems * columns;
+  typename Reducer::Value* const totals = peers.are_spread() ? scratch + tree.nodes_per_column * columns : nullptr;
+  for_each(on, label, results, TreeGather<Reducer>{tree, totals});
+  if (!peers.are_spread()) return;
+  peers.combine(on, totals, results);
+  for_each(on, label, results, FinishTotals<Reducer>{reducer, totals, on_host.num_systems});
 }
 
 }  // namespace trellis::detail

@@ -82,16 +82,18 @@ TEST_F(Cost, OfTheFastPath) {
   }
   EXPECT_LT(1 << joins, 2 * P);
 
+  const bool has_spikes = neighbours == 2 || !runs_on_the_host();
   ranks->factor({.partitioning = Partitioning::never});
   const distributed::Counts factor = counted(*ranks, [&] { ranks->refactor(); });
-  EXPECT_TRUE(just_under(factor.flops, 50 * S * n * n * n * (m + 2 * joins) / 3, 8));
+  EXPECT_TRUE(
+      just_under(factor.flops, S * n * n * n * ((has_spikes ? 50 : 14) * m + 100 * joins) / 3, has_spikes ? 8 : 12));
   EXPECT_EQ(factor.messages, rank > 0 ? 1 : 0);
   EXPECT_EQ(factor.bytes, word * S * (rows_up == 2 ? 6 * n * n + 4 * n : rows_up * (2 * n * n + 2 * n)));
   EXPECT_EQ(factor.collectives, 2);
 
   ranks->solve(b);  // This one makes the workspace.
   const distributed::Counts solve = counted(*ranks, [&] { ranks->solve(b); });
-  EXPECT_TRUE(just_under(solve.flops, S * k * n * n * ((6 + 2 * neighbours) * m + 20 * joins), 8));
+  EXPECT_TRUE(just_under(solve.flops, S * k * n * n * ((has_spikes ? 6 + 2 * neighbours : 6) * m + 20 * joins), 8));
   EXPECT_EQ(solve.messages, (rank > 0 ? 1 : 0) + joins);
   EXPECT_EQ(solve.bytes, word * S * k * n * (rows_up + rows_down));
   EXPECT_EQ(solve.collectives, 1);
@@ -130,7 +132,7 @@ TEST_F(Cost, OfJudgingFactorsThatHaveASmallDiagonalEntry) {
 
 TEST_F(Cost, OfManySystemsInWaves) {
   constexpr std::int64_t many = 1 << 15;  // Enough for the most waves, on up to 300 threads or multiprocessors.
-  const Batch scalars = generate.batch(Kind::dominant, uniform_sizes(many, P, 1));
+  const Batch scalars = for_both_pivoting_paths(generate.batch(Kind::dominant, uniform_sizes(many, P, 1)))[1];
   const auto waved = spread({}, scalars, even_split(scalars));
   const int down = rank + 1 < P ? 1 : 0;
   waved->factor({.pivoting = Pivoting::always});
@@ -141,6 +143,24 @@ TEST_F(Cost, OfManySystemsInWaves) {
   const Vectors column = generate.vectors(count_unknowns(scalars));
   waved->solve(column);
   EXPECT_EQ(counted(*waved, [&] { waved->solve(column); }).messages, (4 * P - 3) * neighbours);
+}
+
+TEST_F(Cost, OfCollectingLines) {
+  const std::int64_t lines = 4 * P;
+  const Batch grid = generate.batch(Kind::dominant, uniform_sizes(4 * P, 5 * P, n));
+  const auto collected = spread({}, grid, even_split(grid));
+  collected->factor({.pivoting = Pivoting::always});
+  const distributed::Counts factor = counted(*collected, [&] { collected->refactor(); });
+  EXPECT_EQ(factor.messages, P);
+  EXPECT_EQ(factor.bytes, word * lines * n * n * (3 * 5 - 2 + neighbours));
+  EXPECT_EQ(factor.collectives, 7);
+
+  const Vectors columns = generate.vectors(count_unknowns(grid), k);
+  collected->solve(columns);
+  const distributed::Counts solve = counted(*collected, [&] { collected->solve(columns); });
+  EXPECT_EQ(solve.messages, 2 * P);
+  EXPECT_EQ(solve.bytes, word * 2 * lines * k * n * 5);
+  EXPECT_EQ(solve.collectives, 1);
 }
 
 TEST_F(Cost, OfAProduct) {

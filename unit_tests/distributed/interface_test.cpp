@@ -145,10 +145,10 @@ TEST_F(Ranks, ABadStructureOnOneRankThrowsOnAll) {
   EXPECT_TRUE(throws(make(Sizes{2, culprit ? -3 : 3}), {"distributed::make_structure", on_culprit, "size -3"}));
   EXPECT_TRUE(throws(make(Sizes{2}, {.largest_message = culprit ? 0 : 8}), {on_culprit, "largest_message is 0"}));
   EXPECT_TRUE(throws(make(Sizes{2}, {.largest_message = std::int64_t{1} << 31}), {"largest_message", "2147483648"}));
-  EXPECT_TRUE(throws(make(make_uniform_structure(exec, 1, 3, 2, culprit ? Boundary::periodic : Boundary::open)),
-                     {on_culprit, "periodic"}));
   EXPECT_TRUE(throws([&] { distributed::make_structure(exec, MPI_COMM_NULL, Sizes{2}); }, {"MPI_COMM_NULL"}));
   if (num_ranks() == 1) return;
+  EXPECT_TRUE(throws(make(make_uniform_structure(exec, 1, 3, 2, culprit ? Boundary::periodic : Boundary::open)),
+                     {on_culprit, "periodic, but not on rank 0"}));
   EXPECT_TRUE(throws(make(uniform_sizes(culprit ? 4 : 3, 1, 1)), {"number of systems is 3 on one rank and 4"}));
   EXPECT_TRUE(throws(make(Sizes{2}, {.largest_message = culprit ? 9 : 8}), {"largest_message is 8 on one rank and 9"}));
   EXPECT_TRUE(throws(make(make_uniform_structure(exec, 1, 1 << 30, 0)), {"block rows over all ranks"}));
@@ -163,8 +163,6 @@ TEST_F(Ranks, BadArgumentsOnOneRankThrowOnAllAndLoseNothing) {
   EXPECT_TRUE(throws([&] { lu.make_workspace(exec, culprit ? -1 : 1); }, {on_culprit, "-1 columns"}));
   const auto work = lu.make_workspace(exec, culprit ? 0 : 1);
   EXPECT_TRUE(throws([&] { lu.solve(exec, b, x, work); }, {on_culprit, "made for 0"}));
-  EXPECT_TRUE(
-      throws([&] { (void)distributed::factor(exec, A, {.equilibrate = culprit}); }, {on_culprit, "equilibrate"}));
 
   const Matrix other("other", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 2, 1, 1));
   EXPECT_TRUE(throws([&] { (void)lu.refactor(exec, culprit ? other : A); }, {on_culprit, "\"other\"", "differ"}));
@@ -332,6 +330,46 @@ TEST_F(Ranks, EachAllocationThatFailsOnOneRankThrowsOnAll) {
     }
     EXPECT_GE(refused, 5);
   }
+}
+
+TEST_F(Ranks, EachAllocationThatFailsInRingsAndOperationsThrowsOnAll) {
+  Batch rings = generate.batch(Kind::dominant, uniform_sizes(1, 3 * num_ranks(), 2), Boundary::periodic);
+  const Matrix ring("ring", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 1, 3, 2, Boundary::periodic));
+  const Vector u("u", 6), v("v", 6);
+  for (const bool pivots : {false, true}) {
+    if (pivots) rings[0](0, 0) = 0;
+    assign_my_part(ring, rings);
+    for (const int failing_rank : {0, num_ranks() - 1}) {
+      for (int refused = 0;; ++refused) {
+        const Allocations allocations(my_rank() == failing_rank ? refused : -1);
+        const bool threw = throws<std::runtime_error>(
+            [&] {
+              const auto lu = distributed::factor(exec, ring, {.equilibrate = pivots});
+              lu.solve_each(exec, u, v);
+              lu.refine(exec, ring, u, v);
+              (void)lu.reciprocal_condition(exec, ring);
+              (void)lu.log_determinant(exec);
+              (void)distributed::backward_error(exec, ring, u, v);
+            },
+            {"on rank " + std::to_string(failing_rank), "bad_alloc"});
+        ASSERT_TRUE(same_on_all_ranks({threw}));
+        if (threw) continue;
+        EXPECT_TRUE(my_rank() != failing_rank || allocations_seen == refused);
+        break;
+      }
+    }
+  }
+}
+
+TEST_F(Ranks, ASmallOneShotSolveAllocatesNothingOnceWarm) {
+  if (num_ranks() == 1) GTEST_SKIP() << "That is the solver of one node";
+  const Matrix lines("lines", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 9, 4, 2));
+  assign_my_part(lines, Batch(9, model_system(2, 4 * num_ranks())));
+  const Vector u("u", 72), v("v", 72);
+  EXPECT_TRUE(distributed::solve(exec, lines, u, v).ok());
+  const Allocations allocations;
+  EXPECT_TRUE(distributed::solve(exec, lines, u, v).ok());
+  EXPECT_EQ(allocations_seen, 0);
 }
 
 TEST_F(Ranks, SolveThrowsAfterAFailedRefactorUntilOneSucceeds) {

@@ -7,6 +7,7 @@
 #include "distributed/spread.hpp"
 #include "in_kernel/hard_systems.hpp"
 #include "in_kernel/reference.hpp"
+#include "support/oracle.hpp"
 #include "support/paths.hpp"
 
 namespace trellis::test {
@@ -104,6 +105,25 @@ TEST_P(JudgedAcrossRanks, APivotThatCancelledOnAnEarlierRankIsFlagged) {
   }
 }
 
+TEST_P(JudgedAcrossRanks, LinesThatAreSoundFromEachEndAreJudgedWhereTheyMeet) {
+  // Insulated lines, which are singular only as a whole; then the same with a tiny diagonal at a cut; and sound ones.
+  const int rows = 4 * num_ranks();
+  Batch A;
+  for (int gap = 2; gap <= 9; ++gap) A.push_back(neumann(scalar, Sizes(rows, 1), gap < 9 ? gap : -1));
+  const std::size_t singular = A.size();
+  for (int r = 0; r < rows; ++r) A.emplace_back(model_system(1, rows))(r, r) = scalar.round(1e-7);
+  A.push_back(model_system(1, rows));
+  const Vectors b = Generator(scalar).vectors(count_unknowns(A));
+  const auto ranks = spread(scalar, A, even_split(A));
+  const Outcomes outcomes = ranks->factor();
+  const std::vector<double> errors = normwise_errors(A, ranks->solve(b), b);
+  for (std::size_t s = 0; s < A.size(); ++s) {
+    EXPECT_EQ(is_doubtful(outcomes[s]), s < singular) << "system " << s;
+    EXPECT_TRUE(s < singular || errors[s] <= rounding_level * epsilon) << "system " << s;
+  }
+  EXPECT_FALSE(outcomes.back().pivoted);
+}
+
 TEST_P(JudgedAcrossRanks, VerdictsOnDependentColumnsAreThoseOfOneNode) {
   Generator generate(scalar);
   Batch A = generate.batch(Kind::random, uniform_sizes(300, 6, 2));
@@ -119,12 +139,14 @@ TEST_P(JudgedAcrossRanks, VerdictsOnDependentColumnsAreThoseOfOneNode) {
   const Outcomes expected = upload(scalar, A)->factor({.pivoting = Pivoting::always});
   const auto flagged = std::ranges::count(expected, true, &Outcome::nearly_singular);
   EXPECT_TRUE(flagged > 30 && flagged < 270) << flagged;
-  for (const Split& split : some_splits(generate, A)) {
-    const Outcomes outcomes = spread(scalar, A, split)->factor({.pivoting = Pivoting::always});
-    int different = 0;  // The kernels of one node round in another way, which tells near the limit.
-    for (std::size_t s = 0; s < A.size(); ++s)
-      different += is_doubtful(outcomes[s]) != is_doubtful(expected[s]) ? 1 : 0;
-    EXPECT_LE(different, 3);
+  for (const Batch& batch : for_both_pivoting_paths(A)) {
+    for (const Split& split : some_splits(generate, batch)) {
+      const Outcomes outcomes = spread(scalar, batch, split)->factor({.pivoting = Pivoting::always});
+      int different = 0;  // The kernels of one node round in another way, which tells near the limit.
+      for (std::size_t s = 0; s < A.size(); ++s)
+        different += is_doubtful(outcomes[s]) != is_doubtful(expected[s]) ? 1 : 0;
+      EXPECT_LE(different, 3);
+    }
   }
 }
 

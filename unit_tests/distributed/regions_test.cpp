@@ -32,6 +32,10 @@ TEST(DistributedRegions, HoldEveryCall) {
       {"distributed::Factorization::solve", [&] { lu.solve(exec, b, x, work); }},
       {"distributed::Factorization::solve", [&] { lu.solve(exec, b, x); }},
       {"distributed::Factorization::solve", [&] { lu.solve(b, x); }},
+      {"distributed::Factorization::refine", [&] { lu.refine(A, b, x); }},
+      {"distributed::Factorization::reciprocal_condition", [&] { (void)lu.reciprocal_condition(A); }},
+      {"distributed::Factorization::log_determinant", [&] { (void)lu.log_determinant(); }},
+      {"distributed::backward_error", [&] { (void)distributed::backward_error(A, b, x); }},
   });
 }
 

@@ -1,6 +1,7 @@
 // Answers and reports, against the oracle and against the solver on one rank.
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "distributed/spread.hpp"
@@ -61,6 +62,24 @@ System scalar_band(int rows, double lower, double diagonal, double upper) {
   System system(Sizes(rows, 1));
   system.for_each([&](int r, int c, Number& a) { a = c < r ? lower : c == r ? diagonal : upper; });
   return system;
+}
+
+void expect_all_but_the_first_to_fail(Scalar scalar, const Batch& batch, Status status) {
+  Generator generate(scalar);
+  for (const Batch& A : for_both_pivoting_paths(batch)) {
+    std::vector<bool> failing(batch.size(), true);
+    failing.resize(A.size());
+    failing[0] = false;
+    const Vectors b = generate.vectors(count_unknowns(A), 2);
+    for (const Split& split : {even_split(A), random_split(generate, A)}) {
+      const auto ranks = spread(scalar, A, split);
+      const Outcomes outcomes = ranks->factor();
+      for (const Solution& solution : {ranks->solve_once(b), Solution{outcomes, ranks->solve(b)}}) {
+        EXPECT_TRUE(solved_except(scalar, A, b, solution, failing, status));
+        EXPECT_TRUE(same_reports(solution.outcomes, on_one_rank(scalar, A, b).outcomes));
+      }
+    }
+  }
 }
 
 TRELLIS_SCALAR_SUITE(AcrossRanks);
@@ -144,6 +163,40 @@ TEST_P(AcrossRanks, SolvesWithBothTransposesOnBothPaths) {
   }
 }
 
+TEST_P(AcrossRanks, UniformRangesAtTheEndsNeedNoSpikes) {
+  Generator generate(scalar);
+  const PoisonedAllocations poison;
+  for (const auto& [systems, rows, n] : {std::array{37, 6, 1}, {35, 1, 3}, {9, 2, 5}, {4, 3, 19}}) {
+    const Batch A = mixed_batch(generate, uniform_sizes(systems, rows * num_ranks(), n));
+    const Vectors b = generate.vectors(count_unknowns(A), 3);
+    const auto ranks = spread(scalar, A, even_split(A));
+    const Outcomes outcomes = ranks->factor();
+    EXPECT_LE(count_pivoted(outcomes), systems / 3);
+    const bool is_at_an_end = (my_rank() == 0) != (my_rank() + 1 == num_ranks());
+    EXPECT_EQ(ranks->describe().find("from the end") != std::string::npos, is_at_an_end && runs_on_the_host());
+    EXPECT_TRUE(solved(scalar, A, b, {outcomes, ranks->solve(b)}));
+    EXPECT_TRUE(solved(scalar, transposes_of(A, Transpose::plain), b, {outcomes, ranks->solve(b, Transpose::plain)}));
+  }
+}
+
+TEST_P(AcrossRanks, OneShotSolvesDoNotDependOnEarlierOnes) {
+  Generator generate(scalar);
+  const std::vector<Sizes> sizes = uniform_sizes(30, 3 * num_ranks(), 2);
+  const Batch first = generate.batch(Kind::random, sizes);
+  const auto ranks = spread(scalar, first, even_split(first));
+  for (const int turn : {0, 1, 2, 3, 4, 5}) {
+    const Batch A = turn % 2 == 0 ? mixed_batch(generate, sizes) : generate.batch(Kind::dominant, sizes);
+    const Vectors b = generate.vectors(count_unknowns(A), turn < 4 ? 1 : 3);
+    const FactorOptions options = turn == 3 ? always_pivot : FactorOptions{};
+    ranks->assign(A);
+    const Solution again = ranks->solve_once(b, options);
+    const Solution fresh = spread(scalar, A, even_split(A))->solve_once(b, options);
+    EXPECT_TRUE(solved(scalar, A, b, again));
+    EXPECT_TRUE(same_bits(again.x.values, fresh.x.values));
+    EXPECT_EQ(count_pivoted(again.outcomes), count_pivoted(fresh.outcomes));
+  }
+}
+
 TEST_P(AcrossRanks, RefactorsOntoThePivotingPathAndBack) {
   Generator generate(scalar);
   const PoisonedAllocations poison;
@@ -177,14 +230,7 @@ TEST_P(AcrossRanks, ReportsEachEntryThatIsNotFiniteAsOneRankDoes) {
     system.values()[k] =
         k % 2 == 0 ? std::numeric_limits<double>::quiet_NaN() : std::numeric_limits<double>::infinity();
   }
-  std::vector<bool> failing(A.size(), true);
-  failing[0] = false;
-  const Vectors b = generate.vectors(count_unknowns(A));
-  for (const Split& split : {even_split(A), random_split(generate, A)}) {
-    const Solution solution = spread(scalar, A, split)->solve_once(b);
-    EXPECT_TRUE(solved_except(scalar, A, b, solution, failing, Status::not_finite));
-    EXPECT_TRUE(same_reports(solution.outcomes, on_one_rank(scalar, A, b).outcomes));
-  }
+  expect_all_but_the_first_to_fail(scalar, A, Status::not_finite);
 }
 
 TEST_P(AcrossRanks, ReportsEachZeroColumnAndRowAsOneRankDoes) {
@@ -196,15 +242,7 @@ TEST_P(AcrossRanks, ReportsEachZeroColumnAndRowAsOneRankDoes) {
       if ((k % 2 == 0 ? c : r) == k / 2) a = 0;
     });
   }
-  std::vector<bool> failing(A.size(), true);
-  failing[0] = false;
-  const Vectors b = generate.vectors(count_unknowns(A), 2);
-  for (const Split& split : {even_split(A), random_split(generate, A)}) {
-    const auto ranks = spread(scalar, A, split);
-    const Outcomes outcomes = ranks->factor();
-    EXPECT_TRUE(solved_except(scalar, A, b, {outcomes, ranks->solve(b)}, failing, Status::singular));
-    EXPECT_TRUE(same_reports(outcomes, on_one_rank(scalar, A, b).outcomes));
-  }
+  expect_all_but_the_first_to_fail(scalar, A, Status::singular);
 }
 
 TEST_P(AcrossRanks, MultipliesAsTheOracleDoes) {
@@ -230,9 +268,10 @@ TEST(Ranges, ThereMayBeNothingToDo) {
 
 TEST(Ranges, AZeroDiagonalIsSolvedThoughEveryOddRangeIsSingular) {
   Generator generate(Scalar{});
-  const Batch A(8, scalar_band(42, 1, 0, 1));
-  const Vectors b = generate.vectors(count_unknowns(A));
-  EXPECT_TRUE(solved({}, A, b, spread({}, A, random_split(generate, A))->solve_once(b)));
+  for (const Batch& A : for_both_pivoting_paths(Batch(28, scalar_band(42, 1, 0, 1)))) {
+    const Vectors b = generate.vectors(count_unknowns(A));
+    EXPECT_TRUE(solved({}, A, b, spread({}, A, random_split(generate, A))->solve_once(b)));
+  }
 }
 
 TEST(Ranges, LongAdvectionAndDiffusionLinesStayOnTheFastPath) {

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+
 #include "distributed/assign.hpp"
 
 namespace trellis::test {
@@ -20,12 +22,34 @@ Outcomes agreed_outcomes(const Report& report) {
   return outcomes;
 }
 
+/// Results by system, each converted to a struct of doubles.
+template <class View, class Convert>
+auto agreed_results(const View& view, const Convert& convert) {
+  const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
+  std::vector<decltype(convert(host(0)))> results;
+  std::vector<std::int64_t> bits;
+  for (std::size_t s = 0; s < host.size(); ++s) {
+    const auto& result = results.emplace_back(convert(host(s)));
+    for (const std::int64_t word : std::bit_cast<std::array<std::int64_t, sizeof result / 8>>(result))
+      bits.push_back(word);
+  }
+  EXPECT_TRUE(same_on_all_ranks(bits));
+  return results;
+}
+
+template <class View>
+Errors agreed_errors(const View& view) {
+  return agreed_results(view,
+                        [](const auto& error) { return BackwardError<double>{error.normwise, error.componentwise}; });
+}
+
 /// Blocks and vectors both have the layout.
 template <class T, class Layout>
 class TypedSpread final : public Spread {
  public:
   TypedSpread(const Batch& batch, const Split& split, const distributed::MessageOptions& options)
-      : A_("A", distributed::make_structure(exec_, MPI_COMM_WORLD, my_sizes(batch, split), options)),
+      : A_("A",
+           distributed::make_structure(exec_, MPI_COMM_WORLD, my_sizes(batch, split), boundary_of(batch), options)),
         unknowns_(my_unknowns(batch, split)) {
     assign_my_part(A_, batch);
   }
@@ -59,6 +83,37 @@ class TypedSpread final : public Spread {
     return download(b, x.rows);
   }
 
+  Vectors solve_each(const Vectors& b, Transpose transpose) override {
+    Vectors part = my_part(b, unknowns_);
+    Vectors flat(part.rows * part.columns, 1);
+    flat.values = part.values;
+    const auto lines = to_view<T>("lines", flat);
+    lu_.solve_each(exec_, lines, lines, {transpose});
+    part.values = to_vectors(lines).values;
+    return gathered(part, unknowns_, b.rows);
+  }
+
+  Refined refine(const Vectors& b, const Vectors& x, Transpose transpose) override {
+    const Columns improved = upload(x);
+    const Errors errors = agreed_errors(lu_.refine(exec_, A_, upload(b), improved, {transpose}));
+    return {errors, download(improved, x.rows)};
+  }
+
+  Errors backward_errors(const Vectors& b, const Vectors& x, Transpose transpose) override {
+    return agreed_errors(distributed::backward_error(exec_, A_, upload(b), upload(x), {transpose}));
+  }
+
+  std::vector<double> reciprocal_conditions() override {
+    return agreed_results(lu_.reciprocal_condition(exec_, A_), [](double estimate) { return estimate; });
+  }
+
+  std::vector<LogDeterminant<Number>> log_determinants() override {
+    return agreed_results(lu_.log_determinant(exec_), [](const LogDeterminant<T>& determinant) {
+      return LogDeterminant<Number>{to_number(determinant.sign), determinant.log_abs};
+    });
+  }
+
+  std::string describe() const override { return lu_.describe(); }
   distributed::Counts counts() const override { return A_.structure().counts(); }
 
  private:
@@ -103,6 +158,14 @@ class TypedSpread final : public Spread {
 };
 
 }  // namespace
+
+bool runs_on_the_host() { return std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>; }
+
+std::vector<Batch> for_both_pivoting_paths(const Batch& batch) {
+  std::vector<Batch> both(2, batch);
+  both[1].push_back(model_system(1, 1));
+  return both;
+}
 
 // Each layout gets a real and a complex scalar.
 std::unique_ptr<Spread> spread(Scalar scalar, const Batch& batch, const Split& split,

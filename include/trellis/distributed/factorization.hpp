@@ -40,20 +40,22 @@ class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
 
 /// This rank's share of the factors of a batch, from distributed::factor. It owns all it needs.
 ///
-/// The constructor, refactor, make_workspace and solve are collective. What goes wrong on one rank is thrown on all:
-/// std::invalid_argument for misuse, before any work, and otherwise std::runtime_error. One that was moved from is
-/// empty. A default-constructed one has no communicator either, and so throws on its own rank alone. Overloads without
-/// an instance fence before and after.
+/// The constructor and every member that takes an instance, or has an overload that does, are collective. What goes
+/// wrong on one rank is thrown on all: std::invalid_argument for misuse, before any work, and otherwise
+/// std::runtime_error. One that was moved from is empty. A default-constructed one has no communicator either, and so
+/// throws on its own rank alone. Overloads without an instance fence before and after.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Factorization
     : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::ranks::SpreadState<Space>,
-                                       Workspace<Scalar, Space>, true> {
+                                       Workspace<Scalar, Space>, BlockTridiagonal, true> {
   using State = detail::ranks::SpreadState<Space>;
   using Base = typename Factorization::FactorizationBase;
   using Base::factored, Base::held, Base::solve_call, Base::state_;
 
  public:
-  using Base::make_workspace, Base::refactor, Base::solve;
+  using real_type = RealType<Scalar>;
+  using Base::log_determinant, Base::reciprocal_condition, Base::refine;
+  using Base::make_workspace, Base::refactor, Base::solve, Base::solve_each;
   using typename Base::workspace_type;
 
   /// Holds no factors until one is assigned to it. A factorization can be moved, and not copied.
@@ -76,8 +78,8 @@ class Factorization
       State& state = *state_;
       state.spread = Structure<Space>(A.structure());
       state.prepare(exec, state.spread.local());
-      state.store = detail::ranks::Compiled<Scalar>::prepare(detail::KokkosInstance(exec), ranges, state.geometries(),
-                                                             state.outcomes.data(), options);
+      state.store = detail::ranks::Compiled<Scalar>::prepare({detail::KokkosInstance(exec), call, ranges},
+                                                             state.geometries(), state.outcomes.data(), options);
       state.label = A.label();
       state.number = serial_number(ranges);
       last_spread_ = state.spread;
@@ -98,13 +100,7 @@ class Factorization
                   "the factors");
     constexpr const char* call = Base::refactor_call;
     const detail::Region region(call);
-    agree(call, {}, {}, [&] {
-      state_->check_matrix(call, A.label(), A.structure().local());
-      if (!same_placement(*detail::ranks::ranges_of(call, A.structure()), ranges(call))) {
-        detail::throw_invalid_argument(call, "matrix \"", A.label(), "\" and the factorization of \"", state_->label,
-                                       "\" are spread over the ranks in different ways");
-      }
-    });
+    agree(call, {}, {}, [&] { check_matrix(call, A); });
     state_->label = A.label();
     compute(exec, call, A);
     return state_->report;
@@ -153,7 +149,101 @@ class Factorization
     exec.fence("trellis::distributed::Factorization::solve: free the workspace");
   }
 
+  /// As on one node, for this rank's part of every line. The ranks must have equally many lines, in one order.
+  /// Allocates, and fences the instance.
+  template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve_each(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
+    static_assert(Base::template serves<Exec, B, X>,
+                  "trellis::distributed::Factorization::solve_each: the execution space must reach b and x and own the "
+                  "factors");
+    constexpr const char* call = Base::each_call;
+    const detail::Region region(call);
+    const auto input = detail::vector_access<const Scalar>(b);
+    std::int64_t lines = 0;
+    agree(call, input.columns, options.transpose, [&] { lines = factored(call).count_lines(call, b, x); });
+    detail::ranks::Compiled<Scalar>::solve_each({instance(exec, lines * input.columns), call, ranges(call)},
+                                                state_->factors(), options.transpose, lines, input,
+                                                detail::vector_access<Scalar>(x));
+  }
+
+  // These three are as on one node. Their results are for the whole systems, and the same on every rank.
+
+  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
+  Kokkos::View<BackwardError<real_type>*, Space> refine(const Exec& exec,
+                                                        const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
+                                                        const B& b, const X& x,
+                                                        const SolveOptions& options = {}) const {
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>, B, X>,
+                  "trellis::distributed::Factorization::refine: the execution space must reach A, b and x and own the "
+                  "factors");
+    constexpr const char* call = Base::refine_call;
+    const detail::Region region(call);
+    const auto input = detail::vector_access<const Scalar>(b);
+    const auto errors = results<BackwardError<real_type>>(exec, call, input.columns, options.transpose, [&] {
+      check_matrix(call, A);
+      state_->check_b_and_x(call, b, x, detail::InPlace::forbidden);
+    });
+    detail::ranks::Compiled<Scalar>::refine({detail::KokkosInstance(exec), call, ranges(call)}, state_->factors(),
+                                            detail::ranks::range_access(A), options.transpose, input,
+                                            detail::vector_access<Scalar>(x), errors.data());
+    return errors;
+  }
+
+  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
+  [[nodiscard]] Kokkos::View<real_type*, Space> reciprocal_condition(
+      const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
+                  "trellis::distributed::Factorization::reciprocal_condition: the execution space must reach A and own "
+                  "the factors");
+    constexpr const char* call = Base::condition_call;
+    const detail::Region region(call);
+    const auto estimates = results<real_type>(exec, call, {}, {}, [&] { check_matrix(call, A); });
+    detail::ranks::Compiled<Scalar>::reciprocal_condition({detail::KokkosInstance(exec), call, ranges(call)},
+                                                          state_->factors(), detail::ranks::range_access(A),
+                                                          estimates.data());
+    return estimates;
+  }
+
+  template <detail::ExecutionSpace Exec>
+  [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant(const Exec& exec) const {
+    static_assert(std::same_as<typename Exec::memory_space, Space>,
+                  "trellis::distributed::Factorization::log_determinant: the factors must be in the execution space's "
+                  "memory");
+    constexpr const char* call = Base::determinant_call;
+    const detail::Region region(call);
+    const auto determinants = results<LogDeterminant<Scalar>>(exec, call, {}, {}, [] {});
+    detail::ranks::Compiled<Scalar>::log_determinant({detail::KokkosInstance(exec), call, ranges(call)},
+                                                     state_->factors(), determinants.data());
+    return determinants;
+  }
+
  private:
+  template <class Exec>
+  detail::KokkosInstance<Exec> instance(const Exec& exec, std::int64_t columns = 1) const {
+    return detail::KokkosInstance(exec, detail::entries_read(state_->on_host, columns));
+  }
+
+  template <class Matrix>
+  void check_matrix(const char* call, const Matrix& A) const {
+    state_->check_matrix(call, A.label(), A.structure().local());
+    if (same_placement(*detail::ranks::ranges_of(call, A.structure()), ranges(call))) return;
+    detail::throw_invalid_argument(call, "matrix \"", A.label(), "\" and the factorization of \"", state_->label,
+                                   "\" are spread over the ranks in different ways, or differ in their boundary");
+  }
+
+  /// Agrees on `check`, and returns room for a result of each system.
+  template <class Value, class Exec, class Check>
+  Kokkos::View<Value*, Space> results(const Exec& exec, const char* call, std::int64_t columns, Transpose transpose,
+                                      const Check& check) const {
+    Kokkos::View<Value*, Space> room;
+    agree(call, columns, transpose, [&] {
+      const std::int64_t systems = factored(call).on_host.num_systems();
+      check();
+      room = detail::by_system<Value>(exec, call, systems);
+    });
+    return room;
+  }
+
   detail::ranks::Ranges& ranges(const char* call) const {
     const bool is_connected = last_spread_.impl_parts().ranges.data() != nullptr;
     return *(is_connected ? last_spread_ : held(call).spread).impl_parts().ranges();
@@ -175,7 +265,7 @@ class Factorization
   template <class Exec, class Matrix>
   void compute(const Exec& exec, const char* call, const Matrix& A) {
     state_->compute([&] {
-      return detail::ranks::Compiled<Scalar>::factor(detail::KokkosInstance(exec), call, *state_->store,
+      return detail::ranks::Compiled<Scalar>::factor({instance(exec), call, ranges(call)}, *state_->store,
                                                      detail::ranks::range_access(A), state_->label);
     });
   }
@@ -201,7 +291,7 @@ class Factorization
       factored(solve_call).check_b_and_x(solve_call, b, x, detail::InPlace::allowed);
       work = get_workspace(input.columns);
     });
-    detail::Compiled<Scalar>::solve(detail::KokkosInstance(exec), state_->factors(), options.transpose, input,
+    detail::Compiled<Scalar>::solve(instance(exec, input.columns), state_->factors(), options.transpose, input,
                                     detail::vector_access<Scalar>(x), work.values());
     return work;
   }

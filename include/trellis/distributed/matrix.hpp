@@ -54,7 +54,7 @@ class BlockTridiagonal {
   }
 
   /// The block that couples this rank's block row i of system s to the block row before it, on whichever rank that is.
-  /// It has no columns in the first block row of the whole system.
+  /// It has no columns in the first block row of an open system.
   KOKKOS_FUNCTION block_type lower(std::int64_t s, std::int64_t i) const {
     return i == 0 ? block_type(before_.block(s)) : local_.lower(s, i);
   }
@@ -87,10 +87,19 @@ namespace detail::ranks {
 
 template <class Scalar, class Layout, class Space>
 RangeAccess<Scalar> range_access(const distributed::BlockTridiagonal<Scalar, Layout, Space>& A) {
-  const auto ends = [](const auto& blocks) {
-    return EndBlocks<Scalar>{blocks.data(), offsets_of(blocks.shape()), std::same_as<Layout, Kokkos::LayoutRight>};
-  };
-  return {access_to(A.local()), ends(A.first_lower_blocks()), ends(A.last_upper_blocks())};
+  if constexpr (WrappedLayout<Layout>) {
+    return {access_to(A.local()), {}, {}, true};
+  } else {
+    constexpr bool by_rows = std::same_as<Layout, Kokkos::LayoutRight>;
+    const auto ends = [](const auto& blocks) {
+      return Band<Scalar>{blocks.data(),
+                          {nullptr, 1},
+                          offsets_of(blocks.shape()),
+                          by_rows ? Band<Scalar>::packed : 1,
+                          by_rows ? 1 : Band<Scalar>::packed};
+    };
+    return {access_to(A.local()), ends(A.first_lower_blocks()), ends(A.last_upper_blocks())};
+  }
 }
 
 }  // namespace detail::ranks

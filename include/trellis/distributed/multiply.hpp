@@ -26,7 +26,7 @@ void multiply(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A
   };
   const auto local_product = [&] { trellis::multiply(exec, A.local(), x, b); };
   detail::ranks::Compiled<Scalar>::multiply(
-      detail::KokkosInstance(exec), call, *detail::ranks::ranges_of(call, A.structure()),
+      {detail::KokkosInstance(exec), call, *detail::ranks::ranges_of(call, A.structure())},
       detail::ranks::range_access(A), detail::vector_access<const Scalar>(x), detail::vector_access<Scalar>(b),
       std::cref(check), std::cref(local_product));
 }

@@ -28,6 +28,7 @@ struct Parts {
   Shape<2, Space> after;
   /// In a View, because kernels may copy one, and may not copy a shared pointer.
   Kokkos::View<std::shared_ptr<Ranges>, Kokkos::HostSpace> ranges;
+  Boundary boundary = Boundary::open;  ///< Of the whole systems. `local` is open.
 };
 
 }  // namespace detail::ranks
@@ -52,17 +53,22 @@ class Structure {
   template <detail::ExecutionSpace Exec, detail::MemorySpace Other>
   Structure(const Exec& exec, const Structure<Other>& other) {
     const detail::Region region("trellis::distributed::Structure");
-    const auto& [local, rows_before, global_rows, before, after, ranges] = other.impl_parts();
-    parts_ = {{exec, local}, {exec, rows_before}, {exec, global_rows}, {exec, before}, {exec, after}, ranges};
+    const auto& [local, rows_before, global_rows, before, after, ranges, ends] = other.impl_parts();
+    parts_ = {{exec, local}, {exec, rows_before}, {exec, global_rows}, {exec, before}, {exec, after}, ranges, ends};
   }
 
   /// The same, complete on return.
   template <detail::MemorySpace Other>
   explicit Structure(const Structure<Other>& other) {
     const detail::Region region("trellis::distributed::Structure");
-    const auto& [local, rows_before, global_rows, before, after, ranges] = other.impl_parts();
-    parts_ = {trellis::Structure<Space>(local), Shape<1, Space>(rows_before), Shape<1, Space>(global_rows),
-              Shape<2, Space>(before),          Shape<2, Space>(after),       ranges};
+    const auto& [local, rows_before, global_rows, before, after, ranges, ends] = other.impl_parts();
+    parts_ = {trellis::Structure<Space>(local),
+              Shape<1, Space>(rows_before),
+              Shape<1, Space>(global_rows),
+              Shape<2, Space>(before),
+              Shape<2, Space>(after),
+              ranges,
+              ends};
   }
 
   explicit Structure(const detail::ranks::Parts<Space>& parts) : parts_(parts) {}
@@ -71,6 +77,9 @@ class Structure {
   KOKKOS_FUNCTION std::int64_t num_unknowns() const { return local().num_unknowns(); }
   KOKKOS_FUNCTION std::int64_t num_block_rows(std::int64_t s) const { return local().num_block_rows(s); }
   KOKKOS_FUNCTION int block_size(std::int64_t s, std::int64_t i) const { return local().block_size(s, i); }
+
+  /// Of the whole systems.
+  KOKKOS_FUNCTION Boundary boundary() const { return parts_.boundary; }
 
   /// The range of this rank's vector that belongs to system s, or to its block row i.
   KOKKOS_FUNCTION Kokkos::pair<std::int64_t, std::int64_t> unknowns(std::int64_t s) const {
@@ -84,7 +93,7 @@ class Structure {
   KOKKOS_FUNCTION std::int64_t first_global_block_row(std::int64_t s) const { return parts_.rows_before.extent(s, 0); }
   KOKKOS_FUNCTION std::int64_t num_global_block_rows(std::int64_t s) const { return parts_.global_rows.extent(s, 0); }
 
-  /// This rank's ranges as a batch of their own.
+  /// This rank's ranges as a batch of open systems.
   KOKKOS_FUNCTION const trellis::Structure<Space>& local() const { return parts_.local; }
 
   /// What this rank has computed and sent so far, for all matrices of this structure.
@@ -110,19 +119,43 @@ const std::shared_ptr<Ranges>& ranges_of(const char* call, const distributed::St
   return structure.impl_parts().ranges();
 }
 
-/// `make_local` runs where a failure reaches every rank.
+/// The same block rows, without the corners.
+template <class Exec, class Space>
+Structure<typename Exec::memory_space> opened(const Exec& exec, const Structure<Space>& rings) {
+  const Geometry geometry = host_geometry_of(rings);
+  const auto from_tables = [&] {
+    std::vector<std::int64_t> rows;
+    std::vector<std::int64_t> sizes;
+    for (std::int64_t s = 0; s < geometry.num_systems; ++s) {
+      rows.push_back(geometry.rows(s));
+      for (std::int64_t i = 0; i < geometry.rows(s); ++i) sizes.push_back(geometry.size(s, i));
+    }
+    return structure_from(exec, rows, sizes, Boundary::open);
+  };
+  auto shapes = (rings.is_uniform() ? trellis::make_uniform_structure(exec, geometry.num_systems,
+                                                                      geometry.first_row.step, geometry.common_size())
+                                    : from_tables())
+                    .impl_shapes();
+  shapes.grid = rings.impl_shapes().grid;
+  return Structure<typename Exec::memory_space>(shapes);
+}
+
+/// `make_local` runs where a failure reaches every rank. The systems are rings if it or `boundary` says so.
 template <class Exec, class MakeLocal>
 distributed::Structure<typename Exec::memory_space> spread(const Exec& exec, MPI_Comm communicator,
                                                            const distributed::MessageOptions& options,
-                                                           const MakeLocal& make_local) {
+                                                           Boundary boundary, const MakeLocal& make_local) {
   const Region region("trellis::distributed::make_structure");
   using Space = typename Exec::memory_space;
   Parts<Space> parts;
-  Structure<Kokkos::HostSpace> on_host;
   const auto describe = [&] {
-    parts.local = Structure<Space>(make_local());
-    on_host = Structure<Kokkos::HostSpace>(parts.local);
-    return geometry_of(on_host);
+    const auto given = make_local();
+    const bool has_corners = given.boundary() == Boundary::periodic;
+    parts.local = has_corners ? opened(exec, given) : Structure<Space>(given);
+    parts.boundary = has_corners ? Boundary::periodic : boundary;
+    Geometry geometry = host_geometry_of(parts.local);
+    geometry.periodic = parts.boundary == Boundary::periodic;
+    return geometry;
   };
   const auto keep = [&](const std::shared_ptr<Ranges>& ranges, const Placement& place) {
     parts.rows_before = Shape<1, Space>(exec, place.first_row);
@@ -143,32 +176,50 @@ distributed::Structure<typename Exec::memory_space> spread(const Exec& exec, MPI
 namespace distributed {
 
 /// Collective. `local` holds this rank's block rows of every system, and all ranks must have equally many systems.
+/// If it is periodic, so are the whole systems: the last block row of the last range couples to the first of the first.
 /// May duplicate the communicator; allocates, and fences the instance. If it throws on one rank it throws on all,
 /// except for a null communicator or outside MPI_Init and MPI_Finalize.
 template <detail::ExecutionSpace Exec, detail::MemorySpace Space>
 Structure<typename Exec::memory_space> make_structure(const Exec& exec, MPI_Comm communicator,
                                                       const trellis::Structure<Space>& local,
                                                       const MessageOptions& options = {}) {
-  return detail::ranks::spread(exec, communicator, options, [&] { return local; });
+  return detail::ranks::spread(exec, communicator, options, Boundary::open, [&] { return local; });
 }
 
 /// The same from any `sizes` that trellis::make_structure takes.
 template <detail::ExecutionSpace Exec, class Sizes>
   requires requires(const Exec& exec, const Sizes& sizes) { trellis::make_structure(exec, sizes); }
 Structure<typename Exec::memory_space> make_structure(const Exec& exec, MPI_Comm communicator, const Sizes& sizes,
+                                                      Boundary boundary, const MessageOptions& options = {}) {
+  return detail::ranks::spread(exec, communicator, options, boundary,
+                               [&] { return trellis::make_structure(exec, sizes); });
+}
+
+template <detail::ExecutionSpace Exec, class Sizes>
+  requires requires(const Exec& exec, const Sizes& sizes) { trellis::make_structure(exec, sizes); }
+Structure<typename Exec::memory_space> make_structure(const Exec& exec, MPI_Comm communicator, const Sizes& sizes,
                                                       const MessageOptions& options = {}) {
-  return detail::ranks::spread(exec, communicator, options, [&] { return trellis::make_structure(exec, sizes); });
+  return distributed::make_structure(exec, communicator, sizes, Boundary::open, options);
 }
 
 /// The same for a rank that holds `block_rows` blocks of one size of each system. Ranks may differ in both.
 template <detail::ExecutionSpace Exec>
 Structure<typename Exec::memory_space> make_uniform_structure(const Exec& exec, MPI_Comm communicator,
                                                               std::int64_t systems, std::int64_t block_rows,
-                                                              std::int64_t block_size,
+                                                              std::int64_t block_size, Boundary boundary,
                                                               const MessageOptions& options = {}) {
   const detail::Region region("trellis::distributed::make_uniform_structure");
-  return detail::ranks::spread(exec, communicator, options,
+  return detail::ranks::spread(exec, communicator, options, boundary,
                                [&] { return trellis::make_uniform_structure(exec, systems, block_rows, block_size); });
+}
+
+template <detail::ExecutionSpace Exec>
+Structure<typename Exec::memory_space> make_uniform_structure(const Exec& exec, MPI_Comm communicator,
+                                                              std::int64_t systems, std::int64_t block_rows,
+                                                              std::int64_t block_size,
+                                                              const MessageOptions& options = {}) {
+  return distributed::make_uniform_structure(exec, communicator, systems, block_rows, block_size, Boundary::open,
+                                             options);
 }
 
 /// As above, on the default execution space, between global fences.
@@ -180,6 +231,22 @@ Structure<> make_structure(MPI_Comm communicator, const Sizes& sizes, const Mess
   return detail::fenced<Structure<>::memory_space>("trellis::distributed::make_structure", [&](const auto& exec) {
     return distributed::make_structure(exec, communicator, sizes, options);
   });
+}
+
+template <class Sizes>
+  requires requires(const Sizes& sizes) { trellis::make_structure(Kokkos::DefaultExecutionSpace(), sizes); }
+Structure<> make_structure(MPI_Comm communicator, const Sizes& sizes, Boundary boundary,
+                           const MessageOptions& options = {}) {
+  return detail::fenced<Structure<>::memory_space>("trellis::distributed::make_structure", [&](const auto& exec) {
+    return distributed::make_structure(exec, communicator, sizes, boundary, options);
+  });
+}
+
+template <detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
+Structure<typename Exec::memory_space> make_uniform_structure(MPI_Comm communicator, std::int64_t systems,
+                                                              std::int64_t block_rows, std::int64_t block_size,
+                                                              Boundary boundary, const MessageOptions& options = {}) {
+  return distributed::make_uniform_structure(Exec(), communicator, systems, block_rows, block_size, boundary, options);
 }
 
 template <detail::ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>

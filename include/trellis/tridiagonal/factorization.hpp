@@ -22,15 +22,17 @@ namespace trellis {
 /// Misuse throws std::invalid_argument before any work. Overloads without an instance fence before and after. Its base
 /// has report, outcomes and describe.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
-class Factorization : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space,
-                                                       detail::FactorState<Space>, Workspace<Scalar, Space>, false> {
+class Factorization
+    : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::FactorState<Space>,
+                                       Workspace<Scalar, Space>, BlockTridiagonal, false> {
   using State = detail::FactorState<Space>;
   using Base = typename Factorization::FactorizationBase;
   using Base::factored, Base::held, Base::solve_call, Base::state_;
 
  public:
   using real_type = RealType<Scalar>;
-  using Base::make_workspace, Base::refactor, Base::solve;
+  using Base::log_determinant, Base::reciprocal_condition, Base::refine;
+  using Base::make_workspace, Base::refactor, Base::solve, Base::solve_each;
   using typename Base::workspace_type;
 
   /// Holds no factors until one is assigned to it. A factorization can be moved, and not copied.
@@ -122,22 +124,14 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
   void solve_each(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
     static_assert(Base::template serves<Exec, B, X>,
                   "trellis::Factorization::solve_each: the execution space must reach b and x and own the factors");
-    constexpr const char* call = "trellis::Factorization::solve_each";
+    constexpr const char* call = Base::each_call;
     const detail::Region region(call);
     const State& state = factored(call);
-    const std::int64_t lines =
-        detail::check_lines(call, state.label, state.on_host.num_systems(), detail::vector_shape(state.on_host),
-                            detail::vector_info("b", b), detail::vector_info("x", x));
+    const std::int64_t lines = state.count_lines(call, b, x);
     const auto input = detail::vector_access<const Scalar>(b);
     detail::Compiled<Scalar>::solve_each(
         detail::KokkosInstance(exec, detail::entries_read(state.on_host, lines * input.columns)), state.factors(),
         options.transpose, lines, input, detail::vector_access<Scalar>(x));
-  }
-
-  template <InputVector<Scalar> B, OutputVector<Scalar> X>
-  void solve_each(const B& b, const X& x, const SolveOptions& options = {}) const {
-    detail::fenced<Space>("trellis::Factorization::solve_each",
-                          [&](const auto& exec) { this->solve_each(exec, b, x, options); });
   }
 
   /// Improves x by iterative refinement against A, which is the matrix that was factored or one near it, and returns
@@ -150,7 +144,7 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
                                                         const SolveOptions& options = {}) const {
     static_assert(Base::template serves<Exec, Structure<MatrixSpace>, B, X>,
                   "trellis::Factorization::refine: the execution space must reach A, b and x and own the factors");
-    constexpr const char* call = "trellis::Factorization::refine";
+    constexpr const char* call = Base::refine_call;
     const detail::Region region(call);
     const State& state = factored(call);
     state.check_matrix(call, A.label(), A.structure());
@@ -162,14 +156,6 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
     return errors;
   }
 
-  template <class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
-  Kokkos::View<BackwardError<real_type>*, Space> refine(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
-                                                        const B& b, const X& x,
-                                                        const SolveOptions& options = {}) const {
-    return detail::fenced<Space>("trellis::Factorization::refine",
-                                 [&](const auto& exec) { return this->refine(exec, A, b, x, options); });
-  }
-
   /// Estimates 1 / (|A| |A^-1|) in the 1-norm for each system, where A is the matrix that was factored, as it was
   /// given. It is 0 for a system that failed. Allocates, and fences the instance.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
@@ -177,7 +163,7 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
       const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
     static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::Factorization::reciprocal_condition: the execution space must reach A and own the factors");
-    constexpr const char* call = "trellis::Factorization::reciprocal_condition";
+    constexpr const char* call = Base::condition_call;
     const detail::Region region(call);
     const State& state = factored(call);
     state.check_matrix(call, A.label(), A.structure());
@@ -187,29 +173,17 @@ class Factorization : public detail::FactorizationBase<Factorization<Scalar, Spa
     return estimates;
   }
 
-  template <class Layout, class MatrixSpace>
-  [[nodiscard]] Kokkos::View<real_type*, Space> reciprocal_condition(
-      const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
-    return detail::fenced<Space>("trellis::Factorization::reciprocal_condition",
-                                 [&](const auto& exec) { return this->reciprocal_condition(exec, A); });
-  }
-
   /// The determinant of each system, as it was given. Allocates, and fences the instance.
   template <detail::ExecutionSpace Exec>
   [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant(const Exec& exec) const {
     static_assert(std::same_as<typename Exec::memory_space, Space>,
                   "trellis::Factorization::log_determinant: the factors must be in the execution space's memory");
-    constexpr const char* call = "trellis::Factorization::log_determinant";
+    constexpr const char* call = Base::determinant_call;
     const detail::Region region(call);
     const State& state = factored(call);
     auto determinants = detail::by_system<LogDeterminant<Scalar>>(exec, call, state.on_host.num_systems());
     detail::Compiled<Scalar>::log_determinant(detail::KokkosInstance(exec), state.factors(), determinants.data());
     return determinants;
-  }
-
-  [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant() const {
-    return detail::fenced<Space>("trellis::Factorization::log_determinant",
-                                 [&](const auto& exec) { return this->log_determinant(exec); });
   }
 
  private:

@@ -75,6 +75,16 @@ class BlockTridiagonal<Scalar, Layout, Space> {
     return side < 0 ? below_ : side == 0 ? on_ : above_;
   }
 
+  /// The block on `side` of block row i, with so many columns.
+  KOKKOS_FUNCTION block_type impl_block(std::int64_t s, std::int64_t i, int side, int columns) const {
+    const int rows = structure_.block_size(s, i);
+    detail::Block<const Scalar> block{on_.here.data, 1, rows > 0 ? rows : 1};
+    if (rows > 0 && columns > 0) block = local(impl_band(side)).block(s, side < 0 ? i - 1 : i, rows, columns);
+    const Kokkos::LayoutStride layout(static_cast<std::size_t>(rows), static_cast<std::size_t>(block.row_stride),
+                                      static_cast<std::size_t>(columns), static_cast<std::size_t>(block.column_stride));
+    return block_type(const_cast<Element*>(block.data), layout);
+  }
+
  private:
   KOKKOS_FUNCTION static const detail::Band<Scalar>& local(const impl_band_type& band) {
     KOKKOS_IF_ON_DEVICE((return band.here;))
@@ -82,14 +92,8 @@ class BlockTridiagonal<Scalar, Layout, Space> {
   }
 
   KOKKOS_FUNCTION block_type beside(std::int64_t s, std::int64_t i, int side) const {
-    const int rows = structure_.block_size(s, i);
     const std::int64_t j = detail::neighbour_of(structure_, s, i, side);
-    const int columns = j >= 0 ? structure_.block_size(s, j) : 0;
-    detail::Block<const Scalar> block{on_.here.data, 1, rows > 0 ? rows : 1};
-    if (rows > 0 && columns > 0) block = local(impl_band(side)).block(s, side < 0 ? i - 1 : i, rows, columns);
-    const Kokkos::LayoutStride layout(static_cast<std::size_t>(rows), static_cast<std::size_t>(block.row_stride),
-                                      static_cast<std::size_t>(columns), static_cast<std::size_t>(block.column_stride));
-    return block_type(const_cast<Element*>(block.data), layout);
+    return impl_block(s, i, side, j >= 0 ? structure_.block_size(s, j) : 0);
   }
 
   Structure<Space> structure_;

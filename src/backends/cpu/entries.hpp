@@ -27,12 +27,17 @@ void solve_lanes_fused(const Instance& on, const MatrixAccess<T>& A, const Facto
                        const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch);
 
 template <class T>
-void solve_lanes(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
-                 const VectorAccess<T>& x);
+void solve_lanes(const Instance& on, const Factors<T>& factors, const Substitution<T>& job);
 
 template <class T>
-void solve_lanes_transposed(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
-                            const VectorAccess<T>& x);
+Index spikes_share(int n, Index longest, Index columns);
+
+template <class T>
+void solve_lane_spikes(const Instance& on, const Factors<T>& factors, const VectorAccess<T>& V, Index first_late,
+                       std::span<T> scratch);
+
+template <class T>
+void solve_lanes_transposed(const Instance& on, const Factors<T>& factors, const Substitution<T>& job);
 
 template <class T>
 Index scalars_scratch(const Instance& on, const Plan& plan);

@@ -1,6 +1,7 @@
 #include "backends/cpu/families.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_pack.hpp"
@@ -33,22 +34,46 @@ class Lanes final : public Kernels<T> {
 
   void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
              std::span<T> /*scratch*/) const override {
-    (job.transposed ? solve_lanes_transposed<T> : solve_lanes<T>)(on, factors, job.b, job.x);
+    (job.transposed ? solve_lanes_transposed<T> : solve_lanes<T>)(on, factors, job);
   }
 
   void pivots(const Instance& on, const Factors<T>& factors, T* by_unknown) const override {
     for_each_task(on, "trellis::pivots", on.units(), factors.schedule.count, [&](Index position, int) {
       const Index s = factors.schedule.system(position);
       if (!factors.answers(s)) return;
-      const Index pack = position / width<T>;
-      const PackLayout layout{factors.geometry.common_size(), Pack<T>(factors, pack).longest()};
-      const T* const lane = factors.values + factors.schedule.first_value[pack] + position % width<T>;
+      const auto [layout, lane] = lane_at(factors, position);
       T* const own = by_unknown + first_unknown_of(factors.geometry, s);
       for (Index i = 0; i < factors.geometry.rows(s); ++i) {
         Index pivot = layout.u_diagonal(i);
         for (Index k = layout.n; k > 0; pivot += k--) own[i * layout.n + k - 1] = 1 / lane[pivot * width<T>];
       }
     });
+  }
+
+  void reopen_last_row(const Factors<T>& factors, Index position, const Block<T>& S) const override {
+    const auto [layout, lane] = lane_at(factors, position);
+    const Index n = layout.n;
+    const Index m = factors.geometry.rows(factors.schedule.system(position)) - 1;
+    T* const L = lane + layout.l_diagonal(m) * width<T>;
+    T* U = lane + layout.u_diagonal(m) * width<T>;
+    if (m > 0) {
+      subtract_last_product<T>(S, {L - layout.block() * width<T>, width<T>, n * width<T>},
+                               {U + layout.u_triangle() * width<T>, width<T>, n * width<T>}, n, n);
+    }
+    for (Index e = 0; e < layout.l_triangle(); ++e) L[e * width<T>] = 0;
+    for (Index height = n; height > 0; --height) {
+      for (Index e = 0; e < height; ++e, U += width<T>) *U = e == 0 ? 1 : 0;
+    }
+  }
+
+  std::optional<Index> spikes_scratch(const Instance& on, const Plan& plan, Index columns) const override {
+    return std::min<Index>(on.units(), divide_up(plan.count, width<T>)) *
+           spikes_share<T>(plan.largest_block, plan.longest, columns);
+  }
+
+  void solve_spikes(const Instance& on, const Factors<T>& factors, const VectorAccess<T>& V, Index first_late,
+                    std::span<T> scratch) const override {
+    solve_lane_spikes(on, factors, V, first_late, scratch);
   }
 
   std::optional<Index> fused_scratch(const Instance& on, const Plan& plan, Pass pass) const override {
@@ -77,6 +102,14 @@ class Lanes final : public Kernels<T> {
   void solve_lines(const Instance& on, const LineSteps<T>& steps, const LineJob<T>& job,
                    std::span<T> scratch) const override {
     solve_strips(on, steps, job, scratch);
+  }
+
+ private:
+  /// The layout of a system's pack, whose longest comes first, and the system's part of the first vector.
+  static std::pair<PackLayout, T*> lane_at(const Factors<T>& factors, Index position) {
+    const Index pack = position / width<T>;
+    return {{factors.geometry.common_size(), factors.geometry.rows(factors.schedule.system(pack * width<T>))},
+            factors.values + factors.schedule.first_value[pack] + position % width<T>};
   }
 };
 

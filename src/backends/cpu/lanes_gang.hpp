@@ -24,7 +24,7 @@ constexpr int largest_gang(int n) {
 template <class T>
 bool lies_by_block_row(const MatrixAccess<T>& A) {
   if (A.geometry.num_systems < 2 || A.on.offset.table != nullptr) return false;
-  return std::abs(A.on.block(1, 0, 0, 0).data - A.on.block(0, 0, 0, 0).data) < A.on.offset.step;
+  return std::abs(A.on.block(1, 0, 0, 0).data - A.on.block(0, 0, 0, 0).data) < std::abs(A.on.offset.step);
 }
 
 /// At most `largest`, and small enough to leave every thread several gangs.

@@ -16,11 +16,11 @@ inline constexpr Index columns_per_sweep = 16;
 
 template <template <class, int> class Steps, class T, int N>
 void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const PackVectors<T>& vectors,
-                const PackVectors<T>& next, Index first_column, Index columns) {
+                const PackVectors<T>& next, Index first_column, Index columns, Sweep part) {
   constexpr Index rows_back = 4;  // Far enough to hide the latency of the outer cache.
   Array<Array<Vector<T>, N>, columns_per_sweep> neighbour;
   Array<Vector<T>, N> given;
-  for (Index i = 0; i < rows; ++i) {
+  for (Index i = part == Sweep::backward ? rows : 0; i < rows; ++i) {
     vectors.template prefetch_after<N>(i, next);
     for (Index c = 0; c < columns; ++c) {
       vectors.b.template gather_column<N>(i, first_column + c, given);
@@ -29,7 +29,7 @@ void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const P
       vectors.x.template scatter_column<N>(i, first_column + c, neighbour[c]);
     }
   }
-  for (Index i = rows - 1; i >= 0; --i) {
+  for (Index i = part == Sweep::forward ? -1 : rows - 1; i >= 0; --i) {
     vectors.template prefetch_earlier<N>(i - rows_back);
     for (Index c = 0; c < columns; ++c) {
       vectors.x.template gather_column<N>(i, first_column + c, given);
@@ -40,8 +40,9 @@ void sweep_pack(const Vector<T>* factors, PackLayout layout, Index rows, const P
 }
 
 template <template <class, int> class Steps, class T>
-void sweep_packs(const Instance& on, const char* label, const Factors<T>& factors, const VectorAccess<const T>& b,
-                 const VectorAccess<T>& x) {
+void sweep_packs(const Instance& on, const char* label, const Factors<T>& factors, const Substitution<T>& job) {
+  const VectorAccess<const T>& b = job.b;
+  const VectorAccess<T>& x = job.x;
   const int n = factors.geometry.common_size();
   auto sweep = sweep_pack<Steps, T, 1>;
   with_fixed<largest_lane_block>(n, [&]<int N>(Fixed<N>) { sweep = sweep_pack<Steps, T, N>; });
@@ -56,7 +57,7 @@ void sweep_packs(const Instance& on, const char* label, const Factors<T>& factor
     if (pack.longest() == 0) return;
     sweep(reinterpret_cast<const Vector<T>*>(factors.values + factors.schedule.first_value[index]), layout,
           pack.longest(), {pack, factors.geometry, b, x}, {Pack<T>(factors, index + 1), factors.geometry, b, x},
-          first_column, std::min(columns_per_sweep, x.columns - first_column));
+          first_column, std::min(columns_per_sweep, x.columns - first_column), job.part);
   };
   for_each_task(on, label, on.units(), pack_count<T>(factors.schedule) * sweeps, solve_pack);
 }

@@ -83,9 +83,8 @@ struct TransposedSteps {
 }  // namespace
 
 template <class T>
-void solve_lanes_transposed(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
-                            const VectorAccess<T>& x) {
-  sweep_packs<TransposedSteps>(on, "trellis::lanes::solve_transposed", factors, b, x);
+void solve_lanes_transposed(const Instance& on, const Factors<T>& factors, const Substitution<T>& job) {
+  sweep_packs<TransposedSteps>(on, "trellis::lanes::solve_transposed", factors, job);
 }
 
 TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lanes_transposed)

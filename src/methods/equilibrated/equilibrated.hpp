@@ -3,40 +3,38 @@
 #include <memory>
 #include <string>
 
-#include "methods/method.hpp"
-#include "storage/packed.hpp"
+#include "methods/equilibrated/scales.hpp"
 
 namespace trellis::detail {
 
-/// Hands R A C to the method that make_method chooses without equilibration, where R and C are diagonal and hold powers
-/// of two:
-///   A^-1 b = C (R A C)^-1 R b,   A^-T b = R (R A C)^-T C b.
+/// Hands a scaled copy of the matrix to the method that make_method chooses without equilibration.
 template <class T>
 class Equilibrated final : public Method<T> {
  public:
-  Equilibrated(const Instance& on, const Geometries& geometries, Outcome* outcomes, FactorOptions options);
+  Equilibrated(const Instance& on, const Geometries& geometries, Outcome* outcomes, const FactorOptions& options)
+      : inner_(make_method<T>(on, geometries, outcomes, unscaled(options))), scales_(on, geometries) {}
 
-  WorkspaceNeeds needs() const override;
-  std::string describe() const override { return section("equilibrated, as the options ask", inner_->describe()); }
+  WorkspaceNeeds needs() const override { return scales_.needs(inner_->needs()); }
+  std::string describe() const override { return Scales<T>::describe(*inner_); }
   bool is_partitioned() const override { return inner_->is_partitioned(); }
 
-  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override;
+  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override {
+    return inner_->factor(on, scales_.scale(on, one_rank<T>(), A), label);
+  }
+
   void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const override;
-  void determinants(const Instance& on, Determinant<T>* by_system) const override;
+             std::span<T> scratch) const override {
+    scales_.solve(on, one_rank<T>(), *inner_, transposed, b, x, scratch);
+  }
+
+  void determinants(const Instance& on, Determinant<T>* by_system) const override {
+    inner_->determinants(on, by_system);
+    scales_.unscale(on, by_system);
+  }
 
  private:
-  /// Values of scratch for each column: the tree of a reduction, and a shift for each system.
-  std::int64_t tree_values() const;
-  std::int64_t shift_values() const;
-
-  Geometries geometries_;
   std::unique_ptr<Method<T>> inner_;
-  PackedBands bands_;
-  Allocation allocation_;
-  MatrixAccess<T> scaled_;
-  int* row_shifts_ = nullptr;
-  int* column_shifts_ = nullptr;
+  Scales<T> scales_;
 };
 
 }  // namespace trellis::detail

@@ -74,17 +74,20 @@ TRELLIS_INLINE std::int64_t origin_of(const Geometry& geometry, std::int64_t s, 
 template <class T>
 struct ChooseShifts {
   MatrixAccess<T> A;
-  const int* row_shifts;  ///< Null while choosing them.
+  Borders<T> borders;
+  VectorAccess<const int> row_shifts;  ///< With no columns while choosing them.
+  Ghosts<int> beyond;
   int* shifts;
 
   TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t /*column*/) const {
-    const bool of_columns = row_shifts != nullptr;
-    const Coupling<T> blocks[3] = {coupling(A, of_columns, at.s, at.i, -1), coupling(A, of_columns, at.s, at.i, 0),
-                                   coupling(A, of_columns, at.s, at.i, 1)};
+    const bool of_columns = row_shifts.columns > 0;
+    const Coupling<T> blocks[3] = {coupling(A, borders, of_columns, at.s, at.i, -1),
+                                   coupling(A, of_columns, at.s, at.i, 0),
+                                   coupling(A, borders, of_columns, at.s, at.i, 1)};
     for (int r = at.first; r < at.end; ++r) {
       ExponentRange range;
       for (const Coupling<T>& to : blocks) {
-        const int* const known = of_columns ? row_shifts + origin_of(geometry, at.s, to.neighbour) : nullptr;
+        const int* const known = of_columns ? beyond.at(row_shifts, geometry, at.s, to.neighbour).data : nullptr;
         for (int c = 0; c < to.width; ++c) range.add(to.block(r, c), of_columns ? known[c] : 0);
       }
       shifts[at.origin + r] = range.shift_to_one<T>();

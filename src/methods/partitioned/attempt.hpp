@@ -13,8 +13,6 @@ class Attempt : public Solvable<T> {
  public:
   /// Returns the systems that were rejected, in ascending order. Fences the instance.
   virtual std::vector<std::int64_t> factor(const Instance& on, const MatrixAccess<T>& A) = 0;
-
-  virtual void determinants(const Instance& on, Determinant<T>* by_system) const = 0;
 };
 
 }  // namespace trellis::detail

@@ -121,18 +121,7 @@ void BothEnds<T>::join(const MatrixAccess<T>& A, std::int64_t s) const {
   for (std::int64_t c = 0; c < n; ++c) {
     for (std::int64_t r = 0; r < n; ++r) S(r, c) = diagonal(r, c);
   }
-  for (const std::int64_t half : {2 * s, 2 * s + 1}) {
-    const std::int64_t before = halves.size(half, halves.rows(half) - 2);
-    T* const last = stage_.factors.values + stage_.factors.schedule.first_value[half + 1] - n * n;
-    const T* const L = last - n * before;
-    const T* const U = L - before * n;
-    for (std::int64_t c = 0; c < n; ++c) {
-      for (std::int64_t k = 0; k < before; ++k) {
-        for (std::int64_t r = 0; r < n; ++r) S(r, c) = minus_product(S(r, c), L[r + k * n], U[k + c * before]);
-      }
-      for (std::int64_t r = 0; r < n; ++r) last[r + c * n] = from_real<T>(r == c ? 1 : 0);
-    }
-  }
+  for (const std::int64_t half : {2 * s, 2 * s + 1}) stage_.choice.kernels->reopen_last_row(stage_.factors, half, S);
 }
 
 template <class T>
@@ -230,7 +219,7 @@ void BothEnds<T>::determinants(const Instance& on, Determinant<T>* by_system) co
   stage_.choice.kernels->pivots(on, stage_.factors, pivots.data());
   multiply_pivots(on, stage_.factors.geometry, pivots.data(), by_half.data());
   middle_->determinants(on, by_system);
-  for (std::size_t half = 0; half < by_half.size(); ++half) by_system[half / 2] *= by_half[half];
+  for (std::size_t half = 0; half < by_half.size(); ++half) by_system[half / 2].join(by_half[half]);
 }
 
 TRELLIS_INSTANTIATE(class BothEnds)

@@ -3,8 +3,7 @@
 // Elimination from both ends of each system towards a middle block row m, by two host threads and with no extra flops.
 // Block rows 0 .. m, and N - 1 down to m, are factored as two systems of block rows. Then
 //   S = A_mm - L_m,m-1 U_m-1,m - L_m,m+1 U_m+1,m
-// is factored apart, and the last diagonal block of each half becomes the identity. A forward sweep then ends with that
-// half's share of the right-hand side for S, and a backward sweep starts from the solution put there.
+// is factored apart. Each half's forward sweep ends with its share of the right-hand side for S.
 
 #include <memory>
 

@@ -1,6 +1,8 @@
 #include "methods/partitioned/reduction.hpp"
 
 #include <cmath>
+#include <optional>
+
 #include "methods/order.hpp"
 #include "methods/partitioned/reduction_factor.hpp"
 #include "methods/partitioned/reduction_growth.hpp"
@@ -72,13 +74,18 @@ Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const 
     pivots_ = carver.take<T>(is_first_level ? 0 : sizes.interior_unknowns).data();
     flags_ = carver.take<SpikeFlags>(1).data();
     addresses_ = carver.take<std::int64_t>(LocateSegments<T>::tables * sizes.interiors.num_systems).data();
-    scratch_ = carver.take<T>(solve_scratch<T>(on, largest_block_of(sizes.interiors), columns));
   });
   const std::int64_t most_unknowns = longest_of(sizes.interiors) * largest_block_of(sizes.interiors) + 1;
   negligible_weight_ =
       static_cast<RealOf<T>>(1 + std::sqrt(JudgeSpikes<T>::limit(most_unknowns) / static_cast<double>(most_unknowns)));
   interiors_ = std::make_unique<Direct<T>>(on, Geometries{spikes_.cuts.interiors, sizes.interiors}, nullptr,
                                            Pivoting::when_needed, Use::attempt_only);
+  const Stage<T>& stage = interiors_->last_stage();
+  const std::optional<std::int64_t> for_spikes = stage.choice.kernels->spikes_scratch(on, stage.plan, columns);
+  has_spike_kernel_ = for_spikes.has_value();
+  carve(on, "trellis::Factorization::spikes", for_scratch_, [&](Carver& carver) {
+    scratch_ = carver.take<T>(for_spikes.value_or(solve_scratch<T>(on, stage.plan.largest_block, columns)));
+  });
 }
 
 template <class T>
@@ -120,10 +127,14 @@ template <class T>
 void Reduction<T>::compute_spikes(const Instance& on, const MatrixAccess<T>& A) const {
   const Cuts& cuts = spikes_.cuts;
   const VectorAccess<T> V{spikes_.V, cuts.spike_columns()};
-  fill(on, "trellis::reduce::clear", V.values.data, V.values.column_stride * V.columns, T{});
+  if (V.columns == 0) return;
+  if (!has_spike_kernel_) fill(on, "trellis::reduce::clear", V.values.data, V.values.column_stride * V.columns, T{});
   for_each(on, "trellis::reduce::load_couplings", cuts.interiors.num_systems * cuts.largest_end,
            LoadCouplings<T>{spikes_, A});
-  interiors_->solve(on, false, V.as_const(), V, scratch_);
+  if (!has_spike_kernel_) return interiors_->solve(on, false, V.as_const(), V, scratch_);
+  const Stage<T>& stage = interiors_->last_stage();
+  stage.choice.kernels->solve_spikes(on, stage.factors, V, cuts.closes_rings ? V.columns : cuts.spike_column(1),
+                                     scratch_);
 }
 
 template <class T>
@@ -138,7 +149,7 @@ SplitVectors<T> Reduction<T>::forward(const Instance& on, bool transposed, const
                                       std::span<T>& scratch) const {
   const Cuts& cuts = spikes_.cuts;
   const SplitVectors<T> split{take_vectors(scratch, cuts.interior_unknowns, b.columns),
-                              take_vectors(scratch, cuts.reduced_unknowns, b.columns)};
+                              take_dense_vectors(scratch, cuts.reduced_unknowns, b.columns)};
   for_each_interior_run(on, "trellis::solve::gather_interiors", cuts, GatherInteriors<T>{b, split.interiors.values});
   if (!transposed) interiors_->solve(on, false, split.interiors.as_const(), split.interiors, scratch);
   for_each(on, "trellis::solve::reduce", cuts.reduced_unknowns * b.columns,

@@ -29,6 +29,8 @@ struct RowReference {
     return is_finite_row<R>(row) && row.lu_sum <= level_growth_limit * sum &&
            is_within_growth<R>(row.lu_diagonal, diagonal);
   }
+
+  TRELLIS_INLINE bool is_kept_by(R pivot) const { return keeps_half<R>(pivot, diagonal); }
 };
 
 /// What a level keeps of its matrix, besides the factors of A_II.
@@ -46,7 +48,7 @@ struct Spikes {
 template <class T>
 struct SplitVectors {
   VectorAccess<T> interiors;
-  VectorAccess<T> separators;  ///< The right-hand side for S, which the caller replaces by the solution.
+  VectorAccess<T> separators;  ///< The right-hand side for S, dense; the caller puts the solution there.
 };
 
 template <class T>
@@ -67,6 +69,8 @@ class Reduction {
   const MatrixAccess<T>& complement() const { return complement_; }
   const Reference* references() const { return references_; }
   Geometries reduced() const { return {spikes_.cuts.reduced, tables_.on_host().reduced}; }
+
+  const Cuts& cuts_on_host() const { return tables_.on_host(); }
 
   WorkspaceNeeds needs() const;
   std::string describe() const { return section("the segments between separators", interiors_->describe()); }
@@ -97,7 +101,9 @@ class Reduction {
   T* pivots_ = nullptr;
   SpikeFlags* flags_ = nullptr;
   std::int64_t* addresses_ = nullptr;
+  Allocation for_scratch_;
   std::span<T> scratch_;
+  bool has_spike_kernel_ = false;
   std::unique_ptr<Direct<T>> interiors_;
 };
 

@@ -45,7 +45,7 @@ struct LocateSegments {
   }
 };
 
-/// Adds C to V, which is zero. An item is one row of both ends of a segment, since those may be the same block row.
+/// Writes C to the end rows of V. An item is one row of both ends of a segment, since those may be the same block row.
 template <class T>
 struct LoadCouplings {
   Spikes<T> spikes;
@@ -56,6 +56,10 @@ struct LoadCouplings {
     const std::int64_t g = item / cuts.largest_end;
     const std::int64_t r = item % cuts.largest_end;
     const Segment segment = cuts.segments[g];
+    for (int side = -1; side <= 1; side += 2) {
+      const Unknowns end = cuts.end_unknowns(g, side);
+      for (int c = 0; c < cuts.spike_columns() && r < end.count; ++c) spikes.V(end.first + r, c) = T{};
+    }
     for (int side = -1; side <= 1; side += 2) {
       const Unknowns end = cuts.end_unknowns(g, side);
       const int columns = cuts.separator_unknowns(segment.separator(side)).count;
@@ -147,7 +151,7 @@ struct MultiplySegments {
     const std::int64_t s = cuts.segments[g].system;
     if (g > 0 && cuts.segments[g - 1].system == s) return;
     Determinant<T> product = by_system[s];
-    for (; g < cuts.interiors.num_systems && cuts.segments[g].system == s; ++g) product *= by_segment[g];
+    for (; g < cuts.interiors.num_systems && cuts.segments[g].system == s; ++g) product.join(by_segment[g]);
     by_system[s] = product;
   }
 };

@@ -217,7 +217,7 @@ struct JudgePivots {
   }
 
   TRELLIS_INLINE void judge(std::int64_t s, std::int64_t pivot, std::int64_t row) const {
-    if (!keeps_half<RealOf<T>>(magnitude(pivots[pivot]), rows[row].diagonal)) set_flag(rejected + s);
+    if (!rows[row].is_kept_by(magnitude(pivots[pivot]))) set_flag(rejected + s);
   }
 };
 

@@ -19,9 +19,20 @@ class SegmentRows {
         gap_(v.block_row_gap),
         n_(cuts.whole.common_size()) {}
 
-  TRELLIS_INLINE T& operator()(std::int64_t u, std::int64_t column) const {
-    T& entry = rows_(u - first_, column);
-    return gap_ == 0 ? entry : (&entry)[(u - first_) / n_ * gap_];
+  /// Calls visit(u, entry) for the unknowns [first, end).
+  template <class Visit>
+  TRELLIS_INLINE void for_each(std::int64_t first, std::int64_t end, std::int64_t column, const Visit& visit) const {
+    T* entry = &rows_(first - first_, column);
+    if (gap_ == 0) {
+      for (std::int64_t u = first; u < end; ++u) visit(u, entry[(u - first) * rows_.row_stride]);
+      return;
+    }
+    std::int64_t offset = (first - first_) / n_ * gap_;
+    for (std::int64_t u = first, r = (first - first_) % n_; u < end; ++u) {
+      visit(u, entry[offset]);
+      r = r + 1 < n_ ? r + 1 : 0;
+      offset += rows_.row_stride + (r == 0 ? gap_ : 0);
+    }
   }
 
  private:
@@ -39,7 +50,7 @@ struct GatherInteriors {
   TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t g, std::int64_t first, std::int64_t end) const {
     const SegmentRows<const T> from(cuts, g, b);
     for (std::int64_t column = 0; column < b.columns; ++column) {
-      for (std::int64_t u = first; u < end; ++u) y(u, column) = from(u, column);
+      from.for_each(first, end, column, [to = &y(0, column)](std::int64_t u, const T& entry) { to[u] = entry; });
     }
   }
 };
@@ -124,7 +135,7 @@ struct ScatterInteriors {
         subtract(y, first, end, V.from(0, cuts.spike_column(side)), split.separators.values.from(known.first, column),
                  known.count);
       }
-      for (std::int64_t u = first; u < end; ++u) to(u, column) = y[u];
+      to.for_each(first, end, column, [y](std::int64_t u, T& entry) { entry = y[u]; });
     }
   }
 

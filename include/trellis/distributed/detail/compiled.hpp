@@ -7,9 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <span>
 #include <string>
-#include <trellis/detail/error.hpp>
 #include <trellis/distributed/detail/ranges.hpp>
 #include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/detail/compiled.hpp>
@@ -32,33 +30,48 @@ void agree_to_factor(Ranges& ranges, const char* call, const FactorOptions& opti
            {scalar_type<Scalar>,
             {"the option pivoting", static_cast<std::int64_t>(options.pivoting)},
             {"the option partitioning", static_cast<std::int64_t>(options.partitioning)},
+            Common::flag("the option equilibrate is set", options.equilibrate),
             {"the number of columns", columns}},
-           [&] {
-             if (options.equilibrate)
-               throw_invalid_argument(call, "the option equilibrate is not available across ranks");
-             work();
-           });
+           work);
 }
 
+/// A public call in progress.
+struct Call {
+  const Instance& on;
+  const char* name;
+  Ranges& ranges;
+};
+
+/// Those of detail::Compiled. All but `prepare` are collective, and all but `multiply` need ranks that have agreed on
+/// the arguments.
 template <class Scalar>
 struct Compiled {
-  /// Not collective. Allocates all that the first attempt needs. Its arguments must outlive the result.
-  static std::shared_ptr<FactorStore> prepare(const Instance& on, Ranges& ranges, const Geometries& local,
-                                              Outcome* outcomes, const FactorOptions& options);
+  static std::shared_ptr<FactorStore> prepare(const Call& call, const Geometries& local, Outcome* outcomes,
+                                              const FactorOptions& options);
+  static Report factor(const Call& call, FactorStore& store, const RangeAccess<Scalar>& A, const std::string& label);
 
-  /// Collective. The ranks must have agreed on the arguments.
-  static Report factor(const Instance& on, const char* call, FactorStore& store, const RangeAccess<Scalar>& A,
-                       const std::string& label);
+  static Report solve_once(const Call& call, const Geometries& local, const RangeAccess<Scalar>& A,
+                           const std::string& label, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
+                           const FactorOptions& options);
 
-  /// Collective, likewise.
-  static Report solve_once(const Instance& on, const char* call, Ranges& ranges, const Geometries& local,
-                           const RangeAccess<Scalar>& A, const std::string& label, const VectorAccess<const Scalar>& b,
-                           const VectorAccess<Scalar>& x, const FactorOptions& options);
+  /// It agrees on `lines` itself.
+  static void solve_each(const Call& call, const FactorsAccess& lu, Transpose transpose, std::int64_t lines,
+                         const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x);
 
-  /// Collective. Agrees on `check`, and adds the end couplings' part to what `local_product` puts in b.
-  static void multiply(const Instance& on, const char* call, Ranges& ranges, const RangeAccess<Scalar>& A,
-                       const VectorAccess<const Scalar>& x, const VectorAccess<Scalar>& b,
-                       const std::function<void()>& check, const std::function<void()>& local_product);
+  static void refine(const Call& call, const FactorsAccess& lu, const RangeAccess<Scalar>& A, Transpose transpose,
+                     const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
+                     BackwardError<RealType<Scalar>>* errors);
+  static void reciprocal_condition(const Call& call, const FactorsAccess& lu, const RangeAccess<Scalar>& A,
+                                   RealType<Scalar>* estimates);
+  static void log_determinant(const Call& call, const FactorsAccess& lu, LogDeterminant<Scalar>* determinants);
+  static void backward_error(const Call& call, const Geometries& local, const RangeAccess<Scalar>& A,
+                             Transpose transpose, const VectorAccess<const Scalar>& b,
+                             const VectorAccess<const Scalar>& x, BackwardError<RealType<Scalar>>* errors);
+
+  /// Agrees on `check`, and adds the end couplings' part to what `local_product` puts in b.
+  static void multiply(const Call& call, const RangeAccess<Scalar>& A, const VectorAccess<const Scalar>& x,
+                       const VectorAccess<Scalar>& b, const std::function<void()>& check,
+                       const std::function<void()>& local_product);
 };
 
 }  // namespace trellis::detail::ranks

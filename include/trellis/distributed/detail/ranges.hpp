@@ -27,8 +27,8 @@ struct Placement {
   std::vector<int> size_after;
 };
 
-/// Collective. `describe` gives this rank's block rows, with tables on the host, and `keep` receives the result. What
-/// either throws on one rank is thrown on all.
+/// Collective. `describe` gives this rank's block rows, with tables on the host and the whole systems' boundary, and
+/// `keep` receives the result. What either throws on one rank is thrown on all.
 void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
              const std::function<Geometry()>& describe,
              const std::function<void(const std::shared_ptr<Ranges>&, const Placement&)>& keep);
@@ -37,6 +37,10 @@ void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
 struct Common {
   const char* name;
   std::int64_t value;
+  bool is_flag = false;
+
+  /// `statement` says that it is set.
+  static Common flag(const char* statement, bool is_set) { return {statement, is_set ? 1 : 0, true}; }
 };
 
 /// Collective. Runs `work`, which must not communicate. Throws on every rank if it throws on one, or if the ranks
@@ -52,24 +56,26 @@ std::int64_t serial_number(const Ranges& ranges);
 /// Whether both have the same ranks in the same order, and this rank the same place and neighbours in each system.
 bool same_placement(const Ranges& a, const Ranges& b);
 
-/// A block for each system, which couples an end of this rank's range to the block row beyond it.
-template <class T>
-struct EndBlocks {
-  const T* data = nullptr;
-  Offsets offset;
-  bool row_major = false;
-
-  TRELLIS_INLINE Block<const T> block(std::int64_t s, int rows, int columns) const {
-    return {data + offset[s], row_major ? columns : 1, row_major ? 1 : rows};
-  }
-};
-
-/// The block rows of one rank.
+/// The block rows of one rank, as open systems, and the blocks that couple their ends to the block rows beyond.
 template <class T>
 struct RangeAccess {
   MatrixAccess<T> local;
-  EndBlocks<T> before;
-  EndBlocks<T> after;
+  Band<T> before{};  ///< With one block for each system.
+  Band<T> after{};
+  bool has_ends_in_bands = false;  ///< They lie in `local` instead, as the corners of a ring do.
+
+  /// It must not be empty.
+  TRELLIS_INLINE Block<const T> end(std::int64_t s, int side, int rows, int columns) const {
+    if (!has_ends_in_bands) return (side < 0 ? before : after).block(s, 0, rows, columns);
+    return side < 0 ? local.below.block(s, -1, rows, columns)
+                    : local.above.block(s, local.geometry.rows(s) - 1, rows, columns);
+  }
+
+  /// Any block of block row i that is not empty.
+  TRELLIS_INLINE Block<const T> beside(std::int64_t s, std::int64_t i, int side, int rows, int columns) const {
+    const std::int64_t j = local.geometry.neighbour(s, i, side);
+    return j >= 0 && j < local.geometry.rows(s) ? local.beside(s, i, side) : end(s, side, rows, columns);
+  }
 };
 
 }  // namespace trellis::detail::ranks

@@ -60,13 +60,20 @@ struct FactorState {
   void check_b_and_x(const char* call, const B& b, const X& x, InPlace in_place) const {
     check_vectors(call, label, structure, vector_info("b", b), vector_info("x", x), in_place);
   }
+
+  template <class B, class X>
+  std::int64_t count_lines(const char* call, const B& b, const X& x) const {
+    return check_lines(call, label, on_host.num_systems(), vector_shape(on_host), vector_info("b", b),
+                       vector_info("x", x));
+  }
 };
 
 /// The name of a member in messages and regions.
 #define TRELLIS_MEMBER(name) (IsSpread ? "trellis::distributed::Factorization::" name : "trellis::Factorization::" name)
 
-/// `Derived` has refactor, make_workspace and solve on an instance. These overloads fence before and after.
-template <class Derived, class Scalar, class Space, class State, class Workspace, bool IsSpread>
+/// `Derived` has each call on an instance. These overloads fence before and after.
+template <class Derived, class Scalar, class Space, class State, class Workspace,
+          template <class, class, class> class Matrix, bool IsSpread>
 class FactorizationBase {
  public:
   using value_type = Scalar;
@@ -92,11 +99,11 @@ class FactorizationBase {
                        detail::describe(*factored(TRELLIS_MEMBER("describe")).store));
   }
 
-  template <class Matrix>
-    requires requires(Derived& lu, const typename Space::execution_space& exec, const Matrix& A) {
+  template <class Values>
+    requires requires(Derived& lu, const typename Space::execution_space& exec, const Values& A) {
       lu.refactor(exec, A);
     }
-  [[nodiscard]] Report refactor(const Matrix& A) {
+  [[nodiscard]] Report refactor(const Values& A) {
     return fenced<Space>(refactor_call,
                          [&](const auto& exec) { return static_cast<Derived*>(this)->refactor(exec, A); });
   }
@@ -115,12 +122,37 @@ class FactorizationBase {
     fenced<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, options); });
   }
 
+  template <InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve_each(const B& b, const X& x, const SolveOptions& options = {}) const {
+    fenced<Space>(each_call, [&](const auto& exec) { derived().solve_each(exec, b, x, options); });
+  }
+
+  template <class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
+  Kokkos::View<BackwardError<RealType<Scalar>>*, Space> refine(const Matrix<Scalar, Layout, MatrixSpace>& A, const B& b,
+                                                               const X& x, const SolveOptions& options = {}) const {
+    return fenced<Space>(refine_call, [&](const auto& exec) { return derived().refine(exec, A, b, x, options); });
+  }
+
+  template <class Layout, class MatrixSpace>
+  [[nodiscard]] Kokkos::View<RealType<Scalar>*, Space> reciprocal_condition(
+      const Matrix<Scalar, Layout, MatrixSpace>& A) const {
+    return fenced<Space>(condition_call, [&](const auto& exec) { return derived().reciprocal_condition(exec, A); });
+  }
+
+  [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant() const {
+    return fenced<Space>(determinant_call, [&](const auto& exec) { return derived().log_determinant(exec); });
+  }
+
  private:
   friend Derived;
 
   static constexpr const char* refactor_call = TRELLIS_MEMBER("refactor");
   static constexpr const char* workspace_call = TRELLIS_MEMBER("make_workspace");
   static constexpr const char* solve_call = TRELLIS_MEMBER("solve");
+  static constexpr const char* each_call = TRELLIS_MEMBER("solve_each");
+  static constexpr const char* refine_call = TRELLIS_MEMBER("refine");
+  static constexpr const char* condition_call = TRELLIS_MEMBER("reciprocal_condition");
+  static constexpr const char* determinant_call = TRELLIS_MEMBER("log_determinant");
 
   FactorizationBase() = default;
 

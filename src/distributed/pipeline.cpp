@@ -1,7 +1,5 @@
-#pragma once
-
-// The pivoting path. The systems pass from rank to rank in waves, so that neighbouring ranks work on neighbouring waves
-// at once. A rank with an empty range passes on what it gets.
+// The pivoting path for open systems that are few or unlike. The systems pass from rank to rank in waves, so that
+// neighbouring ranks work on neighbouring waves at once. A rank with an empty range passes on what it gets.
 
 #include <algorithm>
 #include <cstdint>
@@ -11,19 +9,21 @@
 #include "distributed/chain.hpp"
 #include "distributed/chain_growth.hpp"
 #include "distributed/chain_sweeps.hpp"
-#include "distributed/ranges.hpp"
-#include "methods/method.hpp"
+#include "distributed/pivoting_path.hpp"
+#include "numerics/pivot_product.hpp"
+#include "runtime/for_each.hpp"
 #include "runtime/for_each_crew.hpp"
 #include "runtime/locate.hpp"
 #include "runtime/memory.hpp"
 
 namespace trellis::detail::ranks {
+namespace {
 
-inline Cut cut_between(const Edge& before, const Edge& after) {
+Cut cut_between(const Edge& before, const Edge& after) {
   return before.size > 0 && after.size > 0 ? Cut{before.size, after.size} : Cut{};
 }
-inline Cut first_cut(const Stretch& own) { return cut_between(own.before, own.rows > 0 ? own.first : own.after); }
-inline Cut last_cut(const Stretch& own) { return cut_between(own.rows > 0 ? own.last : own.before, own.after); }
+Cut first_cut(const Stretch& own) { return cut_between(own.before, own.rows > 0 ? own.first : own.after); }
+Cut last_cut(const Stretch& own) { return cut_between(own.rows > 0 ? own.last : own.before, own.after); }
 
 /// The pieces of the systems that pivot, and what follows from their sizes.
 struct PiecePlan {
@@ -73,10 +73,31 @@ struct PiecePlan {
   }
 };
 
+/// An item is a piece.
 template <class T>
-class Pipeline {
+struct MultiplyPiecePivots {
+  Chain<T> chain;
+  const Outcome* outcomes;
+  Determinant<T>* by_system;
+
+  TRELLIS_INLINE void operator()(std::int64_t k) const {
+    const Piece& piece = chain.pieces[k];
+    if (outcomes[piece.system].status != Status::ok) return;
+    PivotProduct<T> product;
+    for (PieceColumn<T> column(chain, piece); column.is_eliminated(); column.advance()) {
+      const in_kernel::Front<T> front = column.front();
+      for (int r = 0; r < front.n; ++r)
+        product.multiply(front.pivots[r] != r ? -front.left.top(r, r) : front.left.top(r, r));
+    }
+    by_system[piece.system] = product.value();
+  }
+};
+
+template <class T>
+class Pipeline final : public PivotingPath<T> {
  public:
-  Pipeline(Ranges& ranges, const Geometries& local) : ranges_(ranges), local_(local) {
+  Pipeline(Ranges& ranges, const Geometries& local, const Outcome* outcomes)
+      : ranges_(ranges), local_(local), outcomes_(outcomes) {
     work_rows_ = count_unknowns(local.on_host);
     for (const Stretch& own : ranges.own) {
       work_rows_ += std::int64_t{first_cut(own).before} + last_cut(own).after;
@@ -85,20 +106,69 @@ class Pipeline {
     }
   }
 
-  /// For each column of a solve, whichever systems pivot: the values of scratch, and of the longest message.
-  std::int64_t scratch_rows() const { return padded_rows(work_rows_) + padded_rows(in_rows_) + padded_rows(out_rows_); }
-  std::int64_t message_rows() const { return std::max(in_rows_, out_rows_); }
+  WorkspaceNeeds needs() const override {
+    return {0, padded_rows(work_rows_) + padded_rows(in_rows_) + padded_rows(out_rows_)};
+  }
 
-  std::int64_t count() const { return plan_.count(); }
-  void clear() { plan_.pieces.assign(1, Piece{}); }
+  void reserve(const Instance& on, std::int64_t columns) const override {
+    ranges_.communicator.reserve(&on, static_cast<std::size_t>(std::max(in_rows_, out_rows_) * columns) * sizeof(T));
+  }
 
-  /// The fewest systems that keep this rank's threads or multiprocessors busy.
-  static std::int64_t smallest_wave(const Instance& on) { return std::int64_t{4} * on.units(); }
+  std::string describe() const override { return "from rank to rank, by the portable steps\n"; }
 
-  /// Makes room for the systems that are marked as pivoted. It does not communicate, and all ranks must give the same
-  /// arguments.
-  void prepare(const Instance& on, std::span<const Outcome> outcomes, std::int64_t smallest_wave) {
-    smallest_wave_ = smallest_wave;
+  void factor(const Instance& on, const char* call, const RangeAccess<T>& A, std::span<Outcome> outcomes,
+              std::int64_t units) override {
+    smallest_wave_ = systems_per_unit * units;
+    ranges_.communicator.together(call, {}, [&] { prepare(on, outcomes); });
+    std::int64_t* const failures = findings_.from(Findings::failure, Findings::tallest).data();
+    run(on, "trellis::distributed::pivoting::load", 0, plan_.count(), LoadPieces<T>{chain_, A, failures});
+    pass(on, Way::down, "trellis::distributed::pivoting::factor", Cargo::carry, 1, incoming_.data(), outgoing_.data(),
+         EliminatePieces<T>{chain_, incoming_.data(), outgoing_.data(), notes_, strips_, failures});
+    run(on, "trellis::distributed::pivoting::bound", 0, plan_.count(), BoundPieces<T>{chain_, A, findings_});
+    const Findings found = share(on, Findings::failure, Findings::judged);
+    bool is_settled = true;
+    for (std::int64_t k = 0; k < plan_.count(); ++k) is_settled &= found.are_enough<R>(k, plan_[k].global_unknowns);
+    if (!is_settled) {
+      on.upload(findings_.values, found_);
+      pass(on, Way::down, "trellis::distributed::pivoting::judge", Cargo::ledger, 1, ledger_in_.data(),
+           ledger_out_.data(), JudgePieces<T>{chain_, A, findings_, ledger_in_.data(), ledger_out_.data()});
+      share(on, Findings::judged, Findings::kinds);
+    }
+    for (std::int64_t k = 0; k < plan_.count(); ++k) {
+      outcomes[static_cast<std::size_t>(plan_[k].system)] = found.outcome<R>(k);
+    }
+    ranges_.communicator.counts().flops += plan_.factor_flops;
+  }
+
+  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, std::span<T> scratch) const override {
+    const ChainVectors<T> v = vectors_in(scratch, b.columns, transposed);
+    pass(on, Way::down, "trellis::distributed::pivoting::forward", v.downward(), b.columns, v.at_in, v.at_out,
+         SweepDown<T>{v, b});
+    pass(on, Way::up, "trellis::distributed::pivoting::backward", v.upward(), b.columns, v.at_in, v.at_out,
+         SweepUp<T>{v});
+    ranges_.communicator.counts().flops += plan_.solve_flops * b.columns;
+  }
+
+  void store(const Instance& on, std::span<T> scratch, const VectorAccess<T>& x) const override {
+    run(on, "trellis::distributed::pivoting::store", 0, plan_.count(),
+        StorePieces<T>{vectors_in(scratch, x.columns, false), x});
+  }
+
+  void determinants(const Instance& on, Determinant<T>* by_system) const override {
+    for_each(on, "trellis::determinants", plan_.count(), MultiplyPiecePivots<T>{chain_, outcomes_, by_system});
+  }
+
+ private:
+  using R = RealOf<T>;
+  using Notes = typename EliminatePieces<T>::Notes;
+  enum class Way : std::uint8_t { down, up };
+
+  /// With so many for each rank, the ranks are idle for a fifth of the time.
+  static constexpr std::int64_t waves_per_rank = 4;
+  /// So many in a wave keep a thread or multiprocessor busy.
+  static constexpr std::int64_t systems_per_unit = 4;
+
+  void prepare(const Instance& on, std::span<const Outcome> outcomes) {
     plan_ = {};
     for (std::size_t s = 0; s < outcomes.size(); ++s) {
       if (outcomes[s].pivoted) plan_.add(local_.on_host, static_cast<std::int64_t>(s), ranges_.own[s]);
@@ -122,53 +192,11 @@ class Pipeline {
     on.fence();
   }
 
-  /// Collective. Completes the outcomes of the systems that pivot, equally on all ranks.
-  void factor(const Instance& on, const RangeAccess<T>& A, std::span<Outcome> outcomes) {
-    std::int64_t* const failures = findings_.from(Findings::failure, Findings::tallest).data();
-    run(on, "trellis::distributed::pivoting::load", 0, plan_.count(), LoadPieces<T>{chain_, A, failures});
-    pass(on, Way::down, "trellis::distributed::pivoting::factor", Cargo::carry, 1, incoming_.data(), outgoing_.data(),
-         EliminatePieces<T>{chain_, incoming_.data(), outgoing_.data(), notes_, strips_, failures});
-    run(on, "trellis::distributed::pivoting::bound", 0, plan_.count(), BoundPieces<T>{chain_, A, findings_});
-    const Findings found = share(on, Findings::failure, Findings::judged);
-    bool is_settled = true;
-    for (std::int64_t k = 0; k < plan_.count(); ++k) is_settled &= found.are_enough<R>(k, plan_[k].global_unknowns);
-    if (!is_settled) {
-      on.upload(findings_.values, found_);
-      pass(on, Way::down, "trellis::distributed::pivoting::judge", Cargo::ledger, 1, ledger_in_.data(),
-           ledger_out_.data(), JudgePieces<T>{chain_, A, findings_, ledger_in_.data(), ledger_out_.data()});
-      share(on, Findings::judged, Findings::kinds);
-    }
-    for (std::int64_t k = 0; k < plan_.count(); ++k) {
-      outcomes[static_cast<std::size_t>(plan_[k].system)] = found.outcome<R>(k);
-    }
-    ranges_.communicator.counts().flops += plan_.factor_flops;
+  ChainVectors<T> vectors_in(std::span<T> scratch, std::int64_t columns, bool transposed) const {
+    const Block<T> work = take_vectors(scratch, work_rows_, columns).values;
+    T* const at_in = take_vectors(scratch, in_rows_, columns).values.data;
+    return {chain_, outcomes_, work, columns, transposed, at_in, take_vectors(scratch, out_rows_, columns).values.data};
   }
-
-  /// Collective. Leaves the solution in vectors taken from the front of `scratch`, for `store`.
-  ChainVectors<T> solve(const Instance& on, const Outcome* outcomes, bool transposed, const VectorAccess<const T>& b,
-                        std::span<T>& scratch) const {
-    const Block<T> work = take_vectors(scratch, work_rows_, b.columns).values;
-    T* const at_in = take_vectors(scratch, in_rows_, b.columns).values.data;
-    T* const at_out = take_vectors(scratch, out_rows_, b.columns).values.data;
-    const ChainVectors<T> v{chain_, outcomes, work, b.columns, transposed, at_in, at_out};
-    pass(on, Way::down, "trellis::distributed::pivoting::forward", v.downward(), b.columns, at_in, at_out,
-         SweepDown<T>{v, b});
-    pass(on, Way::up, "trellis::distributed::pivoting::backward", v.upward(), b.columns, at_in, at_out, SweepUp<T>{v});
-    ranges_.communicator.counts().flops += plan_.solve_flops * b.columns;
-    return v;
-  }
-
-  void store(const Instance& on, const ChainVectors<T>& solution, const VectorAccess<T>& x) const {
-    run(on, "trellis::distributed::pivoting::store", 0, plan_.count(), StorePieces<T>{solution, x});
-  }
-
- private:
-  using R = RealOf<T>;
-  using Notes = typename EliminatePieces<T>::Notes;
-  enum class Way : std::uint8_t { down, up };
-
-  /// With so many for each rank, the ranks are idle for a fifth of the time.
-  static constexpr std::int64_t waves_per_rank = 4;
 
   template <class Kernel>
   void run(const Instance& on, const char* label, std::int64_t first, std::int64_t end, const Kernel& kernel) const {
@@ -208,6 +236,7 @@ class Pipeline {
 
   Ranges& ranges_;
   Geometries local_;
+  const Outcome* outcomes_;
   std::int64_t work_rows_ = 0;
   std::int64_t in_rows_ = 0;
   std::int64_t out_rows_ = 0;
@@ -225,5 +254,14 @@ class Pipeline {
   std::span<R> ledger_out_;
   Findings findings_{};
 };
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<PivotingPath<T>> make_pipeline(Ranges& ranges, const Geometries& local, const Outcome* outcomes) {
+  return std::make_unique<Pipeline<T>>(ranges, local, outcomes);
+}
+
+TRELLIS_INSTANTIATE_FUNCTION(make_pipeline)
 
 }  // namespace trellis::detail::ranks

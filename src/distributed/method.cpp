@@ -1,0 +1,19 @@
+#include "distributed/method.hpp"
+
+#include "distributed/alone.hpp"
+#include "distributed/equilibrated.hpp"
+#include "distributed/factors.hpp"
+
+namespace trellis::detail::ranks {
+
+template <class T>
+std::unique_ptr<SpreadMethod<T>> make_spread_method(const Instance& on, Ranges& ranges, const Geometries& local,
+                                                    Outcome* outcomes, const FactorOptions& options, Keeping keeping) {
+  if (ranges.communicator.size() == 1) return std::make_unique<Alone<T>>(on, ranges, local, outcomes, options, keeping);
+  if (options.equilibrate) return std::make_unique<SpreadEquilibrated<T>>(on, ranges, local, outcomes, options);
+  return std::make_unique<SpreadFactors<T>>(on, ranges, local, outcomes, options, keeping);
+}
+
+TRELLIS_INSTANTIATE_FUNCTION(make_spread_method)
+
+}  // namespace trellis::detail::ranks
