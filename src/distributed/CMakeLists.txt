@@ -12,7 +12,7 @@ endif()
 
 trellis_add_part(trellis_messages communicator.cpp end_sweep.cpp holdings.cpp level_steps.cpp peers.cpp ranges.cpp routes.cpp
                  separators.cpp)
-trellis_add_part(trellis_spread KOKKOS pipeline.cpp tree.cpp collector.cpp compiled.cpp halo.cpp lines.cpp method.cpp)
+trellis_add_part(trellis_spread KOKKOS pipeline.cpp tree.cpp collector.cpp compiled.cpp halo.cpp lines.cpp method.cpp slices.cpp)
 target_compile_definitions(trellis_messages PRIVATE TRELLIS_DEVICE_IS_${trellis_device})
 target_link_libraries(trellis_messages PRIVATE MPI::MPI_CXX)
 target_link_libraries(trellis_spread PRIVATE MPI::MPI_CXX)

@@ -2,11 +2,11 @@
 // factors it as one node does. A solve sends b there, and fetches x.
 
 #include <algorithm>
-#include <limits>
 #include <vector>
 
 #include "distributed/pivoting_path.hpp"
 #include "distributed/routes.hpp"
+#include "distributed/shared_outcomes.hpp"
 #include "methods/periodic/fold.hpp"
 #include "runtime/for_each.hpp"
 #include "runtime/for_each_crew.hpp"
@@ -82,18 +82,6 @@ struct PlaceDeterminants {
   }
 };
 
-/// An outcome as two numbers, for a reduction in which one rank offers it.
-void encode(const Outcome& outcome, std::int64_t* code) {
-  code[0] =
-      (std::int64_t{outcome.row} + 1) << 16 | static_cast<int>(outcome.status) << 1 | (outcome.nearly_singular ? 1 : 0);
-  code[1] = outcome.block_row;
-}
-
-Outcome decode(const std::int64_t* code) {
-  return {static_cast<Status>(code[0] >> 1 & 0xff), true, static_cast<int>((code[0] >> 16) - 1), code[1],
-          (code[0] & 1) != 0};
-}
-
 /// Partial pivoting on some of the systems of a batch on one rank.
 template <class T>
 class ChosenSystems {
@@ -146,7 +134,11 @@ template <class T>
 class Collector final : public PivotingPath<T> {
  public:
   Collector(Ranges& ranges, const Geometries& local)
-      : ranges_(ranges), local_(local), rank_(ranges.communicator.rank()), ranks_(ranges.communicator.size()) {
+      : ranges_(ranges),
+        local_(local),
+        rank_(ranges.communicator.rank()),
+        ranks_(ranges.communicator.size()),
+        shared_(local.on_host.num_systems) {
     for (std::int64_t s = rank_; s < local.on_host.num_systems; s += ranks_) {
       held_unknowns_ += ranges.own.begin()[s].global_unknowns;
       largest_block_ = std::max(largest_block_, static_cast<int>(ranges.own.begin()[s].global_largest_block));
@@ -186,12 +178,10 @@ class Collector final : public PivotingPath<T> {
       for_each_crew(on, label, {std::ssize(incoming_), largest_block_},
                     MoveBlockRows<T>{incoming_here_, {matrix_}, received_, true});
       const std::vector<Outcome> found = solver_->factor(on, matrix_, chosen_);
-      for (const std::int64_t k : chosen_) encode(found.begin()[k], &codes_.begin()[2 * (k * ranks_ + rank_)]);
+      for (const std::int64_t k : chosen_) shared_.offer(k * ranks_ + rank_, found.begin()[k]);
     });
-    communicator.minimize(codes_);
-    for (std::size_t s = 0; s < outcomes.size(); ++s) {
-      if (outcomes[s].pivoted) outcomes[s] = decode(&codes_[2 * s]);
-    }
+    shared_.share(communicator);
+    shared_.copy_to(outcomes);
   }
 
   void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, std::span<T> scratch) const override {
@@ -255,7 +245,7 @@ class Collector final : public PivotingPath<T> {
       }
       for (const std::int64_t k : chosen_) post(rank, holdings.incoming.begin()[rank * held + k], false);
     }
-    codes_.assign(2 * outcomes.size(), std::numeric_limits<std::int64_t>::max());
+    shared_.clear();
     carve(on, collected_label, for_messages_, [&](Carver& carver) {
       outgoing_here_ = carver.upload(outgoing_);
       incoming_here_ = carver.upload(incoming_);
@@ -293,7 +283,7 @@ class Collector final : public PivotingPath<T> {
   std::vector<Parcel> incoming_;
   Routes values_;
   Routes rows_;
-  std::vector<std::int64_t> codes_;
+  SharedOutcomes shared_;
   Allocation for_messages_;
   const std::int64_t* chosen_here_ = nullptr;
   const Parcel* outgoing_here_ = nullptr;

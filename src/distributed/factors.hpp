@@ -22,10 +22,8 @@ namespace trellis::detail::ranks {
 /// Pivoting in natural order is not safe for rings. Many systems of one size spread evenly over the ranks, and there
 /// get the tuned kernels.
 inline bool collects(const Ranges& ranges) {
-  constexpr int fewest_for_each_rank = 4;
   const Node& all = ranges.own;
-  return ranges.periodic || (std::ssize(all) >= std::int64_t{fewest_for_each_rank} * ranges.communicator.size() &&
-                             std::ranges::all_of(all, [&](const Stretch& one) {
+  return ranges.periodic || (ranges.has_systems_for_all() && std::ranges::all_of(all, [&](const Stretch& one) {
                                return one.global_unknowns == all.front().global_unknowns;
                              }));
 }

@@ -3,9 +3,12 @@
 #include "distributed/ranges.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <span>
 #include <trellis/detail/error.hpp>
+
+#include "runtime/locate.hpp"
 
 namespace trellis::detail::ranks {
 namespace {
@@ -91,6 +94,23 @@ void survey(Ranges& ranges) {
   }
 }
 
+/// With more, the messages between each two ranks would outweigh those of the tree.
+constexpr int most_slicing_ranks = 8;
+
+/// Collective. Gives `rows_by_rank`, or else starts with zero.
+std::array<std::int64_t, most_slicing_ranks + 2> compare_ranges(Communicator& communicator, const Geometry& local) {
+  std::array<std::int64_t, most_slicing_ranks + 2> least{};
+  if (communicator.size() == 1 || communicator.size() > most_slicing_ranks) return least;
+  const std::int64_t n = is_uniform(local) && count_unknowns(local) > 0 ? local.common_size() : 0;
+  least.fill(largest_int);
+  least.begin()[communicator.rank()] = local.first_row.step;
+  least.end()[-2] = n;
+  least.end()[-1] = -n;
+  communicator.minimize(least);
+  if (least.end()[-2] == 0 || least.end()[-2] != -least.end()[-1]) least.front() = 0;
+  return least;
+}
+
 Placement placement_of(const Node& own) {
   Placement place;
   for (const Stretch& stretch : own) {
@@ -133,7 +153,11 @@ void connect(MPI_Comm communicator, const distributed::MessageOptions& options,
              {"largest_message", options.largest_message},
              Common::flag("the systems are periodic", local.periodic)});
   survey(*ranges);
-  ours.together(structure_call, {}, [&] { keep(ranges, placement_of(ranges->own)); });
+  const auto rows = compare_ranges(ours, local);
+  ours.together(structure_call, {}, [&] {
+    if (rows.front() > 0) ranges->rows_by_rank.assign(rows.begin(), rows.begin() + ours.size());
+    keep(ranges, placement_of(ranges->own));
+  });
 }
 
 void together(Ranges& ranges, const char* call, std::initializer_list<Common> values,

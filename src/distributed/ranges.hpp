@@ -64,10 +64,31 @@ class Ranges {
   bool periodic = false;
   Node own;
   std::vector<Join> joins;
-  int parent = -1;                     ///< The rank that this one hands its last node to; -1 on rank 0.
+  int parent = -1;  ///< The rank that this one hands its last node to; -1 on rank 0.
+  /// The length of each rank's ranges, if the ranks are few, all ranges are uniform and not empty, and all blocks have
+  /// one size. Otherwise it is empty.
+  std::vector<std::int64_t> rows_by_rank;
+
   std::vector<std::byte> combined;     ///< Room for two messages of `combine_over_tree`.
   std::unique_ptr<Holdings> holdings;  ///< Null until a system is first collected.
   std::any spare;                      ///< What a one-shot solve keeps for the next.
+
+  /// Whether each rank could take a few whole systems.
+  bool has_systems_for_all() const {
+    constexpr std::int64_t few = 4;
+    return std::ssize(own) >= few * communicator.size();
+  }
+
+  /// The spare if it is of this kind, or else Kept(kind, arguments...), which becomes the spare if it is worth keeping.
+  template <class Kept, class... Argument>
+  std::shared_ptr<Kept> spare_or_new(const typename Kept::Kind& kind, Argument&&... arguments) {
+    const auto* const kept = std::any_cast<std::shared_ptr<Kept>>(&spare);
+    if (kept != nullptr && (*kept)->kind == kind) return *kept;
+    spare.reset();
+    auto made = std::make_shared<Kept>(kind, std::forward<Argument>(arguments)...);
+    if (made->is_worth_keeping()) spare = made;
+    return made;
+  }
 
   /// Whether it is the join of all ranks.
   bool is_last(const Join& join) const { return parent < 0 && &join == &joins.back(); }

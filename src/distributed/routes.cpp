@@ -25,7 +25,7 @@ void Routes::reserve(Communicator& communicator, const Instance* on, std::size_t
 void Routes::exchange(Communicator& communicator, const Instance* on, std::size_t unit, void* sent, void* received,
                       Way way) const {
   const auto append = [&](std::vector<Transfer>& transfers, int rank, void*& next, std::size_t units) {
-    transfers.push_back({rank, {static_cast<std::byte*>(next), units * unit}});
+    if (rank != nobody) transfers.push_back({rank, {static_cast<std::byte*>(next), units * unit}});
     next = static_cast<std::byte*>(next) + units * unit;
   };
   sends_.clear();

@@ -15,6 +15,9 @@ class Routes {
  public:
   enum class Way : bool { there, back };
 
+  /// In place of a rank, for parts of the buffers that do not travel.
+  static constexpr int nobody = -1;
+
   void clear();
 
   /// Appends so many units to both buffers. All those for one rank must be added in a row.

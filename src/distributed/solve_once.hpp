@@ -3,7 +3,6 @@
 // Factors and solves across ranks, and mends an x that overflowed as one node does.
 
 #include <algorithm>
-#include <any>
 #include <exception>
 #include <memory>
 #include <span>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "distributed/alone.hpp"
+#include "distributed/sliced_solve.hpp"
 #include "methods/guarded_solve.hpp"
 #include "runtime/this_thread.hpp"
 
@@ -23,21 +23,9 @@ template <class T>
 struct SpareFactors {
   using Kind = std::tuple<bool, int, Pivoting, Partitioning, bool, std::int64_t>;
 
-  static Kind kind_of(const Instance& on, const FactorOptions& options, std::int64_t columns) {
-    return {on.is_device(), on.units(), options.pivoting, options.partitioning, options.equilibrate, columns};
-  }
-
-  /// A ragged structure's tables may not outlive the call.
-  static bool are_worth_keeping(const Geometry& local, std::int64_t columns) {
-    constexpr double blocks_in_a_row = 5;  // The factors and the spikes.
-    const double in_a_row = blocks_in_a_row * local.common_size() + 4 * static_cast<double>(columns);
-    return is_uniform(local) &&
-           static_cast<double>(count_unknowns(local)) * in_a_row * sizeof(T) <= SpareMemory::most_kept;
-  }
-
-  SpareFactors(const Instance& on, Ranges& ranges, const Geometries& local, const FactorOptions& options,
-               std::int64_t columns)
-      : kind(kind_of(on, options, columns)),
+  SpareFactors(const Kind& its_kind, const Instance& on, Ranges& ranges, const Geometries& local,
+               const FactorOptions& options, std::int64_t columns)
+      : kind(its_kind),
         outcomes(on, "trellis::Factorization::outcomes", local.on_host.num_systems),
         method(make_spread_method<T>(on, ranges, local, outcomes.data(), options, Keeping::once)) {
     carve(on, "trellis::distributed::Workspace", workspace, [&](Carver& carver) {
@@ -45,7 +33,15 @@ struct SpareFactors {
       flag = carver.take<int>(1).data();
     });
     method->reserve(on, columns);
+    constexpr double blocks_in_a_row = 5;  // The factors and the spikes.
+    const double values =
+        static_cast<double>(count_unknowns(local.on_host)) * blocks_in_a_row * local.on_host.common_size();
+    // A ragged structure's tables may not outlive the call.
+    is_small =
+        is_uniform(local.on_host) && values * sizeof(T) + static_cast<double>(workspace.size) <= SpareMemory::most_kept;
   }
+
+  bool is_worth_keeping() const { return is_small; }
 
   Kind kind;
   Buffer<Outcome> outcomes;
@@ -53,6 +49,7 @@ struct SpareFactors {
   Allocation workspace;
   std::span<T> scratch;
   int* flag = nullptr;
+  bool is_small = false;
 };
 
 template <class T>
@@ -75,6 +72,8 @@ struct SolveOnce {
       });
       return report;
     }
+    if (auto report = SlicedSolve<T>::run(on, call, ranges, A, label, {false, b, x}, options))
+      return std::move(*report);
     return solve_guarded(on, with_boundary(local, ranges.periodic), *this, label, b, x, options,
                          [&](const VectorAccess<const T>& from, const VectorAccess<T>& to, const FactorOptions& with) {
                            return unguarded(from, to, with);
@@ -109,20 +108,15 @@ struct SolveOnce {
  private:
   Solved unguarded(const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) const {
     std::shared_ptr<SpareFactors<T>> factors;
-    together([&] { factors = spare_factors(options, b.columns); });
+    together([&] {
+      factors = ranges.spare_or_new<SpareFactors<T>>(
+          {on.is_device(), on.units(), options.pivoting, options.partitioning, options.equilibrate, b.columns}, on,
+          ranges, local, options, b.columns);
+    });
     const Report report = factors->method->factor(on, call, A, label);
     if (b.columns > 0) factors->method->solve(on, false, b, x, factors->scratch);
     flag_not_finite(on, local, x, false, lowered(on, factors->flag));
     return {report, !ranges.communicator.agree(call, {}, {}, read_flag(on, factors->flag) != 0)};
-  }
-
-  std::shared_ptr<SpareFactors<T>> spare_factors(const FactorOptions& options, std::int64_t columns) const {
-    const auto* const kept = std::any_cast<std::shared_ptr<SpareFactors<T>>>(&ranges.spare);
-    if (kept != nullptr && (*kept)->kind == SpareFactors<T>::kind_of(on, options, columns)) return *kept;
-    ranges.spare.reset();
-    auto factors = std::make_shared<SpareFactors<T>>(on, ranges, local, options, columns);
-    if (SpareFactors<T>::are_worth_keeping(local.on_host, columns)) ranges.spare = factors;
-    return factors;
   }
 };
 

@@ -149,7 +149,7 @@ TEST_F(Cost, OfCollectingLines) {
   const std::int64_t lines = 4 * P;
   const Batch grid = generate.batch(Kind::dominant, uniform_sizes(4 * P, 5 * P, n));
   const auto collected = spread({}, grid, even_split(grid));
-  collected->factor({.pivoting = Pivoting::always});
+  collected->factor({.pivoting = Pivoting::always, .partitioning = Partitioning::always});
   const distributed::Counts factor = counted(*collected, [&] { collected->refactor(); });
   EXPECT_EQ(factor.messages, P);
   EXPECT_EQ(factor.bytes, word * lines * n * n * (3 * 5 - 2 + neighbours));
@@ -160,6 +160,23 @@ TEST_F(Cost, OfCollectingLines) {
   const distributed::Counts solve = counted(*collected, [&] { collected->solve(columns); });
   EXPECT_EQ(solve.messages, 2 * P);
   EXPECT_EQ(solve.bytes, word * 2 * lines * k * n * 5);
+  EXPECT_EQ(solve.collectives, 1);
+}
+
+TEST_F(Cost, OfSlices) {
+  const Batch grid = generate.batch(Kind::dominant, uniform_sizes(4 * P, 5 * P, n));
+  const auto sliced = spread({}, grid, even_split(grid));
+  sliced->factor();
+  const distributed::Counts factor = counted(*sliced, [&] { sliced->refactor(); });
+  EXPECT_EQ(factor.messages, P - 1);
+  EXPECT_EQ(factor.bytes, word * 4 * (P - 1) * 3 * n * n * 5);
+  EXPECT_EQ(factor.collectives, 3);
+
+  const Vectors columns = generate.vectors(count_unknowns(grid), k);
+  sliced->solve(columns);
+  const distributed::Counts solve = counted(*sliced, [&] { sliced->solve(columns); });
+  EXPECT_EQ(solve.messages, 2 * (P - 1));
+  EXPECT_EQ(solve.bytes, word * 2 * 4 * (P - 1) * k * n * 5);
   EXPECT_EQ(solve.collectives, 1);
 }
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 #include <string_view>
 #include <utility>
@@ -350,6 +351,9 @@ TEST_F(Ranks, EachAllocationThatFailsInRingsAndOperationsThrowsOnAll) {
               (void)lu.reciprocal_condition(exec, ring);
               (void)lu.log_determinant(exec);
               (void)distributed::backward_error(exec, ring, u, v);
+              const Matrix lines("lines", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 30, 1, 1));
+              (void)distributed::factor(exec, lines);
+              (void)distributed::solve(exec, lines, Vector("b", 30), Vector("x", 30));
             },
             {"on rank " + std::to_string(failing_rank), "bad_alloc"});
         ASSERT_TRUE(same_on_all_ranks({threw}));
@@ -363,13 +367,17 @@ TEST_F(Ranks, EachAllocationThatFailsInRingsAndOperationsThrowsOnAll) {
 
 TEST_F(Ranks, ASmallOneShotSolveAllocatesNothingOnceWarm) {
   if (num_ranks() == 1) GTEST_SKIP() << "That is the solver of one node";
-  const Matrix lines("lines", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 9, 4, 2));
-  assign_my_part(lines, Batch(9, model_system(2, 4 * num_ranks())));
-  const Vector u("u", 72), v("v", 72);
-  EXPECT_TRUE(distributed::solve(exec, lines, u, v).ok());
-  const Allocations allocations;
-  EXPECT_TRUE(distributed::solve(exec, lines, u, v).ok());
-  EXPECT_EQ(allocations_seen, 0);
+  for (const int systems : {3, 40}) {
+    // The tree, and slices, whose solve on one node allocates nothing only with the tuned kernels.
+    if (systems > 3 && std::getenv("TRELLIS_BACKEND") != nullptr) return;
+    const Matrix lines("lines", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, systems, 4, 2));
+    assign_my_part(lines, Batch(systems, model_system(2, 4 * num_ranks())));
+    const Vector u("u", 8 * systems), v("v", u.size());
+    EXPECT_TRUE(distributed::solve(exec, lines, u, v).ok());
+    const Allocations allocations;
+    EXPECT_TRUE(distributed::solve(exec, lines, u, v).ok());
+    EXPECT_EQ(allocations_seen, 0);
+  }
 }
 
 TEST_F(Ranks, SolveThrowsAfterAFailedRefactorUntilOneSucceeds) {

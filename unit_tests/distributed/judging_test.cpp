@@ -115,7 +115,7 @@ TEST_P(JudgedAcrossRanks, LinesThatAreSoundFromEachEndAreJudgedWhereTheyMeet) {
   A.push_back(model_system(1, rows));
   const Vectors b = Generator(scalar).vectors(count_unknowns(A));
   const auto ranks = spread(scalar, A, even_split(A));
-  const Outcomes outcomes = ranks->factor();
+  const Outcomes outcomes = ranks->factor(by_the_tree);
   const std::vector<double> errors = normwise_errors(A, ranks->solve(b), b);
   for (std::size_t s = 0; s < A.size(); ++s) {
     EXPECT_EQ(is_doubtful(outcomes[s]), s < singular) << "system " << s;

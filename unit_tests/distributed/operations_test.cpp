@@ -17,12 +17,14 @@ constexpr Transpose all_transposes[] = {Transpose::none, Transpose::plain, Trans
 void for_each_case(Scalar scalar, const std::function<void(Generator&, Batch, const Split&)>& test) {
   Generator generate(scalar);
   for (const Boundary boundary : {Boundary::open, Boundary::periodic}) {
-    for (const bool is_uniform : {true, false}) {
+    const auto lines = [](int systems) { return uniform_sizes(systems, 2 * num_ranks(), 2); };
+    int number = 0;
+    for (const auto& sizes : {lines(29), lines(6), lines(29), generate.ragged_sizes(24, 7, 0, 3)}) {
       Batch A;
-      for (const Sizes& sizes : is_uniform ? uniform_sizes(29, 2 * num_ranks(), 2) : generate.ragged_sizes(24, 7, 0, 3))
-        A.push_back(generate.system(A.size() % 3 == 2 ? Kind::random : Kind::dominant, sizes, boundary));
-      SCOPED_TRACE(testing::Message() << "uniform " << is_uniform << ", periodic " << (boundary == Boundary::periodic));
-      test(generate, A, is_uniform ? even_split(A) : random_split(generate, A));
+      for (const Sizes& one : sizes)
+        A.push_back(generate.system(A.size() % 3 == 2 ? Kind::random : Kind::dominant, one, boundary));
+      SCOPED_TRACE(testing::Message() << "case " << number << ", periodic " << (boundary == Boundary::periodic));
+      test(generate, A, number++ < 2 ? even_split(A) : random_split(generate, A));
     }
   }
 }
@@ -143,7 +145,7 @@ TEST_P(OperationsAcrossRanks, FailedSystemsAnswerAsSuchAndSpareTheOthers) {
 TEST(OperationsOnManySystems, TakeSeveralMessages) {
   const Batch A(3000, model_system(1, 2));
   const auto ranks = spread({}, A, even_split(A));
-  ranks->factor();
+  ranks->factor(by_the_tree);
   for (const auto& determinant : ranks->log_determinants()) ASSERT_NEAR(determinant.log_abs, std::log(15), 1e-15);
 }
 

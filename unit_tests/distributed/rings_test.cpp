@@ -29,7 +29,8 @@ TEST_P(RingsAcrossRanks, DominantRingsStayOnTheFastPath) {
     const Vectors b = generate.vectors(count_unknowns(A), 2);
     for (const Split& split : {even_split(A), random_split(generate, A)}) {
       const auto ranks = spread(scalar, A, split);
-      EXPECT_TRUE(solved(scalar, A, b, ranks->solve_once(b, {.partitioning = Partitioning::always})));
+      EXPECT_TRUE(solved(scalar, A, b, ranks->solve_once(b, by_the_tree)));
+      EXPECT_TRUE(solved(scalar, A, b, ranks->solve_once(b)));
       const Outcomes outcomes = ranks->factor();
       for (std::size_t s = 0; s < A.size(); ++s) EXPECT_TRUE(sizes[s].size() <= 2 || !outcomes[s].pivoted) << s;
       expect_all_transposes_solved(scalar, A, *ranks, b);

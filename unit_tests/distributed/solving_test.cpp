@@ -170,7 +170,7 @@ TEST_P(AcrossRanks, UniformRangesAtTheEndsNeedNoSpikes) {
     const Batch A = mixed_batch(generate, uniform_sizes(systems, rows * num_ranks(), n));
     const Vectors b = generate.vectors(count_unknowns(A), 3);
     const auto ranks = spread(scalar, A, even_split(A));
-    const Outcomes outcomes = ranks->factor();
+    const Outcomes outcomes = ranks->factor(by_the_tree);
     EXPECT_LE(count_pivoted(outcomes), systems / 3);
     const bool is_at_an_end = (my_rank() == 0) != (my_rank() + 1 == num_ranks());
     EXPECT_EQ(ranks->describe().find("from the end") != std::string::npos, is_at_an_end && runs_on_the_host());
@@ -179,15 +179,52 @@ TEST_P(AcrossRanks, UniformRangesAtTheEndsNeedNoSpikes) {
   }
 }
 
+TEST_P(AcrossRanks, SmallBatchesOfLinesAreSolvedInSlices) {
+  Generator generate(scalar);
+  const PoisonedAllocations poison;
+  const int few = 4 * num_ranks();
+  for (const auto& [systems, rows, n] :
+       {std::array{few, 1, 3}, {few - 1, 1, 3}, {5 * few + 3, 6, 1}, {few + 1, 2, 17}}) {
+    const Batch A = mixed_batch(generate, uniform_sizes(systems, rows * num_ranks() + 1, n));
+    const Vectors b = generate.vectors(count_unknowns(A), 3);
+    const auto ranks = spread(scalar, A, even_split(A));
+    const Outcomes outcomes = ranks->factor();
+    const double bytes = 3.0 * n * n * (rows + 1) * systems * (scalar.is_single ? 4 : 8) * (scalar.is_complex ? 2 : 1);
+    EXPECT_EQ(ranks->describe().find("slice") != std::string::npos,
+              num_ranks() > 1 && systems >= few && bytes <= 1 << 20);
+    EXPECT_LE(count_pivoted(outcomes), systems / 3);
+    EXPECT_TRUE(solved(scalar, A, b, {outcomes, ranks->solve(b)}));
+    EXPECT_TRUE(solved(scalar, transposes_of(A, Transpose::plain), b, {outcomes, ranks->solve(b, Transpose::plain)}));
+  }
+}
+
+TEST(Slices, AOneShotSolveOfManyLinesGoesInGroups) {
+  Generator generate(Scalar{});
+  Batch A = generate.batch(Kind::dominant, uniform_sizes(1501, 2 * num_ranks(), 5));
+  std::vector<bool> failing(A.size());
+  for (const int s : {0, 749, 1100}) A[s](0, 0) = 0;
+  A[760](7, 7) = std::numeric_limits<double>::infinity();
+  failing[760] = true;
+  const Vectors b = generate.vectors(count_unknowns(A), 6);
+  const auto ranks = spread({}, A, even_split(A));
+  const distributed::Counts before = ranks->counts();
+  const Solution solution = ranks->solve_once(b);
+  EXPECT_TRUE(solved_except({}, A, b, solution, failing, Status::not_finite));
+  EXPECT_EQ(count_pivoted(solution.outcomes), 4);
+  if (!runs_on_the_host()) return;
+  EXPECT_EQ((ranks->counts() - before).messages, 2 * 3 * (num_ranks() - 1));  // A, b and x, for two groups.
+}
+
 TEST_P(AcrossRanks, OneShotSolvesDoNotDependOnEarlierOnes) {
   Generator generate(scalar);
   const std::vector<Sizes> sizes = uniform_sizes(30, 3 * num_ranks(), 2);
   const Batch first = generate.batch(Kind::random, sizes);
   const auto ranks = spread(scalar, first, even_split(first));
-  for (const int turn : {0, 1, 2, 3, 4, 5}) {
+  for (int turn = 0; turn < 12; ++turn) {
     const Batch A = turn % 2 == 0 ? mixed_batch(generate, sizes) : generate.batch(Kind::dominant, sizes);
-    const Vectors b = generate.vectors(count_unknowns(A), turn < 4 ? 1 : 3);
-    const FactorOptions options = turn == 3 ? always_pivot : FactorOptions{};
+    const Vectors b = generate.vectors(count_unknowns(A), turn % 6 < 4 ? 1 : 3);
+    FactorOptions options = turn < 6 ? by_the_tree : FactorOptions{};
+    if (turn % 6 == 3) options.pivoting = Pivoting::always;
     ranks->assign(A);
     const Solution again = ranks->solve_once(b, options);
     const Solution fresh = spread(scalar, A, even_split(A))->solve_once(b, options);

@@ -41,6 +41,9 @@ class Spread {
   virtual distributed::Counts counts() const = 0;
 };
 
+/// Keeps lines that are short and alike from being regrouped into slices.
+inline constexpr FactorOptions by_the_tree{.partitioning = Partitioning::always};
+
 bool runs_on_the_host();
 
 /// The batch, and the same with a last system of another size. Many open systems of one size pivot on one rank each,

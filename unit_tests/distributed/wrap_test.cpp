@@ -33,6 +33,8 @@ class WrappedRanks : public testing::TestWithParam<Boundary> {
       return solved({}, batch, whole, {to_outcomes(report), gathered(to_vectors(x), mine, whole.rows)});
     };
     EXPECT_TRUE(is_solved(distributed::solve(exec, A, b, x)));
+    Kokkos::deep_copy(x, 0.0);
+    EXPECT_TRUE(is_solved(distributed::solve(exec, A, b, x, {.partitioning = Partitioning::always})));
 
     const distributed::BlockTridiagonal<double> copy("copy", A.structure());
     trellis::deep_copy(exec, copy, A);
@@ -106,7 +108,7 @@ TEST_P(WrappedRanks, RaggedViews) {
 }
 
 TEST_P(WrappedRanks, GridsAlongEachAxisWithAMatrixForEachLineOrOneForAll) {
-  using Field = Kokkos::View<double***>;
+  using Field = Kokkos::View<double***, Kokkos::LayoutLeft>;  // Its lines are numbered against the order of memory.
   for (int axis = 0; axis < 3; ++axis) {
     std::array<int, 3> extents{9, 3, 10};
     extents.at(axis) = 3 + my_rank() % 2;
@@ -115,8 +117,9 @@ TEST_P(WrappedRanks, GridsAlongEachAxisWithAMatrixForEachLineOrOneForAll) {
       Kokkos::deep_copy(field, value);
       return field;
     };
+    const Field diagonal = constant(4);
     const auto A =
-        distributed::wrap_grid<3>(exec, MPI_COMM_WORLD, constant(1), constant(4), constant(2), axis, {GetParam()});
+        distributed::wrap_grid<3>(exec, MPI_COMM_WORLD, constant(1), diagonal, constant(2), axis, {GetParam()});
     const Field x = constant(0), b = constant(0), each = constant(0);
     const auto values = to_view<double>("values", generate.vectors(static_cast<std::int64_t>(x.size())));
     Kokkos::deep_copy(x, Field(values.data(), x.layout()));
@@ -132,6 +135,11 @@ TEST_P(WrappedRanks, GridsAlongEachAxisWithAMatrixForEachLineOrOneForAll) {
     EXPECT_TRUE(distributed::solve(exec, A, grid_vector<3>(b, axis), grid_vector<3>(b, axis)).ok());
     for (const Field& found : {b, each})
       EXPECT_TRUE(close_to(to_vectors(Kokkos::View<double*>(found.data(), found.size())), to_vectors(values), 1e-14));
+
+    if (culprit) Kokkos::deep_copy(Kokkos::subview(diagonal, 1, 1, 1), std::numeric_limits<double>::infinity());
+    const Report report = distributed::solve(exec, A, grid_vector<3>(b, axis), grid_vector<3>(b, axis));
+    EXPECT_EQ(report.num_failed(), 1);
+    EXPECT_EQ(report[(axis == 2 ? extents[1] : extents[2]) + 1].status, Status::not_finite);
   }
 }
 

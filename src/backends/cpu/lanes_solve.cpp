@@ -10,6 +10,7 @@ namespace {
 template <class T, int N>
 struct PlainSteps {
   using V = Vector<T>;
+  static constexpr bool ascends = true;
 
   static TRELLIS_INLINE void forward(const V* factors, PackLayout layout, Index i, bool first_use, V* b, V* y) {
     const auto step = first_use ? substitute_forward<N, Source::memory, V> : substitute_forward<N, Source::cache, V>;

@@ -70,6 +70,7 @@ __attribute__((noinline)) void solve_l_transposed(const V* l_diagonal, bool last
 template <class T, int N>
 struct TransposedSteps {
   using V = Vector<T>;
+  static constexpr bool ascends = false;
 
   static TRELLIS_INLINE void forward(const V* factors, PackLayout layout, Index i, bool /*first_use*/, V* b, V* z) {
     solve_u_transposed<N>(factors + layout.u_diagonal(i), i == 0, b, z);
