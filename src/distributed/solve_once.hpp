@@ -33,7 +33,7 @@ struct SpareFactors {
       flag = carver.take<int>(1).data();
     });
     method->reserve(on, columns);
-    constexpr double blocks_in_a_row = 5;  // The factors and the spikes.
+    const double blocks_in_a_row = options.equilibrate ? 8 : 5;  // The factors, the spikes and a scaled copy.
     const double values =
         static_cast<double>(count_unknowns(local.on_host)) * blocks_in_a_row * local.on_host.common_size();
     // A ragged structure's tables may not outlive the call.
@@ -114,6 +114,7 @@ struct SolveOnce {
           ranges, local, options, b.columns);
     });
     const Report report = factors->method->factor(on, call, A, label);
+    if (report.num_pivoted() > 0) ranges.spare.reset();  // That may have taken any amount of memory.
     if (b.columns > 0) factors->method->solve(on, false, b, x, factors->scratch);
     flag_not_finite(on, local, x, false, lowered(on, factors->flag));
     return {report, !ranges.communicator.agree(call, {}, {}, read_flag(on, factors->flag) != 0)};

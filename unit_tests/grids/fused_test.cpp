@@ -39,6 +39,36 @@ TEST_P(Fused, ScalarLinesOfAnyLengthAndNumber) {
   }
 }
 
+TEST_P(Fused, RingsOfBlocksInAnyUnitsNeedNoPivots) {
+  Generator generate(scalar);
+  for (const int n : {2, 3, 5, 8, 16}) {
+    for (const auto& [systems, rows] : {std::pair{1, 3}, {19, 4}, {5, 11}}) {
+      Batch A = generate.batch(Kind::dominant, uniform_sizes(systems, rows, n), Boundary::periodic);
+      EXPECT_EQ(count_pivoted(expect_solved(scalar, A)), 0);
+      std::vector<double> units(count_unknowns(A), 1);
+      const std::vector<double> ones = units;
+      for (std::size_t k = 1; k < units.size(); k += n) units[k] = 64;
+      for (const bool of_rows : {true, false}) {
+        Batch scaled = A;
+        scale(scalar, scaled, of_rows ? units : ones, of_rows ? ones : units);
+        const Outcomes stored = upload(scalar, scaled)->factor();
+        EXPECT_LE(count_pivoted(expect_solved(scalar, scaled)), count_pivoted(stored));
+      }
+    }
+  }
+}
+
+TEST_P(Fused, ARingsBitsDoNotDependOnWhetherItsNeighboursPass) {
+  Generator generate(scalar);
+  for (const int n : {1, 3}) {
+    Batch A = generate.batch(Kind::zero_first_entry, uniform_sizes(3, 6, n), Boundary::periodic);
+    const Vectors b = generate.vectors(count_unknowns(A));
+    const Vectors among_hard = upload(scalar, A)->solve_once(b, {}).x.with_rows(6 * n);
+    A[2] = generate.system(Kind::dominant, A[2].sizes(), Boundary::periodic);
+    EXPECT_TRUE(same_bits(upload(scalar, A)->solve_once(b, {}).x.with_rows(6 * n).values, among_hard.values)) << n;
+  }
+}
+
 TEST_P(Fused, EachSystemGoesAsFarThroughThePassesAsItNeeds) {
   Generator generate(scalar);
   for (const Boundary boundary : {Boundary::open, Boundary::periodic}) {

@@ -1,8 +1,9 @@
 # trellis_add_kernels(<target> <namespace> [<flag>...])
 # The host's kernels for one instruction set.
 function(trellis_add_kernels target set)
-  trellis_add_part(${target} columns_fused.cpp families.cpp lanes_factor.cpp lanes_solve.cpp lanes_transposed.cpp lines_solve.cpp
-                   panels_factor.cpp panels_solve.cpp panels_transposed.cpp pivoting_factor.cpp scalars_fused.cpp tiles.cpp)
+  trellis_add_part(${target} columns_fused.cpp families.cpp lanes_factor.cpp lanes_rings.cpp lanes_solve.cpp lanes_spikes.cpp
+                   lanes_transposed.cpp lines_solve.cpp panels_factor.cpp panels_solve.cpp panels_transposed.cpp
+                   pivoting_factor.cpp scalars_fused.cpp tiles.cpp)
   target_compile_definitions(${target} PRIVATE TRELLIS_ISA=${set})
   # The kernels write products and sums separately, and count on the compiler to fuse them.
   target_compile_options(${target} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=fast>)

@@ -40,6 +40,13 @@ template <class T>
 void solve_lanes_transposed(const Instance& on, const Factors<T>& factors, const Substitution<T>& job);
 
 template <class T>
+Index rings_share(int n, Index rows);
+
+template <class T>
+void solve_rings_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
+                       const Substitution<T>& job, std::span<T> scratch);
+
+template <class T>
 Index scalars_scratch(const Instance& on, const Plan& plan);
 
 template <class T>

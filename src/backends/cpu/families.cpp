@@ -79,20 +79,21 @@ class Lanes final : public Kernels<T> {
   std::optional<Index> fused_scratch(const Instance& on, const Plan& plan, Pass pass) const override {
     const int n = plan.largest_block;
     // The blocks of a shorter ring fall on each other, and one of another length would not end in the same row.
-    if (plan.periodic && (pass != Pass::screened || n > 1 || plan.shortest < std::max<Index>(plan.longest, 3)))
-      return {};
+    if (plan.periodic && (pass != Pass::screened || plan.shortest < std::max<Index>(plan.longest, 3))) return {};
     if (pass == Pass::screened && plan.shortest == 0) return {};
+    const Index workers = std::min<Index>(on.units(), divide_up(plan.count, width<T>));
+    if (plan.periodic && n > 1) return workers * rings_share<T>(n, plan.longest);
     if (pass == Pass::screened) return n == 1 ? scalars_scratch<T>(on, plan) : columns_scratch<T>(on, plan);
     if (pass == Pass::pivoting && n > largest_pivoting_lane_block) return {};
-    return std::min<Index>(on.units(), divide_up(plan.count, width<T>)) *
-           (pass == Pass::attempt ? fused_share<T> : pivoting_share<T>)(n, plan.longest);
+    return workers * (pass == Pass::attempt ? fused_share<T> : pivoting_share<T>)(n, plan.longest);
   }
 
   void solve_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, const Substitution<T>& job,
                    std::span<T> scratch, Pass pass) const override {
     if (pass == Pass::attempt) return solve_lanes_fused(on, A, factors, job.b, job.x, scratch);
     if (pass == Pass::pivoting) return solve_pivoting_fused(on, A, factors, job, scratch);
-    (factors.largest_block == 1 ? solve_scalars_fused<T> : solve_columns_fused<T>)(on, A, factors, job, scratch);
+    if (factors.largest_block == 1) return solve_scalars_fused(on, A, factors, job, scratch);
+    (A.geometry.periodic ? solve_rings_fused<T> : solve_columns_fused<T>)(on, A, factors, job, scratch);
   }
 
   Index lines_scratch(const Instance& on, Index unknowns, Index lines) const override {

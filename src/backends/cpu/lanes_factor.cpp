@@ -1,4 +1,4 @@
-// The lanes family's factor, which streams each block row to memory as it is eliminated, and its fused solve, which
+// The lanes family's factor, which writes each block row as it is eliminated, and its fused solve, which
 // applies L at once and keeps only U and y for the way back.
 
 #include "backends/cpu/entries.hpp"
@@ -54,16 +54,27 @@ TRELLIS_INLINE void store_u(const LaneElimination<T, N>& row, bool last, Vector<
   });
 }
 
+template <class T, int N>
+__attribute__((noinline)) void store_in_cache(const LaneElimination<T, N>& row, PackLayout layout, Index i,
+                                              Vector<T>* values) {
+  store_l<false>(row, i == 0, values + layout.l_diagonal(i));
+  store_u<false>(row, i == layout.rows - 1, values + layout.u_diagonal(i));
+}
+
+/// Factors of up to this size for each thread are still in its cache when a solve follows.
+constexpr Index most_cached_bytes = Index{1} << 20;
+
 template <class T, int N, int Most>
-bool factor_gang(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test) {
+bool factor_gang(const MatrixAccess<T>& A, const Factors<T>& factors, const Gang& gang, Test test, bool streams) {
   GangElimination<T, N, Most> elimination(A, factors, gang, test);
   const bool decided = elimination.run([&](int g, const LaneElimination<T, N>& row, Index i) TRELLIS_INLINE_LAMBDA {
     const PackLayout layout{N, elimination.rows(g)};
     auto* const values = reinterpret_cast<Vector<T>*>(factors.values + factors.schedule.first_value[gang.first + g]);
+    if (!streams) return store_in_cache(row, layout, i, values);
     store_l<true>(row, i == 0, values + layout.l_diagonal(i));
     store_u<true>(row, i == layout.rows - 1, values + layout.u_diagonal(i));
   });
-  finish_streaming();
+  if (streams) finish_streaming();
   return decided;
 }
 
@@ -130,13 +141,13 @@ bool solve_gang_fused(const MatrixAccess<T>& A, const Factors<T>& factors, const
   return true;
 }
 
-/// The packs, of `one_pack` kept values each, that a thread has scratch for. More would only push each other out of the
-/// caches.
+/// The packs, of `one_pack` kept values each, that a thread has scratch for. The matrix streams through the same cache,
+/// so more would be pushed out before the way back. Two still read twice as much of each page, unless neither would
+/// stay.
 template <class T>
 int fused_gang(int n, Index one_pack) {
-  constexpr Index most_bytes = Index{2} << 20;
-  return static_cast<int>(
-      std::clamp<Index>(most_bytes / bytes_of<T> / std::max<Index>(one_pack, 1), 1, largest_gang(n)));
+  const Index fit = most_cached_bytes / bytes_of<T> / std::max<Index>(one_pack, 1);
+  return static_cast<int>(std::min<Index>(fit == 0 ? 1 : std::max<Index>(fit / 2, 2), largest_gang(n)));
 }
 
 template <class T>
@@ -154,9 +165,10 @@ void factor_lanes(const Instance& on, const MatrixAccess<T>& A, const Factors<T>
   with_fixed<largest_lane_block>(A.geometry.common_size(), [&]<int N>(Fixed<N>) {
     kernel = gangs.size == 1 ? factor_gang<T, N, 1> : factor_gang<T, N, largest_gang(N)>;
   });
+  const bool streams = factors.schedule.first_value[gangs.packs] * bytes_of<T> > most_cached_bytes * on.units();
   TestChoice tests;
   for_each_task(on, "trellis::lanes::factor", on.units(), gangs.count(), [&](Index index, int) {
-    tests.run([&](Test test) { return kernel(A, factors, gangs[index], test); });
+    tests.run([&](Test test) { return kernel(A, factors, gangs[index], test, streams); });
   });
 }
 

@@ -1,7 +1,7 @@
 // Solves with the factors of the lanes family.
 
 #include "backends/cpu/entries.hpp"
-#include "backends/cpu/lanes_spikes.hpp"
+#include "backends/cpu/lanes_columns.hpp"
 #include "backends/cpu/lanes_sweeps.hpp"
 
 namespace trellis::detail::cpu::inline TRELLIS_ISA {
@@ -31,26 +31,14 @@ void solve_lanes(const Instance& on, const Factors<T>& factors, const Substituti
 }
 
 template <class T>
-Index spikes_share(int n, Index longest, Index columns) {
-  return round_up(PackSpikes<T>::kept_vectors(n, longest, columns) * width<T>, cache_line_bytes / bytes_of<T>);
-}
-
-template <class T>
-void solve_lane_spikes(const Instance& on, const Factors<T>& factors, const VectorAccess<T>& V, Index first_late,
-                       std::span<T> scratch) {
-  const int n = factors.geometry.common_size();
-  const Index share = spikes_share<T>(n, factors.longest, V.columns);
-  SpikeSteps<T> steps{};
+RowSteps<T> plain_steps(int n) {
+  RowSteps<T> steps{};
   with_fixed<largest_lane_block>(
       n, [&]<int N>(Fixed<N>) { steps = {PlainSteps<T, N>::forward, PlainSteps<T, N>::backward}; });
-  for_each_task(on, "trellis::lanes::spikes", workers_for(on, std::ssize(scratch), share),
-                pack_count<T>(factors.schedule), [&](Index index, int worker) {
-                  PackSpikes<T>(factors, index, V, scratch.data() + worker * share).solve(steps, first_late);
-                });
+  return steps;
 }
 
 TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lanes)
-TRELLIS_INSTANTIATE_REAL_FUNCTION(spikes_share)
-TRELLIS_INSTANTIATE_REAL_FUNCTION(solve_lane_spikes)
+TRELLIS_INSTANTIATE_REAL_FUNCTION(plain_steps)
 
 }  // namespace trellis::detail::cpu::inline TRELLIS_ISA

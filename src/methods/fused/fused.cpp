@@ -28,6 +28,12 @@ std::int64_t values_for_one(const Plan& plan) {
   return padded_rows(plan.longest * n * ((plan.periodic ? 14 : 4) * n + 4)) + for_kernels;
 }
 
+/// For what the passes leave. Rings of blocks have only been screened, and may yet pass the stability test.
+FactorOptions options_for_the_rest(const Geometry& geometry) {
+  const bool may_stand = geometry.periodic && geometry.common_size() > 1;
+  return {may_stand ? Pivoting::when_needed : Pivoting::always, false, Partitioning::never};
+}
+
 /// It takes all its memory before it writes to x, so that b is as it was if there is too little.
 template <class T>
 class FusedSolve {
@@ -56,6 +62,7 @@ class FusedSolve {
     factors_.schedule.follow(A);
   }
 
+  bool has_solved_none() const { return factors_.schedule.count == A_.geometry.num_systems; }
   bool is_finished() const { return factors_.schedule.count == 0; }
 
   void run(const Kernels<T>& kernels, Pass pass) {
@@ -108,7 +115,7 @@ class FusedSolve {
     factors_.outcomes[s] =
         solve_with_factors<T>(ThisThread(std::as_writable_bytes(memory)), {one, one}, matrix, "",
                               {job_.b.at(all, s, 0), 1, job_.b.block_row_gap},
-                              {job_.x.at(all, s, 0), 1, job_.x.block_row_gap}, {.pivoting = Pivoting::always})[0];
+                              {job_.x.at(all, s, 0), 1, job_.x.block_row_gap}, options_for_the_rest(one))[0];
   }
 
   const Instance& on_;
@@ -150,6 +157,9 @@ std::optional<Report> solve_fused_on_host(const Instance& on, const MatrixAccess
   for (std::size_t k = 0; k < all_passes.size() && !solve.is_finished(); ++k) {
     if (scratch[k]) solve.run(*choice.kernels, all_passes[k]);
   }
+  // Rings have no pass that pivots, and a whole batch of them is solved sooner than one by one.
+  if (geometry.periodic && geometry.num_systems > 1 && solve.has_solved_none())
+    return solve_with_factors(on, {geometry, geometry}, A, label, job.b, job.x, options_for_the_rest(geometry));
   solve.solve_rest();
   return solve.report(std::move(name));
 }
