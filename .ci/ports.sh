@@ -164,7 +164,6 @@ stage_sycl() {
   cmake --install "$work" --prefix "$work/prefix" >/dev/null
   # The device's code is compiled when a program first needs it, and each test is a process.
   local -x SYCL_CACHE_PERSISTENT=1 SYCL_CACHE_DIR=$work/device-code
-  local -x CL_CONFIG_USE_VECTORIZER=False # That of Intel's OpenCL for processors miscompiles two copies of matrices.
   run_port_tests --parallel "$JOBS"
 }
 
