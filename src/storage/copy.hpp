@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/by_unknown.hpp"
+#include "storage/copy_tiles.hpp"
 #include "storage/packed.hpp"
 
 namespace trellis::detail {
@@ -81,6 +82,7 @@ struct CopyRuns {
 /// The two have one structure, and share no element.
 template <class T>
 void copy_blocks(const Instance& on, const char* label, const Geometry& on_host, const CopyBlocks<T>& blocks) {
+  if (!blocks.fills && copy_in_tiles<T>(on, label, {blocks.to, blocks.from})) return;
   if (on.is_device() || !on_host.has_common_size() || on_host.common_size() == 0)
     return for_each_stretch(on, label, {blocks.to.geometry, on_host}, 1, blocks);
   constexpr std::int64_t entries_in_a_run = 4096;  // enough to pay for finding them
