@@ -59,6 +59,7 @@ trellis_add_part(
   methods/direct/direct.cpp
   methods/direct/stage.cpp
   methods/equilibrated/scales.cpp
+  methods/fused/on_device.cpp
   methods/partitioned/levels.cpp
   methods/partitioned/reduction.cpp
   methods/partitioned/scalar_levels.cpp

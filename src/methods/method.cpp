@@ -3,6 +3,7 @@
 #include "methods/direct/direct.hpp"
 #include "methods/equilibrated/equilibrated.hpp"
 #include "methods/fused/fused.hpp"
+#include "methods/fused/on_device.hpp"
 #include "methods/guarded_solve.hpp"
 #include "methods/order.hpp"
 #include "methods/partitioned/both_ends.hpp"
@@ -53,9 +54,7 @@ Solved solve_unguarded(const Instance& on, const Geometries& geometries, const M
   if (const auto method = reordering<T>(on, geometries, nullptr, order, options.pivoting)) {
     return factor_and_solve(on, geometries, *method, A, label, b, x);
   }
-  Direct<T> direct(on, geometries, nullptr, options.pivoting,
-                   b.columns == 1 && on.is_device() ? Use::one_column_once : Use::many_solves);
-  return direct.solve_once(on, A, label, b, x);
+  return Direct<T>(on, geometries, nullptr, options.pivoting).solve_once(on, A, label, b, x);
 }
 
 }  // namespace
@@ -90,6 +89,8 @@ Report solve_once(const Instance& on, const Geometries& geometries, const Matrix
     if (flags.rejected != 0) remaining.partitioning = Partitioning::never;
   }
   if (auto report = solve_fused_on_host<T>(on, A, label, {false, b, x}, remaining)) return std::move(*report);
+  if (auto report = solve_fused_on_device<T>(on, geometries, A, label, {false, b, x}, remaining))
+    return std::move(*report);
   return solve_with_factors(on, geometries, A, label, b, x, remaining);
 }
 

@@ -14,7 +14,7 @@ trellis_configure_target(trellis_emulated BASIC_WARNINGS)
 function(trellis_add_emulated_test warp_width scalar other_scalar)
   set(name trellis-warp${warp_width}-tests)
   add_executable(${name} fibers.cpp kernels.cpp)
-  target_sources(${name} PRIVATE kernels_test.cpp strides_test.cpp transposed_test.cpp)
+  target_sources(${name} PRIVATE grids_test.cpp kernels_test.cpp strides_test.cpp transposed_test.cpp)
   target_compile_definitions(${name} PRIVATE TRELLIS_EMULATED_WARP_WIDTH=${warp_width} "EMULATED_SCALARS=${scalar}"
                                              "OTHER_SCALAR=${other_scalar}")
   target_link_libraries(${name} PRIVATE trellis_emulated GTest::gtest_main)

@@ -10,6 +10,7 @@
 
 #include "instance.hpp"
 #include "methods/direct/direct.hpp"
+#include "methods/fused/on_device.hpp"
 #include "operations/multiply.hpp"
 
 namespace trellis::test {
@@ -23,6 +24,17 @@ inline Offsets offsets(const std::vector<std::int64_t>& table) {
     if (table[i] != static_cast<std::int64_t>(i) * step) return {table.data(), 0};
   }
   return {nullptr, step};
+}
+
+/// In natural order. If `fused`, by a fused kernel where the batch has one.
+template <class T>
+Report solve_emulated(const MatrixAccess<T>& A, const VectorAccess<const T>& b, const VectorAccess<T>& x, bool fused,
+                      Pivoting pivoting = Pivoting::when_needed) {
+  const EmulatedGpu on;
+  const Geometries geometries{A.geometry, A.geometry};
+  const FactorOptions options{.pivoting = pivoting, .partitioning = Partitioning::never};
+  const auto report = fused ? solve_fused_on_device<T>(on, geometries, A, "A", {false, b, x}, options) : std::nullopt;
+  return report ? *report : Direct<T>(on, geometries, nullptr, pivoting).solve_once(on, A, "A", b, x).report;
 }
 
 /// Random blocks, with `shift(s)` added to the diagonal of system s.
@@ -79,9 +91,8 @@ struct Problem {
     const std::vector<T> b = draw(n * columns);
     std::vector<T> x = b;
     const EmulatedGpu on;
-    Direct<T> store(on, {A.geometry, A.geometry}, nullptr, pivoting, fused ? Use::one_column_once : Use::many_solves);
     const VectorAccess<const T> solution{{x.data(), 1, n}, columns};
-    Report report = store.solve_once(on, A, "A", solution, {{x.data(), 1, n}, columns}).report;
+    Report report = solve_emulated<T>(A, solution, {{x.data(), 1, n}, columns}, fused, pivoting);
 
     std::vector<T> product(b.size());
     multiply_batch<T>(on, n, A, solution, {{product.data(), 1, n}, columns});

@@ -35,15 +35,8 @@ class EmulatedStrides : public testing::Test {
     }
   }
 
-  static Report solve(const MatrixAccess<T>& A, const VectorAccess<T>& b, const VectorAccess<T>& x, Use use) {
-    const EmulatedGpu on;
-    return Direct<T>(on, {A.geometry, A.geometry}, nullptr, Pivoting::when_needed, use)
-        .solve_once(on, A, "A", b.as_const(), x)
-        .report;
-  }
-
   /// System 0 is dominant, system 1 needs pivots, and system 2 is singular if asked. The packed order is the reference.
-  static void expect_same_solution(int n, std::int64_t columns, Use use, bool singular = false) {
+  static void expect_same_solution(int n, std::int64_t columns, bool fused, bool singular = false) {
     SCOPED_TRACE(testing::Message() << "size " << n << ", columns " << columns);
     Problem<T> problem(Sizes(systems, std::vector<int>(rows, n)), [](std::int64_t s) { return s != 1; });
     problem.entry(1, 0, 0, 0, 0) = T{};
@@ -71,9 +64,9 @@ class EmulatedStrides : public testing::Test {
     const Gapped b(n, columns, false);
     const Gapped x(n, columns, true);
     for_each_unknown(geometry, columns, [&](const auto& of) { of(b.access) = of(plain); });
-    solve(problem.A, plain, plain, use);
-    const Report report = solve(wrapped, b.access, x.access, use);
-    solve(wrapped, b.access, b.access, use);
+    solve_emulated(problem.A, plain.as_const(), plain, fused);
+    const Report report = solve_emulated(wrapped, b.access.as_const(), x.access, fused);
+    solve_emulated(wrapped, b.access.as_const(), b.access, fused);
     EXPECT_FALSE(report[0].pivoted);
     EXPECT_TRUE(report[1].pivoted);
     EXPECT_EQ(report.num_failed(), singular ? 1 : 0);
@@ -93,23 +86,26 @@ class EmulatedStrides : public testing::Test {
   }
 };
 
+constexpr bool fused = true;
+constexpr bool with_factors = false;
+
 using StridedScalars = testing::Types<EMULATED_SCALARS>;
 TYPED_TEST_SUITE(EmulatedStrides, StridedScalars);
 
 TYPED_TEST(EmulatedStrides, LanesStepOverTheGaps) {
   for (const int n : {1, 2, 5, 8, 16}) {
-    this->expect_same_solution(n, 1, Use::one_column_once);
-    this->expect_same_solution(n, 2, Use::many_solves, true);
-    this->expect_same_solution(n, 9, Use::many_solves);
+    this->expect_same_solution(n, 1, fused);
+    this->expect_same_solution(n, 2, with_factors, true);
+    this->expect_same_solution(n, 9, with_factors);
   }
 }
 
 TYPED_TEST(EmulatedStrides, TeamsStepOverTheGaps) {
   for (const int n : {17, 43}) {
-    this->expect_same_solution(n, 1, Use::many_solves, true);
-    this->expect_same_solution(n, 5, Use::many_solves);
+    this->expect_same_solution(n, 1, with_factors, true);
+    this->expect_same_solution(n, 5, with_factors);
   }
-  this->expect_same_solution(129, 1, Use::many_solves);
+  this->expect_same_solution(129, 1, with_factors);
 }
 
 }  // namespace

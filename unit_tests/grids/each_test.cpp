@@ -90,6 +90,23 @@ TEST_P(SolveEach, OnBothSidesOfTheLongestLineThatIsListed) {
     check(scalar, Generator(scalar).system(Kind::dominant, Sizes(rows, 1)), {{rows, 1, 2}, 0, as_in_c});
 }
 
+TEST_P(SolveEach, OnBothSidesOfTheLongestLineThatAGpuKeepsOnChip) {
+  const int bytes = (scalar.is_single ? 4 : 8) * (scalar.is_complex ? 2 : 1);
+  const int longest = (34 << 10) / bytes - 8;
+  for (const Boundary boundary : {Boundary::open, Boundary::periodic}) {
+    for (const int rows : {515, longest, longest + 1}) {
+      const System one = Generator(scalar).system(Kind::dominant, Sizes(rows, 1), boundary);
+      check(scalar, one, {{rows, 1, rows == 515 ? 21 : 2}, 0, as_in_c});
+    }
+  }
+}
+
+TEST_P(SolveEach, WithFiveDiagonals) {
+  System one = Generator(scalar).system(Kind::dominant, Sizes(9, 2));
+  one.for_each([](int r, int c, Number& a) { a = std::abs(r - c) > 2 ? 0 : a; });
+  for (const Storage& storage : all_storages) check(scalar, one, {{3, 4, 9}, 2, storage});
+}
+
 TEST_P(SolveEach, WhenPivotingGrows) {
   constexpr int n = 15;
   System wilkinson({n});

@@ -122,6 +122,24 @@ TEST_P(Fused, TheSignOfAZeroDoesNotDependOnALongerNeighbour) {
   for (int s = 1; s < 100; ++s) EXPECT_TRUE(same_bits({&x(5, 0), 3}, {&x(5 + 3 * s, 0), 3})) << s;
 }
 
+TEST_P(Fused, ASystemThatOverflowsOnTheWayBackKeepsItsRightHandSide) {
+  constexpr int rows = 11;
+  const double huge = std::ldexp(1.0, scalar.is_single ? 127 : 1023);
+  for (const int n : {1, 2, 4}) {
+    Batch A = Generator(scalar).batch(Kind::dominant, uniform_sizes(40, rows, n));
+    Vectors b = Generator(scalar).vectors(count_unknowns(A));
+    // x_i = -(above / 4) x_i+1, which stays in range in system 4 and leaves it in system 16.
+    for (const int above : {4, 16}) {
+      const int last = (rows - 1) * n;
+      A[above].for_each([&](int r, int c, Number& a) { a = c == r + n ? above : c != r ? 0 : r < last ? 4 : 1; });
+      for (int r = 0; r < rows * n; ++r) b(above * rows * n + r, 0) = r < last ? 0 : huge;
+    }
+    const Solution solution = upload(scalar, A)->solve_once(b, {.in_place = true});
+    for (int s = 0; s < 40; ++s) EXPECT_EQ(solution.outcomes[s].status, s == 16 ? Status::not_finite : Status::ok) << s;
+    for (int r = 0; r < rows * n; ++r) EXPECT_EQ(solution.x(4 * rows * n + r, 0), r / n % 2 == 0 ? huge : -huge) << r;
+  }
+}
+
 TEST_P(Fused, ARightHandSideThatIsNotFiniteSpoilsOnlyItsOwnSystem) {
   Generator generate(scalar);
   for (const Boundary boundary : {Boundary::open, Boundary::periodic}) {

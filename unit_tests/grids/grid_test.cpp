@@ -96,6 +96,15 @@ TEST_P(Grids, LinesAlongEachAxisInEachStorage) {
   }
 }
 
+TEST_P(Grids, BlocksWithAFieldForEachEntry) {
+  const Active all_but_a_plane = [](const Point& p) { return p[0] + p[1] != 9; };
+  for (const int n : {2, 4, 5, 8, 9}) {
+    for (const int axis : {0, 1}) check(scalar, {{n == 2 ? 19 : 20, 9, 2}, n, axis, as_in_fortran, as_in_fortran});
+  }
+  for (const int axis : {0, 1})
+    check(scalar, {{20, 9, 3}, 3, axis, as_in_fortran, as_in_c, Boundary::open, all_but_a_plane});
+}
+
 TEST_P(Grids, OnePointThick) {
   for (int axis = 0; axis < 3; ++axis) {
     for (const Point& extents : {Point{1, 4, 5}, {4, 1, 5}, {4, 5, 1}, {1, 1, 1}}) {

@@ -1,9 +1,11 @@
 // Every kind of call under the same questions: how it is labelled, where it runs, what it fences, and what is left when
 // memory runs out. Then the solver over a long run, and from two threads.
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 #include <trellis/ragged/buckets.hpp>
 #include <trellis/ragged/resize.hpp>
@@ -88,6 +90,25 @@ struct Holdings {
 
   bool is_intact() const {
     return matrix_holds(A, batch) && to_vectors(b).values == values.values && trellis::to_vectors(lists) == sizes;
+  }
+
+  /// A GPU's fused solve finishes the systems that need no pivots before it allocates for the others.
+  bool is_fused_on_gpu() const {
+    return lu.describe().find("without pivots:\n  gpu lanes") != std::string::npos &&
+           sizes == sizes_for(Shapes::uniform);
+  }
+
+  /// Whether x holds b in each system, or else what it has in `other`.
+  bool x_is_b_or(const Vectors& other) const {
+    const Vectors found = to_vectors(x);
+    std::int64_t first = 0;
+    return std::ranges::all_of(batch, [&](const System& system) {
+      const std::int64_t start = std::exchange(first, first + system.unknowns());
+      const auto is = [&](const Vectors& v) {
+        return std::equal(found.values.begin() + start, found.values.begin() + first, v.values.begin() + start);
+      };
+      return is(values) || is(other);
+    });
   }
 
   bool solves() {
@@ -180,6 +201,10 @@ TEST_P(Stress, CallsLabelTheirWorkAndKeepToTheirInstance) {
 
 /// Refuses each allocation of the call in turn, and returns how many there were.
 int refuse_each(Allocator allocator, const NamedCall& call, Holdings& holdings, const Shortage& shortage) {
+  holdings.reset();
+  const bool may_finish_some = std::string_view(call.name) == "solve in place" && holdings.is_fused_on_gpu();
+  if (may_finish_some) call.run(holdings);
+  const Vectors finished = to_vectors(holdings.x);
   for (int count = 0;; ++count) {
     holdings.reset();
     const std::int64_t held = shortage.bytes_held();
@@ -187,7 +212,7 @@ int refuse_each(Allocator allocator, const NamedCall& call, Holdings& holdings, 
     if (!refused) return count;
     EXPECT_TRUE(threw) << count;
     EXPECT_TRUE(holdings.is_intact()) << count;
-    EXPECT_TRUE(!call.reads_x || to_vectors(holdings.x).values == holdings.values.values) << count;
+    EXPECT_TRUE(!call.reads_x || holdings.x_is_b_or(finished)) << count;
     EXPECT_TRUE(holdings.solves()) << count;
     holdings.reset();
     EXPECT_EQ(shortage.bytes_held(), held) << count;
@@ -204,7 +229,7 @@ TEST_P(Stress, AFailedAllocationThrowsLeaksNothingAndLosesNothing) {
     // The first run lets Kokkos grow its pools.
     holdings.reset();
     call.run(holdings);
-    // On the host, a one-shot solve of small blocks of one size allocates nothing once warm.
+    // A one-shot solve of small blocks of one size may allocate nothing once warm.
     const bool may_be_fused = (GetParam() == Shapes::uniform || GetParam() == Shapes::long_systems) &&
                               std::string_view(call.name).starts_with("solve");
     EXPECT_TRUE(refuse_each(Allocator::kokkos, call, holdings, shortage) > 0 || may_be_fused);
@@ -236,6 +261,27 @@ TEST_P(Stress, TwoThreadsSolveFromOneFactorization) {
     const auto solution = [&](int r) { return to_vectors(Kokkos::subview(x[k], Kokkos::ALL, r)); };
     EXPECT_TRUE(solved(Scalar{}, holdings.batch, values[k], {to_outcomes(lu.report()), solution(0)}));
     for (int r = 1; r < repeats; ++r) EXPECT_TRUE(solution(r).values == solution(0).values) << r;
+  }
+}
+
+TEST(Threads, TwoSolveOnceSideBySideAndGetTheirOwnOutcomes) {
+  const std::vector<Exec> own = instances(2);
+  const std::vector<Sizes> sizes = sizes_for(Shapes::uniform);
+  const std::array batches{batch_for(sizes, false), batch_for(sizes, true)};
+  const std::array A{users_matrix(batches[0]), users_matrix(batches[1])};
+  const Vectors values = Generator(Scalar{}).vectors(count_unknowns(batches[0]));
+  const auto b = to_view<double>("b", values);
+  const std::array x{to_view<double>("x", values), to_view<double>("x", values)};
+  std::array<std::vector<Report>, 2> reports;
+  const auto keep_solving = [&](int k) {
+    for (int r = 0; r < 50; ++r) reports[k].push_back(trellis::solve(own[k], A[k], b, x[k]));
+  };
+  std::thread other(keep_solving, 1);
+  keep_solving(0);
+  other.join();
+  for (int k = 0; k < 2; ++k) {
+    EXPECT_TRUE(solved(Scalar{}, batches[k], values, {to_outcomes(reports[k].back()), to_vectors(x[k])}));
+    for (const Report& report : reports[k]) EXPECT_EQ(report.num_pivoted(), k * std::ssize(sizes) / 3);
   }
 }
 

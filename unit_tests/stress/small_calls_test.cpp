@@ -60,6 +60,20 @@ TEST(SmallCalls, AllocateNothingOnceWarm) {
   }
 }
 
+TEST(SmallCalls, AllocateNothingOnAGpuOnceWarmEvenInPlace) {
+  const Kokkos::DefaultExecutionSpace exec;
+  for (const int n : {1, 5}) {
+    const Batch batch = Generator(Scalar{}).batch(Kind::dominant, uniform_sizes(240, 61, n));
+    const BlockTridiagonal<double> A("A", make_structure(sizes_of(batch)));
+    assign(A, batch);
+    if (factor(A).describe().find("gpu ") == std::string::npos) GTEST_SKIP() << "It needs the GPU's kernels";
+    const auto x = to_view<double>("x", Vectors(count_unknowns(batch), 1, 1));
+    const auto call = [&] { trellis::solve(exec, A, x, x).throw_if_failed(); };
+    call();
+    EXPECT_EQ(events_of(call).allocations, Names());
+  }
+}
+
 TEST(SmallCalls, AReportOutlivesLaterCalls) {
   std::vector<Report> reports;
   for (int pivoted = 1; pivoted < 5; ++pivoted) {

@@ -5,16 +5,14 @@
 //   [ S_i        upper_i      ]      which leaves      [ L_ii \ U_ii   U_i,i+1 ]
 //   [ lower_i+1  diagonal_i+1 ]                        [ L_i+1,i       S_i+1   ]
 // A lane holds one row of each of the four blocks, and the pivot's row goes to the others through shared memory.
-// The fused form carries b along as one more column, keeps only the backward records, and substitutes at once.
+// The fused form carries b along as one more column, keeps only the backward records, and substitutes at once. To
+// work in place it keeps b after them, and puts it back if x overflows.
 
-#include "backends/gpu/lane_pack.hpp"
+#include "backends/gpu/lane_input.hpp"
 #include "backends/gpu/lane_solve.hpp"
 #include "numerics/stability.hpp"
 
 namespace trellis::detail::gpu {
-
-/// A step on larger blocks has enough loads of its own in flight.
-inline constexpr int largest_prefetched_block = 8;
 
 /// One lane's rows of the four blocks, and the sums that the stability test needs of them.
 template <class T, int N, bool Fused>
@@ -159,48 +157,76 @@ struct LaneFront {
   }
 };
 
-template <class T, int N, bool Fused>
+template <class T, int N, bool Fused, bool Staged = false>
 struct LaneFactor {
   using Front = LaneFront<T, N, Fused>;
-  static constexpr int warps = 4;
-  /// The most that leave a double-precision front room in the registers.
-  static constexpr int resident_teams = real_size<T, N> <= 3 ? 4 : real_size<T, N> <= 8 ? 3 : 2;
+  using Input = std::conditional_t<Staged, StagedInput<T, N>, DirectInput<T, N, Fused>>;
+  static constexpr int warps = Staged ? 1 : 4;
+  /// The most that leave a double-precision front room in the registers, or that have room to stage their input.
+  static constexpr int resident_teams = Staged                 ? (real_size<T, N> <= 3 ? 10 : 7)
+                                        : real_size<T, N> <= 3 ? 4
+                                        : real_size<T, N> <= 8 ? 3
+                                                               : 2;
   /// A backward record of the fused form ends with y_i.
   static constexpr int fused_record = backward_record(N) + systems_per_pack(N) * N;
   static constexpr int record = Fused ? fused_record : backward_record(N);
   struct Shared {
     typename Front::Rows rows[warps];
+    typename Input::Room rooms[warps];
   };
 
   MatrixAccess<T> A;
   Factors<T> factors;
-  // The fused form only. Warp w of `slots` takes packs w, w + slots, ..., and keeps their records in its slot of the
-  // team's scratch.
+  // The fused form only. Warp w of all `slots` takes packs w, w + slots, ..., and keeps their records in its slot of
+  // the team's scratch.
   VectorAccess<const T> b{};
   VectorAccess<T> x{};
   std::int64_t slots = 0;
   std::int64_t slot_values = 0;
+  /// A team's warps keep in step, so that what they share of a burst is fetched once.
+  bool is_paced = false;
 
   TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared,
                                  [[maybe_unused]] T* team_scratch = nullptr) const {
     const std::int64_t warp = thread.team * warps + thread.warp;
     if constexpr (Fused) {
       T* records = team_scratch + thread.warp * slot_values;
-      for (std::int64_t pack = warp; warp < slots && exists(pack); pack += slots) {
-        LaneSeat<N> seat(factors.geometry, factors.schedule, pack, thread.lane);
-        if (!factor_pack(seat, nullptr, records, shared.rows[thread.warp])) seat.rows = 0;
-        if (ballot(seat.rows > 0) == 0) continue;
-        substitute_backward<fused_record>(seat, records, {records + backward_record(N) + seat.lane, fused_record},
-                                          lane_vector(x, factors.geometry, seat, 0));
+      const int behind_leader = is_paced ? thread.warp : 0;
+      for (std::int64_t pack = warp; exists(pack - behind_leader); pack += slots) {
+        solve_pack({factors.geometry, factors.schedule, pack, thread.lane, pack - behind_leader}, records, shared,
+                   thread.warp);
       }
     } else if (exists(warp)) {
       const LaneSeat<N> seat(factors.geometry, factors.schedule, warp, thread.lane);
       T* records = factors.values + factors.schedule.first_value[warp];
-      factor_pack(seat, records, records + std::int64_t{seat.longest} * forward_record(N), shared.rows[thread.warp]);
+      factor_pack(seat, records, records + std::int64_t{seat.longest} * forward_record(N), shared, thread.warp);
     }
   }
 
   TRELLIS_DEVICE bool exists(std::int64_t pack) const { return pack * systems_per_pack(N) < factors.schedule.count; }
+
+  TRELLIS_DEVICE bool is_in_place() const { return b.values.data == x.values.data; }
+
+  /// This lane's part of the copy of b.
+  TRELLIS_DEVICE LaneVector<T> kept_b(const LaneSeat<N>& seat, T* records) const {
+    return {records + std::int64_t{seat.longest} * fused_record + seat.lane, LaneSeat<N>::lanes};
+  }
+
+  TRELLIS_DEVICE void keep_b(const LaneSeat<N>& seat, T* records, int i, T value) const {
+    if (Fused && is_in_place() && i < seat.rows) kept_b(seat, records)[i] = value;
+  }
+
+  TRELLIS_DEVICE void solve_pack(LaneSeat<N> seat, T* records, Shared& shared, int warp) const {
+    if (!factor_pack(seat, nullptr, records, shared, warp)) seat.rows = 0;
+    if (ballot(seat.rows > 0) == 0) return;
+    const LaneVector<T> solution = lane_vector(x, factors.geometry, seat, 0);
+    const T first = substitute_backward<fused_record, Staged>(
+        seat, records, {records + backward_record(N) + seat.lane, fused_record}, solution);
+    if (seat.rows == 0 || is_finite(first)) return;
+    if (seat.row == 0) factors.record_attempt(seat.system, {Verdict::unsound});
+    TRELLIS_DEVICE_NO_UNROLL
+    for (int i = 0; i < seat.rows && is_in_place(); ++i) solution[i] = kept_b(seat, records)[i];
+  }
 
   /// Whether an entry in this lane's rows of U fails condition 4. Few systems ask, so it reads them back.
   TRELLIS_DEVICE bool reaches_too_high(const LaneSeat<N>& seat, const T* backward) const {
@@ -220,16 +246,11 @@ struct LaneFactor {
   }
 
   /// Returns whether this lane's system was accepted.
-  TRELLIS_DEVICE bool factor_pack(LaneSeat<N> seat, T* forward, T* backward, typename Front::Rows& rows) const {
-    RowStream<T, N> lower(A.below, seat.system, seat.rows - 1);
-    RowStream<T, N> diagonal(A.on, seat.system, seat.rows);
-    RowStream<T, N> upper(A.above, seat.system, seat.rows - 1);
-    const LaneVector<const T> rhs = Fused ? lane_vector(b, factors.geometry, seat, 0) : LaneVector<const T>{};
-
+  TRELLIS_DEVICE bool factor_pack(LaneSeat<N> seat, T* forward, T* backward, Shared& shared, int warp) const {
+    Input input(A, b, seat, shared.rooms[warp]);
     Front front{};
-    diagonal.read(seat.row, front.next);
-    front.measure_input(diagonal.read_diagonal(seat.row));
-    if (Fused && seat.rows > 0) front.next_y = rhs[0];
+    front.measure_input(input.start(seat, front));
+    keep_b(seat, backward, 0, front.next_y);
 
     Verdict verdict;
     const auto merged = [&] { return merge_verdicts(verdict, [&](bool vote) { return seat.any_in_system(vote); }); };
@@ -238,21 +259,11 @@ struct LaneFactor {
       finish_now(seat.row);
       finish_now(seat.group);
       front.move_down();
-      diagonal.advance();
-      upper.read(seat.row, front.upper);
-      lower.read(seat.row, front.lower);
-      diagonal.read(seat.row, front.next);
-      if (Fused && i + 1 < seat.rows) front.next_y = rhs[i + 1];
-      if constexpr (N <= largest_prefetched_block) {
-        upper.prefetch_next(seat.row);
-        lower.prefetch_next(seat.row);
-        diagonal.prefetch_next(seat.row);
-      }
-      front.measure_input(diagonal.read_diagonal(seat.row));
-      upper.advance();
-      lower.advance();
+      if (Fused && is_paced) sync_team();
+      front.measure_input(input.step(seat, i, front));
+      keep_b(seat, backward, i + 1, front.next_y);
 
-      front.eliminate(seat, rows);
+      front.eliminate(seat, shared.rows[warp]);
       Verdict found = front.check(seat);
       if (i >= seat.rows) found = {};
       if (i < seat.rows) {
@@ -271,8 +282,9 @@ struct LaneFactor {
         found.excuse_pivot(magnitude(front.pivot), heaviest, factors.cancellation);
         verdict.findings |= found.findings;
       }
-      if (ballot(!merged().rejected() && i + 1 < seat.rows) == 0) break;
+      if (!(Fused && is_paced) && ballot(!merged().rejected() && i + 1 < seat.rows) == 0) break;
     }
+    input.finish();
     verdict = merged();
     if (ballot(verdict.in_doubt()) != 0) {
       const bool is_asked = N > 1 && verdict.in_doubt() && verdict.has(Verdict::grown);

@@ -17,6 +17,10 @@ TRELLIS_INLINE constexpr int systems_per_pack(int n) { return warp_width / n; }
 TRELLIS_INLINE constexpr int forward_record(int n) { return systems_per_pack(n) * (n * n + n * (n - 1) / 2); }
 TRELLIS_INLINE constexpr int backward_record(int n) { return systems_per_pack(n) * (n * n + n * (n + 1) / 2); }
 
+inline std::int64_t count_packs(std::int64_t systems, int lanes_per_system) {
+  return (systems + systems_per_pack(lanes_per_system) - 1) / systems_per_pack(lanes_per_system);
+}
+
 /// The size of real blocks whose rows take as many registers.
 template <class T, int N>
 inline constexpr int real_size = is_complex<T> ? 2 * N : N;
@@ -36,11 +40,16 @@ struct LaneSeat {
   int longest;
 
   TRELLIS_DEVICE LaneSeat(const Geometry& geometry, const Schedule& schedule, std::int64_t pack, int lane_in_warp)
+      : LaneSeat(geometry, schedule, pack, lane_in_warp, pack) {}
+
+  /// For a pack that takes as many steps as an earlier one. It need not exist.
+  TRELLIS_DEVICE LaneSeat(const Geometry& geometry, const Schedule& schedule, std::int64_t pack, int lane_in_warp,
+                          std::int64_t leader)
       : lane(lane_in_warp),
         group(smaller(lane / Width, systems - 1)),
         row(lane - group * Width),
         position(pack * systems + group),
-        longest(static_cast<int>(geometry.rows(schedule.system(pack * systems)))) {
+        longest(static_cast<int>(geometry.rows(schedule.system(leader * systems)))) {
     if (lane < lanes && position < schedule.count) {
       system = schedule.system(position);
       rows = static_cast<int>(geometry.rows(system));
@@ -120,7 +129,7 @@ class RowStream {
 /// synchronization per pivot is enough. An odd number of 16-byte words keeps the systems in different banks.
 template <class T, int Values, int Systems>
 struct PivotRows {
-  static constexpr int per_word = 16 / static_cast<int>(sizeof(T));
+  static constexpr int per_word = word_values<T>;
   alignas(16) T rows[2][Systems][(pieces(Values, per_word) | 1) * per_word];
 };
 

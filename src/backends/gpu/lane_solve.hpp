@@ -48,12 +48,18 @@ TRELLIS_DEVICE void substitute_forward(const LaneSeat<N>& seat, const T* records
   }
 }
 
-/// The backward records are `Stride` values apart.
-template <int Stride, class T, int N>
-TRELLIS_DEVICE void substitute_backward(const LaneSeat<N>& seat, const T* records, LaneVector<T> y, LaneVector<T> x) {
+/// The backward records are `Stride` values apart. Returns the first entry of x, which is finite only if all are.
+/// `Prefetches` is for a kernel with too few warps to hide the wait for them.
+template <int Stride, bool Prefetches = false, class T, int N>
+TRELLIS_DEVICE T substitute_backward(const LaneSeat<N>& seat, const T* records, LaneVector<T> y, LaneVector<T> x) {
   constexpr int together = rows_read_together(real_size<T, N>);
   T next[N] = {};
   for (int first = (seat.longest - 1) / together * together; first >= 0; first -= together) {
+    if (Prefetches && first > 0) {
+      constexpr int cache_line = 128 / static_cast<int>(sizeof(T));
+      for (int k = seat.lane * cache_line; k < together * Stride; k += warp_width * cache_line)
+        prefetch(records + std::int64_t{first - together} * Stride + k);
+    }
     T block[together][N];
     T triangle[together][N];
     T value[together];
@@ -84,6 +90,7 @@ TRELLIS_DEVICE void substitute_backward(const LaneSeat<N>& seat, const T* record
       if (t < seat.rows - first) x[first + t] = value[t];
     }
   }
+  return next[0];
 }
 
 template <class T, int N>

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/band_kernels.hpp"
+#include "backends/gpu/band_lines.hpp"
 #include "backends/gpu/lane_columns.hpp"
 #include "backends/gpu/lane_factor.hpp"
+#include "backends/gpu/lane_fused.hpp"
 #include "backends/gpu/lane_pivoted_solve.hpp"
 #include "backends/gpu/lane_pivoting.hpp"
 #include "backends/gpu/lane_pivots.hpp"
-#include "backends/gpu/lane_scalars.hpp"
 #include "backends/gpu/lane_solve.hpp"
 #include "backends/gpu/lane_transposed.hpp"
 #include "backends/gpu/teams_family.hpp"
@@ -20,15 +22,6 @@ namespace trellis::detail::gpu {
 /// Beyond this size a row of three blocks no longer fits a thread's registers. A complex row takes twice as many.
 template <class T>
 inline constexpr int largest_lane_size = is_complex<T> ? 8 : 16;
-
-/// Above this size the fused kernel would spill, and the vectors it saves are a small part of the traffic.
-template <class T>
-inline constexpr int largest_fused_block = is_complex<T> ? 4 : 12;
-
-/// The fused kernel works in Kokkos's scratch pool, because an allocation would cost a fifth of its time. The pool
-/// never shrinks, so we ask for no more than this; and it limits what one team gets.
-inline constexpr std::int64_t largest_fused_scratch = std::int64_t{512} << 20;
-inline constexpr std::int64_t largest_fused_slot = std::int64_t{4} << 20;
 
 /// Calls work.operator()<n>() if the scalar has kernels for packs for blocks of size n.
 template <class T, class Work, int... Index>
@@ -47,30 +40,8 @@ void launch_warps(const Instance& on, const char* label, std::int64_t items, con
   launch(on, label, (items + Kernel::warps - 1) / Kernel::warps, kernel);
 }
 
-inline std::int64_t count_packs(std::int64_t systems, int lanes_per_system) {
-  return (systems + systems_per_pack(lanes_per_system) - 1) / systems_per_pack(lanes_per_system);
-}
-
-template <class T, int N>
-using FusedKernel = std::conditional_t<N == 1, LaneScalars<T>, LaneFactor<T, N, true>>;
-
-/// The warps that share the fused solve: as many as are resident and fit the scratch, or fewer if all then take equally
-/// many packs. Zero if so few fit that the device would idle.
-template <class T, int N>
-std::int64_t fused_slots(const Instance& on, std::int64_t longest, std::int64_t systems) {
-  using Kernel = FusedKernel<T, N>;
-  const std::int64_t packs = count_packs(systems, N);
-  const std::int64_t slot_bytes = longest * Kernel::fused_record * std::int64_t{sizeof(T)};
-  if (longest == 0 || packs == 0 || slot_bytes > largest_fused_slot) return 0;
-  const std::int64_t wanted = std::min(packs, std::int64_t{on.units()} * Kernel::warps * Kernel::resident_teams);
-  const std::int64_t most = std::min(wanted, largest_fused_scratch / slot_bytes);
-  if (2 * most < wanted) return 0;
-  const std::int64_t rounds = (packs + most - 1) / most;
-  return (packs + rounds - 1) / rounds;
-}
-
 template <class T>
-class Lanes final : public Kernels<T> {
+class Lanes final : public Kernels<T>, public BandKernels<T> {
  public:
   const char* name() const override { return "gpu lanes"; }
   const char* purpose() const override {
@@ -124,7 +95,7 @@ class Lanes final : public Kernels<T> {
     if (pass != Pass::attempt || plan.periodic) return scratch;
     for_lane_size<T>(plan.largest_block, [&]<int N>() {
       if constexpr (N <= largest_fused_block<T>) {
-        if (fused_slots<T, N>(on, plan.longest, plan.count) > 0) scratch = 0;
+        if (fused_slots<T, N, FusedKernel<T, N>>(on, plan.longest, plan.count) > 0) scratch = 0;
       }
     });
     return scratch;
@@ -133,14 +104,22 @@ class Lanes final : public Kernels<T> {
   void solve_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, const Substitution<T>& job,
                    std::span<T> /*scratch*/, Pass /*pass*/) const override {
     for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
-      if constexpr (N <= largest_fused_block<T>) {
-        using Kernel = FusedKernel<T, N>;
-        const std::int64_t slots = fused_slots<T, N>(on, factors.longest, factors.schedule.count);
-        const std::int64_t slot_values = factors.longest * Kernel::fused_record;
-        launch_with_scratch<T>(on, "trellis::solve::fused", (slots + Kernel::warps - 1) / Kernel::warps,
-                               Kernel{A, factors, job.b, job.x, slots, slot_values}, Kernel::warps * slot_values);
-      }
+      if constexpr (N <= largest_fused_block<T>) launch_fused<N>(on, A, factors, job);
     });
+  }
+
+  bool solve_bands(const Instance& on, const LineBands<T>& bands, const LineJob<T>& job) const override {
+    static_assert(widest_line_band == 2);
+    const LineTile<T> tile(bands.unknowns);
+    if (tile.lines == 0 || job.b.unknowns.gap != 0 || job.x.unknowns.gap != 0) return false;
+    constexpr const char* label = "trellis::solve_each::bands";
+    const std::int64_t teams = (job.lines + tile.lines - 1) / tile.lines;
+    if (bands.width == 1) {
+      launch(on, label, teams, BandLines<T, 1>{bands, job, tile});
+    } else {
+      launch(on, label, teams, BandLines<T, 2>{bands, job, tile});
+    }
+    return true;
   }
 };
 

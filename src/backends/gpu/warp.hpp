@@ -123,21 +123,42 @@ TRELLIS_DEVICE void prefetch([[maybe_unused]] const T* address) {
 #endif
 }
 
+/// What a copy brings into the L2 cache besides, for those that follow it.
+enum class Ahead : bool { nothing, line };
+
 /// Copies one value from global to shared memory. It has arrived after `wait_for_copies` and a synchronization.
-template <class T>
+template <Ahead More = Ahead::nothing, class T>
 TRELLIS_DEVICE void start_copy(T* to_shared, const T* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   // The instruction needs the alignment of the whole value, which complex numbers lack in some builds of Kokkos.
   if constexpr (alignof(T) == sizeof(T)) {
-    asm volatile(
-        "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to_shared))),
-        "l"(from), "n"(sizeof(T))
-        : "memory");
+    const auto to = static_cast<unsigned>(__cvta_generic_to_shared(to_shared));
+    if constexpr (More == Ahead::line) {
+      asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(to), "l"(from), "n"(sizeof(T))
+                   : "memory");
+    } else {
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(from), "n"(sizeof(T)) : "memory");
+    }
   } else {
     *to_shared = *from;
   }
 #else
   *to_shared = *from;
+#endif
+}
+
+/// The values in the widest access to memory.
+template <class T>
+inline constexpr int word_values = 16 / static_cast<int>(sizeof(T));
+
+/// As `start_copy`, for an aligned word. It takes no room in the L1 cache, of which much shared memory leaves little.
+template <class T>
+TRELLIS_DEVICE void start_word_copy(T* to_shared, const T* from) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(to_shared));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+#else
+  for (int k = 0; k < word_values<T>; ++k) to_shared[k] = from[k];
 #endif
 }
 

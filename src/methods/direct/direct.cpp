@@ -29,47 +29,27 @@ void Direct<T>::set_up_first(const Instance& on, const Geometry& here, Outcome* 
   const bool pivots = pivoting_ == Pivoting::always;
   first_.choice = choose_kernels<T>(on, {planner_.geometry(), pivots, use_ == Use::read_factors}, &planner_);
   first_.plan = planner_.plan(first_.choice.packing, pivots);
-  const Kernels<T>& kernels = *first_.choice.kernels;
-  const auto fused =
-      use_ == Use::one_column_once ? kernels.fused_scratch(on, first_.plan, Pass::attempt) : std::nullopt;
-  fused_ = fused.has_value();
-  if (fused_) first_.plan.num_values = 0;
   first_.factors.geometry = here;
   first_.factors.outcomes = outcomes;
-  first_.set_up(on, "trellis::Factorization::factors", fused_ ? *fused : first_.scratch_needed(on));
-}
-
-template <class T>
-Report Direct<T>::factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) {
-  return attempt(on, A, label, [&] { first_.choice.kernels->factor(on, A, first_.factors, first_.scratch); });
+  first_.set_up(on, "trellis::Factorization::factors", first_.scratch_needed(on));
 }
 
 template <class T>
 Solved Direct<T>::solve_once(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                              const VectorAccess<const T>& b, const VectorAccess<T>& x) {
-  const auto check = [&] {
-    const Geometries geometries{.here = first_.factors.geometry, .on_host = planner_.geometry()};
-    flag_not_finite(on, geometries, x, true, first_.factors.needs_more);
-  };
-  const auto fuse = [&] {
-    first_.choice.kernels->solve_fused(on, A, first_.factors, {false, b, x}, first_.scratch, Pass::attempt);
-    check();
-  };
-  const Report report = fused_ ? attempt(on, A, label, fuse) : factor(on, A, label);
-  if ((fused_ && report.num_pivoted() == 0) || b.columns == 0) return {report, flag_is_clear_};
+  const Report report = factor(on, A, label);
+  if (b.columns == 0) return {report, flag_is_clear_};
 
   const Buffer<T> scratch(on, "trellis::Workspace", workspace_values<T>(on, needs(), b.columns));
   if (!flag_is_clear_) first_.clear_flag(on);
   solve(on, false, b, x, scratch);
-  check();
+  flag_not_finite(on, {first_.factors.geometry, planner_.geometry()}, x, true, first_.factors.needs_more);
   flag_is_clear_ = read_flag(on, first_.factors.needs_more) == 0;
   return {report, flag_is_clear_};
 }
 
 template <class T>
-template <class FirstAttempt>
-Report Direct<T>::attempt(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
-                          const FirstAttempt& first_attempt) {
+Report Direct<T>::factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) {
   const std::int64_t systems = planner_.geometry().num_systems;
   fallback_.plan.count = 0;
   if (systems == 0) return {label, 0};
@@ -77,7 +57,7 @@ Report Direct<T>::attempt(const Instance& on, const MatrixAccess<T>& A, const st
 
   if (!std::exchange(flag_is_clear_, false)) first_.clear_flag(on);
   first_.factors.schedule.follow(A);
-  first_attempt();
+  first_.choice.kernels->factor(on, A, first_.factors, first_.scratch);
   flag_is_clear_ = read_flag(on, first_.factors.needs_more) == 0;
   if (flag_is_clear_) return {label, systems};
 
@@ -97,7 +77,7 @@ template <class T>
 void Direct<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                       std::span<T> scratch) const {
   if (b.columns == 0) return;
-  if (!fused_ && first_.plan.count > fallback_.plan.count) first_.solve(on, {transposed, b, x}, scratch);
+  if (first_.plan.count > fallback_.plan.count) first_.solve(on, {transposed, b, x}, scratch);
   if (fallback_.plan.count > 0) fallback_.solve(on, {transposed, b, x}, scratch);
 }
 

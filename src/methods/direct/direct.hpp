@@ -15,8 +15,7 @@ namespace trellis::detail {
 
 enum class Use : std::uint8_t {
   many_solves,
-  one_column_once,  ///< For a device. The host has methods/fused.
-  read_factors,     ///< Keeps them as block rows.
+  read_factors,  ///< Keeps them as block rows.
   /// For part of a reordered matrix. A rejected system is only reported, as `pivoted`, and `solve` leaves its part of x
   /// alone. The owner gives up on one that is `nearly_singular` too, so that natural order decides.
   attempt_only,
@@ -49,20 +48,16 @@ class Direct final : public Method<T> {
 
   void pivots(const Instance& on, T* by_unknown) const;
 
-  /// `factor` and `solve`, in one pass where the constructor found a kernel for that. Fences the instance.
+  /// `factor` and `solve`, with a look at x. Fences the instance.
   Solved solve_once(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                     const VectorAccess<const T>& b, const VectorAccess<T>& x);
 
  private:
   void set_up_first(const Instance& on, const Geometry& here, Outcome* outcomes);
-  template <class FirstAttempt>
-  Report attempt(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
-                 const FirstAttempt& first_attempt);
 
   Planner planner_;
   Use use_;
   Pivoting pivoting_;
-  bool fused_ = false;
   bool flag_is_clear_ = false;
   Stage<T> first_;
   Stage<T> fallback_;

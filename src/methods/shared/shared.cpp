@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backends/band_kernels.hpp"
 #include "methods/order.hpp"
 #include "methods/shared/steps.hpp"
 #include "runtime/this_thread.hpp"
@@ -34,10 +35,10 @@ Report Shared<T>::factor(const Instance& on, const MatrixAccess<T>& A, const std
 }
 
 template <class T>
-LineSteps<T> Shared<T>::steps_for(const Instance& on, Transpose transpose) const {
+auto Shared<T>::listed_for(const Instance& on, Transpose transpose) const -> const Listed& {
   const std::scoped_lock lock(mutex_);
   Listed& listed = listed_.at(static_cast<std::size_t>(transpose));
-  if (listed.is_current) return listed.steps;
+  if (listed.is_current) return listed;
 
   const ThisThread host;
   Allocation memory;
@@ -50,20 +51,27 @@ LineSteps<T> Shared<T>::steps_for(const Instance& on, Transpose transpose) const
     carve(on, "trellis::Factorization::steps", listed.allocation, [&](Carver& carver) {
       listed.steps = {carver.upload(tables->steps), carver.upload(tables->terms), std::ssize(tables->steps),
                       static_cast<int>(count_unknowns(on_host_))};
+      listed.bands = tables->bands.form;
+      listed.bands.forward = carver.upload(tables->bands.forward);
+      listed.bands.backward = carver.upload(tables->bands.backward);
     });
     on.fence();
   }
   listed.is_current = true;
-  return listed.steps;
+  return listed;
 }
 
 template <class T>
 bool Shared<T>::solve_lines(const Instance& on, Transpose transpose, const LineJob<T>& job) const {
-  const LineSteps<T> steps = is_factored_ ? steps_for(on, transpose) : LineSteps<T>{};
+  if (!is_factored_) return false;
+  const Listed& listed = listed_for(on, transpose);
+  const LineSteps<T>& steps = listed.steps;
   if (steps.count == 0) return false;
   // The steps are on single unknowns, whatever the blocks were.
   const Geometry lines{job.lines, {nullptr, steps.unknowns}, {nullptr, 1}};
   const Kernels<T>& kernels = *choose_kernels<T>(on, {lines}).kernels;
+  const auto* const banded = dynamic_cast<const BandKernels<T>*>(&kernels);
+  if (banded != nullptr && listed.bands.width > 0 && banded->solve_bands(on, listed.bands, job)) return true;
   const auto values = static_cast<std::size_t>(kernels.lines_scratch(on, steps.unknowns, job.lines));
   const Allocation scratch =
       values > 0 ? spare_scratch().take(on, "trellis::solve::scratch", values * sizeof(T)) : Allocation{};

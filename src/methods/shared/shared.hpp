@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "methods/method.hpp"
+#include "storage/line_bands.hpp"
 #include "storage/packed.hpp"
 
 namespace trellis::detail {
@@ -39,10 +40,11 @@ class Shared final : public Method<T> {
   struct Listed {
     bool is_current = false;
     LineSteps<T> steps;  ///< None if the system has none.
+    LineBands<T> bands;
     Allocation allocation;
   };
 
-  LineSteps<T> steps_for(const Instance& on, Transpose transpose) const;
+  const Listed& listed_for(const Instance& on, Transpose transpose) const;
 
   Geometry on_host_;
   Pivoting pivoting_;

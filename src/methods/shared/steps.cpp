@@ -62,6 +62,42 @@ struct SparseFactors {
   }
 };
 
+template <class T>
+T as_asked(T value, Transpose transpose) {
+  return transpose == Transpose::conjugate ? conjugate(value) : value;
+}
+
+/// With A = L D U for unit triangles, a transposed solve sweeps forward with U and backward with L.
+template <class T>
+BandTables<T> bands_of(const SparseFactors<T>& factors, const std::vector<int>& unknown_of, bool folded,
+                       Transpose transpose) {
+  const auto rows = static_cast<int>(unknown_of.size());
+  int width = 1;
+  for (const Entry<T>& entry : factors.L) width = std::max(width, entry.row - entry.column);
+  for (const Entry<T>& entry : factors.U) width = std::max(width, entry.column - entry.row);
+  if (width > widest_line_band || !factors.exchanges.empty()) return {};
+
+  BandTables<T> bands{{nullptr, nullptr, rows, width, folded}, {}, {}};
+  bands.forward.resize(unknown_of.size() * static_cast<std::size_t>(width + 1));
+  bands.backward.resize(unknown_of.size() * static_cast<std::size_t>(width));
+  for (int k = 0; k < rows; ++k) {
+    if (bands.form.row_of(unknown_of.begin()[k]) != k) return {};
+    bands.forward.begin()[k * (width + 1) + width] = as_asked(reciprocal(factors.pivots.begin()[k]), transpose);
+  }
+  const auto add = [&](int r, int c, T value) {
+    if (transpose != Transpose::none) std::swap(r, c);
+    (r > c ? bands.forward.begin()[r * (width + 1) + r - c - 1] : bands.backward.begin()[r * width + c - r - 1]) =
+        as_asked(value, transpose);
+  };
+  for (const Entry<T>& entry : factors.L) add(entry.row, entry.column, entry.value);
+  for (const Entry<T>& entry : factors.U) {
+    const T scaled = divide(entry.value, factors.pivots.begin()[entry.row]);
+    if (!is_finite(scaled)) return {};
+    add(entry.row, entry.column, scaled);
+  }
+  return bands;
+}
+
 /// `unknown_of` has the line's unknown for each row of the factors.
 template <class T>
 class StepLister {
@@ -85,7 +121,6 @@ class StepLister {
 
  private:
   int unknown(int row) const { return unknown_of_.begin()[row]; }
-  T as_asked(T value) const { return transpose_ == Transpose::conjugate ? conjugate(value) : value; }
 
   void exchange(const std::vector<std::pair<int, int>>& exchanges) {
     for (const auto& [a, b] : exchanges) tables_.steps.push_back({T{}, unknown(a), 0, unknown(b)});
@@ -102,9 +137,10 @@ class StepLister {
     auto entry = triangle.begin();
     for (int k = 0; k < rows; ++k) {
       const int row = forward ? k : rows - 1 - k;
-      LineStep<T> step{pivots != nullptr ? as_asked(reciprocal(pivots[row])) : from_real<T>(1), unknown(row)};
+      LineStep<T> step{pivots != nullptr ? as_asked(reciprocal(pivots[row]), transpose_) : from_real<T>(1),
+                       unknown(row)};
       for (; entry != triangle.end() && entry->row == row; ++entry, ++step.terms)
-        tables_.terms.push_back({as_asked(entry->value), unknown(entry->column)});
+        tables_.terms.push_back({as_asked(entry->value, transpose_), unknown(entry->column)});
       if (pivots != nullptr || step.terms > 0) tables_.steps.push_back(step);
     }
   }
@@ -115,12 +151,16 @@ class StepLister {
 };
 
 template <class T>
-std::optional<StepTables<T>> steps_of(const Direct<T>& direct, std::vector<int> unknown_of, Transpose transpose) {
+std::optional<StepTables<T>> steps_of(const Direct<T>& direct, std::vector<int> unknown_of, bool folded,
+                                      Transpose transpose) {
   const Stage<T>& stage = direct.last_stage();
   if (direct.outcomes()->status != Status::ok || stage.any_reflected) return {};
   SparseFactors<T> factors(stage.factors);
   if (!std::ranges::all_of(factors.pivots, [](T pivot) { return has_safe_reciprocal(pivot); })) return {};
-  return StepLister<T>(std::move(unknown_of), transpose).list(factors);
+  BandTables<T> bands = bands_of(factors, unknown_of, folded, transpose);
+  StepTables<T> tables = StepLister<T>(std::move(unknown_of), transpose).list(factors);
+  tables.bands = std::move(bands);
+  return tables;
 }
 
 }  // namespace
@@ -134,7 +174,7 @@ std::optional<StepTables<T>> list_steps(const MatrixAccess<T>& A, Pivoting pivot
     Direct<T> direct(on, {geometry, geometry}, nullptr, pivoting, Use::read_factors);
     direct.factor(on, A, "");
     std::iota(unknown_of.begin(), unknown_of.end(), 0);
-    return steps_of(direct, std::move(unknown_of), transpose);
+    return steps_of(direct, std::move(unknown_of), false, transpose);
   }
   Fold<T> fold({geometry, geometry}, pivoting, Use::read_factors);
   fold.choose(on, {0});
@@ -145,7 +185,7 @@ std::optional<StepTables<T>> list_steps(const MatrixAccess<T>& A, Pivoting pivot
     const Place there = fold.map().ring(0).unfolded(here.i, here.r);
     unknown_of.begin()[u] = static_cast<int>(geometry.first_unknown[there.i]) + there.r;
   }
-  return steps_of(fold.direct(), std::move(unknown_of), transpose);
+  return steps_of(fold.direct(), std::move(unknown_of), true, transpose);
 }
 
 TRELLIS_INSTANTIATE_FUNCTION(list_steps)
