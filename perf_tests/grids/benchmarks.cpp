@@ -155,6 +155,16 @@ void add_whole_grids(int axis) {
   const GridShape blocks{cube(72, 192), 5, axis, Entries::dominant};
   add(named("blocks"), "trellis", blocks, 1, on_all_threads);
   add_apart(named("blocks"), blocks);
+  if (!on_gpu) return;
+  add(named("blocks"), "loop", blocks, 1, loop_on_blocks);
+
+  // Too few lines to fill a GPU with a thread for each.
+  const GridShape few_shared{blocks.extents, 1, axis, Entries::compact};
+  add(named("shared-small"), "trellis", few_shared, 1, from_one_matrix);
+  add(named("shared-small"), "loop", few_shared, 1, loop_on_grid);
+  const GridShape few_scalar{blocks.extents, 1, axis, Entries::dominant};
+  add(named("scalar-small"), "trellis", few_scalar, 1, on_all_threads);
+  add(named("scalar-small"), "loop", few_scalar, 1, loop_on_grid);
 }
 
 void add_grids() {

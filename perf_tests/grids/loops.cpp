@@ -1,9 +1,7 @@
 #include "grids/loops.hpp"
 
-#include <cmath>
+#include <algorithm>
 #include <cstdint>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 namespace trellis::bench {
@@ -47,16 +45,26 @@ KOKKOS_INLINE_FUNCTION void substitute(const double* __restrict__ factors, doubl
 
 constexpr int largest_block = 5;
 
+/// A size that the compiler knows, in a kernel too.
+template <int Value>
+struct Fixed {
+  KOKKOS_FUNCTION constexpr operator int() const { return Value; }
+};
+
 /// Gauss-Jordan elimination with row exchanges, which destroys A. Blocks are stored by rows.
 template <class Size>
-void invert(Size n, double* A, double* inverse) {
+KOKKOS_FUNCTION void invert(Size n, double* A, double* inverse) {
   for (int e = 0; e < n * n; ++e) inverse[e] = e % (n + 1) == 0 ? 1 : 0;
   for (int k = 0; k < n; ++k) {
     int p = k;
-    for (int r = k + 1; r < n; ++r) p = std::abs(A[r * n + k]) > std::abs(A[p * n + k]) ? r : p;
+    for (int r = k + 1; r < n; ++r) p = Kokkos::abs(A[r * n + k]) > Kokkos::abs(A[p * n + k]) ? r : p;
     const double scale = 1 / A[p * n + k];
-    for (double* M : {A, inverse}) {
-      for (int c = 0; c < n; ++c) M[k * n + c] = std::exchange(M[p * n + c], M[k * n + c]) * scale;
+    double* const both[] = {A, inverse};
+    for (double* M : both) {
+      for (int c = 0; c < n; ++c) {
+        Kokkos::kokkos_swap(M[p * n + c], M[k * n + c]);
+        M[k * n + c] *= scale;
+      }
     }
     for (int r = 0; r < n; ++r) {
       if (r == k) continue;
@@ -71,7 +79,8 @@ void invert(Size n, double* A, double* inverse) {
 
 /// out = start + sign A B, where B has so many columns and `start` may be null.
 template <class Size, class Columns>
-void product(Size n, Columns columns, double* out, const double* start, double sign, const double* A, const double* B) {
+KOKKOS_FUNCTION void product(Size n, Columns columns, double* out, const double* start, double sign, const double* A,
+                             const double* B) {
   for (int r = 0; r < n; ++r) {
     for (int c = 0; c < columns; ++c) {
       double sum = start != nullptr ? start[r * columns + c] : 0;
@@ -86,7 +95,7 @@ void block_thomas(Size n, const GridProblem& p, double* U) {
   const Index rows = p.shape.extents[0];
   const Index lines = p.shape.extents[1];
   const Index block = Index{n} * n;
-  const std::integral_constant<int, 1> one;
+  const Fixed<1> one{};
   double* const x = p.x.data();
   double D[largest_block * largest_block] = {};
   double inverse[largest_block * largest_block] = {};
@@ -142,6 +151,52 @@ struct GridLoop {
   }
 };
 
+/// The same steps as block_thomas, with a thread for each line of a grid of blocks of the largest size.
+struct BlockLoop {
+  using Size = Fixed<largest_block>;
+  static constexpr int entries = largest_block * largest_block;
+
+  GridProblem::Blocks lower, diagonal, upper, U;
+  GridProblem::Field x;
+  int axis;
+
+  KOKKOS_FUNCTION void operator()(Index line) const {
+    const int fast = axis == 0 ? 1 : 0;
+    const auto first = static_cast<int>(line % x.extent_int(static_cast<unsigned>(fast)));
+    const auto second = static_cast<int>(line / x.extent_int(static_cast<unsigned>(fast)));
+    const auto at = [&](const auto& view, int i, auto... entry) -> double& {
+      return view(axis == 0 ? i : first, axis == 1 ? i : axis == 0 ? first : second, axis == 2 ? i : second, entry...);
+    };
+    const auto read = [&](const GridProblem::Blocks& band, int i, double* block) {
+      for (int e = 0; e < entries; ++e) block[e] = at(band, i, e / Size(), e % Size());
+    };
+    const int rows = x.extent_int(static_cast<unsigned>(axis));
+    double block[entries] = {}, D[entries] = {}, inverse[entries] = {}, u[entries] = {};
+    double y[largest_block] = {}, last[largest_block] = {};
+    for (int i = 0; i < rows; ++i) {
+      read(diagonal, i, D);
+      for (int r = 0; r < Size(); ++r) y[r] = at(x, i, r);
+      if (i > 0) {
+        read(lower, i, block);
+        product(Size(), Size(), D, D, -1, block, u);
+        product(Size(), Fixed<1>(), y, y, -1, block, last);
+      }
+      invert(Size(), D, inverse);
+      read(upper, i, block);
+      product(Size(), Size(), u, nullptr, 1, inverse, block);
+      product(Size(), Fixed<1>(), last, nullptr, 1, inverse, y);
+      for (int e = 0; e < entries; ++e) at(U, i, e / Size(), e % Size()) = u[e];
+      for (int r = 0; r < Size(); ++r) at(x, i, r) = last[r];
+    }
+    for (int i = rows - 2; i >= 0; --i) {
+      read(U, i, u);
+      for (int r = 0; r < Size(); ++r) y[r] = at(x, i, r);
+      product(Size(), Fixed<1>(), y, y, -1, u, last);
+      for (int r = 0; r < Size(); ++r) at(x, i, r) = last[r] = y[r];
+    }
+  }
+};
+
 Kokkos::View<double*> compact_factors(Index rows) {
   const Kokkos::View<double*> factors = uninitialized<double>("factors", 3 * rows);
   const auto on_host = Kokkos::create_mirror_view(factors);
@@ -164,10 +219,15 @@ Loop loop_on_one_thread(const GridProblem& problem, bool knows_size) {
       return thomas(p.lower.data(), p.diagonal.data(), p.upper.data(), p.x.data(), u.data(), p.shape.extents[0], lines,
                     lines, lines);
     if (!knows_size) return block_thomas(n, p, u.data());
-    if (n == 3) return block_thomas(std::integral_constant<int, 3>(), p, u.data());
-    n == 4 ? block_thomas(std::integral_constant<int, 4>(), p, u.data())
-           : block_thomas(std::integral_constant<int, largest_block>(), p, u.data());
+    if (n == 3) return block_thomas(Fixed<3>(), p, u.data());
+    n == 4 ? block_thomas(Fixed<4>(), p, u.data()) : block_thomas(Fixed<largest_block>(), p, u.data());
   };
+}
+
+Loop loop_on_blocks(const GridProblem& p) {
+  const BlockLoop loop{p.lower, p.diagonal, p.upper, GridProblem::Blocks("U", p.upper.layout()), p.x, p.shape.axis};
+  const auto lines = static_cast<Index>(p.x.size() / p.x.extent(static_cast<unsigned>(p.shape.axis))) / largest_block;
+  return [loop, lines] { Kokkos::parallel_for("bench::grid::loop", Indices(0, lines), loop); };
 }
 
 Loop loop_on_grid(const GridProblem& problem) {

@@ -17,4 +17,7 @@ Loop loop_on_one_thread(const GridProblem& problem, bool knows_size);
 /// On all threads or the GPU, for open scalar lines along any axis. Those of Entries::compact are factored once.
 Loop loop_on_grid(const GridProblem& problem);
 
+/// For a GPU, and open lines of blocks of 5 along any axis: a thread for each line, which knows the block size.
+Loop loop_on_blocks(const GridProblem& p);
+
 }  // namespace trellis::bench
