@@ -18,11 +18,8 @@ struct LineBands {
   int width = 0;        ///< Zero if the system has no such form.
   bool folded = false;  ///< The rows take the unknowns from the two ends in turn.
 
-  /// The unknowns before this one have rows that rise evenly, and the rest have rows that fall.
-  TRELLIS_INLINE int turn() const { return folded ? (unknowns + 1) / 2 : unknowns; }
-  TRELLIS_INLINE int row_step(int unknown) const { return !folded ? 1 : unknown < turn() ? 2 : -2; }
-  TRELLIS_INLINE int row_of(int unknown) const {
-    return unknown * row_step(unknown) + (unknown < turn() ? 0 : 2 * unknowns - 1);
+  TRELLIS_INLINE int unknown_of(int row) const {
+    return !folded ? row : row % 2 == 0 ? row / 2 : unknowns - 1 - row / 2;
   }
 };
 

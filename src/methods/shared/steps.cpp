@@ -81,7 +81,7 @@ BandTables<T> bands_of(const SparseFactors<T>& factors, const std::vector<int>& 
   bands.forward.resize(unknown_of.size() * static_cast<std::size_t>(width + 1));
   bands.backward.resize(unknown_of.size() * static_cast<std::size_t>(width));
   for (int k = 0; k < rows; ++k) {
-    if (bands.form.row_of(unknown_of.begin()[k]) != k) return {};
+    if (bands.form.unknown_of(k) != unknown_of.begin()[k]) return {};
     bands.forward.begin()[k * (width + 1) + width] = as_asked(reciprocal(factors.pivots.begin()[k]), transpose);
   }
   const auto add = [&](int r, int c, T value) {
