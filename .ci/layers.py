@@ -8,7 +8,6 @@ from jobs import ROOT, project_files
 
 PUBLIC = "include/trellis/"
 BACKEND = "backends/backend.hpp"
-BAND_KERNELS = "backends/band_kernels.hpp"  # A part of that interface.
 # What each layer may include: itself, these, and whatever these may. src may also include every public header.
 BELOW = {
     "programs": ["interop"],
@@ -50,8 +49,6 @@ def layer_of(path: str) -> str:
     if not path.startswith("src/"):
         return "/".join(path.split("/")[:3]).removesuffix(".hpp")
     parts = path.split("/")[1:]
-    if "/".join(parts) == BAND_KERNELS:
-        return BACKEND
     if parts[0] == "backends" and (len(parts) > 2 or "/".join(parts) == BACKEND):
         return "/".join(parts[:2])
     return parts[0]

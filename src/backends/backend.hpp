@@ -12,6 +12,7 @@
 
 #include "storage/factors.hpp"
 #include "storage/last_row.hpp"
+#include "storage/line_bands.hpp"
 #include "storage/line_steps.hpp"
 #include "storage/plan.hpp"
 
@@ -120,7 +121,7 @@ class Kernels {
   }
 
   /// `factor` and `solve` for one column, with no `factors.values`. A system that it rejects keeps its part of x, and
-  /// is marked as `record_attempt` does. The host's kernels also reject one whose x would not be finite.
+  /// is marked as `record_attempt` does. It also rejects one whose x would not be finite.
   virtual void solve_fused(const Instance& /*on*/, const MatrixAccess<T>& /*A*/, const Factors<T>& /*factors*/,
                            const Substitution<T>& /*job*/, std::span<T> /*scratch*/, Pass /*pass*/) const {}
 
@@ -133,6 +134,12 @@ class Kernels {
   virtual void solve_lines(const Instance& on, const LineSteps<T>& steps, const LineJob<T>& job,
                            std::span<T> /*scratch*/) const {
     solve_line_by_line(on, steps, job);
+  }
+
+  /// The same for steps that have this form, if the family has a faster way for these lines. Tells whether it took
+  /// them.
+  virtual bool solve_bands(const Instance& /*on*/, const LineBands<T>& /*bands*/, const LineJob<T>& /*job*/) const {
+    return false;
   }
 
  protected:

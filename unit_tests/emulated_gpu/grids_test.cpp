@@ -1,6 +1,5 @@
 // The kernels that take a grid as it lies: one-shot solves in place, and many lines from the bands of one system.
 
-#include "backends/band_kernels.hpp"
 #include "backends/gpu/band_lines.hpp"
 #include "grid.hpp"
 #include "methods/fused/on_device.hpp"
@@ -105,7 +104,7 @@ bool takes_bands(const MatrixAccess<T>& one, const Plane& from, const Plane& to,
                       {x.data(), {to.line_step()}, {to.row_step()}}};
   };
   const EmulatedGpu on;
-  const auto& kernels = dynamic_cast<const BandKernels<T>&>(*choose_kernels<T>(on, {one.geometry}).kernels);
+  const auto& kernels = *choose_kernels<T>(on, {one.geometry}).kernels;
   std::vector<T> found;
   if (bands.width == 0 || !kernels.solve_bands(on, bands, job(found))) return false;
   std::vector<T> expected;

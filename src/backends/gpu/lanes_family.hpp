@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/band_kernels.hpp"
 #include "backends/gpu/band_lines.hpp"
 #include "backends/gpu/lane_columns.hpp"
 #include "backends/gpu/lane_factor.hpp"
@@ -41,7 +40,7 @@ void launch_warps(const Instance& on, const char* label, std::int64_t items, con
 }
 
 template <class T>
-class Lanes final : public Kernels<T>, public BandKernels<T> {
+class Lanes final : public Kernels<T> {
  public:
   const char* name() const override { return "gpu lanes"; }
   const char* purpose() const override {

@@ -2,9 +2,8 @@
 
 #include <utility>
 
-#include "backends/band_kernels.hpp"
 #include "methods/order.hpp"
-#include "methods/shared/steps.hpp"
+#include "methods/shared/entries.hpp"
 #include "runtime/this_thread.hpp"
 #include "storage/copy.hpp"
 
@@ -49,8 +48,7 @@ auto Shared<T>::listed_for(const Instance& on, Transpose transpose) const -> con
   listed.steps = {};
   if (const auto tables = list_steps(A, pivoting_, transpose)) {
     carve(on, "trellis::Factorization::steps", listed.allocation, [&](Carver& carver) {
-      listed.steps = {carver.upload(tables->steps), carver.upload(tables->terms), std::ssize(tables->steps),
-                      static_cast<int>(count_unknowns(on_host_))};
+      listed.steps = upload_steps(carver, *tables, static_cast<int>(count_unknowns(on_host_)));
       listed.bands = tables->bands.form;
       listed.bands.forward = carver.upload(tables->bands.forward);
       listed.bands.backward = carver.upload(tables->bands.backward);
@@ -67,11 +65,8 @@ bool Shared<T>::solve_lines(const Instance& on, Transpose transpose, const LineJ
   const Listed& listed = listed_for(on, transpose);
   const LineSteps<T>& steps = listed.steps;
   if (steps.count == 0) return false;
-  // The steps are on single unknowns, whatever the blocks were.
-  const Geometry lines{job.lines, {nullptr, steps.unknowns}, {nullptr, 1}};
-  const Kernels<T>& kernels = *choose_kernels<T>(on, {lines}).kernels;
-  const auto* const banded = dynamic_cast<const BandKernels<T>*>(&kernels);
-  if (banded != nullptr && listed.bands.width > 0 && banded->solve_bands(on, listed.bands, job)) return true;
+  const Kernels<T>& kernels = line_kernels(on, steps, job.lines);
+  if (listed.bands.width > 0 && kernels.solve_bands(on, listed.bands, job)) return true;
   const auto values = static_cast<std::size_t>(kernels.lines_scratch(on, steps.unknowns, job.lines));
   const Allocation scratch =
       values > 0 ? spare_scratch().take(on, "trellis::solve::scratch", values * sizeof(T)) : Allocation{};
