@@ -21,8 +21,8 @@ class SparePool {
  public:
   /// It is not handed out again while a copy of the result lives, so fence the work on it before the last one ends.
   Allocation take(const Instance& on, int device, const char* label, std::size_t bytes) {
-    if (bytes > SpareMemory::most_kept) return on.allocate(label, bytes);
     const std::scoped_lock lock(mutex_);
+    if (is_closed_ || bytes > SpareMemory::most_kept) return on.allocate(label, bytes);
     auto idle = std::ranges::find_if(
         kept_, [&](const Kept& kept) { return kept.device == device && kept.memory.data.use_count() <= 1; });
     if (idle == kept_.end()) idle = kept_.insert(idle, {device, {}});
@@ -31,9 +31,11 @@ class SparePool {
     return idle->memory;
   }
 
+  /// From then on it keeps nothing.
   void release() {
     const std::scoped_lock lock(mutex_);
     kept_.clear();
+    is_closed_ = true;
   }
 
  private:
@@ -44,16 +46,17 @@ class SparePool {
 
   std::mutex mutex_;
   std::vector<Kept> kept_;
+  bool is_closed_ = false;
 };
 
 /// From the one pool, which Kokkos::finalize releases. Needs on.is_device().
 inline Allocation spare_on_device(const Instance& on, const char* label, std::size_t bytes) {
 #if defined(TRELLIS_HAS_DEVICE) && (defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP))
-  // The hook owns it, so the order in which static objects end does not matter.
+  // It is never destroyed, since the user's own hooks and static objects may solve after this hook has run.
   static SparePool* const pool = [] {
-    const auto owner = std::make_shared<SparePool>();
-    Kokkos::push_finalize_hook([owner] { owner->release(); });
-    return owner.get();
+    auto* const made = new SparePool;
+    Kokkos::push_finalize_hook([made] { made->release(); });
+    return made;
   }();
 #ifdef KOKKOS_ENABLE_CUDA
   return pool->take(on, device_of(on).cuda_device(), label, bytes);

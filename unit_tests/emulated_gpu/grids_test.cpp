@@ -79,6 +79,58 @@ TEST(EmulatedGrids, ScalarLinesAreSolvedInPlace) {
   }
 }
 
+TEST(EmulatedGrids, ScalarRingsAreSolvedInPlace) {
+  const EmulatedGpu on;
+  const FactorOptions options{.partitioning = Partitioning::never};
+  for (const bool along : {true, false}) {
+    for (const int rows : {2, 3, 8, 9, 10, 17, 35}) {
+      const Plane plane{70, rows, along};
+      const std::vector<T> blocks = Problem<T>({}, always).draw(3 * plane.points());
+      const MatrixAccess<T> A = plane.matrix(blocks, 1, true);
+      for (std::int64_t k = 0; k < plane.points(); ++k)
+        writable(A.diagonal(k / rows, k % rows))(0, 0) = from_real<T>(5);
+      // One needs pivots at once, one in its last row, and one is singular.
+      writable(A.diagonal(1, 0))(0, 0) = writable(A.diagonal(40, rows - 1))(0, 0) = T{};
+      for (int k = 0; k < 3 * rows; ++k)
+        writable(A.beside(69, k / 3, k % 3 - 1))(0, 0) = from_real<T>(k % 3 == 1 ? 2 : -1);
+      std::vector<T> found = Problem<T>({}, always).draw(plane.points());
+      std::vector<T> expected = found;
+      const VectorAccess<T> x = plane.vector(found, 1);
+      const VectorAccess<T> y = plane.vector(expected, 1);
+      solve_with_factors<T>(on, {A.geometry, A.geometry}, A, "", y.as_const(), y, options);
+      const auto fused =
+          solve_fused_on_device<T>(on, {A.geometry, A.geometry}, A, "", {false, x.as_const(), x}, options);
+      ASSERT_EQ(fused.has_value(), rows > 2) << plane;
+      if (!fused) continue;
+      EXPECT_EQ(fused->num_pivoted(), 3) << plane;
+      EXPECT_TRUE((*fused)[69].nearly_singular || (*fused)[69].status == Status::singular) << plane;
+      for (std::int64_t k = 0; k < 69 * rows; ++k)
+        ASSERT_TRUE(is_close(x.at(A.geometry, k / rows, k % rows)(0, 0), y.at(A.geometry, k / rows, k % rows)(0, 0)))
+            << plane;
+    }
+  }
+}
+
+TEST(EmulatedGrids, WarpsWhoseLinesAllNeedPivotsStopWithoutTheirTeam) {
+  const EmulatedGpu on;
+  const Plane plane{70, 6, false};
+  Problem<T> problem(Sizes(plane.lines, std::vector<int>(plane.rows, 3)), always);
+  for (int s = 0; s < 45; ++s)
+    problem.entry(s, 1, 1, 0, 0) = problem.entry(s, 1, 0, 0, 0) = problem.entry(s, 0, 0, 0, 0) = T{};
+  const Geometry& geometry = problem.A.geometry;
+  const std::vector<T> blocks(3 * plane.points() * 9);
+  const MatrixAccess<T> A = plane.matrix(blocks, 3);
+  copy_blocks<T>(on, "", geometry, {A, problem.A, false, T{}});
+  std::vector<T> found = problem.draw(plane.points() * 3);
+  std::vector<T> expected = found;
+  const VectorAccess<T> x = plane.vector(found, 3);
+  const VectorAccess<T> y = plane.vector(expected, 3);
+  solve_with_factors<T>(on, {geometry, geometry}, A, "", y.as_const(), y, {});
+  const auto fused = solve_fused_on_device<T>(on, {geometry, geometry}, A, "", {false, x.as_const(), x}, {});
+  EXPECT_EQ(fused.value_or(Report()).num_pivoted(), 45);
+  EXPECT_TRUE(std::ranges::equal(found, expected, is_close));
+}
+
 TEST(EmulatedGrids, LinesOfBlocksAreSolvedInPlace) {
   for (const bool along : {true, false}) {
     for (const int n : {2, 3, 4, 5, 6, 7, 8, 9, 12, 13}) expect_solved_in_place({11, n <= 5 ? 17 : 9, along}, n);
@@ -128,7 +180,7 @@ struct OneSystem {
 
 TEST(EmulatedGrids, LinesTakeTheBandsOfOneSystem) {
   for (const bool periodic : {false, true}) {
-    for (const int rows : {1, 2, 3, 8, 9, 64, 65, 300, 601}) {
+    for (const int rows : {1, 2, 3, 8, 9, 64, 65, 121, 127, 128, 129, 256, 257, 601}) {
       const OneSystem one(rows, 1, periodic);
       const Plane along{37, rows, true};
       const Plane across{37, rows, false};

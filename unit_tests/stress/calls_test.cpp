@@ -92,7 +92,8 @@ struct Holdings {
     return matrix_holds(A, batch) && to_vectors(b).values == values.values && trellis::to_vectors(lists) == sizes;
   }
 
-  /// A GPU's fused solve finishes the systems that need no pivots before it allocates for the others.
+  /// A GPU's fused solve finishes the systems that need no pivots before it allocates for the others. It takes
+  /// fewer of those at a time if it must, but cannot do without the host's heap.
   bool is_fused_on_gpu() const {
     return lu.describe().find("without pivots:\n  gpu lanes") != std::string::npos &&
            sizes == sizes_for(Shapes::uniform);
@@ -210,9 +211,15 @@ int refuse_each(Allocator allocator, const NamedCall& call, Holdings& holdings, 
     const std::int64_t held = shortage.bytes_held();
     const auto [refused, threw] = shortage.refuse_after(allocator, count, [&] { call.run(holdings); });
     if (!refused) return count;
-    EXPECT_TRUE(threw) << count;
     EXPECT_TRUE(holdings.is_intact()) << count;
-    EXPECT_TRUE(!call.reads_x || holdings.x_is_b_or(finished)) << count;
+    if (may_finish_some && !threw) {
+      EXPECT_EQ(to_vectors(holdings.x).values, finished.values) << count;
+    } else if (may_finish_some && allocator != Allocator::kokkos) {
+      EXPECT_TRUE(holdings.x_is_b_or(finished)) << count;
+    } else {
+      EXPECT_TRUE(threw) << count;
+      EXPECT_TRUE(!call.reads_x || to_vectors(holdings.x).values == holdings.values.values) << count;
+    }
     EXPECT_TRUE(holdings.solves()) << count;
     holdings.reset();
     EXPECT_EQ(shortage.bytes_held(), held) << count;

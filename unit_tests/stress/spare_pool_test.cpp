@@ -28,6 +28,8 @@ TEST(SparePool, KeepsNothingLargeAndNothingOnceReleased) {
   EXPECT_TRUE(large.expired());
   pool.release();
   EXPECT_TRUE(kept.expired());
+  const std::weak_ptr<std::byte> late = pool.take(on, 0, "", 100).data;
+  EXPECT_TRUE(late.expired());
 }
 
 }  // namespace

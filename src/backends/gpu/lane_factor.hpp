@@ -282,7 +282,9 @@ struct LaneFactor {
         found.excuse_pivot(magnitude(front.pivot), heaviest, factors.cancellation);
         verdict.findings |= found.findings;
       }
-      if (!(Fused && is_paced) && ballot(!merged().rejected() && i + 1 < seat.rows) == 0) break;
+      if (ballot(!merged().rejected() && i + 1 < seat.rows) != 0) continue;
+      while (Fused && is_paced && ++i < seat.longest) sync_team();  // The team's other warps still wait for this one.
+      break;
     }
     input.finish();
     verdict = merged();

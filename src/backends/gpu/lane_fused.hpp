@@ -54,6 +54,10 @@ void launch_slots(const Instance& on, const char* label, Kernel kernel) {
 /// Needs some slots for the FusedKernel. The staged one wants no more of them.
 template <int N, class T>
 void launch_fused(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, const Substitution<T>& job) {
+  if constexpr (N == 1) {
+    if (A.geometry.periodic)
+      return launch_slots<N, T>(on, "trellis::solve::rings", LaneScalars<T, true>{A, factors, job.b, job.x});
+  }
   FusedKernel<T, N> kernel{A, factors, job.b, job.x};
   if constexpr (N > 1) {
     // As in a grid's arrays of LayoutLeft, where each entry of the blocks has a field of its own.

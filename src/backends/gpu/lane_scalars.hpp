@@ -6,6 +6,7 @@
 // the next run is on its way while one is worked on.
 
 #include "backends/gpu/lane_pack.hpp"
+#include "backends/gpu/lane_rings.hpp"
 #include "backends/gpu/strands.hpp"
 #include "numerics/stability.hpp"
 
@@ -53,12 +54,13 @@ struct ScalarFront {
 };
 
 /// Warp w of `slots` takes packs w, w + slots, ..., and keeps their records in its slot of the team's scratch.
-template <class T>
+/// Rings have one length, from 3 up.
+template <class T, bool Rings = false>
 struct LaneScalars {
   static constexpr int warps = 128 / warp_width;
   /// More would gain nothing in bandwidth, and leave less of the records in the cache.
   static constexpr int resident_teams = 3;
-  static constexpr int fused_record = 2 * warp_width;
+  static constexpr int fused_record = Rings ? ScalarRing<T>::record : 2 * warp_width;
   static constexpr int run = smaller(burst_bytes / static_cast<int>(sizeof(T)), 8);
   static constexpr int inputs = 4;
   using Tile = StrandTile<T, run, warp_width>;
@@ -79,18 +81,27 @@ struct LaneScalars {
     Tile* const tiles = shared.tiles[thread.warp];
     for (std::int64_t pack = warp; pack * warp_width < factors.schedule.count; pack += slots) {
       LaneSeat<1> seat(factors.geometry, factors.schedule, pack, thread.lane);
-      ScalarFront<T> front = eliminate(seat, records, tiles);
+      if constexpr (Rings) seat.rows = larger(seat.rows - 1, 0);
+      ScalarRing<T> ring(A, seat.system, Rings ? seat.rows : 0);
+      ScalarFront<T> front = eliminate(seat, ring, records, tiles);
       Verdict& verdict = front.verdict;
       verdict.template settle<RealOf<T>>(1, 0, 0);
-      if (!verdict.rejected() && !front.stays_in_range() && !has_finite_solution(seat, records))
+      if constexpr (Rings) {
+        if (seat.rows > 0 &&
+            (verdict.findings != 0 ||
+             !ring.template close<run>(A, seat.system, *b.at(factors.geometry, seat.system, seat.rows).data, records)))
+          verdict.findings = Verdict::unsound;
+        if (seat.rows > 0 && !verdict.rejected()) *x.at(factors.geometry, seat.system, seat.rows).data = ring.x_last;
+      } else if (!verdict.rejected() && !front.stays_in_range() && !has_finite_solution(seat, records)) {
         verdict.findings = Verdict::unsound;
+      }
       if (seat.system >= 0) factors.record_attempt(seat.system, verdict);
       if (verdict.rejected()) seat.rows = 0;
-      if (ballot(seat.rows > 0) != 0) substitute(seat, records, tiles[0]);
+      if (ballot(seat.rows > 0) != 0) substitute(seat, records, ring.x_last, tiles[0]);
     }
   }
 
-  TRELLIS_DEVICE ScalarFront<T> eliminate(const LaneSeat<1>& seat, T* records, Tile* tiles) const {
+  TRELLIS_DEVICE ScalarFront<T> eliminate(const LaneSeat<1>& seat, ScalarRing<T>& ring, T* records, Tile* tiles) const {
     const Strand<const T> strands[inputs] = {strand_of<1>(A.below, seat.system, 0, 1, seat.rows),
                                              strand_of<1>(A.on, seat.system, 0, 0, seat.rows),
                                              strand_of<1>(A.above, seat.system, 0, 0, seat.rows - 1),
@@ -120,6 +131,8 @@ struct LaneScalars {
         if (first + t >= seat.rows) continue;
         front.eliminate(values[0][t], values[1][t], values[2][t], values[3][t], factors.cancellation,
                         record + std::int64_t{t} * fused_record);
+        if constexpr (Rings)
+          ring.eliminate(first + t, values[0][t], front.inverse, record + std::int64_t{t} * fused_record);
       }
     }
     return front;
@@ -134,13 +147,16 @@ struct LaneScalars {
     return is_finite(next);
   }
 
-  TRELLIS_DEVICE void substitute(const LaneSeat<1>& seat, const T* records, Tile& tile) const {
+  TRELLIS_DEVICE void substitute(const LaneSeat<1>& seat, const T* records, [[maybe_unused]] T x_last,
+                                 Tile& tile) const {
     const Strand<T> solution = strand_of<1>(x, factors.geometry, seat.system, 0, seat.rows);
-    constexpr int together = 2;  // runs, which then have as many loads in flight as on the way forward
+    constexpr int together = Rings ? 1 : 2;  // runs, which then have as many loads in flight as on the way forward
     T next{};
+    [[maybe_unused]] T spike{};
     for (int top = pieces(seat.longest, run) * run; top > 0; top -= together * run) {
       T z[together][run];
       T u[together][run];
+      [[maybe_unused]] T of_spike[run];
       TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < together; ++j) {
         const int first = top - (j + 1) * run;
@@ -149,13 +165,19 @@ struct LaneScalars {
         for (int t = run - 1; t >= 0; --t) {
           z[j][t] = solution.has(first + t) ? record[std::int64_t{t} * fused_record] : T{};
           u[j][t] = solution.has(first + t) ? record[std::int64_t{t} * fused_record + warp_width] : T{};
+          if constexpr (Rings)
+            of_spike[t] = solution.has(first + t) ? record[std::int64_t{t} * fused_record + 2 * warp_width] : T{};
         }
       }
       TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < together; ++j) {
         const int first = top - (j + 1) * run;
         TRELLIS_DEVICE_UNROLL
-        for (int t = run - 1; t >= 0; --t) tile(t, seat.lane) = next = minus_product(z[j][t], u[j][t], next);
+        for (int t = run - 1; t >= 0; --t) {
+          next = minus_product(z[j][t], u[j][t], next);
+          if constexpr (Rings) spike = minus_product(of_spike[t], u[j][t], spike);
+          tile(t, seat.lane) = Rings ? minus_product(next, spike, x_last) : next;
+        }
         sync_warp();
         solution.template share_run<run>(first, seat.lane,
                                          [&](T* value, int t, int owner) { *value = tile(t, owner); });

@@ -91,7 +91,12 @@ class Lanes final : public Kernels<T> {
   /// The fused kernel takes its memory from Kokkos's scratch pool.
   std::optional<std::int64_t> fused_scratch(const Instance& on, const Plan& plan, Pass pass) const override {
     std::optional<std::int64_t> scratch;
-    if (pass != Pass::attempt || plan.periodic) return scratch;
+    if (pass != Pass::attempt) return scratch;
+    if (plan.periodic) {
+      const bool suits = plan.largest_block == 1 && plan.shortest >= std::max<std::int64_t>(plan.longest, 3);
+      if (suits && fused_slots<T, 1, LaneScalars<T, true>>(on, plan.longest, plan.count) > 0) scratch = 0;
+      return scratch;
+    }
     for_lane_size<T>(plan.largest_block, [&]<int N>() {
       if constexpr (N <= largest_fused_block<T>) {
         if (fused_slots<T, N, FusedKernel<T, N>>(on, plan.longest, plan.count) > 0) scratch = 0;

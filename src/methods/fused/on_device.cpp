@@ -1,5 +1,8 @@
 #include "methods/fused/on_device.hpp"
 
+#include <algorithm>
+#include <exception>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -49,34 +52,47 @@ struct Selection {
   }
 };
 
-/// Replaces the outcomes of the systems that were rejected. `order` is on the host.
+/// Replaces the outcomes of these systems. If it throws, their b is as it was.
 template <class T>
-void solve_rejected(const Instance& on, const Geometry& on_host, const MatrixAccess<T>& A, const Substitution<T>& job,
-                    const Schedule& order, std::vector<Outcome>& outcomes) {
-  std::vector<std::int64_t> systems;
+void solve_chosen(const Instance& on, const Geometry& on_host, const MatrixAccess<T>& A, const Substitution<T>& job,
+                  std::span<const std::int64_t> systems, std::vector<Outcome>& outcomes) {
   GeometryTables chosen;
-  for (std::int64_t position = 0; position < order.count; ++position) {
-    const std::int64_t s = order.system(position);
-    if (!outcomes.begin()[s].pivoted) continue;
-    systems.push_back(s);
-    chosen.rows.append(on_host.rows(s));
-  }
-  if (systems.empty()) return;
+  chosen.periodic = on_host.periodic;
+  for (const std::int64_t s : systems) chosen.rows.append(on_host.rows(s));
   chosen.sizes.append(on_host.common_size(), chosen.rows.total());
 
   constexpr const char* label = "trellis::solve::rejected";
+  const std::vector<std::int64_t> list(systems.begin(), systems.end());
   Selection<T> selection{A, job, {}};
   Allocation allocation;
   carve(on, label, allocation, [&](Carver& carver) {
     selection.chosen = chosen.upload(carver);
-    selection.systems = carver.upload(systems);
+    selection.systems = carver.upload(list);
     selection.tables = carver.take<std::int64_t>(Selection<T>::arrays * std::ssize(systems)).data();
   });
   for_each(on, label, std::ssize(systems), selection);
   on.fence();
+  // Rings have only been screened, and may yet pass the stability test.
+  const FactorOptions options{on_host.periodic ? Pivoting::when_needed : Pivoting::always, false, Partitioning::never};
   const Report report = solve_with_factors(on, {selection.chosen, chosen.on_host()}, selection.matrix(), "",
-                                           selection.b(), selection.x(), {.pivoting = Pivoting::always});
+                                           selection.b(), selection.x(), options);
   for (std::int64_t k = 0; k < std::ssize(systems); ++k) outcomes.begin()[systems.begin()[k]] = report[k];
+}
+
+/// The other systems have lost their b by now, so a shortage of memory is met by taking fewer at a time.
+template <class T>
+void solve_in_parts(const Instance& on, const Geometry& on_host, const MatrixAccess<T>& A, const Substitution<T>& job,
+                    std::span<const std::int64_t> systems, std::vector<Outcome>& outcomes) {
+  for (std::size_t most = systems.size(); !systems.empty();) {
+    most = std::min(most, systems.size());
+    try {
+      solve_chosen(on, on_host, A, job, systems.first(most), outcomes);
+      systems = systems.subspan(most);
+    } catch (const std::exception&) {  // Kokkos has had several types for a failed allocation.
+      if (most == 1) throw;
+      most /= 2;
+    }
+  }
 }
 
 /// Runs the kernel, and fences the instance. Gives no outcomes if all are plain.
@@ -116,7 +132,7 @@ std::optional<Report> solve_fused_on_device(const Instance& on, const Geometries
                                             const FactorOptions& options) {
   const Geometry& on_host = geometries.on_host;
   if (!on.is_device() || options.equilibrate || options.pivoting == Pivoting::always) return {};
-  if (job.b.columns != 1 || !on_host.has_common_size() || on_host.periodic) return {};
+  if (job.b.columns != 1 || !on_host.has_common_size()) return {};
   const Planner planner(on_host);
   const Choice<T> choice = choose_kernels<T>(on, {on_host}, &planner);
   if (choose_order(on, on_host, options, choice.packing) != Order::natural) return {};
@@ -127,7 +143,12 @@ std::optional<Report> solve_fused_on_device(const Instance& on, const Geometries
   std::string name = label;
   std::vector<Outcome> outcomes = attempt(on, *choice.kernels, plan, A, job, *scratch);
   if (outcomes.empty()) return Report(std::move(name), plan.count);
-  solve_rejected(on, on_host, A, job, {plan.count, in_memory_order(A.on.displacement, plan.count), {}, {}}, outcomes);
+  const Spacing order = in_memory_order(A.on.displacement, plan.count);
+  std::vector<std::int64_t> rejected;
+  for (std::int64_t position = 0; position < plan.count; ++position) {
+    if (outcomes.begin()[order[position]].pivoted) rejected.push_back(order[position]);
+  }
+  solve_in_parts(on, on_host, A, job, rejected, outcomes);
   return Report(std::move(name), std::move(outcomes));
 }
 
