@@ -171,7 +171,7 @@ void Halo<T>::load(const Instance& on, const RangeAccess<T>& A) const {
 
 template <class T>
 template <class Value>
-Ghosts<Value> Halo<T>::swap(const Instance& on, const VectorAccess<const Value>& v) const {
+Ghosts<Value> Halo<T>::ghosts_of(const Instance& on, const VectorAccess<const Value>& v) const {
   for_ends(on, "trellis::distributed::halo::rows", local_, borders_.ends,
            PackRows<Value>{v, reinterpret_cast<Value*>(sent_)}, v.columns);
   rows_.exchange(this->communicator(), &on, static_cast<std::size_t>(v.columns) * sizeof(Value), sent_, received_);
@@ -180,19 +180,19 @@ Ghosts<Value> Halo<T>::swap(const Instance& on, const VectorAccess<const Value>&
 
 template <class T>
 Ghosts<T> Halo<T>::ghosts(const Instance& on, const VectorAccess<const T>& v) const {
-  return swap(on, v);
+  return ghosts_of(on, v);
 }
 
 template <class T>
 Ghosts<int> Halo<T>::ghosts(const Instance& on, const VectorAccess<const int>& v) const {
-  return swap(on, v);
+  return ghosts_of(on, v);
 }
 
 template <class T>
 void Halo<T>::add_product(const Instance& on, const RangeAccess<T>& A, const VectorAccess<const T>& x,
                           const VectorAccess<T>& b) const {
-  for_ends(on, "trellis::distributed::multiply::add", local_, borders_.ends, AddProducts<T>{A, swap(on, x).values, b},
-           b.columns);
+  for_ends(on, "trellis::distributed::multiply::add", local_, borders_.ends,
+           AddProducts<T>{A, ghosts_of(on, x).values, b}, b.columns);
 }
 
 template <class T>
@@ -200,7 +200,7 @@ RangeAccess<T> Halo<T>::scale(const Instance& on, const MatrixAccess<T>& local,
                               const VectorAccess<const int>& row_shifts,
                               const VectorAccess<const int>& column_shifts) const {
   for_ends(on, "trellis::equilibrate::ends", local_, borders_.ends,
-           ScaleBlocks<T>{borders_, row_shifts, swap(on, column_shifts).values});
+           ScaleBlocks<T>{borders_, row_shifts, ghosts_of(on, column_shifts).values});
   const auto band = [&](int side) {
     return Band<T>{
         borders_.own, {nullptr, 2}, {local_.num_systems > 0 ? borders_.own_offsets + border_index(0, side) : nullptr}};

@@ -35,7 +35,7 @@ class Halo final : public SpreadPeers<T> {
 
  private:
   template <class Value>
-  Ghosts<Value> swap(const Instance& on, const VectorAccess<const Value>& v) const;
+  Ghosts<Value> ghosts_of(const Instance& on, const VectorAccess<const Value>& v) const;
 
   Geometry local_;
   Routes rows_;

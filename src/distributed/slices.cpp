@@ -141,8 +141,8 @@ Slices<T>::Slices(const Instance& on, Ranges& ranges, const Geometry& local, std
       sent_rows_(most_lines * local.unknowns(0)),
       received_rows_((most_lines + ranks_ - 1) / ranks_ * ranges.own.front().global_unknowns) {
   carve(on, "trellis::distributed::slices", allocation_, [&](Carver& carver) {
-    sent_ = carver.take<T>(3 * n_ * sent_rows_).data();
-    received_ = carver.take<T>(3 * n_ * received_rows_).data();
+    sent_ = carver.take<T>(3 * sent_rows_ * n_).data();
+    received_ = carver.take<T>(3 * received_rows_ * n_).data();
   });
   choose({0, most_lines});
   reserve(on, 3 * n_);

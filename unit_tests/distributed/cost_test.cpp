@@ -146,7 +146,7 @@ TEST_F(Cost, OfManySystemsInWaves) {
 }
 
 TEST_F(Cost, OfCollectingLines) {
-  const std::int64_t lines = 4 * P;
+  const std::int64_t lines = std::int64_t{4} * P;
   const Batch grid = generate.batch(Kind::dominant, uniform_sizes(4 * P, 5 * P, n));
   const auto collected = spread({}, grid, even_split(grid));
   collected->factor({.pivoting = Pivoting::always, .partitioning = Partitioning::always});

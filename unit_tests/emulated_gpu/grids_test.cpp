@@ -104,7 +104,7 @@ TEST(EmulatedGrids, ScalarRingsAreSolvedInPlace) {
       if (!fused) continue;
       EXPECT_EQ(fused->num_pivoted(), 3) << plane;
       EXPECT_TRUE((*fused)[69].nearly_singular || (*fused)[69].status == Status::singular) << plane;
-      for (std::int64_t k = 0; k < 69 * rows; ++k)
+      for (std::int64_t k = 0; k < std::int64_t{69} * rows; ++k)
         ASSERT_TRUE(is_close(x.at(A.geometry, k / rows, k % rows)(0, 0), y.at(A.geometry, k / rows, k % rows)(0, 0)))
             << plane;
     }

@@ -63,9 +63,11 @@ TEST_P(Fused, ARingsBitsDoNotDependOnWhetherItsNeighboursPass) {
   for (const int n : {1, 3}) {
     Batch A = generate.batch(Kind::zero_first_entry, uniform_sizes(3, 6, n), Boundary::periodic);
     const Vectors b = generate.vectors(count_unknowns(A));
-    const Vectors among_hard = upload(scalar, A)->solve_once(b, {}).x.with_rows(6 * n);
+    const Vectors among_hard = upload(scalar, A)->solve_once(b, {}).x.with_rows(std::int64_t{6} * n);
     A[2] = generate.system(Kind::dominant, A[2].sizes(), Boundary::periodic);
-    EXPECT_TRUE(same_bits(upload(scalar, A)->solve_once(b, {}).x.with_rows(6 * n).values, among_hard.values)) << n;
+    EXPECT_TRUE(
+        same_bits(upload(scalar, A)->solve_once(b, {}).x.with_rows(std::int64_t{6} * n).values, among_hard.values))
+        << n;
   }
 }
 

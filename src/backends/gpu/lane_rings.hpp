@@ -26,7 +26,7 @@ class ScalarRing {
 
   TRELLIS_DEVICE void eliminate(int k, T a, T inverse, T* its_record) {
     spike_ = minus_product(k == 0 ? corner_ : k + 1 == m_ ? last_above_ : T{}, a, spike_) * inverse;
-    its_record[2 * warp_width] = spike_;
+    its_record[std::int64_t{2} * warp_width] = spike_;
   }
 
   /// Finds x_m. Tells whether the ring is plainly safe, and all of x in range.

@@ -166,7 +166,8 @@ struct LaneScalars {
           z[j][t] = solution.has(first + t) ? record[std::int64_t{t} * fused_record] : T{};
           u[j][t] = solution.has(first + t) ? record[std::int64_t{t} * fused_record + warp_width] : T{};
           if constexpr (Rings)
-            of_spike[t] = solution.has(first + t) ? record[std::int64_t{t} * fused_record + 2 * warp_width] : T{};
+            of_spike[t] =
+                solution.has(first + t) ? record[std::int64_t{t} * fused_record + std::int64_t{2} * warp_width] : T{};
         }
       }
       TRELLIS_DEVICE_UNROLL
