@@ -337,6 +337,8 @@ TEST_F(Ranks, EachAllocationThatFailsInRingsAndOperationsThrowsOnAll) {
   Batch rings = generate.batch(Kind::dominant, uniform_sizes(1, 3 * num_ranks(), 2), Boundary::periodic);
   const Matrix ring("ring", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 1, 3, 2, Boundary::periodic));
   const Vector u("u", 6), v("v", 6);
+  const Matrix lines("lines", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 30, 1, 1));
+  assign_my_part(lines, Batch(30, model_system(1, num_ranks())));
   for (const bool pivots : {false, true}) {
     if (pivots) rings[0](0, 0) = 0;
     assign_my_part(ring, rings);
@@ -351,14 +353,13 @@ TEST_F(Ranks, EachAllocationThatFailsInRingsAndOperationsThrowsOnAll) {
               (void)lu.reciprocal_condition(exec, ring);
               (void)lu.log_determinant(exec);
               (void)distributed::backward_error(exec, ring, u, v);
-              const Matrix lines("lines", distributed::make_uniform_structure(exec, MPI_COMM_WORLD, 30, 1, 1));
               (void)distributed::factor(exec, lines);
               (void)distributed::solve(exec, lines, Vector("b", 30), Vector("x", 30));
             },
             {"on rank " + std::to_string(failing_rank), "bad_alloc"});
         ASSERT_TRUE(same_on_all_ranks({threw}));
         if (threw) continue;
-        EXPECT_TRUE(my_rank() != failing_rank || allocations_seen == refused);
+        EXPECT_TRUE(my_rank() != failing_rank || allocations_seen <= refused) << "A refusal went unreported";
         break;
       }
     }

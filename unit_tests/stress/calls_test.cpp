@@ -230,6 +230,9 @@ int refuse_each(Allocator allocator, const NamedCall& call, Holdings& holdings, 
 TEST_P(Stress, AFailedAllocationThrowsLeaksNothingAndLosesNothing) {
   const Shortage shortage;
   Holdings holdings(GetParam());
+  // What the checks themselves keep from their first use is no leak.
+  holdings.reset();
+  ASSERT_TRUE(holdings.is_intact() && holdings.solves());
   int heap_refusals = 0;
   for (const NamedCall& call : calls) {
     SCOPED_TRACE(call.name);

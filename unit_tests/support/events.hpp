@@ -18,7 +18,7 @@ struct Events {
   std::vector<std::uint32_t> kernel_instances;  ///< For each kernel, Kokkos::Tools::Experimental::device_id.
   Names allocations;                            ///< Without Kokkos's scratch pools, which it grows when it sees fit.
   std::uint64_t host_bytes = 0;
-  Names fences;  ///< Without those that Kokkos makes when it allocates or frees, and before it calls a tool.
+  Names fences;  ///< Without those that Kokkos makes when it allocates, frees, launches or calls a tool.
   Names global_fences;
   int transfers = 0;
   Names regions;         ///< The outermost ones.
@@ -58,6 +58,7 @@ inline Events events_of(const std::function<void()>& work) {
   tools::set_begin_fence_callback([](const char* label, std::uint32_t instance, std::uint64_t*) {
     const std::string name = label;
     const bool about_memory = name.find("alloc") != std::string::npos || name.find("Alloc") != std::string::npos;
+    if (name.starts_with("Kokkos::ThreadsInternal::")) return;  // The end of each launch on Threads.
     if (!name.starts_with("trellis") && (about_memory || name.starts_with("Kokkos::Tools::"))) return;
     seen.note(seen.fences, name);
     const auto all_instances =
