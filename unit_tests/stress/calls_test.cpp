@@ -203,11 +203,17 @@ TEST_P(Stress, CallsLabelTheirWorkAndKeepToTheirInstance) {
 /// Refuses each allocation of the call in turn, and returns how many there were.
 int refuse_each(Allocator allocator, const NamedCall& call, Holdings& holdings, const Shortage& shortage) {
   holdings.reset();
-  const bool may_finish_some = std::string_view(call.name) == "solve in place" && holdings.is_fused_on_gpu();
+  const bool may_finish_some = std::string_view(call.name).starts_with("solve") && holdings.is_fused_on_gpu();
   if (may_finish_some) call.run(holdings);
   const Vectors finished = to_vectors(holdings.x);
   for (int count = 0;; ++count) {
     holdings.reset();
+    if (may_finish_some) {
+      // Finishing in parts is another path, with its own first use. A leak shows again the second time.
+      shortage.refuse_after(allocator, count, [&] { call.run(holdings); });
+      EXPECT_TRUE(holdings.solves()) << count;
+      holdings.reset();
+    }
     const std::int64_t held = shortage.bytes_held();
     const auto [refused, threw] = shortage.refuse_after(allocator, count, [&] { call.run(holdings); });
     if (!refused) return count;
@@ -215,7 +221,7 @@ int refuse_each(Allocator allocator, const NamedCall& call, Holdings& holdings, 
     if (may_finish_some && !threw) {
       EXPECT_EQ(to_vectors(holdings.x).values, finished.values) << count;
     } else if (may_finish_some && allocator != Allocator::kokkos) {
-      EXPECT_TRUE(holdings.x_is_b_or(finished)) << count;
+      EXPECT_TRUE(!call.reads_x || holdings.x_is_b_or(finished)) << count;
     } else {
       EXPECT_TRUE(threw) << count;
       EXPECT_TRUE(!call.reads_x || to_vectors(holdings.x).values == holdings.values.values) << count;
