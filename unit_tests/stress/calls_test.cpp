@@ -14,6 +14,7 @@
 #include "stress/shortage.hpp"
 #include "support/events.hpp"
 #include "support/generators.hpp"
+#include "support/host_space.hpp"
 #include "support/paths.hpp"
 #include "support/transfer.hpp"
 
@@ -256,6 +257,7 @@ TEST_P(Stress, AFailedAllocationThrowsLeaksNothingAndLosesNothing) {
 }
 
 TEST_P(Stress, TwoThreadsSolveFromOneFactorization) {
+  if (host_is_kokkos_threads) GTEST_SKIP() << "Only one thread may launch";
   const Holdings holdings(GetParam());
   const Factorization<double> lu = factor(Exec(), holdings.A);
   const std::vector<Exec> own = instances(2);
@@ -281,6 +283,7 @@ TEST_P(Stress, TwoThreadsSolveFromOneFactorization) {
 }
 
 TEST(Threads, TwoSolveOnceSideBySideAndGetTheirOwnOutcomes) {
+  if (host_is_kokkos_threads) GTEST_SKIP() << "Only one thread may launch";
   const std::vector<Exec> own = instances(2);
   const std::vector<Sizes> sizes = sizes_for(Shapes::uniform);
   const std::array batches{batch_for(sizes, false), batch_for(sizes, true)};

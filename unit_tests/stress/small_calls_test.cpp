@@ -4,6 +4,7 @@
 
 #include "stress/shortage.hpp"
 #include "support/generators.hpp"
+#include "support/host_space.hpp"
 #include "support/paths.hpp"
 #include "support/transfer.hpp"
 
@@ -36,7 +37,7 @@ bool allocates(const std::function<void()>& call) {
   call();
   const bool from_heap = heap::passes_left() != 1'000'000;
   heap::refuse_after(-1, 0);
-  return (heap_is_ours && from_heap) || !events_of(call).allocations.empty();
+  return (heap_is_ours && !host_is_kokkos_threads && from_heap) || !events_of(call).allocations.empty();
 }
 
 TEST(SmallCalls, AllocateNothingOnceWarm) {

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "support/generators.hpp"
+#include "support/host_space.hpp"
 #include "support/messages.hpp"
 #include "support/oracle.hpp"
 #include "support/paths.hpp"
@@ -285,6 +286,7 @@ TEST(Interface, AnotherInstanceWorks) {
 }
 
 TEST(Interface, ThreadsSolveFromOneFactorizationAtOnce) {
+  if (host_is_kokkos_threads) GTEST_SKIP() << "Only one thread may launch";
   Generator generate(real_double);
   const Batch batch = generate.batch(Kind::random, generate.ragged_sizes(60, 6, 1, 9));
   const Factorization<double> lu = factor(Device(), matrix_of(batch));
