@@ -15,6 +15,7 @@ BELOW = {
     "interop": ["api"],
     "distributed": ["api"],
     "steady_state": ["api"],
+    "structure": ["api"],
     "api": ["operations"],
     "operations": ["methods"],
     "methods": [BACKEND],

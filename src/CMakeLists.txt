@@ -48,7 +48,8 @@ elseif(trellis_device STREQUAL "HIP")
 endif()
 
 # The longest compilations come first.
-trellis_add_part(trellis_api KOKKOS operations/measures.cpp api/compiled.cpp steady_state/steady_state.cpp)
+trellis_add_part(trellis_api KOKKOS operations/measures.cpp api/compiled.cpp steady_state/steady_state.cpp
+                 structure/build_shapes.cpp)
 trellis_add_part(trellis_portable KOKKOS backends/portable/examine.cpp backends/portable/kernels.cpp
                  backends/portable/lines.cpp)
 trellis_add_part(trellis_runtime KOKKOS runtime/kokkos_instance.cpp)
@@ -65,7 +66,9 @@ trellis_add_part(
   methods/partitioned/scalar_levels.cpp
   methods/periodic/fold.cpp
   methods/periodic/periodic.cpp
-  methods/shared/shared.cpp)
+  methods/shared/shared.cpp
+  runtime/side_by_side.cpp
+  storage/plan.cpp)
 trellis_add_part(
   trellis_control
   api/checks.cpp
@@ -79,9 +82,9 @@ trellis_add_part(
   methods/partitioned/segments.cpp
   methods/shared/steps.cpp
   runtime/instruction_set.cpp
+  runtime/recycler.cpp
   runtime/this_thread.cpp
-  storage/packed.cpp
-  storage/plan.cpp)
+  storage/packed.cpp)
 
 add_library(trellis)
 add_library(Trellis::trellis ALIAS trellis)

@@ -10,9 +10,11 @@
 #include <trellis/tridiagonal/matrix.hpp>
 #include <trellis/tridiagonal/multiply.hpp>
 #include <trellis/tridiagonal/options.hpp>
+#include <trellis/tridiagonal/realloc.hpp>
 #include <trellis/tridiagonal/report.hpp>
 #include <trellis/tridiagonal/solve.hpp>
 #include <trellis/tridiagonal/steady_state.hpp>
 #include <trellis/tridiagonal/structure.hpp>
+#include <trellis/tridiagonal/subset.hpp>
 #include <trellis/tridiagonal/wrap.hpp>
 #include <trellis/tridiagonal/wrap_grid.hpp>

@@ -5,6 +5,7 @@
 #include <trellis/tridiagonal/detail/checks.hpp>
 
 #include "api/overlap.hpp"
+#include "runtime/locate.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -61,6 +62,41 @@ void check_block_extents(const char* call, const char* owner, const std::string*
     if (extents[k] == shape.extents[k]) continue;
     throw_invalid_argument(call, quoted(v), " has ", extents[k], names[k], ", but ", name(), " has ", shape.extents[k]);
   }
+}
+
+void check_ragged_vector(const char* call, const std::string& matrix, const Geometries& geometries,
+                         const std::array<std::uint64_t, 2>& fingerprints, const VectorInfo& v) {
+  if (!v.blocks || v.rows == 0) return;
+  const VectorBlocks& blocks = *v.blocks;
+  const bool by_block_row = blocks.count == geometries.block_rows();
+  const bool by_system = blocks.count == geometries.here.num_systems;
+  if (!by_block_row && !by_system) {
+    throw_invalid_argument(call, quoted(v), " has ", blocks.count, " blocks, but matrix \"", matrix, "\" has ",
+                           geometries.here.num_systems, " systems and ", geometries.block_rows(),
+                           " block rows; it needs a block for each of either, or pass its values()");
+  }
+  if (blocks.fingerprint != 0 && std::ranges::count(fingerprints, blocks.fingerprint) > 0) return;
+  if (blocks.table == nullptr && (by_block_row ? geometries.here.has_common_size() : geometries.is_uniform())) return;
+
+  const Geometry geometry = geometries.on_host();
+  const Offsets own{blocks.table != nullptr ? blocks.table->on_host(blocks.offsets.table) : nullptr,
+                    blocks.offsets.step};
+  const auto first_difference = [&](const auto& length) {
+    std::int64_t k = 0;
+    while (k < blocks.count && own.length(k) == length(k)) ++k;
+    return k;
+  };
+  const std::int64_t s = by_system ? first_difference([&](std::int64_t k) { return geometry.unknowns(k); }) : 0;
+  if (s == blocks.count) return;
+  if (!by_block_row) {
+    throw_invalid_argument(call, "block ", s, " of ", quoted(v), " has ", own.length(s), " elements, but system ", s,
+                           " of matrix \"", matrix, "\" has ", geometry.unknowns(s), " unknowns");
+  }
+  const std::int64_t row = first_difference([&](std::int64_t k) { return geometry.first_unknown.length(k); });
+  if (row == blocks.count) return;
+  const Place at = place_of_block_row(geometry, row);
+  throw_invalid_argument(call, "block ", row, " of ", quoted(v), " has ", own.length(row), " elements, but block row ",
+                         at.i, " of system ", at.s, " of matrix \"", matrix, "\" has size ", geometry.size(at.s, at.i));
 }
 
 void check_same_grid(const char* call, const std::string& first_label, const GridLines& first,

@@ -31,8 +31,8 @@ std::shared_ptr<FactorStore> Compiled<Scalar>::prepare(const Instance& on, const
 
 template <class Scalar>
 Report Compiled<Scalar>::factor(const Instance& on, FactorStore& store, const MatrixAccess<Scalar>& A,
-                                const std::string& label) {
-  return static_cast<Method<KernelScalar<Scalar>>&>(store).factor(on, for_kernels(A), label);
+                                const std::string& label, const Active& active) {
+  return static_cast<Method<KernelScalar<Scalar>>&>(store).factor_some(on, for_kernels(A), label, active);
 }
 
 template <class Scalar>
@@ -45,9 +45,9 @@ std::int64_t Compiled<Scalar>::workspace_size(const Instance& on, const FactorSt
 template <class Scalar>
 void Compiled<Scalar>::solve(const Instance& on, const FactorsAccess& lu, Transpose transpose,
                              const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
-                             std::span<Scalar> workspace) {
+                             std::span<Scalar> workspace, const Active& active) {
   solve_with(factored<Scalar>(on, lu), transpose, for_kernels(b), for_kernels(x),
-             {reinterpret_cast<KernelScalar<Scalar>*>(workspace.data()), workspace.size()});
+             {reinterpret_cast<KernelScalar<Scalar>*>(workspace.data()), workspace.size()}, active);
 }
 
 template <class Scalar>
@@ -97,11 +97,11 @@ void Compiled<Scalar>::multiply(const Instance& on, const MatrixAccess<Scalar>& 
 }
 
 template <class Scalar>
-void Compiled<Scalar>::copy(const Instance& on, const Geometry& on_host, const MatrixAccess<Scalar>& to,
+void Compiled<Scalar>::copy(const Instance& on, const Geometries& geometries, const MatrixAccess<Scalar>& to,
                             const MatrixAccess<Scalar>& from, const Scalar* value) {
   using T = KernelScalar<Scalar>;
   const T filling = value != nullptr ? *reinterpret_cast<const T*>(value) : T{};
-  copy_blocks<T>(on, "trellis::deep_copy::matrix", on_host,
+  copy_blocks<T>(on, "trellis::deep_copy::matrix", geometries,
                  {for_kernels(to), for_kernels(from), value != nullptr, filling});
 }
 

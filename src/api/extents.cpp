@@ -19,48 +19,30 @@ bool add_product(std::int64_t& total, std::int64_t a, std::int64_t b) {
   return !__builtin_mul_overflow(a, b, &product) && !__builtin_add_overflow(total, product, &total);
 }
 
-void add_block(BatchExtents::Band& band, std::int64_t rows, std::int64_t columns) {
-  band.rows.push_back(static_cast<int>(rows));
-  band.columns.push_back(static_cast<int>(columns));
-}
+constexpr const char* call = "trellis::make_structure";
 
 }  // namespace
 
-BatchExtents batch_extents(const std::vector<std::int64_t>& rows, const std::vector<std::int64_t>& sizes,
-                           Boundary boundary) {
-  constexpr const char* call = "trellis::make_structure";
-  const bool periodic = boundary == Boundary::periodic;
-  BatchExtents extents;
-  extents.boundary = boundary;
-  extents.sizes.reserve(sizes.size());
-  std::int64_t entries = 0;
-  auto size = sizes.begin();
-  for (std::size_t s = 0; s < rows.size(); size += rows[s++]) {
-    const std::int64_t count = rows[s];
-    if (count > largest_extent) {
-      throw_invalid_argument(call, "system ", s, " has ", count, " block rows; the most is ", largest_extent);
-    }
-    extents.rows.push_back(static_cast<int>(count));
-    extents.couplings.push_back(std::max(extents.rows.back() - (periodic ? 0 : 1), 0));
-    for (std::int64_t i = 0; i < count; ++i) {
-      if (size[i] < 0 || size[i] > largest_extent) {
-        throw_invalid_argument(call, "block row ", i, " of system ", s, " has size ", size[i], "; sizes run from 0 to ",
-                               largest_extent);
-      }
-      extents.sizes.push_back(static_cast<int>(size[i]));
-    }
-    for (std::int64_t i = 0; i < count; ++i) {
-      const bool has_lower = periodic || i > 0;
-      const std::int64_t previous = has_lower ? size[(i > 0 ? i : count) - 1] : 0;
-      if (!add_product(entries, size[i], size[i] + 2 * previous)) {
-        throw_invalid_argument(call, "with block row ", i, " of system ", s, ", of size ", size[i],
-                               ", the number of entries does not fit 64 bits; the most is ", largest_total);
-      }
-      if (has_lower) add_block(extents.lower, size[i], previous);
-      if (periodic || i + 1 < count) add_block(extents.upper, size[i], size[i + 1 < count ? i + 1 : 0]);
+void check_block_rows(std::int64_t rows) {
+  if (rows > largest_extent)
+    throw_invalid_argument(call, "a system has ", rows, " block rows; the most is ", largest_extent);
+}
+
+std::int64_t checked_system(std::int64_t s, std::span<const std::int64_t> sizes, bool periodic, std::int64_t entries) {
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] < 0 || sizes[i] > largest_extent) {
+      throw_invalid_argument(call, "block row ", i, " of system ", s, " has size ", sizes[i], "; sizes run from 0 to ",
+                             largest_extent);
     }
   }
-  return extents;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const std::int64_t previous = i > 0 ? sizes[i - 1] : periodic ? sizes.back() : 0;
+    if (!add_product(entries, sizes[i], sizes[i] + 2 * previous)) {
+      throw_invalid_argument(call, "with block row ", i, " of system ", s, ", of size ", sizes[i],
+                             ", the number of entries does not fit 64 bits; the most is ", largest_total);
+    }
+  }
+  return entries;
 }
 
 std::string name_of(const GridLines& lines) {

@@ -20,7 +20,7 @@ namespace trellis::detail {
 
 /// The work that kernels are chosen for.
 struct Request {
-  Geometry geometry;  ///< With its tables on the host.
+  Geometry geometry;  ///< Its tables are not read.
   bool pivots = false;
   bool needs_block_rows = false;  ///< The method reads the factors, or takes the sweeps of a solve one at a time.
 

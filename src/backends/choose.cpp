@@ -49,7 +49,7 @@ Choice<T> choose_kernels(const Instance& on, const Request& request, const Plann
   }
   for (const Kernels<T>* family : forced ? Backend<T>() : tuned<T>(on)) {
     const char* reason = family->declines(on, request);
-    if (reason == nullptr && planner != nullptr && planner->is_wasteful(family->packing(request))) {
+    if (reason == nullptr && planner != nullptr && planner->is_wasteful(on, family->packing(request))) {
       reason = "padding its packs to their longest system would more than double the factors";
     }
     if (reason == nullptr) return {family, family->packing(request), choice.passed_over};

@@ -12,7 +12,7 @@
 namespace trellis::detail::ranks {
 
 inline Geometries with_boundary(Geometries geometries, bool periodic) {
-  geometries.here.periodic = geometries.on_host.periodic = periodic;
+  geometries.here.periodic = periodic;
   return geometries;
 }
 
@@ -80,14 +80,14 @@ class Alone final : public SpreadMethod<T> {
     if (!ranges_.periodic || A.has_ends_in_bands) return with_boundary(A.local, ranges_.periodic);
     if (!allocation_.data) {
       const Geometries rings = with_boundary(local_, true);
-      bands_ = PackedBands(rings.on_host);
+      bands_ = PackedBands(rings.on_host());
       carve(on, "trellis::distributed::Factorization::rings", allocation_,
             [&](Carver& carver) { rings_ = bands_.carve<T>(carver, rings.here); });
     }
     constexpr const char* label = "trellis::distributed::close_rings";
-    const int n = largest_block_of(local_.on_host);
-    copy_blocks<T>(on, label, local_.on_host, {with_boundary(rings_, false), A.local, false, T{}});
-    for_each(on, label, local_.on_host.num_systems * n, CopyCorners<T>{rings_, A, n});
+    const int n = local_.largest_block();
+    copy_blocks<T>(on, label, local_, {with_boundary(rings_, false), A.local, false, T{}});
+    for_each(on, label, local_.here.num_systems * n, CopyCorners<T>{rings_, A, n});
     return rings_;
   }
 

@@ -16,7 +16,7 @@ class Cascade {
  public:
   /// Allocates, and fences the instance. After the first level, `rows` is `last().reduced()`.
   void add(const Instance& on, const Geometries& rows, const Separators& separators, bool is_users_matrix) {
-    count_flops(rows.on_host, separators, flops_);
+    count_flops(rows.on_host(), separators, flops_);
     levels_.push_back(std::make_unique<Reduction<T>>(on, rows, separators, is_users_matrix));
     on.fence();
   }

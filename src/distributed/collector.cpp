@@ -86,24 +86,22 @@ struct PlaceDeterminants {
 template <class T>
 class ChosenSystems {
  public:
-  explicit ChosenSystems(const Geometries& geometries) : geometries_(geometries), planner_(geometries.on_host) {
-    if (geometries.on_host.periodic) fold_ = std::make_unique<Fold<T>>(geometries, Pivoting::always);
+  ChosenSystems(const Instance& on, const Geometries& geometries) : geometries_(geometries), planner_(on, geometries) {
+    if (geometries.here.periodic) fold_ = std::make_unique<Fold<T>>(geometries, Pivoting::always);
   }
 
   /// Returns outcomes for the whole batch, of which only theirs mean anything.
   std::vector<Outcome> factor(const Instance& on, const MatrixAccess<T>& A, const std::vector<std::int64_t>& chosen) {
-    std::vector<Outcome> outcomes(static_cast<std::size_t>(geometries_.on_host.num_systems));
+    std::vector<Outcome> outcomes(static_cast<std::size_t>(geometries_.here.num_systems));
     if (fold_) {
       fold_->choose(on, chosen);
       fold_->factor(on, A, outcomes);
       return outcomes;
     }
     for (const std::int64_t s : chosen) outcomes.begin()[s].pivoted = true;
-    stage_.choice = choose_kernels<T>(on, {geometries_.on_host, true});
-    stage_.plan = planner_.plan(stage_.choice.packing, true, outcomes);
-    stage_.factors.geometry = geometries_.here;
-    stage_.factors.outcomes = nullptr;
-    stage_.set_up(on, collected_label, stage_.scratch_needed(on));
+    Outcome* marks = nullptr;
+    carve(on, collected_label, marks_, [&](Carver& carver) { marks = carver.upload(outcomes); });
+    stage_.lay_out(on, collected_label, planner_, {geometries_.here, true}, marks, {{}, marks});
     return stage_.factor_with_pivots(on, A);
   }
 
@@ -128,6 +126,7 @@ class ChosenSystems {
   Planner planner_;
   std::unique_ptr<Fold<T>> fold_;  // or else the stage
   Stage<T> stage_;
+  Allocation marks_;
 };
 
 template <class T>
@@ -138,8 +137,8 @@ class Collector final : public PivotingPath<T> {
         local_(local),
         rank_(ranges.communicator.rank()),
         ranks_(ranges.communicator.size()),
-        shared_(local.on_host.num_systems) {
-    for (std::int64_t s = rank_; s < local.on_host.num_systems; s += ranks_) {
+        shared_(local.here.num_systems) {
+    for (std::int64_t s = rank_; s < local.here.num_systems; s += ranks_) {
       held_unknowns_ += ranges.own.begin()[s].global_unknowns;
       largest_block_ = std::max(largest_block_, static_cast<int>(ranges.own.begin()[s].global_largest_block));
     }
@@ -164,7 +163,7 @@ class Collector final : public PivotingPath<T> {
   void factor(const Instance& on, const char* call, const RangeAccess<T>& A, std::span<Outcome> outcomes,
               std::int64_t /*units*/) override {
     Communicator& communicator = ranges_.communicator;
-    const Holdings& holdings = holdings_of(ranges_, call, local_.on_host);
+    const Holdings& holdings = holdings_of(ranges_, call, local_.on_host());
     communicator.together(call, {}, [&] {
       if (!solver_) make_room(on, holdings);
       choose(on, holdings, outcomes);
@@ -217,7 +216,7 @@ class Collector final : public PivotingPath<T> {
   }
 
  private:
-  std::int64_t own_unknowns() const { return count_unknowns(local_.on_host); }
+  std::int64_t own_unknowns() const { return local_.unknowns(); }
 
   /// For all the systems that this rank may collect.
   void make_room(const Instance& on, const Holdings& holdings) {
@@ -226,7 +225,7 @@ class Collector final : public PivotingPath<T> {
     carve(on, collected_label, for_matrix_,
           [&](Carver& carver) { matrix_ = bands.carve<T>(carver, holdings.tables.upload(carver)); });
     on.fence();
-    solver_ = std::make_unique<ChosenSystems<T>>(Geometries{matrix_.geometry, on_host});
+    solver_ = std::make_unique<ChosenSystems<T>>(on, Geometries{matrix_.geometry, on_host});
   }
 
   void choose(const Instance& on, const Holdings& holdings, std::span<const Outcome> outcomes) {

@@ -50,7 +50,7 @@ class SpreadFactors final : public SpreadMethod<T> {
   SpreadFactors(const Instance& on, Ranges& ranges, const Geometries& local, Outcome* outcomes,
                 const FactorOptions& options, Keeping keeping)
       : ranges_(ranges),
-        systems_(local.on_host.num_systems),
+        systems_(local.here.num_systems),
         outcomes_(outcomes),
         pivoting_(collects(ranges) ? make_collector<T>(ranges, local) : make_pipeline<T>(ranges, local, outcomes)),
         rejected_(ranges.own.size(), 1),

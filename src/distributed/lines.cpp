@@ -47,7 +47,7 @@ struct MoveUnknowns {
 /// The ranks cut the lines into the same groups, whatever their own strides and lengths.
 template <class T>
 void solve_in_groups(const Factored<T>& lu, const Ranges& ranges, Transpose transpose, const LineJob<T>& job) {
-  const std::int64_t unknowns = count_unknowns(lu.geometries.on_host);
+  const std::int64_t unknowns = lu.geometries.unknowns();
   const std::int64_t most =
       lines_in_a_solve(ranges.own.front().global_unknowns / ranges.communicator.size() + 1, job.lines);
   Allocation allocation;
@@ -77,7 +77,7 @@ MatrixAccess<T> download(const Instance& on, const LineLevel<T>& level, const Pa
   Allocation there;
   MatrixAccess<T> copy;
   carve(on, lines_label, there, [&](Carver& carver) { copy = bands.carve<T>(carver, level.matrix.geometry); });
-  copy_blocks<T>(on, lines_label, level.on_host, {copy, level.matrix, false, T{}});
+  copy_blocks<T>(on, lines_label, {level.matrix.geometry, level.on_host}, {copy, level.matrix, false, T{}});
   carve(ThisThread(), "", memory, [&](Carver& carver) { copy = bands.carve<T>(carver, level.on_host); });
   if (memory.size > 0)
     on.download(std::span(memory.data.get(), memory.size), there.data.get());  // They are laid out alike.
@@ -154,7 +154,8 @@ SharedLines<T>::SharedLines(const Instance& on, Ranges& ranges, const Geometry& 
 template <class T>
 void SharedLines<T>::keep(const Instance& on, const MatrixAccess<T>& A) {
   for (Lists& lists : lists_) lists.is_current = false;
-  copy_blocks<T>(on, "trellis::factor::keep_matrix", levels_.front().on_host, {levels_.front().matrix, A, false, T{}});
+  copy_blocks<T>(on, "trellis::factor::keep_matrix", {A.geometry, levels_.front().on_host},
+                 {levels_.front().matrix, A, false, T{}});
 }
 
 template <class T>
@@ -197,7 +198,7 @@ template <class T>
 void solve_spread_lines(const Factored<T>& lu, Ranges& ranges, const char* call, SharedLines<T>* shared,
                         Transpose transpose, std::int64_t lines, const VectorAccess<const T>& b,
                         const VectorAccess<T>& x) {
-  const Geometry& one = lu.geometries.on_host;
+  const Geometry& one = lu.geometries.on_host();
   bool has_steps = false;
   const auto prepare = [&] { has_steps = shared != nullptr && shared->prepare(lu.on, transpose); };
   lu.ranks.together(std::cref(prepare));

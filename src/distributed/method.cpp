@@ -12,7 +12,7 @@ std::unique_ptr<SpreadMethod<T>> make_spread_method(const Instance& on, Ranges& 
                                                     Outcome* outcomes, const FactorOptions& options, Keeping keeping) {
   if (ranges.communicator.size() == 1) return std::make_unique<Alone<T>>(on, ranges, local, outcomes, options, keeping);
   if (has_lines_to_slice(ranges, options) &&
-      bytes_of_a_range(ranges, sizeof(T)) * static_cast<double>(local.on_host.num_systems) <= cached_bytes)
+      bytes_of_a_range(ranges, sizeof(T)) * static_cast<double>(local.here.num_systems) <= cached_bytes)
     return std::make_unique<SlicedFactors<T>>(on, ranges, local, outcomes, options);
   if (options.equilibrate) return std::make_unique<SpreadEquilibrated<T>>(on, ranges, local, outcomes, options);
   return std::make_unique<SpreadFactors<T>>(on, ranges, local, outcomes, options, keeping);

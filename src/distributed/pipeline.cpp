@@ -98,7 +98,7 @@ class Pipeline final : public PivotingPath<T> {
  public:
   Pipeline(Ranges& ranges, const Geometries& local, const Outcome* outcomes)
       : ranges_(ranges), local_(local), outcomes_(outcomes) {
-    work_rows_ = count_unknowns(local.on_host);
+    work_rows_ = local.unknowns();
     for (const Stretch& own : ranges.own) {
       work_rows_ += std::int64_t{first_cut(own).before} + last_cut(own).after;
       in_rows_ += first_cut(own).length(Cargo::two_blocks);
@@ -171,7 +171,7 @@ class Pipeline final : public PivotingPath<T> {
   void prepare(const Instance& on, std::span<const Outcome> outcomes) {
     plan_ = {};
     for (std::size_t s = 0; s < outcomes.size(); ++s) {
-      if (outcomes[s].pivoted) plan_.add(local_.on_host, static_cast<std::int64_t>(s), ranges_.own[s]);
+      if (outcomes[s].pivoted) plan_.add(local_.on_host(), static_cast<std::int64_t>(s), ranges_.own[s]);
     }
     found_.assign(static_cast<std::size_t>(plan_.count() * Findings::kinds), 0);
     std::fill_n(found_.begin(), plan_.count(), Failure::none);

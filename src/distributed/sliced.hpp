@@ -18,9 +18,9 @@ class SlicedFactors final : public SpreadMethod<T> {
   SlicedFactors(const Instance& on, Ranges& ranges, const Geometries& local, Outcome* outcomes,
                 const FactorOptions& options)
       : ranges_(ranges),
-        systems_(local.on_host.num_systems),
+        systems_(local.here.num_systems),
         outcomes_(outcomes),
-        slices_(on, ranges, local.on_host, systems_),
+        slices_(on, ranges, local.on_host(), systems_),
         inner_(make_method<T>(on, slices_.geometries(), nullptr, options)),
         shared_(systems_) {}
 

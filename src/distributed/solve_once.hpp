@@ -26,7 +26,7 @@ struct SpareFactors {
   SpareFactors(const Kind& its_kind, const Instance& on, Ranges& ranges, const Geometries& local,
                const FactorOptions& options, std::int64_t columns)
       : kind(its_kind),
-        outcomes(on, "trellis::Factorization::outcomes", local.on_host.num_systems),
+        outcomes(on, "trellis::Factorization::outcomes", local.here.num_systems),
         method(make_spread_method<T>(on, ranges, local, outcomes.data(), options, Keeping::once)) {
     carve(on, "trellis::distributed::Workspace", workspace, [&](Carver& carver) {
       scratch = carver.take<T>(workspace_values<T>(on, method->needs(), columns));
@@ -34,11 +34,10 @@ struct SpareFactors {
     });
     method->reserve(on, columns);
     const double blocks_in_a_row = options.equilibrate ? 8 : 5;  // The factors, the spikes and a scaled copy.
-    const double values =
-        static_cast<double>(count_unknowns(local.on_host)) * blocks_in_a_row * local.on_host.common_size();
+    const double values = static_cast<double>(local.unknowns()) * blocks_in_a_row * local.here.common_size();
     // A ragged structure's tables may not outlive the call.
-    is_small =
-        is_uniform(local.on_host) && values * sizeof(T) + static_cast<double>(workspace.size) <= SpareMemory::most_kept;
+    is_small = is_uniform(local.on_host()) &&
+               values * sizeof(T) + static_cast<double>(workspace.size) <= SpareMemory::most_kept;
   }
 
   bool is_worth_keeping() const { return is_small; }

@@ -29,7 +29,7 @@ void summarize(const Instance& on, std::int64_t systems, const Cascade<T>& casca
 
 template <class T>
 Tree<T>::Tree(const Instance& on, Ranges& ranges, const Geometries& local, const TreeOptions& options)
-    : ranges_(ranges), local_(local), systems_(local.on_host.num_systems), merges_(ranges.joins.size()) {
+    : ranges_(ranges), local_(local), systems_(local.here.num_systems), merges_(ranges.joins.size()) {
   set_up_own(on, options);
   // The outlines of this rank's node after each join, and of its partners'.
   std::vector<std::vector<Outline>> ours{outlines_of(ranges.own)};
@@ -68,16 +68,15 @@ Tree<T>::Tree(const Instance& on, Ranges& ranges, const Geometries& local, const
 
 template <class T>
 void Tree<T>::set_up_own(const Instance& on, const TreeOptions& options) {
-  const int side = side_of_only_border(on, local_.on_host, ranges_.own);
+  const int side = side_of_only_border(on, local_.on_host(), ranges_.own);
   if (side != 0 && !options.wants_segments && !options.only_reductions) {
-    sweep_ = std::make_unique<EndSweep<T>>(on, local_.on_host, side);
-    return count(sweep_->needs(), natural_flops(local_.on_host));
+    sweep_ = std::make_unique<EndSweep<T>>(on, local_.on_host(), side);
+    return count(sweep_->needs(), natural_flops(local_.on_host()));
   }
-  const bool segments =
-      options.wants_segments || (options.allows_segments && longest_of(local_.on_host) > long_segment_length);
+  const bool segments = options.wants_segments || (options.allows_segments && local_.longest() > long_segment_length);
   for (Geometries left = local_;; left = cascade_.last().reduced()) {
-    const bool cuts = segments && needs_segments(left.on_host);
-    cascade_.add(on, left, choose_separators(left.on_host, ranges_.own, cuts), cascade_.levels().empty());
+    const bool cuts = segments && needs_segments(left.on_host());
+    cascade_.add(on, left, choose_separators(left.on_host(), ranges_.own, cuts), cascade_.levels().empty());
     if (!cuts) return count(cascade_);
   }
 }
@@ -229,10 +228,10 @@ std::vector<LineLevel<T>> Tree<T>::line_levels() const {
     for (const auto& level : cascade.levels()) {
       next.cuts = &level->cuts_on_host();
       levels.push_back(next);
-      next = {level->complement(), level->reduced().on_host};
+      next = {level->complement(), level->reduced().on_host()};
     }
   };
-  add(cascade_, {{}, local_.on_host});
+  add(cascade_, {{}, local_.on_host()});
   for (std::size_t k = 0; k < merges_.size(); ++k) {
     const Merge& merge = merges_[k];
     add(merge.cascade, {merge.joined, merge.tables.on_host(), ranges_.joins[k].partner, merge.theirs.unknowns});

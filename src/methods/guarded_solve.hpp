@@ -107,7 +107,7 @@ Report solve_guarded(const Instance& on, const Geometries& geometries, Ranks&& r
                      const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options,
                      const Unguarded& unguarded) {
   return GuardedSolve<T, Ranks, Unguarded>{{on, geometries}, ranks, label, unguarded}(b, x, options,
-                                                                                      geometries.on_host.periodic);
+                                                                                      geometries.here.periodic);
 }
 
 }  // namespace trellis::detail

@@ -19,12 +19,12 @@ namespace {
 template <class T>
 std::unique_ptr<Method<T>> reordering(const Instance& on, const Geometries& geometries, Outcome* outcomes, Order order,
                                       Pivoting pivoting) {
-  if (geometries.on_host.periodic) {
+  if (geometries.here.periodic) {
     return std::make_unique<Periodic<T>>(on, geometries, outcomes, order, pivoting);
   }
   std::unique_ptr<Attempt<T>> attempt;
   if (order == Order::segments) attempt = std::make_unique<Levels<T>>(on, geometries, order);
-  if (order == Order::both_ends) attempt = std::make_unique<BothEnds<T>>(on, geometries.on_host);
+  if (order == Order::both_ends) attempt = std::make_unique<BothEnds<T>>(on, geometries.on_host());
   return attempt ? std::make_unique<Partitioned<T>>(geometries, outcomes, std::move(attempt)) : nullptr;
 }
 
@@ -82,10 +82,10 @@ template <class T>
 Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A, const std::string& label,
                   const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) {
   FactorOptions remaining = options;
-  if (!options.equilibrate && suits_scalar_levels(geometries.on_host, b.columns) &&
+  if (!options.equilibrate && suits_scalar_levels(geometries.here, b.columns) &&
       order_for<T>(on, geometries, options) == Order::segments) {
     const ScalarFlags flags = solve_scalar_levels(on, A, b, x);
-    if (flags.rejected == 0 && flags.may_overflow == 0) return {label, geometries.on_host.num_systems};
+    if (flags.rejected == 0 && flags.may_overflow == 0) return {label, geometries.here.num_systems};
     if (flags.rejected != 0) remaining.partitioning = Partitioning::never;
   }
   if (auto report = solve_fused_on_host<T>(on, A, label, {false, b, x}, remaining)) return std::move(*report);

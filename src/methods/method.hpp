@@ -8,6 +8,7 @@
 #include <string>
 
 #include <trellis/detail/error.hpp>
+#include <trellis/tridiagonal/detail/geometries.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
 
@@ -55,6 +56,28 @@ class Solvable : public FactorStore {
   }
 };
 
+/// Factors on one rank, which can solve some of their systems.
+template <class T>
+class Selective : public Solvable<T> {
+ public:
+  /// The x of the other systems stays as it is.
+  virtual void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                          std::span<T> scratch, const Active& active) const = 0;
+
+  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+             std::span<T> scratch) const final {
+    solve_some(on, transposed, b, x, scratch, {});
+  }
+};
+
+/// Only factors on one rank are given a subset.
+template <class T>
+void solve_active(const Solvable<T>& factors, const Instance& on, bool transposed, const VectorAccess<const T>& b,
+                  const VectorAccess<T>& x, std::span<T> scratch, const Active& active) {
+  if (active.is_all()) return factors.solve(on, transposed, b, x, scratch);
+  static_cast<const Selective<T>&>(factors).solve_some(on, transposed, b, x, scratch, active);
+}
+
 /// The description of a part of a method, under its heading.
 inline std::string section(const std::string& heading, const std::string& lines) {
   std::string text = heading + ":\n";
@@ -66,10 +89,26 @@ inline std::string section(const std::string& heading, const std::string& lines)
 /// The constructor allocates all that `factor` needs for a matrix that takes no pivots. The tables of its Geometries,
 /// and the outcomes it writes, must outlive it.
 template <class T>
-class Method : public Solvable<T> {
+class Method : public Selective<T> {
  public:
-  /// Writes the outcomes, and fences the instance.
-  virtual Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) = 0;
+  /// Writes the outcomes of the active systems, reports those of all, and fences the instance. The other systems keep
+  /// their factors, and their part of A is not read.
+  virtual Report factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+                             const Active& active) = 0;
+
+  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) {
+    return factor_some(on, A, label, {});
+  }
+};
+
+/// An item is a system.
+struct ClearOutcomes {
+  Outcome* outcomes;
+  Active active;
+
+  TRELLIS_INLINE void operator()(std::int64_t s) const {
+    if (active.has(s)) outcomes[s] = {};
+  }
 };
 
 /// Vectors start on a cache line, so that the kernels' scratch after them does.

@@ -53,21 +53,23 @@ bool has_affordable_spikes(const Geometry& geometry, const Separators& separator
 }
 
 /// Segments pay while natural order would leave about three quarters of the device idle.
-Order gpu_order(const Geometry& geometry, std::int64_t longest, const Packing& packing, int multiprocessors) {
-  const int n = largest_block_of(geometry);
+Order gpu_order(const Geometries& batch, std::int64_t longest, const Packing& packing, int multiprocessors) {
+  const int n = batch.largest_block();
   if (longest < fewest_gpu_rows(n)) return Order::natural;
-  const Tier tier = packing.tier != nullptr ? packing.tier(n) : Tier::small;
-  std::int64_t too_few = multiprocessors / (tier == Tier::large ? 32 : tier == Tier::medium ? 3 : 1);
+  // The last two tiers take a team and many teams for each system.
+  const int below_large = packing.tiers.count > 0 ? packing.tiers.count - packing.tiers.tier_of(n) : 2;
+  std::int64_t too_few = multiprocessors / (below_large == 0 ? 32 : below_large == 1 ? 3 : 1);
   // Segments of the smallest blocks spend more on their vectors than on their arithmetic.
   if (packing.width > 0) too_few *= packing.width / (n <= 3 ? 2 : 1);
   // Short systems that have most of the block rows keep the device busy as well.
-  return count_block_rows(geometry) <= too_few * longest ? Order::segments : Order::natural;
+  return batch.block_rows() <= too_few * longest ? Order::segments : Order::natural;
 }
 
-Order host_order(const Geometry& geometry, std::int64_t longest, const Packing& packing, int threads) {
-  const std::int64_t rows = count_block_rows(geometry);
+Order host_order(const Geometries& batch, std::int64_t longest, const Packing& packing, int threads) {
+  const std::int64_t rows = batch.block_rows();
   if (longest < segment_length || 2 * rows > threads * longest) return Order::natural;
-  const int n = largest_block_of(geometry);
+  const Geometry geometry = batch.on_host();
+  const int n = batch.largest_block();
   const double work = (diagonal_values(geometry) * n * 7 / 3 + block_row_overhead * static_cast<double>(rows)) *
                       static_cast<double>(longest) / static_cast<double>(rows);
   if (work < least_host_work || n >= smallest_shared_block) return Order::natural;
@@ -78,38 +80,29 @@ Order host_order(const Geometry& geometry, std::int64_t longest, const Packing& 
 
 }  // namespace
 
-Order choose_order(const Instance& on, const Geometry& on_host, const FactorOptions& options, const Packing& packing) {
-  const Order unreordered = on_host.periodic ? Order::folded : Order::natural;
-  if (options.pivoting == Pivoting::always || count_unknowns(on_host) == 0) return unreordered;
+Order choose_order(const Instance& on, const Geometries& geometries, const FactorOptions& options,
+                   const Packing& packing) {
+  const bool periodic = geometries.here.periodic;
+  if (options.pivoting == Pivoting::always || geometries.unknowns() == 0)
+    return periodic ? Order::folded : Order::natural;
 
-  const std::int64_t longest = longest_of(on_host);
+  const std::int64_t longest = geometries.longest();
+  const auto affords = [&](int sides, const auto& choose_separators) {
+    if (geometries.here.has_common_size()) return true;
+    const Geometry on_host = geometries.on_host();
+    return has_affordable_spikes(on_host, choose_separators(on_host), sides);
+  };
+  const auto affords_segments = [&](std::int64_t length) {
+    return affords(2, [&](const Geometry& on_host) { return evenly_spaced(on_host, length); });
+  };
   if (options.partitioning == Partitioning::always && longest > segment_length) return Order::segments;
   if (options.partitioning == Partitioning::automatic) {
-    const Order order = (on.is_device() ? gpu_order : host_order)(on_host, longest, packing, on.units());
-    const auto affords = [&](std::int64_t length) {
-      return on_host.has_common_size() || has_affordable_spikes(on_host, evenly_spaced(on_host, length), 2);
-    };
-    if (order == Order::both_ends || (order == Order::segments && affords(segment_length))) return order;
-    if (on_host.periodic && longest > longest_uncut_ring)
-      return affords(long_segment_length) ? Order::long_segments : Order::folded;
+    const Order order = (on.is_device() ? gpu_order : host_order)(geometries, longest, packing, on.units());
+    if (order == Order::both_ends || (order == Order::segments && affords_segments(segment_length))) return order;
+    if (periodic && longest > longest_uncut_ring)
+      return affords_segments(long_segment_length) ? Order::long_segments : Order::folded;
   }
-  if (!on_host.periodic || on_host.has_common_size()) return Order::natural;
-  return has_affordable_spikes(on_host, last_block_rows(on_host), 1) ? Order::natural : Order::folded;
-}
-
-int largest_block_of(const Geometry& on_host) {
-  const std::int64_t rows = count_block_rows(on_host);
-  if (on_host.has_common_size()) return rows > 0 ? on_host.common_size() : 0;
-  std::int64_t largest = 0;
-  for (std::int64_t i = 0; i < rows; ++i) largest = std::max(largest, on_host.first_unknown.length(i));
-  return static_cast<int>(largest);
-}
-
-std::int64_t longest_of(const Geometry& on_host) {
-  if (on_host.first_row.table == nullptr) return on_host.num_systems > 0 ? on_host.first_row.step : 0;
-  std::int64_t longest = 0;
-  for (std::int64_t s = 0; s < on_host.num_systems; ++s) longest = std::max(longest, on_host.rows(s));
-  return longest;
+  return !periodic || affords(1, last_block_rows) ? Order::natural : Order::folded;
 }
 
 }  // namespace trellis::detail

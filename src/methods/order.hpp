@@ -25,14 +25,12 @@ inline constexpr std::int64_t longest_uncut_ring = 1024;
 inline constexpr std::int64_t long_segment_length = longest_uncut_ring / 4;
 
 /// `packing` is that of the kernels that would take the batch in natural order.
-Order choose_order(const Instance& on, const Geometry& on_host, const FactorOptions& options, const Packing& packing);
+Order choose_order(const Instance& on, const Geometries& geometries, const FactorOptions& options,
+                   const Packing& packing);
 
 template <class T>
 Order order_for(const Instance& on, const Geometries& geometries, const FactorOptions& options) {
-  return choose_order(on, geometries.on_host, options, choose_kernels<T>(on, {geometries.on_host}).packing);
+  return choose_order(on, geometries, options, choose_kernels<T>(on, {geometries.here}).packing);
 }
-
-int largest_block_of(const Geometry& on_host);
-std::int64_t longest_of(const Geometry& on_host);
 
 }  // namespace trellis::detail

@@ -43,8 +43,8 @@ void flag_not_finite(const Instance& on, const Geometries& geometries, const Vec
                      int* flag) {
   constexpr const char* label = "trellis::solve::check";
   const FindNotFinite<T> find{x.as_const(), flag, false};
-  if (in_natural_order && geometries.on_host.has_common_size()) {
-    for_each(on, label, geometries.on_host.num_systems * x.columns, FindAtHead<T>{geometries.here, find});
+  if (in_natural_order && geometries.here.has_common_size()) {
+    for_each(on, label, geometries.here.num_systems * x.columns, FindAtHead<T>{geometries.here, find});
   } else {
     for_each_stretch(on, label, geometries, x.columns, find);
   }
@@ -80,7 +80,7 @@ class OverflowGuard {
 
   /// For each column of each system, whether it has a value that is not finite. Allocates, and fences the instance.
   std::vector<int> not_finite(const VectorAccess<const T>& v) const {
-    const Buffer<int> flags(on_, label, geometries_.on_host.num_systems * v.columns);
+    const Buffer<int> flags(on_, label, geometries_.here.num_systems * v.columns);
     fill(on_, label, flags.data(), std::ssize(flags), 0);
     for_each_stretch(on_, label, geometries_, v.columns, FindNotFinite<T>{v, flags.data(), true});
     return read_back(on_, flags.data(), std::ssize(flags));
@@ -88,7 +88,7 @@ class OverflowGuard {
 
   /// A copy of v times 2^shift, in `allocation`.
   VectorAccess<T> copy(const VectorAccess<const T>& v, int shift, Allocation& allocation) const {
-    const std::int64_t rows = count_unknowns(geometries_.on_host);
+    const std::int64_t rows = geometries_.unknowns();
     VectorAccess<T> result{{nullptr, 1, rows}, v.columns};
     carve(on_, label, allocation,
           [&](Carver& carver) { result.values.data = carver.take<T>(rows * v.columns).data(); });

@@ -91,7 +91,7 @@ struct Verdict {
   static constexpr unsigned large_multiplier = 4;
   static constexpr unsigned cancelled = 8;     ///< Of block rows it is only a suspicion, until `examine` has looked.
   static constexpr unsigned tall_column = 16;  ///< Against condition 4. Only the kernels for packs look for it.
-  static constexpr unsigned last = tall_column;
+  static constexpr unsigned unjudged = 32;     ///< Screening failed, and the test is left to `examine`.
 
   unsigned findings = 0;
 
@@ -121,12 +121,30 @@ struct Verdict {
     if (magnitude(l) > multiplier_limit<RealOf<T>>) findings |= unsound;
   }
 
+  /// For a kernel that only screens, in place of `add_row`: see is_plain_column. What it finds is certain, but if the
+  /// system is `unjudged` there may be more.
+  template <class T>
+  TRELLIS_INLINE void screen_column(RealOf<T> u_sum, T pivot, RealOf<T> a_diagonal) {
+    using R = RealOf<T>;
+    add_pivot(magnitude(pivot), a_diagonal);
+    if (is_plain_column<R>(u_sum, magnitude(pivot), a_diagonal)) [[likely]] {
+      return;
+    }
+    findings |= unjudged | (has_safe_reciprocal(pivot) ? 0 : unsound) |
+                (is_within_growth<R>(magnitude(pivot), a_diagonal) ? 0 : grown);
+  }
+
+  /// Likewise in place of `add_multiplier`.
+  TRELLIS_INLINE void screen_multipliers(bool any_over_one) {
+    if (any_over_one) findings |= unjudged | large_multiplier;
+  }
+
   TRELLIS_INLINE bool has(unsigned finding) const { return (findings & finding) != 0; }
 
   /// Findings only accumulate, so a kernel may stop as soon as this holds.
   TRELLIS_INLINE bool rejected() const { return has(unsound) || (has(grown) && has(large_multiplier)); }
 
-  TRELLIS_INLINE bool in_doubt() const { return !rejected() && has(grown | large_multiplier); }
+  TRELLIS_INLINE bool in_doubt() const { return !rejected() && has(grown | large_multiplier | unjudged); }
 
   /// Decides a doubt about a pack, whose factors no one else can read. With blocks so small, condition 3 may be taken
   /// as met if no row of |L||U| outweighs the diagonal of A; with blocks of one, conditions 1 and 2 bound every entry.

@@ -217,14 +217,14 @@ template <class T>
 class ConditionEstimator {
  public:
   explicit ConditionEstimator(const Factored<T>& lu) : lu_(lu), borders_(lu.ranks.borders()) {
-    const std::int64_t unknowns = count_unknowns(lu.geometries.on_host);
+    const std::int64_t unknowns = lu.geometries.unknowns();
     carve(lu.on, "trellis::reciprocal_condition::workspace", allocation_, [&](Carver& carver) {
       any_climbing_ = carver.take<int>(1).data();
-      states_ = carver.take<Estimating>(lu.geometries.on_host.num_systems).data();
+      states_ = carver.take<Estimating>(lu.geometries.here.num_systems).data();
       column_sums_ = carver.take<double>(unknowns).data();
-      norms_ = carver.take<Norm>(tree_size(lu.geometries.on_host)).data();
-      peaks_ = carver.take<Peak>(tree_size(lu.geometries.on_host)).data();
-      totals_ = carver.take<Total>(tree_size(lu.geometries.on_host)).data();
+      norms_ = carver.take<Norm>(tree_size(lu.geometries)).data();
+      peaks_ = carver.take<Peak>(tree_size(lu.geometries)).data();
+      totals_ = carver.take<Total>(tree_size(lu.geometries)).data();
       v_ = {{carver.take<T>(unknowns).data(), 1, unknowns}, 1};
       scratch_ = carver.take<T>(workspace_values<T>(lu.on, lu.method.needs(), 1));
     });
@@ -239,7 +239,7 @@ class ConditionEstimator {
     try_vector(Trial::ones);
     for (int step = 0; step < most_units && choose_units(); ++step) try_vector(Trial::unit);
     try_vector(Trial::alternating);
-    for_each(lu_.on, "trellis::condition::invert", lu_.geometries.on_host.num_systems,
+    for_each(lu_.on, "trellis::condition::invert", lu_.geometries.here.num_systems,
              InvertConditions<RealOf<T>>{states_, results});
     lu_.on.fence();
   }

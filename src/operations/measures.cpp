@@ -46,7 +46,7 @@ void reciprocal_conditions(const Factored<T>& lu, const MatrixAccess<T>& A, Real
 
 template <class T>
 void log_determinants(const Factored<T>& lu, LogDeterminant<T>* results) {
-  const std::int64_t systems = lu.geometries.on_host.num_systems;
+  const std::int64_t systems = lu.geometries.here.num_systems;
   Allocation allocation;
   Determinant<T>* determinants = nullptr;
   const auto multiply_own = [&] {

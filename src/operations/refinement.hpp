@@ -91,7 +91,7 @@ class Refinement {
  public:
   Refinement(const Factored<T>& lu, const Equations<T>& equations, const VectorAccess<T>& x)
       : lu_(lu), equations_(equations), x_(x), meter_(lu.ranks, lu.geometries, equations) {
-    const std::int64_t unknowns = count_unknowns(lu.geometries.on_host);
+    const std::int64_t unknowns = lu.geometries.unknowns();
     carve(lu.on, "trellis::refine::workspace", allocation_, [&](Carver& carver) {
       meter_.take_scratch(carver);
       any_active_ = carver.take<int>(1).data();

@@ -147,13 +147,13 @@ template <class T>
 class ErrorMeter {
  public:
   ErrorMeter(const Ranks<T>& ranks, const Geometries& geometries, const Equations<T>& equations)
-      : ranks_(ranks), geometries_(geometries), equations_(equations), unknowns_(count_unknowns(geometries.on_host)) {}
+      : ranks_(ranks), geometries_(geometries), equations_(equations), unknowns_(geometries.unknowns()) {}
 
-  std::int64_t num_errors() const { return geometries_.on_host.num_systems * equations_.b.columns; }
+  std::int64_t num_errors() const { return geometries_.here.num_systems * equations_.b.columns; }
 
   void take_scratch(Carver& carver) {
     rows_ = carver.take<RowError>(unknowns_ * equations_.b.columns).data();
-    tree_ = carver.take<Node>(tree_size(geometries_.on_host) * equations_.b.columns).data();
+    tree_ = carver.take<Node>(tree_size(geometries_) * equations_.b.columns).data();
   }
 
   void measure(const Instance& on, const VectorAccess<const T>& x, BackwardError<double>* errors,
@@ -166,7 +166,7 @@ class ErrorMeter {
   }
 
   void report(const Instance& on, const BackwardError<double>* errors, BackwardError<RealOf<T>>* by_system) const {
-    for_each(on, "trellis::backward_error::worst_column", geometries_.on_host.num_systems,
+    for_each(on, "trellis::backward_error::worst_column", geometries_.here.num_systems,
              WorstColumn<RealOf<T>>{errors, equations_.b.columns, by_system});
   }
 

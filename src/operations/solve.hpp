@@ -33,18 +33,18 @@ struct ConjugateVectors {
 
 template <class T>
 void solve_with(const Factored<T>& lu, Transpose transpose, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                std::span<T> scratch) {
+                std::span<T> scratch, const Active& active = {}) {
   if (b.columns == 0) return;
   if constexpr (is_complex<T>) {
     if (transpose == Transpose::conjugate) {  // x = conj(A^-T conj(b))
       constexpr const char* label = "trellis::solve::conjugate";
-      for_each_stretch(lu.on, label, lu.geometries, x.columns, ConjugateVectors<T>{b, x});
-      lu.method.solve(lu.on, true, x.as_const(), x, scratch);
-      for_each_stretch(lu.on, label, lu.geometries, x.columns, ConjugateVectors<T>{x.as_const(), x});
+      for_each_stretch(lu.on, label, lu.geometries, x.columns, ConjugateVectors<T>{b, x}, active);
+      solve_active(lu.method, lu.on, true, x.as_const(), x, scratch, active);
+      for_each_stretch(lu.on, label, lu.geometries, x.columns, ConjugateVectors<T>{x.as_const(), x}, active);
       return;
     }
   }
-  lu.method.solve(lu.on, transpose != Transpose::none, b, x, scratch);
+  solve_active(lu.method, lu.on, transpose != Transpose::none, b, x, scratch, active);
 }
 
 }  // namespace trellis::detail

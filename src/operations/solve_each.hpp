@@ -37,7 +37,7 @@ void solve_as_columns(const Factored<T>& lu, Transpose transpose, const LineJob<
                       const VectorAccess<T>& x) {
   const Spacing& uneven = job.b.lines.gap != 0 ? job.b.lines : job.x.lines;
   const std::int64_t run = uneven.gap != 0 ? uneven.run_length() : job.lines;
-  const std::int64_t most = lines_in_a_solve(count_unknowns(lu.geometries.on_host), run);
+  const std::int64_t most = lines_in_a_solve(lu.geometries.unknowns(), run);
   const Buffer<T> scratch(lu.on, "trellis::Workspace", workspace_values<T>(lu.on, lu.method.needs(), most));
   for (std::int64_t first = 0; first < job.lines;) {
     const std::int64_t columns = std::min(most, run - first % run);
@@ -51,7 +51,7 @@ void solve_as_columns(const Factored<T>& lu, Transpose transpose, const LineJob<
 template <class T>
 void solve_each_line(const Factored<T>& lu, Transpose transpose, std::int64_t lines, const VectorAccess<const T>& b,
                      const VectorAccess<T>& x) {
-  const Geometry& one = lu.geometries.on_host;
+  const Geometry& one = lu.geometries.on_host();
   for (std::int64_t column = 0; column < b.columns && lines > 0; ++column) {
     const LineJob<T> job = line_job(one, lines, b, x, column);
     if (!lu.method.solve_lines(lu.on, transpose, job)) solve_as_columns(lu, transpose, job, b, x);

@@ -5,6 +5,9 @@
 
 #include <cstdint>
 
+#include <trellis/tridiagonal/detail/active.hpp>
+#include <trellis/tridiagonal/detail/geometries.hpp>
+
 #include "runtime/for_each.hpp"
 #include "runtime/locate.hpp"
 #include "runtime/peers.hpp"
@@ -57,12 +60,13 @@ struct StretchKernel {
   std::int64_t span;
   std::int64_t items_per_column;
   Work work;
+  Active active;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
     const std::int64_t column = item / items_per_column;
     const std::int64_t first = item % items_per_column * span;
     for (Stretches all(geometry, first, first + span < unknowns ? first + span : unknowns); all.any();) {
-      work(geometry, all.take(), column);
+      if (const Stretch stretch = all.take(); active.has(stretch.s)) work(geometry, stretch, column);
     }
   }
 };
@@ -71,19 +75,19 @@ struct StretchKernel {
 /// them.
 inline constexpr int host_stretch = 64;
 
-/// Calls work(geometry, stretch, column) so that each unknown is covered once for each column.
+/// Calls work(geometry, stretch, column) so that each unknown of the active systems is covered once for each column.
 template <class Work>
 void for_each_stretch(const Instance& on, const char* label, const Geometry& here, std::int64_t unknowns,
-                      std::int64_t columns, const Work& work) {
+                      std::int64_t columns, const Work& work, const Active& active = {}) {
   const std::int64_t span = on.is_device() ? 1 : host_stretch;
   const std::int64_t items = (unknowns + span - 1) / span;
-  for_each(on, label, items * columns, StretchKernel<Work>{here, unknowns, span, items, work});
+  for_each(on, label, items * columns, StretchKernel<Work>{here, unknowns, span, items, work, active});
 }
 
 template <class Work>
 void for_each_stretch(const Instance& on, const char* label, const Geometries& geometries, std::int64_t columns,
-                      const Work& work) {
-  for_each_stretch(on, label, geometries.here, count_unknowns(geometries.on_host), columns, work);
+                      const Work& work, const Active& active = {}) {
+  for_each_stretch(on, label, geometries.here, geometries.unknowns(), columns, work, active);
 }
 
 // A reduction goes up a tree over the unknowns of the whole batch, in which each node has `tree_width` children. Each
@@ -95,10 +99,10 @@ void for_each_stretch(const Instance& on, const char* label, const Geometries& g
 
 inline constexpr std::int64_t tree_width = 64;
 
-inline std::int64_t tree_nodes(const Geometry& on_host) { return count_unknowns(on_host) / (tree_width - 1); }
+inline std::int64_t tree_nodes(const Geometries& batch) { return batch.unknowns() / (tree_width - 1); }
 
 /// The Values of scratch that a reduction needs for each column.
-inline std::int64_t tree_size(const Geometry& on_host) { return tree_nodes(on_host) + on_host.num_systems; }
+inline std::int64_t tree_size(const Geometries& batch) { return tree_nodes(batch) + batch.here.num_systems; }
 
 template <class Reducer>
 struct Tree {
@@ -188,22 +192,21 @@ struct FinishTotals {
 template <class Reducer>
 void reduce_by_system(const Instance& on, const Peers& peers, const char* label, const Geometries& geometries,
                       std::int64_t columns, typename Reducer::Value* scratch, const Reducer& reducer) {
-  const Geometry& on_host = geometries.on_host;
-  const std::int64_t unknowns = count_unknowns(on_host);
-  const Tree<Reducer> tree{geometries.here, unknowns, tree_nodes(on_host), scratch, reducer};
+  const std::int64_t systems = geometries.here.num_systems;
+  const std::int64_t unknowns = geometries.unknowns();
+  const Tree<Reducer> tree{geometries.here, unknowns, tree_nodes(geometries), scratch, reducer};
   // No system can use a node wider than itself.
-  const bool alike = on_host.has_common_size() && on_host.first_row.table == nullptr;
-  std::int64_t widest = alike && unknowns > 0 ? on_host.unknowns(0) : unknowns;
+  std::int64_t widest = geometries.is_uniform() && unknowns > 0 ? geometries.here.unknowns(0) : unknowns;
   for (TreeLevel<Reducer> level{tree, 0, 0, unknowns / tree_width}; widest >= tree_width; widest /= tree_width) {
     for_each(on, label, level.count * columns, level);
     level = {tree, level.start, level.start + level.count, level.count / tree_width};
   }
-  const std::int64_t results = on_host.num_systems * columns;
+  const std::int64_t results = systems * columns;
   typename Reducer::Value* const totals = peers.are_spread() ? scratch + tree.nodes_per_column * columns : nullptr;
   for_each(on, label, results, TreeGather<Reducer>{tree, totals});
   if (!peers.are_spread()) return;
   peers.combine(on, totals, results);
-  for_each(on, label, results, FinishTotals<Reducer>{reducer, totals, on_host.num_systems});
+  for_each(on, label, results, FinishTotals<Reducer>{reducer, totals, systems});
 }
 
 }  // namespace trellis::detail

@@ -67,15 +67,21 @@ void copy_bytes(const Exec& exec, void* to, const void* from, std::size_t bytes)
 }  // namespace
 
 template <class Exec>
-KokkosInstance<Exec>::KokkosInstance(const Exec& exec, double entries)
-    : Instance(!runs_on_host<Exec>, units_of(exec)), exec_(exec), is_small_(entries < least_shared_entries) {}
+KokkosInstance<Exec>::KokkosInstance(const Exec& exec, double entries, Recycler* recycler)
+    : Instance(!runs_on_host<Exec>, units_of(exec)),
+      exec_(exec),
+      is_small_(entries < least_shared_entries),
+      recycler_(recycler) {}
 
 template <class Exec>
 Allocation KokkosInstance<Exec>::allocate(const char* label, std::size_t bytes) const {
-  const auto owner = std::make_shared<Kokkos::View<std::byte*, typename Exec::memory_space>>(
-      Kokkos::view_alloc(exec_, Kokkos::WithoutInitializing, std::string(label)), bytes);
-  if (!is_device()) prefer_huge_pages(owner->data(), bytes);
-  return {{owner, owner->data()}, bytes};
+  const auto anew = [&](std::size_t size) {
+    const auto owner = std::make_shared<Kokkos::View<std::byte*, typename Exec::memory_space>>(
+        Kokkos::view_alloc(exec_, Kokkos::WithoutInitializing, std::string(label)), size);
+    if (!is_device()) prefer_huge_pages(owner->data(), size);
+    return Allocation{{owner, owner->data()}, size};
+  };
+  return recycler_ != nullptr ? recycler_->take(label, bytes, std::ref(anew)) : anew(bytes);
 }
 
 template <class Exec>

@@ -81,14 +81,15 @@ struct CopyRuns {
 
 /// The two have one structure, and share no element.
 template <class T>
-void copy_blocks(const Instance& on, const char* label, const Geometry& on_host, const CopyBlocks<T>& blocks) {
+void copy_blocks(const Instance& on, const char* label, const Geometries& geometries, const CopyBlocks<T>& blocks) {
+  const Geometry& geometry = blocks.to.geometry;
   if (!blocks.fills && copy_in_tiles<T>(on, label, {blocks.to, blocks.from})) return;
-  if (on.is_device() || !on_host.has_common_size() || on_host.common_size() == 0)
-    return for_each_stretch(on, label, {blocks.to.geometry, on_host}, 1, blocks);
+  if (on.is_device() || !geometry.has_common_size() || geometry.common_size() == 0)
+    return for_each_stretch(on, label, geometry, geometries.unknowns(), 1, blocks);
   constexpr std::int64_t entries_in_a_run = 4096;  // enough to pay for finding them
-  const std::int64_t n = on_host.common_size();
+  const std::int64_t n = geometry.common_size();
   const std::int64_t run = std::max<std::int64_t>(entries_in_a_run / (n * n), 1);
-  for_each(on, label, (count_block_rows(on_host) + run - 1) / run, CopyRuns<T>{blocks, run});
+  for_each(on, label, (geometries.block_rows() + run - 1) / run, CopyRuns<T>{blocks, run});
 }
 
 }  // namespace trellis::detail

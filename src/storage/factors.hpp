@@ -5,11 +5,13 @@
 #include <cstdint>
 
 #include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/active.hpp>
 #include <trellis/tridiagonal/outcome.hpp>
 
 #include "numerics/stability.hpp"
 #include "runtime/flag.hpp"
 #include "runtime/locate.hpp"
+#include "storage/tiers.hpp"
 
 namespace trellis::detail {
 
@@ -33,13 +35,12 @@ inline Spacing in_memory_order(const Spacing& lines, std::int64_t count) {
   return count % run == 0 && lines[run] < lines.step ? Spacing::in_runs(count / run, run, 1) : Spacing{1};
 }
 
-/// The systems to work on, heaviest first. Consecutive positions form the packs of Format::packs; in the other formats
-/// a pack is one system.
+/// The systems to work on, heaviest first. Consecutive positions form the packs of Format::packs.
 struct Schedule {
   std::int64_t count = 0;
   Spacing systems{1};   ///< By position.
-  Offsets first_value;  ///< By pack.
-  Offsets first_pivot;  ///< By position; Format::pivoted_rows only.
+  Offsets first_value;  ///< By pack, or in the other formats by system.
+  Offsets first_pivot;  ///< By system; Format::pivoted_rows only.
 
   TRELLIS_INLINE std::int64_t system(std::int64_t position) const { return systems[position]; }
 
@@ -48,18 +49,6 @@ struct Schedule {
   void follow(const MatrixAccess<T>& A) {
     if (systems.table == nullptr) systems = in_memory_order(A.on.displacement, count);
   }
-};
-
-/// How much of a device a system gets, in the families that tell: a warp, a team of warps, or many teams.
-enum class Tier : std::uint8_t { small, medium, large };
-
-/// Their schedule lists its large systems first, then the medium ones.
-struct Tiers {
-  std::int64_t num_large = 0;
-  std::int64_t num_medium = 0;
-  int largest_small_block = 0;
-  const int* large_sizes = nullptr;  ///< On the host: by block row, the largest size in any large system.
-  std::int64_t large_rows = 0;
 };
 
 /// The factors of the scheduled systems, in the memory of the execution space.
@@ -77,10 +66,31 @@ struct Factors {
   RealOf<T> cancellation = 0;   ///< See cancellation_tolerance.
   bool* reflected = nullptr;    ///< By system, for pivoted factors: it has been factored again by reflections.
   int* needs_more = nullptr;    ///< Set to 1 when an attempt is not plainly safe for a system, or one is reflected.
+  /// By system, once a subset has left its packs: it is now in block rows. Null before that.
+  const bool* moved = nullptr;
+  Active active{};  ///< The systems that a solve is for.
 
-  /// Whether a family's kernels solve system s with these factors. An attempt leaves those it rejected to pivoting.
+  /// Where the block rows of the system at this position start and end, and its exchanges.
+  TRELLIS_INLINE T* values_at(std::int64_t position) const {
+    return values + schedule.first_value[schedule.system(position)];
+  }
+  TRELLIS_INLINE T* values_after(std::int64_t position) const {
+    return values + schedule.first_value[schedule.system(position) + 1];
+  }
+  TRELLIS_INLINE int* pivots_at(std::int64_t position) const {
+    return pivots + schedule.first_pivot[schedule.system(position)];
+  }
+
+  /// Whether these are the present factors of system s, and it is active. An attempt leaves those it rejected to
+  /// pivoting.
+  TRELLIS_INLINE bool holds(std::int64_t s) const {
+    return active.has(s) && outcomes[s].pivoted == (format == Format::pivoted_rows) &&
+           (moved == nullptr || moved[s] == (format == Format::block_rows));
+  }
+
+  /// Whether a family's kernels solve system s with them.
   TRELLIS_INLINE bool answers(std::int64_t s) const {
-    return format == Format::pivoted_rows ? outcomes[s].pivoted && !reflected[s] : !outcomes[s].pivoted;
+    return holds(s) && !(format == Format::pivoted_rows && reflected[s]);
   }
 
   /// Ends the attempt on system s. A doubt waits in the outcome for `examine`.
@@ -96,11 +106,5 @@ struct Factors {
 
 /// A success with row exchanges. Its `row` tells `examine` if the kernel found every column `is_plain_pivoted_column`.
 TRELLIS_INLINE Outcome pivoted_outcome(bool is_plain) { return {Status::ok, true, is_plain ? -2 : -1}; }
-
-/// The number of values in block row i of system s, as block rows are stored.
-TRELLIS_INLINE std::int64_t block_row_values(const Geometry& geometry, std::int64_t s, std::int64_t i, bool fill) {
-  const std::int64_t n = geometry.size(s, i);
-  return n * (n + geometry.size(s, i - 1) + geometry.size(s, i + 1) + (fill ? geometry.size(s, i + 2) : 0));
-}
 
 }  // namespace trellis::detail

@@ -25,7 +25,7 @@ void reopen_last_block_row(const Factors<T>& factors, std::int64_t position, con
   const std::int64_t s = factors.schedule.system(position);
   const std::int64_t n = factors.geometry.size(s, factors.geometry.rows(s) - 1);
   const std::int64_t before = factors.geometry.size(s, factors.geometry.rows(s) - 2);
-  T* const last = factors.values + factors.schedule.first_value[position + 1] - n * n;
+  T* const last = factors.values_after(position) - n * n;
   subtract_last_product<T>(S, {last - n * before, 1, n}, {last - 2 * n * before, 1, before}, n, before);
   for (std::int64_t e = 0; e < n * n; ++e) last[e] = from_real<T>(e % (n + 1) == 0 ? 1 : 0);
 }

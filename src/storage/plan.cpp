@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <new>
-#include <numeric>
 
-#include "runtime/locate.hpp"
+#include "runtime/memory.hpp"
+#include "storage/plan_steps.hpp"
 
 namespace trellis::detail {
 namespace {
+
+using namespace planning;
+
+constexpr const char* label = "trellis::Factorization::plan";
 
 /// Packs are used while their padding at most doubles the factors, or while they stay small anyway.
 constexpr double most_padding = 2;
@@ -16,131 +20,147 @@ constexpr double negligible_values = 0x1p20;
 /// No machine holds this many values, and below it no sum of sizes in bytes can overflow, padding and fill included.
 constexpr double most_values = 0x1p52;
 
+/// Sorting a system takes about as long as so many entries of a table.
+constexpr std::int64_t system_weight = 8;
+
+void sort_systems(const Instance& on, const Sorting& at) {
+  const std::int64_t items = (at.geometry.num_systems + at.run - 1) / at.run;
+  fill(on, label, at.counters, at.num_counters(), std::int64_t{0});
+  for_each(on, label, items, SortSystems{at, false});
+  accumulate_items<Sums<1>>(on, label, at.num_counters() / at.counters_per_key, SumCounts{at});
+  for_each(on, label, items, SortSystems{at, true});
+}
+
+void place_packs(const Instance& on, const Sorting& at, const Packing& packing) {
+  const std::int64_t packs = (at.geometry.num_systems + packing.width - 1) / packing.width;
+  const std::int64_t one = packing.pack_values(at.geometry.common_size(), 1);
+  const std::int64_t two = packing.pack_values(at.geometry.common_size(), 2);
+  for_each(on, label, packs, OrderPacks{at, packing.width});
+  accumulate_items<Sums<1>>(on, label, packs + 1, PlacePacks{at, packing.width, one, two - one});
+}
+
+/// `sizes` has room for the longest system. A zero there stands for no block row.
+std::vector<int> measure_large(const Instance& on, const Sorting& at, std::int64_t count, std::span<int> sizes) {
+  for_each(on, label, count, MeasureLarge{at, fill(on, label, sizes.data(), std::ssize(sizes), 0)});
+  std::vector<int> largest = read_back(on, sizes.data(), std::ssize(sizes));
+  largest.erase(std::ranges::find(largest, 0), largest.end());
+  for (int& size : largest) --size;
+  return largest;
+}
+
 }  // namespace
 
-Planner::Planner(const Geometry& geometry, Sorting sorting)
-    : geometry_(geometry), uniform_(geometry.has_common_size() && geometry.first_row.table == nullptr) {
-  if (!uniform_) sizes_.reserve(static_cast<std::size_t>(geometry.num_systems));
-  const std::int64_t distinct = uniform_ ? std::min<std::int64_t>(geometry.num_systems, 1) : geometry.num_systems;
-  for (std::int64_t s = 0; s < distinct; ++s) {
-    const SystemSize& size = uniform_ ? common_ = measure(s) : sizes_.emplace_back(measure(s));
-    largest_block_ = std::max(largest_block_, size.largest_block);
-    longest_ = std::max(longest_, geometry.rows(s));
-    shortest_ = s == 0 ? geometry.rows(s) : std::min(shortest_, geometry.rows(s));
-    values_ += static_cast<double>(size.values) * static_cast<double>(uniform_ ? geometry.num_systems : 1);
+Planner::Planner(const Instance& on, const Geometries& geometries) { measure(on, geometries); }
+
+void Planner::measure(const Instance& on, const Geometries& geometries) {
+  geometry_ = geometries.here;
+  const std::int64_t systems = geometry_.num_systems;
+  block_rows_ = geometries.block_rows();
+  batch_.largest_block = geometries.largest_block();
+  batch_.longest = geometries.longest();
+  batch_.periodic = geometry_.periodic;
+  batch_.unknowns = geometries.unknowns();
+  carve(on, label, allocation_,
+        [&](Carver& carver) { sizes_ = carver.take<SystemSize>(geometry_.has_common_size() ? 0 : systems).data(); });
+  BatchSummary summary{0, 0, 0};
+  if (systems > 0 && is_uniform()) {
+    const SystemSize size = measure_system(geometry_, 0);
+    summary = {static_cast<double>(size.values) * static_cast<double>(systems), size.cost, batch_.longest};
+  } else if (systems > 0) {
+    summary = summarize_items<BatchSummary>(on, label, systems, MeasureSystems{geometry_, sizes_},
+                                            system_weight + (sizes_ != nullptr ? block_rows_ / systems : 0));
   }
-  if (values_ > most_values) throw std::bad_alloc();
-  if (uniform_) return;
-  order_.resize(sizes_.size());
-  std::iota(order_.begin(), order_.end(), 0);
-  if (sorting == Sorting::none) return;
-  std::ranges::stable_sort(order_, std::greater<>(), [this](std::int64_t s) { return size_of(s).cost; });
+  if (summary.values > most_values) throw std::bad_alloc();
+  values_ = summary.values;
+  heaviest_ = summary.heaviest;
+  batch_.shortest = summary.shortest;
 }
 
-bool Planner::is_wasteful(const Packing& packing) const {
-  return packing.width > 0 &&
-         static_cast<double>(plan(packing, false).num_values) > std::max(most_padding * values_, negligible_values);
+bool Planner::is_wasteful(const Instance& on, const Packing& packing) const {
+  if (packing.width == 0) return false;
+  const double most = std::max(most_padding * values_, negligible_values);
+  if (!is_uniform()) {
+    // Each pack is hardly longer than the systems of the one before it, so this bound nearly always settles it.
+    const std::int64_t packs = geometry_.num_systems / packing.width + 1;
+    const std::int64_t rows =
+        batch_.longest + (block_rows_ + block_rows_ / 16) / packing.width + packs * (1 + (batch_.longest >> 15));
+    if (static_cast<double>(packing.pack_values(geometry_.common_size(), rows)) <= most) return false;
+  }
+  Allocation tables;
+  return static_cast<double>(plan(on, packing, false, tables).num_values) > most;
 }
 
-Plan Planner::plan(const Packing& packing, bool pivots, std::span<const Outcome> outcomes) const {
-  Plan plan;
+Plan Planner::plan(const Instance& on, const Packing& packing, bool pivots, Allocation& tables,
+                   const Picked& picked) const {
+  Plan plan = batch_;
   plan.format = pivots ? Format::pivoted_rows : packing.width > 0 ? Format::packs : Format::block_rows;
-  plan.count = outcomes.empty() ? geometry_.num_systems : std::ranges::count(outcomes, true, &Outcome::pivoted);
-  plan.largest_block = largest_block_;
-  plan.longest = longest_;
-  plan.shortest = shortest_;
-  plan.periodic = geometry_.periodic;
-  plan.unknowns = count_unknowns(geometry_);
-  if (plan.count > 0)
-    plan.format == Format::packs ? lay_out_packs(plan, packing) : lay_out_block_rows(plan, packing, outcomes);
+  const std::int64_t systems = geometry_.num_systems;
+  if (systems == 0) return plan;
+  if (is_uniform() && picked.is_all()) {
+    plan_uniform(plan, packing);
+    return plan;
+  }
+
+  const ItemRuns runs(on, systems, system_weight);
+  Sorting at{geometry_,
+             sizes_,
+             picked,
+             packing.tiers,
+             heaviest_,
+             on.is_device() ? 1 : runs.length,
+             on.is_device() ? 1 : runs.count};
+  const bool has_large = packing.tiers.count > 0 && packing.tiers.tier_of(plan.largest_block) == packing.tiers.count;
+  std::span<int> large_sizes;
+  carve(on, label, tables, [&](Carver& carver) {
+    at.counters = carver.take<std::int64_t>(at.num_counters()).data();
+    at.systems = carver.take<std::int64_t>(systems).data();
+    at.first_value = carver.take<std::int64_t>(systems + 1).data();
+    at.first_pivot = carver.take<std::int64_t>(pivots ? systems + 1 : 0).data();
+    at.totals = carver.take<Totals>(1).data();
+    large_sizes = carver.take<int>(has_large ? plan.longest : 0);
+  });
+  sort_systems(on, at);
+  if (plan.format == Format::packs) {
+    place_packs(on, at, packing);
+  } else {
+    accumulate_items<Sums<2>>(on, label, systems + 1, PlaceBlockRows{at});
+  }
+  Totals totals{};
+  on.download(std::span(&totals, 1), at.totals);
+  on.fence();
+
+  plan.count = totals.tier_ends[0];
+  if (is_uniform() && plan.count == systems) {
+    plan_uniform(plan, packing);
+    return plan;
+  }
+  plan.num_values = totals.values;
+  plan.num_pivots = totals.pivots;
+  plan.schedule = {plan.count, {1, at.systems}, {at.first_value}, {at.first_pivot}};
+  std::copy_n(totals.tier_ends, packing.tiers.count + 1, plan.tiers.end);
+  plan.tiers.num_large = has_large ? plan.tiers.count(packing.tiers.count) : 0;
+  if (plan.tiers.num_large > 0) plan.large_sizes = measure_large(on, at, plan.tiers.num_large, large_sizes);
   return plan;
 }
 
-Planner::SystemSize Planner::measure(std::int64_t s) const {
-  SystemSize size;
-  const std::int64_t rows = geometry_.rows(s);
-  for (std::int64_t i = 0; i < rows;) {
-    // With one block size, the block rows from the second to the third from last are all alike.
-    const std::int64_t alike = geometry_.has_common_size() && i == 1 ? std::max<std::int64_t>(rows - 3, 1) : 1;
-    size.values += alike * block_row_values(geometry_, s, i, false);
-    size.values_with_fill += alike * block_row_values(geometry_, s, i, true);
-    size.cost += static_cast<double>(alike) * block_row_cost(geometry_, s, i);
-    size.largest_block = std::max(size.largest_block, geometry_.size(s, i));
-    i += alike;
-  }
-  return size;
-}
-
-const Planner::SystemSize& Planner::size_of(std::int64_t s) const {
-  return uniform_ ? common_ : sizes_[static_cast<std::size_t>(s)];
-}
-
-std::int64_t Planner::system_at(std::int64_t position) const {
-  return uniform_ ? position : order_[static_cast<std::size_t>(position)];
-}
-
-void Planner::lay_out_packs(Plan& plan, const Packing& packing) const {
-  const int n = geometry_.common_size();
-  const int width = packing.width;
-  plan.systems = order_;
-  if (uniform_) {
-    plan.value_step = packing.pack_values(n, longest_);
-    plan.num_values = (plan.count + width - 1) / width * plan.value_step;
+void Planner::plan_uniform(Plan& plan, const Packing& packing) const {
+  plan.count = plan.schedule.count = geometry_.num_systems;
+  if (plan.format == Format::packs) {
+    plan.schedule.first_value.step = packing.pack_values(geometry_.common_size(), plan.longest);
+    plan.num_values = plan.schedule.first_value[(plan.count + packing.width - 1) / packing.width];
     return;
   }
-  for (std::int64_t position = 0; position < plan.count; position += width) {
-    plan.first_value.push_back(plan.num_values);
-    plan.num_values += packing.pack_values(n, geometry_.rows(system_at(position)));
-  }
-  plan.first_value.push_back(plan.num_values);
-}
-
-void Planner::lay_out_block_rows(Plan& plan, const Packing& packing, std::span<const Outcome> outcomes) const {
   const bool pivots = plan.format == Format::pivoted_rows;
-  const auto values_of = [&](std::int64_t s) { return pivots ? size_of(s).values_with_fill : size_of(s).values; };
-  const auto pivots_of = [&](std::int64_t s) { return pivots ? geometry_.unknowns(s) : 0; };
-  if (!uniform_ || plan.count < geometry_.num_systems) {
-    plan.systems.reserve(static_cast<std::size_t>(plan.count));
-    for (std::int64_t position = 0; position < geometry_.num_systems; ++position) {
-      const std::int64_t s = system_at(position);
-      if (outcomes.empty() || outcomes[static_cast<std::size_t>(s)].pivoted) plan.systems.push_back(s);
-    }
-  }
-  if (uniform_) {
-    plan.value_step = values_of(0);
-    plan.pivot_step = pivots_of(0);
-    plan.num_values = plan.count * plan.value_step;
-    plan.num_pivots = plan.count * plan.pivot_step;
-    count_tier(plan, packing, 0, plan.count);
-    return;
-  }
-  if (packing.tier != nullptr) {
-    std::ranges::stable_sort(plan.systems, std::greater<>(),
-                             [&](std::int64_t s) { return packing.tier(size_of(s).largest_block); });
-  }
-  plan.first_value.push_back(0);
-  if (pivots) plan.first_pivot.push_back(0);
-  for (const std::int64_t s : plan.systems) {
-    plan.first_value.push_back(plan.num_values += values_of(s));
-    if (pivots) plan.first_pivot.push_back(plan.num_pivots += pivots_of(s));
-    count_tier(plan, packing, s, 1);
-  }
-}
-
-void Planner::count_tier(Plan& plan, const Packing& packing, std::int64_t s, std::int64_t copies) const {
-  if (packing.tier == nullptr) return;
-  const Tier tier = packing.tier(size_of(s).largest_block);
-  if (tier == Tier::small) {
-    plan.largest_small_block = std::max(plan.largest_small_block, size_of(s).largest_block);
-  }
-  if (tier == Tier::medium) plan.num_medium += copies;
-  if (tier != Tier::large) return;
-  plan.num_large += copies;
-  const auto rows = static_cast<std::size_t>(geometry_.rows(s));
-  plan.large_sizes.resize(std::max(plan.large_sizes.size(), rows));
-  for (std::size_t i = 0; i < rows; ++i) {
-    plan.large_sizes[i] = std::max(plan.large_sizes[i], geometry_.size(s, static_cast<std::int64_t>(i)));
-  }
+  const SystemSize size = measure_system(geometry_, 0);
+  plan.schedule.first_value.step = pivots ? size.values_with_fill : size.values;
+  plan.schedule.first_pivot.step = pivots ? geometry_.unknowns(0) : 0;
+  plan.num_values = plan.schedule.first_value[plan.count];
+  plan.num_pivots = plan.schedule.first_pivot[plan.count];
+  const int tier = packing.tiers.tier_of(size.largest_block);
+  std::fill_n(plan.tiers.end, tier + 1, plan.count);
+  if (tier == 0 || tier < packing.tiers.count) return;
+  plan.tiers.num_large = plan.count;
+  plan.large_sizes.assign(static_cast<std::size_t>(plan.longest), size.largest_block);
 }
 
 }  // namespace trellis::detail

@@ -1,10 +1,13 @@
 #pragma once
 
-// Lays out the order and the storage of the systems of a batch.
+// Lays out the order and the storage of the systems of a batch. The tables are built in parallel where the kernels run,
+// and the host reads back only totals.
 
 #include <cstdint>
-#include <span>
 #include <vector>
+
+#include <trellis/tridiagonal/detail/geometries.hpp>
+#include <trellis/tridiagonal/detail/instance.hpp>
 
 #include "storage/factors.hpp"
 
@@ -13,21 +16,30 @@ namespace trellis::detail {
 /// What planning must know of a family of kernels.
 struct Packing {
   int width = 0;  ///< The systems in a pack of Format::packs, or zero for block rows.
-  std::int64_t (*pack_values)(int n, std::int64_t rows) = nullptr;
-  Tier (*tier)(int largest_block) = nullptr;  ///< Of a system. Null if the family has no tiers.
+  std::int64_t (*pack_values)(int n, std::int64_t rows) = nullptr;  ///< Linear in the rows, from one on.
+  TierLimits tiers{};
 };
 
 /// The fixed cost of a block row, in multiply-adds, so that among systems of tiny blocks the longest goes first.
 inline constexpr double block_row_overhead = 256;
 
-/// The multiply-adds of eliminating block row i.
-inline double block_row_cost(const Geometry& geometry, std::int64_t s, std::int64_t i) {
-  const double n = geometry.size(s, i);
-  const double m = geometry.size(s, i + 1);
-  return n * (n * n / 3 + m * (n + m)) + block_row_overhead;
+/// The multiply-adds of eliminating a block row of size n, with one of size m after it.
+TRELLIS_INLINE double block_row_cost(double n, double m) {
+  return n * (n * n * (1.0 / 3) + m * (n + m)) + block_row_overhead;
 }
 
-/// A Schedule and the size of its factors, on the host. An empty table stands for the identity, or for equal steps.
+/// The systems that a plan is for.
+struct Picked {
+  Active active{};
+  const Outcome* outcomes = nullptr;  ///< If given, only those that say `pivoted`.
+
+  TRELLIS_INLINE bool is_all() const { return active.is_all() && outcomes == nullptr; }
+  TRELLIS_INLINE bool has(std::int64_t s) const {
+    return active.has(s) && (outcomes == nullptr || outcomes[s].pivoted);
+  }
+};
+
+/// A Schedule and the size of its factors.
 struct Plan {
   Format format = Format::block_rows;
   std::int64_t count = 0;
@@ -36,16 +48,10 @@ struct Plan {
   std::int64_t shortest = 0;
   bool periodic = false;
   std::int64_t unknowns = 0;
-  std::vector<std::int64_t> systems;
-  std::vector<std::int64_t> first_value;
-  std::vector<std::int64_t> first_pivot;
-  std::int64_t value_step = 0;
-  std::int64_t pivot_step = 0;
   std::int64_t num_values = 0;
   std::int64_t num_pivots = 0;
-  std::int64_t num_large = 0;
-  std::int64_t num_medium = 0;
-  int largest_small_block = 0;
+  Schedule schedule{};
+  Tiers tiers{};
   std::vector<int> large_sizes;
 
   /// Fills in what `factors` knows of the batch. It must outlive them.
@@ -55,51 +61,51 @@ struct Plan {
     factors.largest_block = largest_block;
     factors.longest = longest;
     factors.cancellation = cancellation_tolerance<RealOf<T>>(longest * largest_block);
-    factors.tiers = {num_large, num_medium, largest_small_block, large_sizes.data(), std::ssize(large_sizes)};
+    factors.schedule = schedule;
+    factors.tiers = tiers;
+    factors.tiers.large_sizes = large_sizes.data();
+    factors.tiers.large_rows = std::ssize(large_sizes);
   }
 };
 
+struct SystemSize {
+  std::int64_t values = 0;
+  std::int64_t values_with_fill = 0;
+  double cost = 0;
+  int largest_block = 0;
+};
+
+/// For a uniform batch it launches nothing and allocates nothing, unless only some systems are picked. Otherwise its
+/// calls fence the instance.
 class Planner {
  public:
-  enum class Sorting : bool { none, heaviest_first };
+  /// The tables of `geometries` outlive the planner. Throws std::bad_alloc if the factors could not be addressed.
+  Planner(const Instance& on, const Geometries& geometries);
 
-  /// The tables of `geometry` are on the host, and outlive the planner. Throws std::bad_alloc if the factors could
-  /// not be addressed.
-  explicit Planner(const Geometry& geometry, Sorting sorting = Sorting::heaviest_first);
+  /// Turns to another batch. Allocates only if that has more systems.
+  void measure(const Instance& on, const Geometries& geometries);
 
   const Geometry& geometry() const { return geometry_; }
-  int largest_block() const { return largest_block_; }
+  int largest_block() const { return batch_.largest_block; }
 
   /// A pack stores every lane at the length of its longest system. Tells whether that takes too much memory.
-  bool is_wasteful(const Packing& packing) const;
+  bool is_wasteful(const Instance& on, const Packing& packing) const;
 
-  /// For the systems whose outcome says `pivoted`, or all if there are no outcomes.
-  Plan plan(const Packing& packing, bool pivots, std::span<const Outcome> outcomes = {}) const;
+  /// Heaviest first. The result points into `tables`, whose size does not depend on which systems are picked.
+  Plan plan(const Instance& on, const Packing& packing, bool pivots, Allocation& tables,
+            const Picked& picked = {}) const;
 
  private:
-  struct SystemSize {
-    std::int64_t values = 0;
-    std::int64_t values_with_fill = 0;
-    double cost = 0;
-    int largest_block = 0;
-  };
-
-  SystemSize measure(std::int64_t s) const;
-  const SystemSize& size_of(std::int64_t s) const;
-  std::int64_t system_at(std::int64_t position) const;
-  void lay_out_packs(Plan& plan, const Packing& packing) const;
-  void lay_out_block_rows(Plan& plan, const Packing& packing, std::span<const Outcome> outcomes) const;
-  void count_tier(Plan& plan, const Packing& packing, std::int64_t s, std::int64_t copies) const;
+  bool is_uniform() const { return geometry_.has_common_size() && geometry_.first_row.table == nullptr; }
+  void plan_uniform(Plan& plan, const Packing& packing) const;
 
   Geometry geometry_;
-  bool uniform_;
-  SystemSize common_;  // if the batch is uniform; the next two are then empty
-  std::vector<SystemSize> sizes_;
-  std::vector<std::int64_t> order_;
-  int largest_block_ = 0;
-  std::int64_t longest_ = 0;
-  std::int64_t shortest_ = 0;
+  Plan batch_;  // what all plans have in common
+  std::int64_t block_rows_ = 0;
   double values_ = 0;
+  double heaviest_ = 0;
+  Allocation allocation_;
+  SystemSize* sizes_ = nullptr;  // null if all blocks have one size
 };
 
 }  // namespace trellis::detail

@@ -15,8 +15,8 @@ class StoredRow {
       : geometry_(&factors.geometry),
         s_(factors.schedule.system(position)),
         has_fill_(factors.format == Format::pivoted_rows),
-        data_(factors.values + factors.schedule.first_value[position]),
-        pivots_(has_fill_ ? factors.pivots + factors.schedule.first_pivot[position] : nullptr),
+        data_(factors.values_at(position)),
+        pivots_(has_fill_ ? factors.pivots_at(position) : nullptr),
         n_(size(0)),
         after_(size(1)),
         fill_(has_fill_ ? size(2) : 0) {}

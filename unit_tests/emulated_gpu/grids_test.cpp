@@ -49,7 +49,7 @@ void expect_solved_in_place(const Plane& plane, int n) {
   const EmulatedGpu on;
   const std::vector<T> blocks(3 * plane.points() * n * n, not_a_number<T>());
   const MatrixAccess<T> A = plane.matrix(blocks, n);
-  copy_blocks<T>(on, "", geometry, {A, problem.A, false, T{}});
+  copy_blocks<T>(on, "", {geometry, geometry}, {A, problem.A, false, T{}});
   EXPECT_EQ(std::ranges::count_if(blocks, finite), (3 * plane.rows - 2) * plane.lines * n * n);
   std::vector<T> field(packed.size());
   const VectorAccess<T> x = plane.vector(field, n);
@@ -120,7 +120,7 @@ TEST(EmulatedGrids, WarpsWhoseLinesAllNeedPivotsStopWithoutTheirTeam) {
   const Geometry& geometry = problem.A.geometry;
   const std::vector<T> blocks(3 * plane.points() * 9);
   const MatrixAccess<T> A = plane.matrix(blocks, 3);
-  copy_blocks<T>(on, "", geometry, {A, problem.A, false, T{}});
+  copy_blocks<T>(on, "", {geometry, geometry}, {A, problem.A, false, T{}});
   std::vector<T> found = problem.draw(plane.points() * 3);
   std::vector<T> expected = found;
   const VectorAccess<T> x = plane.vector(found, 3);

@@ -46,6 +46,14 @@ TYPED_TEST(EmulatedKernels, SolveRaggedSizesWithWarpsAndTeams) {
   this->expect_solved({{17, 33, 4}, {40, 2, 65, 20}, {4, 4}, {5}, {128, 31}, {100, 128, 3}}, {1, 5});
 }
 
+TYPED_TEST(EmulatedKernels, SolveTinyRaggedBlocksWithEachNumberOfLanes) {
+  for (const int n : {2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 16}) {
+    Sizes sizes{{n, n - 1, n, 1}, {1, n, 0, n, n - 1, 2}, {}, {n}, {0, 2, n}, {n / 2, 1, n, n}};
+    for (int s = 0; s < 64 / n; ++s) sizes.push_back({1 + s % n, n - s % 2, 1 + s * s % n});
+    this->expect_solved(sizes, {1, 3});
+  }
+}
+
 TYPED_TEST(EmulatedKernels, SolveWithEachSizeOfSharedFront) {
   for (const int n : {24, 25, 32, 33, 40, 41}) this->expect_solved({{n, n, 17, 0, 9, n, 3}, {n, 5}}, {1});
 }

@@ -11,7 +11,7 @@ namespace trellis::detail {
 const test::EmulatedGpu emulated(132);
 
 template <class Exec>
-KokkosInstance<Exec>::KokkosInstance(const Exec& exec, double /*entries*/)
+KokkosInstance<Exec>::KokkosInstance(const Exec& exec, double /*entries*/, Recycler* /*recycler*/)
     : Instance(true, emulated.units()), exec_(exec) {}
 
 template <class Exec>

@@ -1,7 +1,7 @@
 trellis_add_test(
   ragged_test
   SOURCES view_test.cpp copy_test.cpp algorithm_test.cpp structure_test.cpp tools_test.cpp regions_test.cpp
-          limits_test.cpp
+          limits_test.cpp rebuilding_test.cpp
   LIBRARIES Trellis::ragged)
 
 trellis_add_test(ragged_bounds_test SOURCES bounds_test.cpp LIBRARIES Trellis::ragged)

@@ -59,7 +59,11 @@ TEST(Tools, CallsOnAnInstanceLabelTheirKernelsAndFenceNothingElse) {
     axpy(exec, 1.0, a, b);
     reduce_blocks(exec, b, sums);
   });
-  EXPECT_EQ(seen.kernels, (Names{"trellis::fill", "trellis::deep_copy", "trellis::axpy", "trellis::reduce_blocks"}));
+  Names expected{"trellis::fill", "trellis::deep_copy", "trellis::axpy", "trellis::reduce_blocks"};
+  // On the host, the calling thread builds so small a shape.
+  if (!detail::is_host_space<Exec>)
+    expected.insert(expected.begin(), {"trellis::Shape::measure", "trellis::Shape::scan"});
+  EXPECT_EQ(seen.kernels, expected);
   EXPECT_EQ(seen.global_fences, Names{});
   EXPECT_NE(events_of([&] { deep_copy(b, a); }).global_fences, Names{});
 }

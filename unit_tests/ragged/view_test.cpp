@@ -222,7 +222,7 @@ TEST(Mirror, SharesOrAllocatesAsKokkosDoes) {
 TEST(Mirror, OfAnUnmanagedViewOutlivesTheOwner) {
   auto a = from_vectors<RaggedView<double*>>("a", {{1, 2}, {3}});
   const auto mirror = create_mirror_view_and_copy(Kokkos::HostSpace(), RaggedView<double*>::unmanaged_type(a));
-  EXPECT_NE(mirror.shape().impl_map().offsets.host, a.shape().impl_map().offsets.host);
+  EXPECT_NE(mirror.shape().impl_map().offsets, a.shape().impl_map().offsets);
   a = {};
   EXPECT_EQ(to_vectors(mirror), (Lists{{1, 2}, {3}}));
 }

@@ -53,6 +53,10 @@ Structure<> structure_of(const Batch& batch) {
   return make_structure(Exec(), sizes, boundary_of(batch));
 }
 
+Subset<> subset_of(const std::vector<int>& flags) {
+  return make_subset(Exec(), Kokkos::View<const int*, Kokkos::HostSpace>(flags.data(), flags.size()));
+}
+
 Grid grid_of(const Structure<>& structure) {
   if (!structure.is_uniform() || structure.num_unknowns() == 0) return {1, 1, structure.num_unknowns()};
   return {structure.num_systems(), structure.num_block_rows(0), structure.block_size(0, 0)};
@@ -92,6 +96,16 @@ class TypedBatch final : public DeviceBatch {
   }
 
   Outcomes refactor() override { return checked_outcomes(lu_.refactor(exec_, A_)); }
+
+  Outcomes refactor(const std::vector<int>& active) override {
+    return checked_outcomes(lu_.refactor(exec_, A_, subset_of(active)));
+  }
+
+  Vectors solve(const Vectors& b, const Vectors& x, const std::vector<int>& active, Transpose transpose) override {
+    return apply<T, false>(b, &x, {}, grid_, [&](const auto& in, const auto& out) {
+      lu_.solve(exec_, in, out, subset_of(active), {transpose});
+    });
+  }
 
   bool is_partitioned() const override { return lu_.is_partitioned(); }
   std::string describe() const override { return lu_.describe(); }

@@ -66,6 +66,9 @@ class DeviceBatch {
   virtual Solution solve_once(const Vectors& b, const VectorForm& form, const FactorOptions& options = {}) const = 0;
   virtual Outcomes factor(const FactorOptions& options = {}) = 0;
   virtual Outcomes refactor() = 0;
+  /// `active` has a flag for each system, as in the solve that starts from x.
+  virtual Outcomes refactor(const std::vector<int>& active) = 0;
+  virtual Vectors solve(const Vectors& b, const Vectors& x, const std::vector<int>& active, Transpose transpose) = 0;
   virtual bool is_partitioned() const = 0;
   virtual std::string describe() const = 0;
   virtual Vectors solve(const Vectors& b, const VectorForm& form, Transpose transpose = Transpose::none) = 0;

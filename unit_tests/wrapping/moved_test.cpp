@@ -15,7 +15,7 @@ const std::vector<std::vector<int>> sizes{{2, 1}, {3}};
 
 TEST(MovedFrom, AShapeAndAViewAreUnchanged) {
   Shape<1> shape(Exec(), sizes[0]);
-  EXPECT_TRUE(survives_moves(shape, [&] { return shape.impl_table().host.use_count(); }));
+  EXPECT_TRUE(survives_moves(shape, [&] { return shape.impl_table().use_count(); }));
   EXPECT_EQ(shape.extent(1, 0), 1);
 
   const std::vector<std::vector<double>> values{{1, 2}, {3}};
@@ -27,7 +27,7 @@ TEST(MovedFrom, AShapeAndAViewAreUnchanged) {
 
 TEST(MovedFrom, AStructureAndAMatrixAreUnchanged) {
   Structure<> structure = make_structure(sizes);
-  EXPECT_TRUE(survives_moves(structure, [&] { return structure.impl_shapes().rows.impl_table().host.use_count(); }));
+  EXPECT_TRUE(survives_moves(structure, [&] { return structure.impl_shapes().rows.impl_table().use_count(); }));
   EXPECT_TRUE(structure == make_structure(sizes));
 
   BlockTridiagonal<double> A("A", structure);

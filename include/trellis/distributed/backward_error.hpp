@@ -36,8 +36,8 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
             {"the option transpose", static_cast<std::int64_t>(options.transpose)}},
            std::cref(prepare));
   detail::ranks::Compiled<Scalar>::backward_error(
-      {detail::KokkosInstance(exec), call, ranges}, {detail::geometry_of(local), detail::host_geometry_of(local)},
-      detail::ranks::range_access(A), options.transpose, input, detail::vector_access<const Scalar>(x), errors.data());
+      {detail::KokkosInstance(exec), call, ranges}, detail::geometries_of(local), detail::ranks::range_access(A),
+      options.transpose, input, detail::vector_access<const Scalar>(x), errors.data());
   return errors;
 }
 

@@ -220,7 +220,7 @@ class Factorization
  private:
   template <class Exec>
   detail::KokkosInstance<Exec> instance(const Exec& exec, std::int64_t columns = 1) const {
-    return detail::KokkosInstance(exec, detail::entries_read(state_->on_host, columns));
+    return detail::KokkosInstance(exec, detail::entries_read(state_->structure, columns));
   }
 
   template <class Matrix>
@@ -237,7 +237,7 @@ class Factorization
                                       const Check& check) const {
     Kokkos::View<Value*, Space> room;
     agree(call, columns, transpose, [&] {
-      const std::int64_t systems = factored(call).on_host.num_systems();
+      const std::int64_t systems = factored(call).structure.num_systems();
       check();
       room = detail::by_system<Value>(exec, call, systems);
     });

@@ -30,8 +30,8 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   detail::ranks::agree_to_factor<Scalar>(ranges, call, options, input.columns, std::cref(check));
   return detail::ranks::Compiled<Scalar>::solve_once(
       {detail::KokkosInstance(exec, detail::entries_read(local, input.columns)), call, ranges},
-      {detail::geometry_of(local), detail::host_geometry_of(local)}, detail::ranks::range_access(A), A.label(), input,
-      detail::vector_access<Scalar>(x), options);
+      detail::geometries_of(local), detail::ranks::range_access(A), A.label(), input, detail::vector_access<Scalar>(x),
+      options);
 }
 
 /// As above, between global fences.

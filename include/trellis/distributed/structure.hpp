@@ -122,20 +122,18 @@ const std::shared_ptr<Ranges>& ranges_of(const char* call, const distributed::St
 /// The same block rows, without the corners.
 template <class Exec, class Space>
 Structure<typename Exec::memory_space> opened(const Exec& exec, const Structure<Space>& rings) {
-  const Geometry geometry = host_geometry_of(rings);
+  const Geometry geometry = geometry_of(rings);
   const auto from_tables = [&] {
-    std::vector<std::int64_t> rows;
-    std::vector<std::int64_t> sizes;
-    for (std::int64_t s = 0; s < geometry.num_systems; ++s) {
-      rows.push_back(geometry.rows(s));
-      for (std::int64_t i = 0; i < geometry.rows(s); ++i) sizes.push_back(geometry.size(s, i));
-    }
-    return structure_from(exec, rows, sizes, Boundary::open);
+    const Structure<typename Exec::memory_space> here(exec, rings);
+    const ShapeMap<1>& sizes = here.impl_shapes().unknowns.impl_map();
+    const IntegerList list =
+        sizes.is_uniform() ? integer_list(sizes.uniform_size) : integer_list(sizes.offsets, sizes.num_blocks + 1);
+    return build_shapes(exec, {here.impl_shapes().rows.impl_map(), list, !sizes.is_uniform()}, Boundary::open);
   };
-  auto shapes = (rings.is_uniform() ? trellis::make_uniform_structure(exec, geometry.num_systems,
-                                                                      geometry.first_row.step, geometry.common_size())
-                                    : from_tables())
-                    .impl_shapes();
+  auto shapes = rings.is_uniform() ? trellis::make_uniform_structure(exec, geometry.num_systems,
+                                                                     geometry.first_row.step, geometry.common_size())
+                                         .impl_shapes()
+                                   : from_tables();
   shapes.grid = rings.impl_shapes().grid;
   return Structure<typename Exec::memory_space>(shapes);
 }
@@ -162,8 +160,7 @@ distributed::Structure<typename Exec::memory_space> spread(const Exec& exec, MPI
     parts.global_rows = Shape<1, Space>(exec, place.global_rows);
     parts.before = Shape<2, Space>(exec, place.first_size, place.size_before);
     parts.after = Shape<2, Space>(exec, place.last_size, place.size_after);
-    parts.ranges = decltype(parts.ranges)(
-        Kokkos::view_alloc(std::string("trellis::distributed::Structure"), Kokkos::SequentialHostInit));
+    parts.ranges = make_host_shared<std::shared_ptr<Ranges>>("trellis::distributed::Structure");
     parts.ranges() = ranges;
     exec.fence("trellis::distributed::make_structure");
   };

@@ -116,7 +116,7 @@ void scale_points(const Exec& exec, const View& view, const Factors& factors) {
   }
   for (std::int64_t block = 0; block < view.num_blocks() && !known_to_match; ++block) {
     for (int r = 0; r < Factors::block_rank; ++r) {
-      if (blocks.extents(block)[r] != points.extents(block)[r]) detail::throw_block_differs(call, block, view, factors);
+      if (view.extent(block, r) != factors.extent(block, r)) detail::throw_block_differs(call, block, view, factors);
     }
   }
   if constexpr (detail::same_dimensions<View, Factors>) detail::require_same_or_apart(call, view, factors);

@@ -7,6 +7,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
 #include <trellis/ragged/detail/checks.hpp>
+#include <trellis/ragged/detail/offset_sizes.hpp>
 #include <trellis/ragged/detail/spans.hpp>
 #include <trellis/ragged/view.hpp>
 #include <utility>
@@ -26,18 +27,11 @@ RaggedView<typename Values::value_type*, typename Values::memory_space> wrap_off
   using Result = RaggedView<typename Values::value_type*, typename Values::memory_space>;
   const char* const call = "trellis::wrap_offsets";
   const detail::Region region(call);
-  const auto list = detail::host_list(exec, offsets);
-  exec.fence("trellis::wrap_offsets: read the offsets");
-  const std::vector<int> sizes = detail::sizes_between(call, list);
-  const auto count = static_cast<std::int64_t>(sizes.size());
-  for (std::int64_t block = 0; block < count; ++block) {
-    if (std::cmp_greater(+list[block + 1], values.size())) {
-      detail::throw_invalid_argument(call, "block ", block, " ends at ", +list[block + 1], ", past the ", values.size(),
-                                     " values of ", detail::quoted_label(values));
-    }
-  }
-  const std::size_t first = count == 0 ? 0 : static_cast<std::size_t>(list[0]);
-  const auto shape = Result::shape_type::impl_from_checked(call, exec, {{count}}, sizes);
+  using Memory = typename Values::memory_space;
+  const detail::OffsetSizes sizes{detail::integer_list(offsets), std::ssize(values)};
+  const auto [map, first] =
+      detail::map_of_offsets<Memory, typename detail::MemoryOfList<Offsets>::type>(call, exec, sizes, values.label());
+  const auto shape = Result::shape_type::impl_from(map, {{map.map.num_blocks}});
   if (first == 0 || shape.size() == 0) return Result(values, shape);
   return Result(Kokkos::subview(values, std::pair<std::size_t, std::size_t>(first, values.size())), shape);
 }
@@ -125,11 +119,12 @@ BatchArrays<typename View::value_type, typename View::memory_space, Index> expor
   batch.count = view.num_blocks();
 
   auto blocks = view.impl_blocks();
+  const auto readable = blocks.on_host();
   for (std::int64_t block = 0; block < batch.count; ++block) {
-    const auto extents = blocks.extents(block);
+    const auto extents = readable.extents(block);
     batch.max_rows = std::max<Index>(batch.max_rows, extents[0]);
     batch.max_columns = std::max<Index>(batch.max_columns, View::block_rank == 1 ? 1 : extents[View::block_rank - 1]);
-    batch.uniform = batch.uniform && extents == blocks.extents(0);
+    batch.uniform = batch.uniform && extents == readable.extents(0);
   }
   detail::range_for(
       "trellis::export_batch", exec, batch.count,

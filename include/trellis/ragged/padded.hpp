@@ -52,11 +52,12 @@ void copy_padded(const char* call, const Exec& exec, const View& view, const Pad
     }
   }
   auto blocks = view.impl_blocks();
+  const auto readable = blocks.on_host();
   for (std::int64_t block = 0; block < view.num_blocks(); ++block) {
     for (int r = 0; r < View::block_rank; ++r) {
-      if (blocks.shape.block_size(block) > 0 && blocks.extents(block)[r] > room[View::outer_rank + r]) {
+      if (readable.shape.block_size(block) > 0 && readable.extents(block)[r] > room[View::outer_rank + r]) {
         throw_invalid_argument(call, "block ", block, " of ", quoted_label(view), " has extents ",
-                               listed(blocks.extents(block)), ", too large for ", quoted_label(padded),
+                               listed(readable.extents(block)), ", too large for ", quoted_label(padded),
                                " with extents ", listed(room));
       }
     }

@@ -35,7 +35,7 @@ template <class DataType, class... Properties>
 std::ostream& operator<<(std::ostream& stream, const RaggedView<DataType, Properties...>& view) {
   const detail::Region region("trellis::operator<<");
   const auto host = detail::readable_on_host(view);
-  const auto blocks = host.impl_const_blocks();
+  const auto blocks = host.impl_const_blocks().on_host();
   stream << view.label() << ": " << detail::listed(view.shape().outer_extents()) << " blocks\n";
   for (std::int64_t block = 0; block < view.num_blocks(); ++block) {
     stream << "  " << detail::listed(detail::unflatten(block, view.shape().outer_extents())) << ' ';

@@ -91,20 +91,30 @@ struct CopyOverlap {
   }
 };
 
-/// `properties` hold an instance and a label.
-template <class Properties, class View>
-void reallocate(const char* call, const Properties& properties, View& view, const typename View::shape_type& shape) {
+/// Storage for a shape, in `allocation` if that is large enough and has no other owner. `properties` hold an
+/// instance and a label. The values are not written.
+template <class View, class Properties>
+typename View::impl_storage_type storage_for(const char* call, const Properties& properties,
+                                             const typename View::shape_type& shape,
+                                             const typename View::values_type& allocation) {
   const auto exec = instance_of<void>(properties);
-  const auto& allocation = view.impl_storage().allocation;
   typename View::impl_storage_type storage;
   const std::int64_t count = storage.plan(call, exec, shape.impl_map());
-  const bool reuses = allocation.use_count() == 1 && std::cmp_less_equal(count, allocation.size());
-  storage.adopt(reuses ? allocation : typename View::values_type(properties, static_cast<std::size_t>(count)));
-  if constexpr (!SkipsInitializing<Properties>) {
-    using T = typename View::value_type;
-    if (reuses) flat_for(call, exec, count, zip_flat(allocation.data(), allocation.data(), SetTo<T>{T()}));
+  if (allocation.use_count() == 1 && std::cmp_less_equal(count, allocation.size())) {
+    storage.adopt(allocation);
+  } else {
+    checked_product(call, count, 2 * sizeof(typename View::value_type));
+    storage.adopt(typename View::values_type(
+        Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label_of(properties)), with_room(count)));
   }
-  view = View::impl_from_parts(shape, storage);
+  return storage;
+}
+
+/// What realloc makes of `view`, which stays as it is.
+template <class Properties, class View>
+View reshaped(const char* call, const Properties& properties, const View& view,
+              const typename View::shape_type& shape) {
+  return View::impl_from_parts(shape, storage_for<View>(call, properties, shape, view.impl_storage().allocation));
 }
 
 }  // namespace detail
@@ -137,14 +147,21 @@ void resize(View& view, const Arguments&... arguments) {
 }
 
 /// Drops the contents, and zeroes the elements unless told not to. It keeps the allocation of values if that is large
-/// enough and nothing else shares it.
+/// enough and nothing else shares it. A new one has room for a quarter more.
 template <detail::ResizeProperties Properties, detail::Resizable View, class... Arguments>
   requires detail::ShapeArguments<View, Arguments...>
 void realloc(const Properties& properties, View& view, const Arguments&... arguments) {
   static_assert(detail::instance_reaches<Properties, typename View::memory_space>(),
                 "trellis::realloc: the execution space must be able to access the view");
   const auto work = [&](const auto& allocation, const typename View::shape_type& shape) {
-    detail::reallocate("trellis::realloc", allocation, view, shape);
+    constexpr const char* call = "trellis::realloc";
+    const View changed = detail::reshaped(call, allocation, view, shape);
+    if constexpr (!detail::SkipsInitializing<std::remove_cvref_t<decltype(allocation)>>) {
+      using T = typename View::value_type;
+      detail::flat_for(call, detail::instance_of<void>(allocation), changed.span(),
+                       detail::zip_flat(changed.data(), changed.data(), detail::SetTo<T>{T()}));
+    }
+    view = changed;
   };
   detail::with_new_shape("trellis::realloc", properties, view, work, arguments...);
 }

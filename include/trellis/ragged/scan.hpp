@@ -71,8 +71,8 @@ void scan_blocks(const char* call, const Exec& exec, const Input& input, const O
       call, Policy(exec, static_cast<int>(std::min(teams, most_league)), threads, lanes),
       ScanSmallBlocks<decltype(from), decltype(to)>{from, to, inclusive, large_block_limit(from.shape)});
   for_each_large_block(from.shape, [&](std::int64_t block) {
-    Kokkos::parallel_scan(call, IndexPolicy<Exec>(exec, 0, from.shape.block_size(block)),
-                          ScanStep<typename Output::value_type>{from[block], to[block], inclusive});
+    Kokkos::parallel_scan(call, IndexPolicy<Exec>(exec, 0, input.extent(block, 0)),
+                          ScanStep<typename Output::value_type>{from.on_host()[block], to.on_host()[block], inclusive});
   });
 }
 

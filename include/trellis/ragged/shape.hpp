@@ -6,7 +6,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/region.hpp>
 #include <trellis/ragged/detail/bounds.hpp>
-#include <trellis/ragged/detail/extents.hpp>
+#include <trellis/ragged/detail/build_map.hpp>
 #include <trellis/ragged/detail/properties.hpp>
 #include <trellis/ragged/layout.hpp>
 #include <vector>
@@ -15,9 +15,10 @@ namespace trellis {
 
 /// The extents and packed offsets of a set of blocks; write it as Shape<RaggedRank, ...>.
 ///
-/// A shape never changes, and its copies share one table, which is kept in `Memory` and on the host. A shape whose
-/// blocks are all alike has no table, however it was built. Every constructor throws std::invalid_argument for a
-/// negative extent, one above INT_MAX, lists of different lengths, or a total past 64 bits.
+/// A shape never changes, and its copies share one table in `Memory`. If that was built on a device, the first query
+/// from the host, by any thread, copies it and waits for the default instance. A shape whose blocks are all alike has
+/// no table, however it was built. Every constructor throws std::invalid_argument for a negative extent, one above
+/// INT_MAX, lists of different lengths, or a total past 64 bits.
 template <int RaggedRank, int OuterRank, detail::MemorySpace Memory, bool Managed = true>
 class BasicShape {
   static_assert(RaggedRank >= 1 && RaggedRank <= 4, "trellis::Shape: blocks have 1 to 4 run-time extents");
@@ -35,7 +36,7 @@ class BasicShape {
   BasicShape& operator=(const BasicShape&) noexcept = default;
 
   /// One argument a dimension: a std::vector or a View (of the outer rank, in any space) with an entry a block, or an
-  /// integer that holds for all blocks. Fences `exec` once if given a View; the table reaches `Memory` on `exec`.
+  /// integer that holds for all blocks. Fences `exec` if given a View; the table reaches `Memory` on `exec`.
   template <detail::ExecutionSpace Exec, class... Extents>
     requires(Managed && detail::ExtentSources<RaggedRank, Extents...>)
   BasicShape(const Exec& exec, const Extents&... extents)
@@ -57,17 +58,17 @@ class BasicShape {
     if (map_.is_uniform()) return;
     const detail::Region region("trellis::Shape");
     if constexpr (!OtherManaged) {
+      const auto readable = map_.on_host();
       std::vector<int> extents;
       for (std::int64_t block = 0; block < num_blocks(); ++block) {
-        for (int r = 0; r < RaggedRank; ++r) extents.push_back(map_.extent(block, r));
+        for (int r = 0; r < RaggedRank; ++r) extents.push_back(readable.extent(block, r));
       }
       *this = impl_from_checked("trellis::Shape", exec, outer_, extents);
     } else if constexpr (std::is_same_v<Memory, OtherMemory>) {
       table_ = other.impl_table();
     } else {
-      table_ = detail::Table<Memory>::from_host(exec, other.impl_table().host);
-      map_.offsets = table_.locate(map_.offsets.host);
-      map_.extents = table_.locate(map_.extents.host);
+      *this =
+          impl_from(detail::OwnedMap<RaggedRank>{map_, other.impl_table()}.template copied_to<Memory>(exec), outer_);
     }
   }
 
@@ -104,18 +105,21 @@ class BasicShape {
   KOKKOS_FORCEINLINE_FUNCTION int extent(std::int64_t block, int r) const {
     check("block", block, num_blocks());
     check("dimension", r, RaggedRank);
+    detail::require_dimension(r, RaggedRank);
+    KOKKOS_IF_ON_HOST((if (!detail::is_host_space<Memory>) return map_.on_host().extent(block, r);))
     return map_.extent(block, r);
   }
 
   /// The sum of the sizes of the blocks before `block`, which may be num_blocks().
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset(std::int64_t block) const {
     check("block", block, num_blocks() + 1);
+    KOKKOS_IF_ON_HOST((if (!detail::is_host_space<Memory>) return map_.on_host().offset(block);))
     return map_.offset(block);
   }
 
   /// The table of num_blocks() + 1 offsets in `Memory`, or null if is_uniform(). offset(b) is entry b less entry 0;
   /// entry 0 is zero unless the shape came from a subview.
-  KOKKOS_FUNCTION const std::int64_t* offsets_data() const { return map_.offsets.device; }
+  KOKKOS_FUNCTION const std::int64_t* offsets_data() const { return map_.offsets; }
 
   /// Equal outer extents and equal extents of every block. Takes constant time if the table is shared.
   template <class OtherMemory, bool OtherManaged>
@@ -124,7 +128,7 @@ class BasicShape {
   }
 
   // Names that begin with impl_ are for the library's own use.
-  using impl_table_type = detail::OwnerIf<Managed, detail::Table<Memory>>;
+  using impl_table_type = detail::OwnerIf<Managed, detail::Table>;
 
   KOKKOS_FUNCTION const detail::ShapeMap<RaggedRank>& impl_map() const { return map_; }
   KOKKOS_FUNCTION const impl_table_type& impl_table() const { return table_; }
@@ -139,18 +143,20 @@ class BasicShape {
     return shape;
   }
 
+  static BasicShape impl_from(const detail::OwnedMap<RaggedRank>& built, const outer_extents_type& outer) {
+    return impl_from_parts(built.map, outer, built.table);
+  }
+
   template <class Exec>
   static BasicShape impl_from_checked(std::string_view call, const Exec& exec, const outer_extents_type& outer,
                                       const std::vector<int>& extents) {
-    const auto built = detail::build_map<RaggedRank, Memory>(call, exec, extents);
-    return impl_from_parts(built.map, outer, built.table);
+    return impl_from(detail::map_of_checked<RaggedRank, Memory>(call, exec, extents), outer);
   }
 
   template <class Exec, class... Extents>
   static BasicShape impl_build(std::string_view call, const Exec& exec, const outer_extents_type& outer,
                                const Extents&... extents) {
-    return impl_from_checked(call, exec, outer,
-                             detail::await_extents<Extents...>(call, exec, outer, detail::host_list(exec, extents)...));
+    return impl_from(detail::map_of_extents<Memory>(call, exec, outer, extents...), outer);
   }
 
  private:

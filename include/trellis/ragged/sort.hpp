@@ -9,7 +9,7 @@
 #include <trellis/ragged/detail/block_sizes.hpp>
 #include <trellis/ragged/detail/checks.hpp>
 #include <trellis/ragged/detail/classify.hpp>
-#include <trellis/ragged/detail/spans.hpp>
+#include <trellis/ragged/detail/sort_windows.hpp>
 #include <trellis/ragged/view.hpp>
 #include <type_traits>
 #include <vector>
@@ -51,15 +51,16 @@ struct SortOnHost {
 };
 
 template <class BlockView, class Target, class Compare>
-struct SortSmallBlocks {
+struct SortMediumBlocks {
   Target blocks;
   Compare compare;
+  std::int64_t sorted;  ///< Blocks up to this size are done.
   std::int64_t limit;
 
   template <class Member>
   KOKKOS_FUNCTION void operator()(const Member& team) const {
     for (std::int64_t number = team.league_rank(); number < blocks.shape.num_blocks; number += team.league_size()) {
-      if (blocks.shape.block_size(number) > limit) continue;
+      if (blocks.shape.block_size(number) <= sorted || blocks.shape.block_size(number) > limit) continue;
       Kokkos::Experimental::sort_team(team, as_view<BlockView>(blocks[number], blocks.extents(number)), compare);
     }
   }
@@ -76,12 +77,12 @@ void sort_each_block(const Exec& exec, const View& view, const Compare& compare)
     Kokkos::parallel_for(label, Policy(exec, 0, view.num_blocks()),
                          SortOnHost<decltype(blocks), Compare>{blocks, compare});
   } else {
-    const int warp = Kokkos::TeamPolicy<Exec>::vector_length_max();
-    const int threads = is_host_space<Exec> ? 1 : lanes_for(blocks.shape, warp, window_blocks);
-    Kokkos::parallel_for(
-        label, Kokkos::TeamPolicy<Exec>(exec, static_cast<int>(std::min(view.num_blocks(), most_league)), threads),
-        SortSmallBlocks<typename View::block_type, decltype(blocks), Compare>{blocks, compare,
-                                                                              large_block_limit(blocks.shape)});
+    const std::int64_t sorted = sort_in_windows(label, exec, blocks, compare);
+    if (blocks.shape.largest <= sorted) return;
+    const int teams = static_cast<int>(std::min(view.num_blocks(), wanted_teams));
+    Kokkos::parallel_for(label, Kokkos::TeamPolicy<Exec>(exec, teams, is_host_space<Exec> ? 1 : window_blocks),
+                         SortMediumBlocks<typename View::block_type, decltype(blocks), Compare>{
+                             blocks, compare, sorted, large_block_limit(blocks.shape)});
     for_each_large_block(blocks.shape, [&](std::int64_t number) { Kokkos::sort(exec, view.block(number), compare); });
   }
 }

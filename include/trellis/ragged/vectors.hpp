@@ -102,7 +102,7 @@ View from_vectors(const Properties& properties, const NestedVectors<View>& neste
   const auto host = trellis::create_mirror_view(Kokkos::WithoutInitializing, view);
   exec.fence("trellis::from_vectors: before writing on the host");
   detail::walk_nested(nested, origin, pass, [&](const auto& outer, const auto& block) {
-    const auto target = host.impl_blocks()[detail::flatten(outer, grid)];
+    const auto target = host.impl_blocks().on_host()[detail::flatten(outer, grid)];
     detail::walk_nested(block, typename Form::Indices{}, pass,
                         [&](const auto& index, const auto& value) { target[index] = value; });
   });
@@ -119,7 +119,7 @@ template <AnyRaggedView View>
 NestedVectors<View> to_vectors(const View& view) {
   const detail::Region region("trellis::to_vectors");
   const auto host = detail::readable_on_host(view);
-  const auto blocks = host.impl_const_blocks();
+  const auto blocks = host.impl_const_blocks().on_host();
   const auto grid = view.shape().outer_extents();
   const auto sized_by = [](const auto& extents) {
     return [extents](int level, auto& list) { list.resize(static_cast<std::size_t>(extents[level])); };

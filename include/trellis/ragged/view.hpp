@@ -147,11 +147,28 @@ class RaggedView {
   /// The number of elements, without padding.
   KOKKOS_FUNCTION std::int64_t size() const { return shape_.size() * Form::fixed_size; }
 
-  /// Extent r of a block, fixed extents included. Works on the host for device data.
+  /// How many elements the allocation has room for, which realloc and fill_buckets can use without allocating.
+  std::int64_t capacity() const
+    requires(is_managed && !indirect)
+  {
+    return static_cast<std::int64_t>(storage_.allocation.size());
+  }
+
+  /// Extent r of the block of this number, fixed extents included. Works on the host for device data. Aborts, in every
+  /// build, if blocks have no dimension r.
   KOKKOS_FORCEINLINE_FUNCTION int extent(std::int64_t block, int r) const {
     check("block", block, num_blocks());
     check("dimension", r, block_rank);
-    return Form::extents(shape_.impl_map(), block)[r];
+    detail::require_dimension(r, block_rank);
+    return Form::extents(shape_, block)[r];
+  }
+
+  /// The same by outer indices, as in extent_at(cell, stage, r). For blocks of rank 1 the dimension may be left out.
+  template <detail::Integer... Index>
+    requires(sizeof...(Index) == outer_rank + 1 || (sizeof...(Index) == outer_rank && block_rank == 1))
+  KOKKOS_FORCEINLINE_FUNCTION int extent_at(Index... indices) const {
+    const std::int64_t all[] = {static_cast<std::int64_t>(indices)..., 0};
+    return extent(number_at(all), static_cast<int>(all[outer_rank]));
   }
 
   /// The number of the block at the outer indices, counting row-major.
@@ -172,8 +189,7 @@ class RaggedView {
     } else {
       number = block_number(index...);
     }
-    return detail::as_view<block_type>(storage_.placement.block(shape_.impl_map(), number),
-                                       Form::extents(shape_.impl_map(), number));
+    return detail::as_view<block_type>(locate(number), Form::extents(shape_, number));
   }
 
   /// The element at the outer indices followed by the indices within the block.
@@ -181,10 +197,8 @@ class RaggedView {
     requires(sizeof...(Index) == outer_rank + block_rank)
   KOKKOS_FORCEINLINE_FUNCTION value_type& operator()(Index... indices) const {
     const std::int64_t all[] = {static_cast<std::int64_t>(indices)...};
-    typename shape_type::outer_extents_type outer{};
-    for (int k = 0; k < outer_rank; ++k) outer[k] = all[k];
-    const std::int64_t number = number_of(outer);
-    const auto found = storage_.placement.block(shape_.impl_map(), number);
+    const std::int64_t number = number_at(all);
+    const auto found = locate(number);
     [[maybe_unused]] std::int64_t position = 0;
     for (int r = 0; r < block_rank; ++r) {
       if constexpr (detail::checks_bounds) check("index", all[outer_rank + r], extent(number, r), r, number);
@@ -242,6 +256,17 @@ class RaggedView {
   }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION detail::StridedBlock<value_type, Form> locate(std::int64_t number) const {
+    KOKKOS_IF_ON_HOST((if (!detail::is_host_space<memory_space>) return impl_blocks().on_host()[number];))
+    return storage_.placement.block(shape_.impl_map(), number);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t number_at(const std::int64_t* indices) const {
+    typename shape_type::outer_extents_type outer{};
+    for (int k = 0; k < outer_rank; ++k) outer[k] = indices[k];
+    return number_of(outer);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t number_of(const typename shape_type::outer_extents_type& outer) const {
     if constexpr (detail::checks_bounds) {
       for (int k = 0; k < outer_rank; ++k) {

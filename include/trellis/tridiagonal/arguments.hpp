@@ -20,16 +20,44 @@
 
 namespace trellis {
 
-/// A Kokkos::View of Scalar with a row per unknown (rank 1, or rank 2 for several columns, in any layout), or the
-/// result of block_vector or grid_vector.
+namespace detail {
+
+template <class V>
+concept RaggedVector = AnyRaggedView<V> && V::block_rank == 1 && PackedLayout<typename V::array_layout>;
+
+template <class V>
+concept AnyVector =
+    (Kokkos::is_view_v<V> && (V::rank() == 1 || V::rank() == 2)) || is_block_vector<V> || RaggedVector<V>;
+
+}  // namespace detail
+
+/// A Kokkos::View of Scalar with a row per unknown (rank 1, or rank 2 for several columns, in any layout), the result
+/// of block_vector or grid_vector, or a RaggedView<Scalar*> with a block for each block row or for each system.
 template <class V, class Scalar>
-concept InputVector = ((Kokkos::is_view_v<V> && (V::rank() == 1 || V::rank() == 2)) || detail::is_block_vector<V>) &&
-                      std::same_as<typename V::non_const_value_type, Scalar>;
+concept InputVector = detail::AnyVector<V> && std::same_as<typename V::non_const_value_type, Scalar>;
 
 template <class V, class Scalar>
 concept OutputVector = InputVector<V, Scalar> && !std::is_const_v<typename V::value_type>;
 
 namespace detail {
+
+template <class Scalar, class In, class Out>
+concept Vectors = InputVector<In, Scalar> && OutputVector<Out, Scalar>;
+
+/// For the overloads that catch other vectors, so that a user gets one message and no list of candidates.
+template <class Scalar, class In, class Out>
+constexpr void explain_vectors() {
+  if constexpr (!AnyVector<In> || !AnyVector<Out>) {
+    static_assert(AnyVector<In> && AnyVector<Out>,
+                  "trellis: each vector must be a View of rank 1 or 2, a block_vector, a grid_vector, or a ragged view "
+                  "of lists in LayoutLeft or LayoutRight");
+  } else if constexpr (!InputVector<In, Scalar> || !InputVector<Out, Scalar>) {
+    static_assert(InputVector<In, Scalar> && InputVector<Out, Scalar>,
+                  "trellis: the vectors must have the scalar type of the matrix");
+  } else {
+    static_assert(OutputVector<Out, Scalar>, "trellis: the vector that is written must not be const");
+  }
+}
 
 template <class Exec, class... Data>
 inline constexpr bool reaches_all = (reaches<Exec, typename Data::memory_space> && ...);
@@ -41,6 +69,8 @@ template <class View>
 inline constexpr bool has_columns<BlockVector<View>> = View::rank() == 4;
 template <class View>
 inline constexpr bool has_columns<GridVector<View>> = false;
+template <class DataType, class... Properties>
+inline constexpr bool has_columns<RaggedView<DataType, Properties...>> = false;
 
 /// The dimensions of `view`, from axis `first` on.
 template <AnyView View>
@@ -65,6 +95,13 @@ Axes vector_axes(const BlockVector<View>& v) {
 template <class View>
 Axes vector_axes(const GridVector<View>& v) {
   return v.impl_place().axes;
+}
+
+template <RaggedVector V>
+Axes vector_axes(const V& v) {
+  Axes axes;
+  axes[2] = {v.size(), 1};
+  return axes;
 }
 
 template <class V>
@@ -104,6 +141,9 @@ VectorInfo vector_info(const char* name, const V& v) {
   if constexpr (is_grid_vector<V>) {
     info.rows = v.impl_place().unknowns;
     info.grid = v.impl_place().grid;
+  } else if constexpr (RaggedVector<V>) {
+    const ShapeMap<1>& map = v.shape().impl_map();
+    info.blocks = VectorBlocks{map.num_blocks, offsets_of(v.shape()), map.table, map.fingerprint()};
   }
   return info;
 }
@@ -131,6 +171,12 @@ void check_vectors(const char* call, const std::string& matrix, const Structure<
     if (v->is_block_vector) check_block_extents(call, "matrix", &matrix, vector_shape(structure), *v);
   }
   check_vectors(call, matrix, structure.num_unknowns(), input, output, in_place);
+  const BatchShapes<Space>& shapes = structure.impl_shapes();
+  for (const VectorInfo* v : {&input, &output}) {
+    if (!v->blocks) continue;
+    check_ragged_vector(call, matrix, geometries_of(structure),
+                        {shapes.unknowns.impl_map().fingerprint(), shapes.systems_fingerprint}, *v);
+  }
 }
 
 template <class FirstSpace, class SecondSpace>

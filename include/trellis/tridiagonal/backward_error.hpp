@@ -24,12 +24,10 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   const detail::Region region(call);
   detail::check_vectors(call, A.label(), A.structure(), detail::vector_info("b", b), detail::vector_info("x", x),
                         detail::InPlace::allowed);
-  const auto& on_host = Structure<Kokkos::HostSpace>(A.structure());
-  auto errors = detail::by_system<BackwardError<RealType<Scalar>>>(exec, call, on_host.num_systems());
+  auto errors = detail::by_system<BackwardError<RealType<Scalar>>>(exec, call, A.structure().num_systems());
   detail::Compiled<Scalar>::backward_error(
-      detail::KokkosInstance(exec), {detail::geometry_of(A.structure()), detail::geometry_of(on_host)},
-      detail::access_to(A), options.transpose, detail::vector_access<const Scalar>(b),
-      detail::vector_access<const Scalar>(x), errors.data());
+      detail::KokkosInstance(exec), detail::geometries_of(A.structure()), detail::access_to(A), options.transpose,
+      detail::vector_access<const Scalar>(b), detail::vector_access<const Scalar>(x), errors.data());
   return errors;
 }
 

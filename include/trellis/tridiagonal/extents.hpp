@@ -1,11 +1,11 @@
 #pragma once
 
-// Checks the sizes a user gives for a batch, and derives the extents of everything that is stored for it.
+// Checks the sizes a user gives for a batch.
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
-#include <vector>
 
 namespace trellis {
 
@@ -30,24 +30,10 @@ struct GridLines {
 /// As in "the lines along axis 0 of a 4 x 5 grid".
 std::string name_of(const GridLines& lines);
 
-struct BatchExtents {
-  /// The rows and columns of each block of a band.
-  struct Band {
-    std::vector<int> rows;
-    std::vector<int> columns;
-  };
+void check_block_rows(std::int64_t rows);
 
-  std::vector<int> rows;       ///< By system.
-  std::vector<int> couplings;  ///< By system: the number of pairs of neighbouring block rows.
-  std::vector<int> sizes;      ///< By block row.
-  Band lower;
-  Band upper;
-  Boundary boundary = Boundary::open;
-};
-
-/// `sizes` holds rows[0] sizes for the first system, then rows[1] for the second, and so on.
-BatchExtents batch_extents(const std::vector<std::int64_t>& rows, const std::vector<std::int64_t>& sizes,
-                           Boundary boundary);
+/// Checks the block sizes of system s, and returns its entries added to those of the systems before it.
+std::int64_t checked_system(std::int64_t s, std::span<const std::int64_t> sizes, bool periodic, std::int64_t entries);
 
 void check_uniform_batch(std::int64_t systems, std::int64_t rows, std::int64_t size, Boundary boundary);
 

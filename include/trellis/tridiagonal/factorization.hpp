@@ -14,6 +14,7 @@
 #include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
+#include <trellis/tridiagonal/subset.hpp>
 #include <trellis/tridiagonal/workspace.hpp>
 
 namespace trellis {
@@ -23,9 +24,9 @@ namespace trellis {
 /// has report, outcomes and describe.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Factorization
-    : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::FactorState<Space>,
+    : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::RebuildableState<Space>,
                                        Workspace<Scalar, Space>, BlockTridiagonal, false> {
-  using State = detail::FactorState<Space>;
+  using State = detail::RebuildableState<Space>;
   using Base = typename Factorization::FactorizationBase;
   using Base::factored, Base::held, Base::solve_call, Base::state_;
 
@@ -45,11 +46,9 @@ class Factorization
     static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::factor: the execution space must reach the matrix, and the factors live in its memory");
     const detail::Region region("trellis::factor");
-    State& state = *(state_ = std::make_unique<State>());
-    state.prepare(exec, A.structure());
-    state.store = detail::Compiled<Scalar>::prepare(detail::KokkosInstance(exec), state.geometries(),
-                                                    state.outcomes.data(), options);
-    compute(exec, A);
+    state_ = std::make_unique<State>();
+    state_->options = options;
+    build(exec, A);
   }
 
   Structure<Space> structure() const { return state_ ? state_->structure : Structure<Space>(); }
@@ -70,8 +69,47 @@ class Factorization
     const detail::Region region(call);
     const State& state = held(call);
     state.check_matrix(call, A.label(), A.structure());
-    compute(exec, A);
+    state.store ? compute(exec, A) : build(exec, A);
     return state.report;
+  }
+
+  /// Factors the systems of `active` alone, and reads no other system of A. The others keep their factors and their
+  /// outcomes, which the report includes. Fences the instance, and may allocate.
+  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
+  [[nodiscard]] Report refactor(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
+                                const Subset<Space>& active) {
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
+                  "trellis::Factorization::refactor: the execution space must reach the matrix and own the factors");
+    constexpr const char* call = Base::refactor_call;
+    const detail::Region region(call);
+    const State& state = factored(call);
+    state.check_matrix(call, A.label(), A.structure());
+    state.check_subset(call, active);
+    if (active.size() > 0) compute(exec, A, active.impl_active());
+    return state.report;
+  }
+
+  template <class Layout, class MatrixSpace>
+  [[nodiscard]] Report refactor(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A, const Subset<Space>& active) {
+    return detail::fenced<Space>(Base::refactor_call, [&](const auto& exec) { return refactor(exec, A, active); });
+  }
+
+  /// Like refactor, for a matrix of any structure. An empty factorization takes the default options. It reuses its
+  /// memory and never gives any back; what it has to allocate has room for a quarter more.
+  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
+  [[nodiscard]] Report rebuild(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
+    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
+                  "trellis::Factorization::rebuild: the execution space must reach the matrix and own the factors");
+    const detail::Region region(rebuild_call);
+    if (!state_) state_ = std::make_unique<State>();
+    state_->recycler.keep_all();
+    build(exec, A);
+    return state_->report;
+  }
+
+  template <class Layout, class MatrixSpace>
+  [[nodiscard]] Report rebuild(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
+    return detail::fenced<Space>(rebuild_call, [&](const auto& exec) { return rebuild(exec, A); });
   }
 
   /// Allocates memory for solves with up to `columns` right-hand sides on instances like `exec`.
@@ -81,7 +119,7 @@ class Factorization
                   "trellis::Factorization::make_workspace: the factors must be in the execution space's memory");
     constexpr const char* call = Base::workspace_call;
     const detail::Region region(call);
-    const State& state = held(call);
+    const State& state = held(call).store ? held(call) : factored(call);
     state.check_workspace_columns(call, columns);
     workspace_type work;
     work.serve(columns);
@@ -99,23 +137,37 @@ class Factorization
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
              const SolveOptions& options = {}) const {
-    static_assert(Base::template serves<Exec, B, X>,
-                  "trellis::Factorization::solve: the execution space must reach b and x and own the factors");
-    const detail::Region region(solve_call);
-    const State& state = checked_for_solve(b, x);
-    const auto input = detail::vector_access<const Scalar>(b);
-    detail::Compiled<Scalar>::solve(
-        detail::KokkosInstance(exec, detail::entries_read(state.on_host, input.columns)), state.factors(),
-        options.transpose, input, detail::vector_access<Scalar>(x),
-        work.checked(solve_call, state.label, detail::workspace_needs(*state.store), b, input.columns));
+    substitute(exec, b, x, nullptr, &work, options);
   }
 
   /// As above, with a workspace of its own, which it may have to allocate.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
-    const detail::Region region(solve_call);
-    checked_for_solve(b, x);
-    solve(exec, b, x, make_workspace(exec, detail::vector_access<const Scalar>(b).columns), options);
+    substitute(exec, b, x, nullptr, nullptr, options);
+  }
+
+  /// The same two for the systems of `active` alone. The rest of x stays as it is.
+  template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const Exec& exec, const B& b, const X& x, const Subset<Space>& active, const workspace_type& work,
+             const SolveOptions& options = {}) const {
+    substitute(exec, b, x, &active, &work, options);
+  }
+
+  template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const Exec& exec, const B& b, const X& x, const Subset<Space>& active,
+             const SolveOptions& options = {}) const {
+    substitute(exec, b, x, &active, nullptr, options);
+  }
+
+  template <InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const B& b, const X& x, const Subset<Space>& active, const workspace_type& work,
+             const SolveOptions& options = {}) const {
+    detail::fenced<Space>(solve_call, [&](const auto& exec) { solve(exec, b, x, active, work, options); });
+  }
+
+  template <InputVector<Scalar> B, OutputVector<Scalar> X>
+  void solve(const B& b, const X& x, const Subset<Space>& active, const SolveOptions& options = {}) const {
+    detail::fenced<Space>(solve_call, [&](const auto& exec) { solve(exec, b, x, active, options); });
   }
 
   /// For the factors of one system: solves every line of b with them. b and x are grid vectors, block vectors, or Views
@@ -130,7 +182,7 @@ class Factorization
     const std::int64_t lines = state.count_lines(call, b, x);
     const auto input = detail::vector_access<const Scalar>(b);
     detail::Compiled<Scalar>::solve_each(
-        detail::KokkosInstance(exec, detail::entries_read(state.on_host, lines * input.columns)), state.factors(),
+        detail::KokkosInstance(exec, detail::entries_read(state.structure, lines * input.columns)), state.factors(),
         options.transpose, lines, input, detail::vector_access<Scalar>(x));
   }
 
@@ -149,7 +201,7 @@ class Factorization
     const State& state = factored(call);
     state.check_matrix(call, A.label(), A.structure());
     state.check_b_and_x(call, b, x, detail::InPlace::forbidden);
-    auto errors = detail::by_system<BackwardError<real_type>>(exec, call, state.on_host.num_systems());
+    auto errors = detail::by_system<BackwardError<real_type>>(exec, call, state.structure.num_systems());
     detail::Compiled<Scalar>::refine(detail::KokkosInstance(exec), state.factors(), detail::access_to(A),
                                      options.transpose, detail::vector_access<const Scalar>(b),
                                      detail::vector_access<Scalar>(x), errors.data());
@@ -167,7 +219,7 @@ class Factorization
     const detail::Region region(call);
     const State& state = factored(call);
     state.check_matrix(call, A.label(), A.structure());
-    auto estimates = detail::by_system<real_type>(exec, call, state.on_host.num_systems());
+    auto estimates = detail::by_system<real_type>(exec, call, state.structure.num_systems());
     detail::Compiled<Scalar>::reciprocal_condition(detail::KokkosInstance(exec), state.factors(), detail::access_to(A),
                                                    estimates.data());
     return estimates;
@@ -181,26 +233,55 @@ class Factorization
     constexpr const char* call = Base::determinant_call;
     const detail::Region region(call);
     const State& state = factored(call);
-    auto determinants = detail::by_system<LogDeterminant<Scalar>>(exec, call, state.on_host.num_systems());
+    auto determinants = detail::by_system<LogDeterminant<Scalar>>(exec, call, state.structure.num_systems());
     detail::Compiled<Scalar>::log_determinant(detail::KokkosInstance(exec), state.factors(), determinants.data());
     return determinants;
   }
 
  private:
+  static constexpr const char* rebuild_call = "trellis::Factorization::rebuild";
+
   template <class Exec, class Matrix>
-  void compute(const Exec& exec, const Matrix& A) {
+  void build(const Exec& exec, const Matrix& A) {
+    State& state = *state_;
+    state.complete = false;
+    state.store.reset();
+    state.label = A.label();
+    state.prepare(exec, A.structure());
+    state.store = detail::Compiled<Scalar>::prepare(
+        detail::KokkosInstance(exec, detail::entries_read(A.structure()), &state.recycler), state.geometries(),
+        state.outcomes.data(), state.options);
+    compute(exec, A);
+  }
+
+  template <class Exec, class Matrix>
+  void compute(const Exec& exec, const Matrix& A, const detail::Active& active = {}) {
     state_->compute([&] {
       state_->label = A.label();
-      return detail::Compiled<Scalar>::factor(detail::KokkosInstance(exec, detail::entries_read(A.structure())),
-                                              *state_->store, detail::access_to(A), state_->label);
+      return detail::Compiled<Scalar>::factor(
+          detail::KokkosInstance(exec, detail::entries_read(A.structure()), &state_->recycler), *state_->store,
+          detail::access_to(A), state_->label, active);
     });
   }
 
-  template <class B, class X>
-  const State& checked_for_solve(const B& b, const X& x) const {
+  /// A null `active` stands for all systems. With a null `work` it makes its own.
+  template <class Exec, class B, class X>
+  void substitute(const Exec& exec, const B& b, const X& x, const Subset<Space>* active, const workspace_type* work,
+                  const SolveOptions& options) const {
+    static_assert(Base::template serves<Exec, B, X>,
+                  "trellis::Factorization::solve: the execution space must reach b and x and own the factors");
+    const detail::Region region(solve_call);
     const State& state = factored(solve_call);
     state.check_b_and_x(solve_call, b, x, detail::InPlace::allowed);
-    return state;
+    if (active != nullptr) state.check_subset(solve_call, *active);
+    const auto input = detail::vector_access<const Scalar>(b);
+    const workspace_type own = work == nullptr ? make_workspace(exec, input.columns) : workspace_type();
+    const auto values = (work != nullptr ? *work : own)
+                            .checked(solve_call, state.label, detail::workspace_needs(*state.store), b, input.columns);
+    if (active != nullptr && active->size() == 0) return;
+    detail::Compiled<Scalar>::solve(detail::KokkosInstance(exec, detail::entries_read(state.structure, input.columns)),
+                                    state.factors(), options.transpose, input, detail::vector_access<Scalar>(x), values,
+                                    active != nullptr ? active->impl_active() : detail::Active());
   }
 };
 

@@ -101,12 +101,12 @@ class GridMask {
   const detail::GridLines& impl_grid() const { return pieces_->grid; }
 
   /// A table of detail::place_pieces, complete on return.
-  detail::Table<Space> impl_places(const detail::Axes& axes, std::int64_t each) const {
+  detail::Table impl_places(const detail::Axes& axes, std::int64_t each) const {
     const auto filled = detail::allocate_bytes<Kokkos::HostSpace>("trellis::GridMask::places",
                                                                   pieces_->lines.size() * sizeof(std::int64_t));
     detail::place_pieces(*pieces_, axes, each, reinterpret_cast<std::int64_t*>(filled.data()));
     const typename Space::execution_space exec;
-    auto table = detail::Table<Space>::from_host(exec, filled);
+    auto table = detail::Table::from_host<Space>(exec, filled);
     if constexpr (!detail::is_host_space<Space>) exec.fence("trellis::GridMask: copy the places");
     return table;
   }

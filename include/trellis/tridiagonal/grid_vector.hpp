@@ -42,7 +42,7 @@ class GridVector {
   std::string label() const { return view_.label(); }
 
   // The rest is for the library's own use.
-  GridVector(View view, const detail::GridPlace& place, detail::Table<memory_space> table = {})
+  GridVector(View view, const detail::GridPlace& place, detail::Table table = {})
       : view_(std::move(view)), place_(place), table_(std::move(table)) {}
 
   const detail::GridPlace& impl_place() const { return place_; }
@@ -50,7 +50,7 @@ class GridVector {
  private:
   View view_;
   detail::GridPlace place_;
-  detail::Table<memory_space> table_;
+  detail::Table table_;
 };
 
 /// The lines of a field along `axis`, as an argument `b` or `x`. The View has an index for each of the grid's
@@ -71,8 +71,8 @@ GridVector<View> grid_vector(const View& field, const GridMask<typename View::me
   const detail::GridArray array = detail::grid_array<Dimensions>(field);
   detail::check_mask(call, array, mask.impl_grid());
   const detail::Axes axes = detail::lines_of(call, array, mask.impl_grid().axis).axes;
-  const auto table = mask.impl_places(axes, axes[2].extent * detail::row_stride_of(axes));
-  const auto* const pieces = reinterpret_cast<const std::int64_t*>(table.device.data());
+  const detail::Table table = mask.impl_places(axes, axes[2].extent * detail::row_stride_of(axes));
+  const auto* const pieces = table.entries<std::int64_t>();
   return {field, {mask.impl_grid(), axes, mask.num_points() * axes[2].extent, pieces}, table};
 }
 

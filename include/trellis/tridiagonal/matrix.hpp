@@ -121,19 +121,16 @@ class BlockTridiagonal {
   BlockTridiagonal(const Properties& properties, const Structure<Other>& structure) {
     const detail::Region region("trellis::BlockTridiagonal");
     const std::string name = detail::label_of(properties);
-    if (interleaved && !structure.is_uniform()) {
-      detail::throw_invalid_argument(
-          "trellis::BlockTridiagonal", "matrix \"", name,
-          "\" has LayoutInterleaved, which needs systems of one length and blocks of one size; use LayoutLeft");
-    }
+    Structure<Space> here;
     if constexpr (detail::NamesInstance<Properties>) {
-      structure_ = Structure<Space>(detail::instance_of<void>(properties), structure);
+      here = Structure<Space>(detail::instance_of<void>(properties), structure);
     } else {
-      structure_ = Structure<Space>(structure);
+      here = Structure<Space>(structure);
     }
-    lower_ = blocks_type(detail::with_label(properties, name + "::lower"), stored(structure_.impl_shapes().lower));
-    diagonal_ = blocks_type(properties, stored(structure_.impl_shapes().diagonal));
-    upper_ = blocks_type(detail::with_label(properties, name + "::upper"), stored(structure_.impl_shapes().upper));
+    impl_lay_out("trellis::BlockTridiagonal", name, here,
+                 [&](const blocks_type&, const char* suffix, const auto& shape) {
+                   return blocks_type(detail::with_label(properties, name + suffix), shape);
+                 });
   }
 
   /// The block that couples block row i of system s to block row i - 1. For i = 0 it has no columns, or is the corner
@@ -165,6 +162,22 @@ class BlockTridiagonal {
   KOKKOS_FUNCTION const blocks_type& lower_blocks() const { return lower_; }
   KOKKOS_FUNCTION const blocks_type& diagonal_blocks() const { return diagonal_; }
   KOKKOS_FUNCTION const blocks_type& upper_blocks() const { return upper_; }
+
+  /// For the library's own use: replaces each band by make(band, the end of its label, its new shape).
+  template <class Make>
+  void impl_lay_out(const char* call, const std::string& name, const Structure<Space>& structure, const Make& make) {
+    if (interleaved && !structure.is_uniform()) {
+      detail::throw_invalid_argument(
+          call, "matrix \"", name,
+          "\" has LayoutInterleaved, which needs systems of one length and blocks of one size; use LayoutLeft");
+    }
+    BlockTridiagonal next;
+    next.structure_ = structure;
+    next.lower_ = make(lower_, "::lower", next.stored(structure.impl_shapes().lower));
+    next.diagonal_ = make(diagonal_, "", next.stored(structure.impl_shapes().diagonal));
+    next.upper_ = make(upper_, "::upper", next.stored(structure.impl_shapes().upper));
+    *this = next;
+  }
 
  private:
   static constexpr bool interleaved = std::same_as<Layout, LayoutInterleaved>;

@@ -23,8 +23,15 @@ void multiply(const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A
                                      detail::vector_access<const Scalar>(x), detail::vector_access<Scalar>(b));
 }
 
+template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, class X, class B>
+  requires(!detail::Vectors<Scalar, X, B>)
+void multiply(const Exec& /*exec*/, const BlockTridiagonal<Scalar, Layout, Space>& /*A*/, const X& /*x*/,
+              const B& /*b*/) {
+  detail::explain_vectors<Scalar, X, B>();
+}
+
 /// As above, between global fences.
-template <class Scalar, class Layout, class Space, InputVector<Scalar> X, OutputVector<Scalar> B>
+template <class Scalar, class Layout, class Space, class X, class B>
 void multiply(const BlockTridiagonal<Scalar, Layout, Space>& A, const X& x, const B& b) {
   detail::fenced<Space>("trellis::multiply", [&](const auto& exec) { multiply(exec, A, x, b); });
 }

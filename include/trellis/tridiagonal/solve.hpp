@@ -26,12 +26,20 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   const auto input = detail::vector_access<const Scalar>(b);
   return detail::Compiled<Scalar>::solve_once(
       detail::KokkosInstance(exec, detail::entries_read(A.structure(), input.columns)),
-      {detail::geometry_of(A.structure()), detail::host_geometry_of(A.structure())}, detail::access_to(A), label, input,
-      detail::vector_access<Scalar>(x), options);
+      detail::geometries_of(A.structure()), detail::access_to(A), label, input, detail::vector_access<Scalar>(x),
+      options);
+}
+
+template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, class B, class X>
+  requires(!detail::Vectors<Scalar, B, X>)
+Report solve(const Exec& /*exec*/, const BlockTridiagonal<Scalar, Layout, Space>& /*A*/, const B& /*b*/, const X& /*x*/,
+             const FactorOptions& /*options*/ = {}) {
+  detail::explain_vectors<Scalar, B, X>();
+  return {};
 }
 
 /// As above, between global fences.
-template <class Scalar, class Layout, class Space, InputVector<Scalar> B, OutputVector<Scalar> X>
+template <class Scalar, class Layout, class Space, class B, class X>
 [[nodiscard]] Report solve(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
                            const FactorOptions& options = {}) {
   return detail::fenced<Space>("trellis::solve", [&](const auto& exec) { return solve(exec, A, b, x, options); });

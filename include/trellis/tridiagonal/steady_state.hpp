@@ -61,8 +61,7 @@ template <detail::ExecutionSpace Exec, std::floating_point Scalar, class Layout,
   const detail::VectorInfo populations = detail::vector_info("n", n);
   detail::check_vectors("trellis::steady_state", R.label(), R.structure(), populations, populations,
                         detail::InPlace::allowed);
-  const auto& on_host = Structure<Kokkos::HostSpace>(R.structure());
-  return detail::compute_steady_state(exec, detail::geometry_of(on_host), detail::access_to(R), R.label(),
+  return detail::compute_steady_state(exec, detail::host_geometry_of(R.structure()), detail::access_to(R), R.label(),
                                       detail::vector_access<Scalar>(n), options.rates);
 }
 

@@ -16,7 +16,8 @@ namespace trellis {
 template <SolverScalar Scalar, detail::MemorySpace Space>
 class Factorization;
 
-/// Memory for one solve at a time, from Factorization::make_workspace. It stays valid across refactor. Copies are
+/// Memory for one solve at a time, from Factorization::make_workspace. It stays valid across refactor, and across a
+/// rebuild that needs no more. Copies are
 /// shallow, so threads that solve at once need one each from make_workspace.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
@@ -27,7 +28,7 @@ class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
   std::span<Scalar> checked(const char* call, const std::string& matrix, const detail::WorkspaceNeeds& needs,
                             const B& b, std::int64_t columns) const {
     this->check_columns(call, b, columns);
-    if (columns > 0 && needs_.largest_block != needs.largest_block) {
+    if (columns > 0 && needs_.largest_block < needs.largest_block) {
       detail::throw_invalid_argument(call, "the largest block of \"", matrix, "\" has size ", needs.largest_block,
                                      ", but the workspace was made for ", needs_.largest_block);
     }

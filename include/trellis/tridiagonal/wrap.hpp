@@ -189,15 +189,16 @@ detail::Wrapped<Lower, Diagonal, Upper> wrap_matrix(const Lower& lower, const Di
                                                     const WrapOptions& options = {}) {
   static_assert(Diagonal::outer_rank <= 2, "trellis::wrap_matrix: pass the structure of a grid with Outer<3>");
   const detail::Region region(detail::wrap_call);
-  const std::int64_t systems = Diagonal::outer_rank == 1 ? 1 : diagonal.outer_extent(0);
-  std::vector<std::vector<int>> sizes(static_cast<std::size_t>(systems));
-  std::int64_t block = 0;
-  for (std::vector<int>& system : sizes) {
-    system.resize(static_cast<std::size_t>(diagonal.num_blocks() / systems));
-    for (int& size : system) size = diagonal.extent(block++, 0);
+  const auto& map = diagonal.shape().impl_map();
+  detail::IntegerList sizes = detail::integer_list(map.uniform_extents[0]);
+  if (!map.is_uniform()) {
+    sizes = detail::integer_list(map.on_host().extents, map.num_blocks);
+    sizes.strides[0] = 2;
   }
-  return trellis::wrap_matrix(make_structure(Kokkos::DefaultHostExecutionSpace(), sizes, options.boundary), lower,
-                              diagonal, upper, options);
+  const Structure<Kokkos::HostSpace> structure(
+      detail::build_shapes(Kokkos::DefaultHostExecutionSpace(),
+                           {detail::systems_of(diagonal.shape().outer_extents()), sizes}, options.boundary));
+  return trellis::wrap_matrix(structure, lower, diagonal, upper, options);
 }
 
 }  // namespace trellis

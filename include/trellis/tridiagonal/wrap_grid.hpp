@@ -40,8 +40,8 @@ BandIn<View> masked_band(const View& view, const BlockArray& array, bool skips_f
                          const GridMask<typename View::memory_space>& mask) {
   BandIn<View> band = strided_band(view, array, skips_first);
   band.table = mask.impl_places(array.axes, 0);
-  band.here.displacement.table = reinterpret_cast<const std::int64_t*>(band.table.device.data());
-  band.on_host.displacement.table = reinterpret_cast<const std::int64_t*>(band.table.host.data());
+  band.here.displacement.table = band.table.template entries<std::int64_t>();
+  band.on_host.displacement.table = band.table.state()->on_host(band.here.displacement.table);
   return band;
 }
 

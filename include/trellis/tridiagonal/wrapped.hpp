@@ -9,7 +9,7 @@
 #include <string>
 #include <type_traits>
 
-#include <trellis/ragged/detail/memory.hpp>
+#include <trellis/ragged/detail/table.hpp>
 #include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 
@@ -23,7 +23,7 @@ struct WrappedBand {
   Band<Scalar> on_host;                     ///< The same, with the host's copies of the tables.
   std::int64_t span = 0;                    ///< From `first` to the end of the last block.
   Kokkos::View<const Scalar, Space> first;  ///< Keeps the whole allocation alive, and knows its label.
-  Table<Space> table;                       ///< Keeps a ragged view's offsets alive, or those of a mask's pieces.
+  Table table;                              ///< Keeps a ragged view's offsets alive, or those of a mask's pieces.
 };
 
 }  // namespace detail

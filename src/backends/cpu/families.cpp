@@ -120,7 +120,8 @@ class Panels : public portable::BlockRows<T> {
   const char* name() const override { return "cpu panels"; }
   const char* purpose() const override {
     return "any sizes, in " TRELLIS_VECTORS
-           " register tiles, with a thread for each system and all threads for one that would outlast the rest";
+           " columns or register tiles, with a thread for each system and all threads for one that would outlast the "
+           "rest";
   }
 
   Index factor_scratch(const Instance& on, const Plan& plan) const override {

@@ -6,6 +6,7 @@
 #include "backends/cpu/entries.hpp"
 #include "backends/cpu/panels_large.hpp"
 #include "backends/cpu/panels_small.hpp"
+#include "backends/cpu/tiny.hpp"
 #include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu::inline TRELLIS_ISA {
@@ -60,12 +61,14 @@ template <class T>
 void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch,
                    const Instance* team, TestChoice& tests) {
   const Index s = factors.schedule.system(position);
-  T* const values = factors.values + factors.schedule.first_value[position];
+  T* const values = factors.values_at(position);
+  if (factors.format == Format::block_rows && is_tiny(factors, s))
+    return factors.record_attempt(s, factor_tiny(A, s, values, factors.values_after(position)));
   const int n = largest_block_of(factors, s);
   const auto small = [&] { return SmallBlocks<T>(A, s, values, scratch, n); };
   const auto large = [&] { return LargeBlocks<T>(A, s, values, scratch, n, team); };
   if (factors.format == Format::pivoted_rows) {
-    int* const pivots = factors.pivots + factors.schedule.first_pivot[position];
+    int* const pivots = factors.pivots_at(position);
     factors.outcomes[s] = n <= largest_small_block ? small().factor_with_exchanges(pivots, factors.largest_block)
                                                    : large().factor_with_exchanges(pivots);
     return examine_system(A, factors, position, scratch);

@@ -6,6 +6,7 @@
 #include "backends/cpu/panels_chunks.hpp"
 #include "backends/cpu/panels_substitute.hpp"
 #include "backends/cpu/shared_column.hpp"
+#include "backends/cpu/tiny.hpp"
 #include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu::inline TRELLIS_ISA {
@@ -38,8 +39,8 @@ class Sweeps {
       : geometry_(factors.geometry),
         s_(factors.schedule.system(position)),
         pivoting_(factors.format == Format::pivoted_rows),
-        row_(factors.values + factors.schedule.first_value[position]),
-        pivots_(pivoting_ ? factors.pivots + factors.schedule.first_pivot[position] : nullptr),
+        row_(factors.values_at(position)),
+        pivots_(pivoting_ ? factors.pivots_at(position) : nullptr),
         steps_(steps),
         previous_(scratch),
         current_(scratch + slot),
@@ -144,8 +145,10 @@ void solve_panels(const Instance& on, const Factors<T>& factors, const VectorAcc
   const auto solve_chunk = [&](Index task, int worker) {
     const Chunk chunk = chunk_of(factors, task, chunks, x.columns);
     if (settle_without_sweeps(factors, chunk, x)) return;
+    if (x.columns == 1 && is_tiny(factors, chunk.system))
+      return solve_tiny(factors, chunk.position, {false, b, x, part});
     const VectorRows<T> solution{x.at(geometry, chunk.system, 0).from(0, chunk.first), x.block_row_gap};
-    const T* const limit = factors.values + factors.schedule.first_value[chunk.position + 1];
+    const T* const limit = factors.values_after(chunk.position);
     const auto sweep = [&](const auto& steps) {
       Sweeps(factors, chunk.position, steps, scratch.data() + worker * each, slot)
           .solve({b.at(geometry, chunk.system, 0).from(0, chunk.first), b.block_row_gap}, solution, part, limit);

@@ -22,7 +22,7 @@ void solve_panels_transposed(const Instance& on, const Factors<T>& factors, cons
       if (part != Sweep::forward) sweeps.backward(x);
     };
     if (chunk.columns == 1) {
-      sweep(OneColumnTransposed<T>(factors.values + factors.schedule.first_value[chunk.position + 1]));
+      sweep(OneColumnTransposed<T>(factors.values_after(chunk.position)));
     } else {
       sweep(ManyColumnsTransposed<T>(chunk.columns));
     }

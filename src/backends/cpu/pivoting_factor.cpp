@@ -16,11 +16,11 @@ class StepWriter {
  public:
   StepWriter(const Factors<T>& factors, const Pack<T>& pack, Index first_position)
       : pack_(pack), whole_steps_(pack, 4 * block, 2, [&](int lane) -> Block<T> {
-          return {factors.values + factors.schedule.first_value[first_position + lane], 1, 3 * block};
+          return {factors.values_at(first_position + lane), 1, 3 * block};
         }) {
     for (int lane = 0; lane < pack.count; ++lane) {
-      values_[lane] = factors.values + factors.schedule.first_value[first_position + lane];
-      pivots_[lane] = factors.pivots + factors.schedule.first_pivot[first_position + lane];
+      values_[lane] = factors.values_at(first_position + lane);
+      pivots_[lane] = factors.pivots_at(first_position + lane);
     }
   }
 

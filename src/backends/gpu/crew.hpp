@@ -29,6 +29,12 @@ template <class Value, class Kernel>
 void launch_with_scratch(const Instance& on, const char* label, std::int64_t teams, const Kernel& kernel,
                          std::int64_t values);
 
+/// Launches enough teams to give `items` a warp each.
+template <class Kernel>
+void launch_warps(const Instance& on, const char* label, std::int64_t items, const Kernel& kernel) {
+  launch(on, label, (items + Kernel::warps - 1) / Kernel::warps, kernel);
+}
+
 /// Why the device cannot run these kernels, or null if it can.
 template <class T>
 const char* unfit_device(const Instance& on);
@@ -71,11 +77,12 @@ struct Assignment {
   }
 };
 
-/// The union of several threads' verdicts, where `any(vote)` tells whether one of them voted true.
-template <class Any>
+/// The union of several threads' verdicts, where `any(vote)` tells whether one of them voted true. Findings past
+/// `Last` are left out.
+template <unsigned Last = Verdict::tall_column, class Any>
 TRELLIS_DEVICE Verdict merge_verdicts(Verdict own, const Any& any) {
   Verdict all;
-  for (unsigned bit = 1; bit <= Verdict::last; bit *= 2) {
+  for (unsigned bit = 1; bit <= Last; bit *= 2) {
     if (any((own.findings & bit) != 0)) all.findings |= bit;
   }
   return all;

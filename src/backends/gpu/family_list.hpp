@@ -8,11 +8,7 @@ namespace trellis::detail::gpu {
 
 template <class T>
 Backend<T> families() {
-  if constexpr (is_complex<T>) {
-    return backend_of<T, Lanes<T>, Teams<T>>();
-  } else {
-    return backend_of<T, Lanes<T>, PivotingLanes<T>, Teams<T>>();
-  }
+  return backend_of<T, Lanes<T>, Teams<T>>();
 }
 
 }  // namespace trellis::detail::gpu

@@ -25,36 +25,18 @@ inline std::int64_t count_packs(std::int64_t systems, int lanes_per_system) {
 template <class T, int N>
 inline constexpr int real_size = is_complex<T> ? 2 * N : N;
 
-/// One lane's place in a pack, in which each system takes `Width` lanes.
+/// The `Width` lanes of a warp that share a system, as one of them sees it.
 template <int Width>
-struct LaneSeat {
+struct LaneGroup {
   static constexpr int systems = warp_width / Width;
   static constexpr int lanes = systems * Width;
 
   int lane;
-  int group;  ///< Which system of the pack. The lanes left over join the last, with no row in it.
+  int group;  ///< Which system of the warp. The lanes left over join the last, with no row in it.
   int row;
-  std::int64_t position;
-  std::int64_t system = -1;  ///< -1 for a lane with no row.
-  int rows = 0;
-  int longest;
 
-  TRELLIS_DEVICE LaneSeat(const Geometry& geometry, const Schedule& schedule, std::int64_t pack, int lane_in_warp)
-      : LaneSeat(geometry, schedule, pack, lane_in_warp, pack) {}
-
-  /// For a pack that takes as many steps as an earlier one. It need not exist.
-  TRELLIS_DEVICE LaneSeat(const Geometry& geometry, const Schedule& schedule, std::int64_t pack, int lane_in_warp,
-                          std::int64_t leader)
-      : lane(lane_in_warp),
-        group(smaller(lane / Width, systems - 1)),
-        row(lane - group * Width),
-        position(pack * systems + group),
-        longest(static_cast<int>(geometry.rows(schedule.system(leader * systems)))) {
-    if (lane < lanes && position < schedule.count) {
-      system = schedule.system(position);
-      rows = static_cast<int>(geometry.rows(system));
-    }
-  }
+  TRELLIS_DEVICE explicit LaneGroup(int lane_in_warp)
+      : lane(lane_in_warp), group(smaller(lane / Width, systems - 1)), row(lane - group * Width) {}
 
   /// The value that row k of this lane's system holds.
   template <class T>
@@ -76,6 +58,33 @@ struct LaneSeat {
 
   TRELLIS_DEVICE bool any_in_system(bool vote) const {
     return ((ballot(vote) >> (group * Width)) & ((LaneMask{1} << Width) - 1)) != 0;
+  }
+};
+
+/// One lane's place in a pack.
+template <int Width>
+struct LaneSeat : LaneGroup<Width> {
+  using Group = LaneGroup<Width>;
+  using Group::group, Group::lane, Group::lanes, Group::systems;
+
+  std::int64_t position;
+  std::int64_t system = -1;  ///< -1 for a lane with no row.
+  int rows = 0;
+  int longest;
+
+  TRELLIS_DEVICE LaneSeat(const Geometry& geometry, const Schedule& schedule, std::int64_t pack, int lane_in_warp)
+      : LaneSeat(geometry, schedule, pack, lane_in_warp, pack) {}
+
+  /// For a pack that takes as many steps as an earlier one. It need not exist.
+  TRELLIS_DEVICE LaneSeat(const Geometry& geometry, const Schedule& schedule, std::int64_t pack, int lane_in_warp,
+                          std::int64_t leader)
+      : Group(lane_in_warp),
+        position(pack * systems + group),
+        longest(static_cast<int>(geometry.rows(schedule.system(leader * systems)))) {
+    if (lane < lanes && position < schedule.count) {
+      system = schedule.system(position);
+      rows = static_cast<int>(geometry.rows(system));
+    }
   }
 
   // Where this lane's entry of column k lies in a record.

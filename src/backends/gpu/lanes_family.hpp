@@ -1,6 +1,6 @@
 #pragma once
 
-// The families for small blocks of one size, which keep a row of each block in the registers of a lane.
+// The family for small blocks of one size, which keeps a row of each block in the registers of a lane.
 
 #include <algorithm>
 #include <utility>
@@ -9,35 +9,12 @@
 #include "backends/gpu/lane_columns.hpp"
 #include "backends/gpu/lane_factor.hpp"
 #include "backends/gpu/lane_fused.hpp"
-#include "backends/gpu/lane_pivoted_solve.hpp"
-#include "backends/gpu/lane_pivoting.hpp"
 #include "backends/gpu/lane_pivots.hpp"
 #include "backends/gpu/lane_solve.hpp"
 #include "backends/gpu/lane_transposed.hpp"
 #include "backends/gpu/teams_family.hpp"
 
 namespace trellis::detail::gpu {
-
-/// Beyond this size a row of three blocks no longer fits a thread's registers. A complex row takes twice as many.
-template <class T>
-inline constexpr int largest_lane_size = is_complex<T> ? 8 : 16;
-
-/// Calls work.operator()<n>() if the scalar has kernels for packs for blocks of size n.
-template <class T, class Work, int... Index>
-void for_lane_size(int n, const Work& work, std::integer_sequence<int, Index...>) {
-  ((n == Index + 1 ? work.template operator()<Index + 1>() : void()), ...);
-}
-
-template <class T, class Work>
-void for_lane_size(int n, const Work& work) {
-  for_lane_size<T>(n, work, std::make_integer_sequence<int, largest_lane_size<T>>());
-}
-
-/// Launches enough teams to give `items` a warp each.
-template <class Kernel>
-void launch_warps(const Instance& on, const char* label, std::int64_t items, const Kernel& kernel) {
-  launch(on, label, (items + Kernel::warps - 1) / Kernel::warps, kernel);
-}
 
 template <class T>
 class Lanes final : public Kernels<T> {
@@ -124,38 +101,6 @@ class Lanes final : public Kernels<T> {
       launch(on, label, teams, BandLines<T, 2>{bands, job, tile});
     }
     return true;
-  }
-};
-
-/// For real scalars. They store pivoted block rows, so the teams' transposed solve serves them.
-template <class T>
-class PivotingLanes final : public Teams<T> {
- public:
-  const char* name() const override { return "gpu pivoting lanes"; }
-  const char* purpose() const override {
-    return "small real blocks of one size in registers, with a lane for each of two block rows' rows";
-  }
-
-  const char* declines(const Instance& on, const Request& request) const override {
-    if (const char* reason = unfit_device<T>(on)) return reason;
-    return request.pivots ? request.unfit_for_packs(largest_lane_size<T>) : "they only pivot";
-  }
-
-  void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
-              std::span<T> /*scratch*/) const override {
-    for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
-      launch_warps(on, "trellis::factor::pivoting_lanes", count_packs(factors.schedule.count, 2 * N),
-                   LanePivoting<T, N>{A, factors});
-    });
-  }
-
-  void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
-             std::span<T> scratch) const override {
-    if (job.transposed) return Teams<T>::solve(on, factors, job, scratch);
-    for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
-      launch_warps(on, "trellis::solve::pivoting_lanes", count_packs(factors.schedule.count, N) * job.b.columns,
-                   LanePivotedSolve<T, N>{factors, job.b, job.x});
-    });
   }
 };
 

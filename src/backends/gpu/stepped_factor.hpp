@@ -82,8 +82,8 @@ struct SteppedFactor : StepArguments<T> {
     } else {
       if (this->i >= f.geometry.rows(s) || Verdict{state.findings}.rejected()) return;
       const std::int64_t offset = state.block_row[this->i & 1];
-      const Front<T> front = Front<T>::at(SystemSizes(f.geometry, s), this->i,
-                                          f.values + f.schedule.first_value[position] + offset, pivoting);
+      const Front<T> front =
+          Front<T>::at(SystemSizes(f.geometry, s), this->i, f.values_at(position) + offset, pivoting);
       if (S == Step::trailing && this->sweep == 0 && crew.thread() == 0) {
         state.block_row[(this->i + 1) & 1] = offset + front.stored_values();
         state.size[(this->i + 1) & 1] = front.m;
@@ -114,9 +114,7 @@ struct SteppedFactor : StepArguments<T> {
       if (verdict.findings != 0) atomic_or(&this->progress[position].findings, verdict.findings);
     } else {
       const Panel panel{this->sweep, this->first, smaller(panel_width, front.n - this->first)};
-      int* pivots = f.format == Format::pivoted_rows
-                        ? f.pivots + f.schedule.first_pivot[position] + (unknown - system_start)
-                        : nullptr;
+      int* pivots = f.format == Format::pivoted_rows ? f.pivots_at(position) + (unknown - system_start) : nullptr;
       if constexpr (S == Step::pivots) {
         choose_pivots(position, s, front, panel, pivots, crew, shared);
       } else if constexpr (S == Step::columns) {

@@ -29,7 +29,7 @@ struct TeamFactor {
     const std::int64_t s = factors.schedule.system(position);
     const SystemSizes sizes(factors.geometry, s);
     RealOf<T>* sums = u_sums + sizes.first_unknown[sizes.first_row];
-    Front<T> front = Front<T>::at(sizes, -1, factors.values + factors.schedule.first_value[position], false);
+    Front<T> front = Front<T>::at(sizes, -1, factors.values_at(position), false);
     FrontSource<T> source(A, s, -1);
 
     Verdict verdict;
@@ -93,8 +93,8 @@ struct TeamPivoting {
     const FrontSource<T> source(A);
     T* stages = shared.stages + leader * per_warp;
     Triangles<T>& triangles = shared.triangles[leader];
-    T* block_row = factors.values + factors.schedule.first_value[position];
-    int* pivots = factors.pivots + factors.schedule.first_pivot[position];
+    T* block_row = factors.values_at(position);
+    int* pivots = factors.pivots_at(position);
 
     const SystemSizes sizes(factors.geometry, s);
     for (std::int64_t i = -1; i < sizes.rows; ++i) {

@@ -114,9 +114,9 @@ struct TeamSolve {
   TRELLIS_DEVICE void solve_system(std::int64_t position, std::int64_t s, const Strips& strips, Block<const T> input,
                                    Block<T> output) const {
     const SystemSizes sizes(factors.geometry, s);
-    const int* pivots = Pivoted ? factors.pivots + factors.schedule.first_pivot[position] : nullptr;
+    const int* pivots = Pivoted ? factors.pivots_at(position) : nullptr;
 
-    Front<T> front{factors.values + factors.schedule.first_value[position], 0, 0, sizes[0], 0};
+    Front<T> front{factors.values_at(position), 0, 0, sizes[0], 0};
     for (int i = 0; i < sizes.rows; ++i) {
       const int m = sizes[i + 1];
       front = {front.bottom().data, front.n, front.m, m, Pivoted ? m + sizes[std::int64_t{i} + 2] : m};

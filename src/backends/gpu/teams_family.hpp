@@ -3,20 +3,18 @@
 // The family for any sizes, and which of its kernels runs for a tier and a number of columns.
 
 #include "backends/gpu/column_strips.hpp"
+#include "backends/gpu/masked_factor.hpp"
+#include "backends/gpu/masked_pivoting.hpp"
+#include "backends/gpu/masked_solve.hpp"
 #include "backends/gpu/stepped_factor.hpp"
 #include "backends/gpu/team_factor.hpp"
+#include "backends/gpu/tier_kernels.hpp"
 #include "backends/gpu/tile_strips.hpp"
 #include "backends/gpu/transposed_solve.hpp"
 #include "backends/gpu/warp_factor.hpp"
 #include "backends/portable/kernels.hpp"
 
 namespace trellis::detail::gpu {
-
-/// A small system's front fits the 48 KiB of shared memory that every device grants a team.
-template <class T>
-inline constexpr int largest_small_block = sizeof(T) <= 8 ? 40 : 24;
-/// Beyond one sweep, a system is worth many teams.
-inline constexpr int largest_medium_block = sweep_width;
 
 /// From this many right-hand sides on, a tile of them is cheaper than reading the factors for each.
 inline constexpr std::int64_t fewest_tiled_columns = 4;
@@ -27,39 +25,76 @@ std::int64_t progress_values(std::int64_t num_large) {
   return (num_large * std::int64_t{sizeof(Progress)} + std::int64_t{sizeof(T)} - 1) / std::int64_t{sizeof(T)};
 }
 
-/// Runs the kernel with the least shared memory that holds the small systems, so that the most are resident.
-template <int Max, class T>
-void factor_small(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, std::int64_t first) {
-  if constexpr (Max < largest_small_block<T>) {
-    if (factors.tiers.largest_small_block > Max) return factor_small<Max + slab>(on, A, factors, first);
+template <class T>
+void factor_tiny(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors, const TierJobs::Job& job) {
+  const std::int64_t count = job.positions.end - job.positions.first;
+  if (factors.format == Format::block_rows) {
+    return for_tier<T, 0, masked_factor_tiers<T>>(job.tier, [&]<int W>() {
+      launch_warps(on, "trellis::factor::tiny", count_packs(count, W), MaskedFactor<T, W>{A, factors, job.positions});
+    });
   }
-  launch(on, "trellis::factor::small", factors.schedule.count - first, WarpFactor<T, Max>{A, factors, first});
-}
-
-template <bool Pivoted, bool Gapped, class T>
-void solve_in_strips(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
-                     const VectorAccess<T>& x) {
-  const auto run = [&]<class Strips>(const char* label, const Assignment& assignment) {
-    const TeamSolve<T, Pivoted, Strips, Gapped> kernel{factors, b, x, assignment};
-    launch(on, label, assignment.teams(Strips::warps) * kernel.groups(), kernel);
-  };
-  const std::int64_t large = factors.tiers.num_large;
-  const std::int64_t count = factors.schedule.count;
-  if (b.columns >= fewest_tiled_columns) {
-    run.template operator()<TileStrips<T, Pivoted>>("trellis::solve::tiles", {0, large, count});
-    return;
-  }
-  run.template operator()<ColumnStrips<T, Pivoted, 1024 / warp_width / (sizeof(T) <= 8 ? 1 : 2)>>(
-      "trellis::solve::large", {0, large, large});
-  run.template operator()<ColumnStrips<T, Pivoted, 4>>("trellis::solve::column",
-                                                       {large, large + factors.tiers.num_medium, count});
+  for_tiny_kernel<T, true>(factors.geometry, job.tier, [&]<int W, bool Exact>() {
+    launch_warps(on, "trellis::factor::tiny_pivoting", count_packs(count, 2 * W),
+                 MaskedPivoting<T, W, Exact>{A, factors, job.positions});
+  });
 }
 
 template <bool Pivoted, class T>
-void solve_block_rows(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
-                      const VectorAccess<T>& x) {
-  if (b.block_row_gap != 0 || x.block_row_gap != 0) return solve_in_strips<Pivoted, true>(on, factors, b, x);
-  solve_in_strips<Pivoted, false>(on, factors, b, x);
+void solve_tiny(const Instance& on, const Factors<T>& factors, const Substitution<T>& job, const TierJobs::Job& part) {
+  for_tiny_kernel<T, Pivoted>(factors.geometry, part.tier, [&]<int W, bool Exact>() {
+    constexpr std::int64_t few_warps = 8;  // for each multiprocessor
+    const std::int64_t items = count_packs(part.positions.end - part.positions.first, W) * job.b.columns;
+    launch_warps(
+        on, "trellis::solve::tiny", items,
+        MaskedSolve<T, W, Pivoted, Exact>{factors, part.positions, job.b, job.x, items <= few_warps * on.units()});
+  });
+}
+
+template <bool Pivoted, bool Gapped, class T>
+void solve_in_strips(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
+                     const TierJobs::Job& part) {
+  const auto run = [&]<class Strips>(const char* label, std::int64_t first_small) {
+    const Assignment assignment{part.positions.first, first_small, part.positions.end};
+    const TeamSolve<T, Pivoted, Strips, Gapped> kernel{factors, job.b, job.x, assignment};
+    launch(on, label, assignment.teams(Strips::warps) * kernel.groups(), kernel);
+  };
+  if (job.b.columns >= fewest_tiled_columns) {
+    run.template operator()<TileStrips<T, Pivoted>>("trellis::solve::tiles", factors.tiers.num_large);
+  } else if (part.tier > medium_tier<T>) {
+    run.template operator()<ColumnStrips<T, Pivoted, 1024 / warp_width / (sizeof(T) <= 8 ? 1 : 2)>>(
+        "trellis::solve::large", part.positions.end);
+  } else {
+    run.template operator()<ColumnStrips<T, Pivoted, 4>>("trellis::solve::column", factors.tiers.end[medium_tier<T>]);
+  }
+}
+
+template <bool Pivoted, class T>
+void solve_block_rows(const Instance& on, Factors<T> factors, const Substitution<T>& job) {
+  const Tiers& tiers = factors.tiers;
+  // A tile of columns is worth its idle lanes from about this many lanes and columns on.
+  constexpr std::int64_t most_masked_entries = 64;
+  int masked = 0;
+  while (masked < tiny_tiers<T> && job.b.columns * tier_limits<T>.largest_block[masked] <= most_masked_entries)
+    ++masked;
+
+  TierJobs jobs;
+  const Active& active = factors.active;
+  if (tiers.end[masked] == 0 && active.list != nullptr && 2 * active.listed <= factors.schedule.count) {
+    // The few that are active fill their warps, though not with systems of one length.
+    factors.schedule.systems = {1, active.list};
+    jobs.add(std::min(tier_limits<T>.tier_of(factors.largest_block), masked - 1), {0, active.listed});
+  } else {
+    const std::int64_t apart = job.b.columns < fewest_tiled_columns ? tiers.num_large : 0;
+    jobs.add(medium_tier<T>, {apart, tiers.end[masked]});
+    jobs.add_merged(tiers, 0, masked);
+    jobs.add(medium_tier<T> + 1, {0, apart});
+  }
+  jobs.run(on, [&](const Instance& lane, const TierJobs::Job& part) {
+    if (part.tier < tiny_tiers<T>) return solve_tiny<Pivoted>(lane, factors, job, part);
+    if (job.b.block_row_gap != 0 || job.x.block_row_gap != 0)
+      return solve_in_strips<Pivoted, true>(lane, factors, job, part);
+    solve_in_strips<Pivoted, false>(lane, factors, job, part);
+  });
 }
 
 template <class T>
@@ -67,46 +102,59 @@ class Teams : public portable::BlockRows<T> {
  public:
   const char* name() const override { return "gpu teams"; }
   const char* purpose() const override {
-    return "any sizes, with a warp, a team or many teams for each system, by its largest block";
+    return "any sizes, with a few lanes, a warp, a team or many teams for each system, by its largest block";
   }
 
   const char* declines(const Instance& on, const Request& /*request*/) const override { return unfit_device<T>(on); }
 
-  Packing packing(const Request& /*request*/) const override {
-    return {.tier = [](int n) {
-      return n > largest_medium_block ? Tier::large : n > largest_small_block<T> ? Tier::medium : Tier::small;
-    }};
-  }
+  Packing packing(const Request& /*request*/) const override { return {.tiers = tier_limits<T>}; }
 
   std::int64_t factor_scratch(const Instance& /*on*/, const Plan& plan) const override {
     const std::int64_t sums = is_complex<T> ? (plan.unknowns + 1) / 2 : plan.unknowns;
-    return progress_values<T>(plan.num_large) + (plan.format == Format::block_rows ? sums : 0);
+    return progress_values<T>(plan.tiers.num_large) + (plan.format == Format::block_rows ? sums : 0);
   }
 
   void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
               std::span<T> scratch) const override {
     const Tiers& tiers = factors.tiers;
-    const Assignment assignment{tiers.num_large, tiers.num_large + tiers.num_medium, factors.schedule.count};
-    auto* u_sums = reinterpret_cast<RealOf<T>*>(scratch.data() + progress_values<T>(tiers.num_large));
-    if (tiers.num_large > 0) Stepper<T>(on, {A, factors, reinterpret_cast<Progress*>(scratch.data()), u_sums}).factor();
-    if (factors.format == Format::pivoted_rows) {
-      return launch(on, "trellis::factor::pivoting", assignment.teams(TeamPivoting<T>::warps),
-                    TeamPivoting<T>{A, factors, assignment});
-    }
-    launch(on, "trellis::factor::medium", tiers.num_medium, TeamFactor<T>{A, factors, assignment.first, u_sums});
-    factor_small<16>(on, A, factors, assignment.first_small);
+    const bool pivots = factors.format == Format::pivoted_rows;
+    constexpr int medium = medium_tier<T>;
+    TierJobs jobs;
+    jobs.add(medium + 1, {0, tiers.num_large});
+    jobs.add(medium, {tiers.num_large, tiers.end[pivots ? tiny_tiers<T> : medium]});
+    const int masked = pivots ? tiny_tiers<T> : masked_factor_tiers<T>;
+    if (!pivots) jobs.add_merged(tiers, masked, medium);
+    jobs.add_merged(tiers, 0, masked);
+
+    auto* const u_sums = reinterpret_cast<RealOf<T>*>(scratch.data() + progress_values<T>(tiers.num_large));
+    jobs.run(on, [&](const Instance& lane, const TierJobs::Job& job) {
+      const auto [first, end] = job.positions;
+      if (job.tier < masked) return factor_tiny(lane, A, factors, job);
+      if (job.tier > medium)
+        return Stepper<T>(lane, {A, factors, reinterpret_cast<Progress*>(scratch.data()), u_sums}).factor();
+      if (pivots) {
+        const Assignment assignment{first, tiers.end[medium], end};
+        return launch(lane, "trellis::factor::pivoting", assignment.teams(TeamPivoting<T>::warps),
+                      TeamPivoting<T>{A, factors, assignment});
+      }
+      if (job.tier == medium)
+        return launch(lane, "trellis::factor::medium", end - first, TeamFactor<T>{A, factors, first, u_sums});
+      for_tier<T, masked_factor_tiers<T>, medium>(job.tier, [&]<int Max>() {
+        launch(lane, "trellis::factor::small", job.positions.end - job.positions.first,
+               WarpFactor<T, Max>{A, factors, job.positions.first});
+      });
+    });
   }
 
   void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
              std::span<T> scratch) const override {
     if (job.part != Sweep::both) return portable::BlockRows<T>::solve(on, factors, job, scratch);
     if (job.transposed) {
-      const Assignment assignment{0, factors.tiers.num_large + factors.tiers.num_medium, factors.schedule.count};
+      const Assignment assignment{0, factors.tiers.end[medium_tier<T>], factors.schedule.count};
       return launch(on, "trellis::solve::transposed", assignment.teams(TransposedSolve<T>::warps) * job.b.columns,
                     TransposedSolve<T>{factors, job.b, job.x, assignment});
     }
-    (factors.format == Format::pivoted_rows ? solve_block_rows<true, T> : solve_block_rows<false, T>)(on, factors,
-                                                                                                      job.b, job.x);
+    (factors.format == Format::pivoted_rows ? solve_block_rows<true, T> : solve_block_rows<false, T>)(on, factors, job);
   }
 };
 

@@ -275,7 +275,7 @@ struct WarpFactor {
     const std::int64_t s = factors.schedule.system(position);
     const SystemSizes sizes(factors.geometry, s);
     WarpFront<T, Max> work(shared, thread.lane);
-    Front<T> front{factors.values + factors.schedule.first_value[position], 0, 0, sizes[0], sizes[0]};
+    Front<T> front{factors.values_at(position), 0, 0, sizes[0], sizes[0]};
     FrontSource<T> source(A, s, -1);
     const T* diagonal = nullptr;
     int coming_size = 0;

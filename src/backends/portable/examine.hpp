@@ -1,8 +1,8 @@
 #pragma once
 
-// A second look at factors in block rows, whichever family wrote them. It decides the doubts and suspicions that
-// the stability test left about an attempt; and after pivoting it finds the cause of a failure, the pivots that
-// cancelled, and growth, for which it factors the system again by reflections.
+// A second look at factors in block rows, whichever family wrote them. It takes an attempt through the stability test
+// if its kernel only screened it, and decides the doubts and suspicions that the test left; and after pivoting it finds
+// the cause of a failure, the pivots that cancelled, and growth, for which it factors the system again by reflections.
 
 #include <trellis/tridiagonal/detail/in_kernel/cancellation.hpp>
 #include <trellis/tridiagonal/detail/in_kernel/growth.hpp>
@@ -170,10 +170,14 @@ struct ExamineSystems {
     if (factors.format == Format::pivoted_rows) {
       outcome = after_pivoting(measures, position, scratch, outcome);
     } else if (const Verdict doubt = factors.doubt_in(outcome); doubt.in_doubt()) {
-      const bool stands = doubt.has(Verdict::grown)
-                              ? measures.has_short_columns()
-                              : measures.has_bounded_columns(scratch.u_sums, factors.largest_block);
-      outcome = {.pivoted = !stands, .nearly_singular = stands && outcome.nearly_singular};
+      const Verdict verdict =
+          doubt.has(Verdict::unjudged) ? FactorSystems<T>{A, factors}.judge_system(crew, position, scratch) : doubt;
+      bool stands = !verdict.rejected();
+      if (verdict.in_doubt()) {
+        stands = verdict.has(Verdict::grown) ? measures.has_short_columns()
+                                             : measures.has_bounded_columns(scratch.u_sums, factors.largest_block);
+      }
+      outcome = {.pivoted = !stands, .nearly_singular = stands && verdict.has(Verdict::cancelled)};
     }
     if (factors.format == Format::block_rows && outcome.nearly_singular)
       outcome.nearly_singular = measures.has_cancelled_pivot(factors.cancellation);

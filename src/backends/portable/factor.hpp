@@ -122,6 +122,19 @@ struct FactorSystems {
     return {Status::ok, true};
   }
 
+  /// The stability test on finished factors without pivots.
+  template <class Crew>
+  KOKKOS_FUNCTION Verdict judge_system(const Crew& crew, std::int64_t position, const FactorScratch<T>& scratch) const {
+    in_kernel::once(crew, [&] { *scratch.findings = 0; });
+    Verdict verdict;
+    for (StoredRow<T> row(factors, position); row.exists() && !verdict.rejected(); row.advance()) {
+      crew.sync();
+      verdict = judge(crew, row, scratch);
+    }
+    crew.sync();
+    return verdict;
+  }
+
  private:
   /// The verdict so far, with a finished block row. Every member gets the same.
   template <class Crew>

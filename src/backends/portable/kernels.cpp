@@ -16,8 +16,7 @@ struct CopyPivots {
   template <class Crew>
   KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t position, std::byte* /*scratch*/) const {
     StoredRow<T> row(factors, position);
-    const Outcome& outcome = factors.outcomes[row.system()];
-    if (outcome.status != Status::ok || outcome.pivoted != (factors.format == Format::pivoted_rows)) return;
+    if (factors.outcomes[row.system()].status != Status::ok || !factors.holds(row.system())) return;
     for (T* next = by_unknown + first_unknown_of(factors.geometry, row.system()); row.exists(); row.advance()) {
       crew.for_each(row.n(), [&](int k) {
         next[k] = row.pivots() != nullptr && row.pivots()[k] != k ? -row.column(k)[k] : row.column(k)[k];

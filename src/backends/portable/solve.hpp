@@ -25,7 +25,7 @@ struct SolveSystems {
   KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t item, std::byte* /*scratch*/) const {
     StoredRow<T> row(factors, item / groups());
     const std::int64_t s = row.system();
-    if (Reflected ? !factors.reflected[s] : !factors.answers(s)) return;
+    if (!factors.holds(s) || factors.answers(s) == Reflected) return;
     const std::int64_t first = item % groups() * group;
     const std::int64_t columns = job.x.columns - first < group ? job.x.columns - first : std::int64_t{group};
     const bool failed = factors.outcomes[s].status != Status::ok;

@@ -3,9 +3,11 @@
 // The batch kernels in natural order: make the first attempt, find the systems it rejected, and factor those with
 // pivots.
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "methods/direct/stage.hpp"
 #include "methods/method.hpp"
@@ -39,11 +41,12 @@ class Direct final : public Method<T> {
   WorkspaceNeeds needs() const override { return {planner_.largest_block(), 0}; }
   std::string describe() const override;
   const Outcome* outcomes() const { return first_.factors.outcomes; }
-  const Stage<T>& last_stage() const { return fallback_.plan.count > 0 ? fallback_ : first_; }
+  const Stage<T>& last_stage() const { return num_pivoted_ > 0 ? fallback_ : first_; }
 
-  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override;
-  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const override;
+  Report factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+                     const Active& active) override;
+  void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                  std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
   void pivots(const Instance& on, T* by_unknown) const;
@@ -53,14 +56,35 @@ class Direct final : public Method<T> {
                     const VectorAccess<const T>& b, const VectorAccess<T>& x);
 
  private:
-  void set_up_first(const Instance& on, const Geometry& here, Outcome* outcomes);
+  void lay_out_first(const Instance& on, Outcome* outcomes);
 
+  // These return the outcomes of the whole batch, or none if all are plain.
+  std::vector<Outcome> factor_all(const Instance& on, const MatrixAccess<T>& A);
+  std::vector<Outcome> factor_subset(const Instance& on, const MatrixAccess<T>& A, const Active& active);
+  /// Examines an attempt that was not plainly safe, and pivots what it rejected, unless a guess has done so.
+  std::vector<Outcome> finish(const Instance& on, const MatrixAccess<T>& A, const Stage<T>& stage,
+                              const Factors<T>& attempted, const Active& active, bool has_guessed);
+  std::vector<Outcome> read_outcomes(const Instance& on) const;
+
+  /// A pack can only be factored whole, so the systems of a subset go to block rows until the next whole factor.
+  Stage<T>& move_out_of_packs(const Instance& on, const Active& active);
+
+  /// Lists those that hold the factors of some system, the smallest first, and counts them.
+  int stages_in_use(std::array<const Stage<T>*, 3>& stages) const;
+
+  Geometries geometries_;
   Planner planner_;
   Use use_;
   Pivoting pivoting_;
   bool flag_is_clear_ = false;
+  bool all_plain_ = true;
+  bool expects_pivots_ = false;   // in just the systems of `fallback_`, which are few
+  std::int64_t num_pivoted_ = 0;  // in `fallback_`, which may have places for more
   Stage<T> first_;
+  Stage<T> moved_;
   Stage<T> fallback_;
+  Allocation moved_flags_;
+  Allocation part_tables_;
 };
 
 }  // namespace trellis::detail

@@ -1,10 +1,12 @@
 #include "methods/direct/stage.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "numerics/pivot_product.hpp"
 #include "runtime/for_each.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/side_by_side.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -25,7 +27,45 @@ struct MultiplyPivots {
   }
 };
 
+/// An item is one of `parts` shares of a scheduled system.
+template <class T>
+struct KeepFactors {
+  Factors<T> to;
+  Factors<T> from;
+  Active active;
+  std::int64_t parts;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const std::int64_t s = to.schedule.system(item / parts);
+    if (active.has(s)) return;
+    const auto copy = [&](auto* target, const auto* source, const Offsets Schedule::* first) {
+      for (std::int64_t k = item % parts; k < (to.schedule.*first).length(s); k += parts)
+        target[(to.schedule.*first)[s] + k] = source[(from.schedule.*first)[s] + k];
+    };
+    copy(to.values, from.values, &Schedule::first_value);
+    copy(to.pivots, from.pivots, &Schedule::first_pivot);
+    if (item % parts == 0) to.reflected[s] = from.reflected[s];
+  }
+};
+
 }  // namespace
+
+template <class T>
+void Stage<T>::lay_out(const Instance& on, const char* label, const Planner& planner, const Request& request,
+                       Outcome* outcomes, const Picked& picked) {
+  choice = choose_kernels<T>(on, request, &planner);
+  plan = planner.plan(on, choice.packing, request.pivots, tables, picked);
+  factors = {};
+  factors.geometry = planner.geometry();
+  factors.outcomes = outcomes;
+  any_reflected = false;
+  const std::int64_t scratch_values = scratch_needed(on);
+  const std::int64_t count = std::exchange(plan.count, 0);  // Should the allocation fail, it has no systems.
+  set_up(on, label, scratch_values);
+  plan.count = count;
+  const auto is_divided = [&](std::int64_t end) { return end > 0 && end < count; };
+  if (std::ranges::any_of(plan.tiers.end, is_divided)) open_side_streams(on);
+}
 
 template <class T>
 std::int64_t Stage<T>::scratch_needed(const Instance& on) const {
@@ -42,36 +82,58 @@ void Stage<T>::set_up(const Instance& on, const char* label, std::int64_t scratc
     scratch = carver.take<T>(scratch_values);
     factors.pivots = carver.take<int>(plan.num_pivots).data();
     if (holds_outcomes) factors.outcomes = carver.take<Outcome>(factors.geometry.num_systems).data();
-    factors.reflected =
-        carver.take<bool>(plan.format == Format::pivoted_rows ? factors.geometry.num_systems : 0).data();
+    const std::int64_t if_pivoted = plan.format == Format::pivoted_rows ? factors.geometry.num_systems : 0;
+    factors.reflected = carver.take<bool>(if_pivoted).data();
+    spare_outcomes = carver.take<Outcome>(on.is_device() ? if_pivoted : 0).data();
     factors.needs_more = carver.take<int>(1).data();
-    factors.schedule = {plan.count,
-                        {1, carver.upload(plan.systems)},
-                        {carver.upload(plan.first_value), plan.value_step},
-                        {carver.upload(plan.first_pivot), plan.pivot_step}};
   });
 }
 
 template <class T>
-void Stage<T>::clear_flag(const Instance& on) const {
-  static constexpr std::array<int, 1> zero{};
-  on.upload(factors.needs_more, zero);
+Factors<T> Stage<T>::restricted_to(const Plan& part) const {
+  Factors<T> some = factors;
+  part.describe_to(some);
+  some.schedule.first_value = factors.schedule.first_value;
+  some.schedule.first_pivot = factors.schedule.first_pivot;
+  return some;
 }
 
 template <class T>
-std::vector<Outcome> Stage<T>::factor_with_pivots(const Instance& on, const MatrixAccess<T>& A) {
-  clear_flag(on);
-  factors.schedule.follow(A);
-  choice.kernels->factor(on, A, factors, scratch);
-  if (!choice.kernels->examines()) examine(on, A, factors, scratch);
-  any_reflected = read_flag(on, factors.needs_more) != 0;
+void Stage<T>::pivot(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& some) const {
+  lowered(on, some.needs_more);
+  choice.kernels->factor(on, A, some, scratch);
+  if (!choice.kernels->examines()) examine(on, A, some, scratch);
+}
+
+template <class T>
+std::vector<Outcome> Stage<T>::finish_pivoting(const Instance& on) {
+  any_reflected |= read_flag(on, factors.needs_more) != 0;
   return read_back(on, factors.outcomes, factors.geometry.num_systems);
 }
 
 template <class T>
-void Stage<T>::solve(const Instance& on, const Substitution<T>& job, std::span<T> workspace) const {
-  choice.kernels->solve(on, factors, job, workspace);
-  if (any_reflected) solve_reflected(on, factors, job);
+std::vector<Outcome> Stage<T>::factor_with_pivots(const Instance& on, const MatrixAccess<T>& A) {
+  factors.schedule.follow(A);
+  any_reflected = false;
+  pivot(on, A, factors);
+  return finish_pivoting(on);
+}
+
+template <class T>
+void Stage<T>::keep_from(const Instance& on, const Stage& old, const Active& active) {
+  const std::int64_t parts = on.is_device() ? 256 : 1;
+  for_each(on, "trellis::factor::keep", plan.count * parts, KeepFactors<T>{factors, old.factors, active, parts});
+  any_reflected = old.any_reflected;
+  on.fence();
+}
+
+template <class T>
+void Stage<T>::solve(const Instance& on, const Substitution<T>& job, std::span<T> workspace,
+                     const Active& active) const {
+  Factors<T> some = factors;
+  some.active = active;
+  choice.kernels->solve(on, some, job, workspace);
+  if (any_reflected) solve_reflected(on, some, job);
 }
 
 template <class T>

@@ -18,13 +18,14 @@ class Equilibrated final : public Method<T> {
   std::string describe() const override { return Scales<T>::describe(*inner_); }
   bool is_partitioned() const override { return inner_->is_partitioned(); }
 
-  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override {
-    return inner_->factor(on, scales_.scale(on, one_rank<T>(), A), label);
+  Report factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+                     const Active& active) override {
+    return inner_->factor_some(on, scales_.scale(on, one_rank<T>(), A, active), label, active);
   }
 
-  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const override {
-    scales_.solve(on, one_rank<T>(), *inner_, transposed, b, x, scratch);
+  void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                  std::span<T> scratch, const Active& active) const override {
+    scales_.solve(on, one_rank<T>(), *inner_, transposed, b, x, scratch, active);
   }
 
   void determinants(const Instance& on, Determinant<T>* by_system) const override {

@@ -29,7 +29,8 @@ class Scales {
   }
 
   /// Chooses R and C, and returns the copy. Blocks that cross the borders count, but are not copied.
-  const MatrixAccess<T>& scale(const Instance& on, const Ranks<T>& ranks, const MatrixAccess<T>& A) const;
+  const MatrixAccess<T>& scale(const Instance& on, const Ranks<T>& ranks, const MatrixAccess<T>& A,
+                               const Active& active = {}) const;
 
   /// The exponents of R and C.
   VectorAccess<const int> row_shifts() const { return {{row_shifts_, 1, 0}, 1}; }
@@ -37,7 +38,8 @@ class Scales {
 
   /// Solvable::solve, by `inner`, which has the factors of the copy.
   void solve(const Instance& on, const Peers& peers, const Solvable<T>& inner, bool transposed,
-             const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch) const;
+             const VectorAccess<const T>& b, const VectorAccess<T>& x, std::span<T> scratch,
+             const Active& active = {}) const;
 
   /// Turns the determinants of the copy into those of A. Allocates and fences.
   void unscale(const Instance& on, Determinant<T>* by_system) const;
@@ -45,7 +47,7 @@ class Scales {
  private:
   /// Values of scratch for each column: the tree of a reduction, and a shift for each system.
   std::int64_t tree_values() const;
-  std::int64_t shift_values() const { return padded_rows(geometries_.on_host.num_systems); }
+  std::int64_t shift_values() const { return padded_rows(geometries_.here.num_systems); }
 
   Geometries geometries_;
   PackedBands bands_;

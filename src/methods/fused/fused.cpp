@@ -58,7 +58,6 @@ class FusedSolve {
     factors_.geometry = A.geometry;
     factors_.outcomes = reinterpret_cast<Outcome*>(outcomes_.data.get());
     factors_.needs_more = &flag_;
-    factors_.schedule = {plan.count, {1, plan.systems.empty() ? nullptr : plan.systems.data()}, {}, {}};
     factors_.schedule.follow(A);
   }
 
@@ -138,10 +137,14 @@ std::optional<Report> solve_fused_on_host(const Instance& on, const MatrixAccess
                                           const Substitution<T>& job, const FactorOptions& options) {
   const Geometry& geometry = A.geometry;
   if (on.is_device() || options.equilibrate || job.b.columns != 1 || !geometry.has_common_size()) return {};
-  const Planner planner(geometry);
-  const Choice<T> choice = choose_kernels<T>(on, {geometry}, &planner);
-  if (choose_order(on, geometry, options, choice.packing) != Order::natural) return {};
-  const Plan plan = planner.plan(choice.packing, false);
+  // The caller may be a thread of its own, from which Kokkos must not allocate.
+  const ThisThread planning;
+  const Geometries geometries{geometry, geometry};
+  const Planner planner(planning, geometries);
+  const Choice<T> choice = choose_kernels<T>(planning, {geometry}, &planner);
+  if (choose_order(on, geometries, options, choice.packing) != Order::natural) return {};
+  Allocation tables;
+  const Plan plan = planner.plan(planning, choice.packing, false, tables);
   if (plan.count == 0 || (plan.shortest == 0 && options.pivoting == Pivoting::always)) return {};
 
   std::array<std::optional<std::int64_t>, all_passes.size()> scratch;
@@ -159,7 +162,7 @@ std::optional<Report> solve_fused_on_host(const Instance& on, const MatrixAccess
   }
   // Rings have no pass that pivots, and a whole batch of them is solved sooner than one by one.
   if (geometry.periodic && geometry.num_systems > 1 && solve.has_solved_none())
-    return solve_with_factors(on, {geometry, geometry}, A, label, job.b, job.x, options_for_the_rest(geometry));
+    return solve_with_factors(on, geometries, A, label, job.b, job.x, options_for_the_rest(geometry));
   solve.solve_rest();
   return solve.report(std::move(name));
 }

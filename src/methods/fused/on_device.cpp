@@ -107,7 +107,6 @@ std::vector<Outcome> attempt(const Instance& on, const Kernels<T>& kernels, cons
     scratch = carver.take<T>(scratch_values);
     factors.outcomes = carver.take<Outcome>(plan.count).data();
     factors.needs_more = carver.take<int>(1).data();
-    factors.schedule = {plan.count, {1, carver.upload(plan.systems)}, {}, {}};
     return carver.size();
   };
   const Allocation memory = spare_on_device(on, "trellis::solve::outcomes", lay_out({on, nullptr}));
@@ -130,13 +129,13 @@ template <class T>
 std::optional<Report> solve_fused_on_device(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A,
                                             const std::string& label, const Substitution<T>& job,
                                             const FactorOptions& options) {
-  const Geometry& on_host = geometries.on_host;
   if (!on.is_device() || options.equilibrate || options.pivoting == Pivoting::always) return {};
-  if (job.b.columns != 1 || !on_host.has_common_size()) return {};
-  const Planner planner(on_host);
-  const Choice<T> choice = choose_kernels<T>(on, {on_host}, &planner);
-  if (choose_order(on, on_host, options, choice.packing) != Order::natural) return {};
-  const Plan plan = planner.plan(choice.packing, false);
+  if (job.b.columns != 1 || !geometries.here.has_common_size()) return {};
+  const Planner planner(on, geometries);
+  const Choice<T> choice = choose_kernels<T>(on, {geometries.here}, &planner);
+  if (choose_order(on, geometries, options, choice.packing) != Order::natural) return {};
+  Allocation tables;
+  const Plan plan = planner.plan(on, choice.packing, false, tables);
   const std::optional<std::int64_t> scratch = choice.kernels->fused_scratch(on, plan, Pass::attempt);
   if (!scratch) return {};
 
@@ -148,7 +147,7 @@ std::optional<Report> solve_fused_on_device(const Instance& on, const Geometries
   for (std::int64_t position = 0; position < plan.count; ++position) {
     if (outcomes.begin()[order[position]].pivoted) rejected.push_back(order[position]);
   }
-  solve_in_parts(on, on_host, A, job, rejected, outcomes);
+  solve_in_parts(on, geometries.on_host(), A, job, rejected, outcomes);
   return Report(std::move(name), std::move(outcomes));
 }
 

@@ -24,10 +24,10 @@ RealOf<T> row_sum(const MatrixAccess<T>& A, std::int64_t s, std::int64_t i, int 
 
 /// The block row that leaves as much work before it as after it.
 std::int64_t middle_of(const Geometry& geometry, std::int64_t s) {
+  const auto cost = [&](std::int64_t i) { return block_row_cost(geometry.size(s, i), geometry.size(s, i + 1)); };
   std::int64_t top = 0;
   std::int64_t bottom = geometry.rows(s) - 1;
-  for (double lead = 0; top < bottom;)
-    lead += lead <= 0 ? block_row_cost(geometry, s, top++) : -block_row_cost(geometry, s, --bottom);
+  for (double lead = 0; top < bottom;) lead += lead <= 0 ? cost(top++) : -cost(--bottom);
   return top;
 }
 
@@ -58,6 +58,7 @@ BothEnds<T>::BothEnds(const Instance& on, const Geometry& geometry) : whole_(geo
     for (const std::int64_t length : {std::min(m + 1, rows), rows - m}) {
       const std::int64_t half = halves_.rows.count();
       halves_.rows.append(length);
+      owners_.push_back(s);
       for (std::int64_t i = 0; i < length; ++i) halves_.sizes.append(whole_.size(s, block_row_of(half, i)));
     }
     middles_.rows.append(1);
@@ -65,9 +66,10 @@ BothEnds<T>::BothEnds(const Instance& on, const Geometry& geometry) : whole_(geo
   }
   if (!whole_.has_common_size()) reversed_offsets_.resize(3 * static_cast<std::size_t>(halves_.sizes.count()));
 
-  const Planner planner(halves_.on_host(), Planner::Sorting::none);
+  const Planner planner(on, {halves_.on_host(), halves_.on_host()});
   stage_.choice = choose_kernels<T>(on, {.geometry = planner.geometry(), .needs_block_rows = true});
-  stage_.plan = planner.plan({}, false);
+  stage_.plan = planner.plan(on, {}, false, stage_.tables);
+  stage_.plan.schedule.systems = {1};
   stage_.factors = {.geometry = planner.geometry()};
   share_ = stage_.scratch_needed(ThisThread());
   stage_.set_up(on, "trellis::Factorization::factors", share_ * std::min<std::int64_t>(on.units(), stage_.plan.count));
@@ -104,8 +106,8 @@ MatrixAccess<T> BothEnds<T>::view_of_half(const MatrixAccess<T>& A, std::int64_t
 template <class T>
 void BothEnds<T>::factor_half(const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch) {
   Factors<T> one = stage_.factors;
-  one.values += stage_.factors.schedule.first_value[half];
-  one.schedule = {1, {.table = &half}, {}, {}};
+  one.schedule.count = 1;
+  one.schedule.systems.table = &half;
   const MatrixAccess<T> view = view_of_half(A, half);
   stage_.choice.kernels->factor(ThisThread(), view, one, scratch);
   examine(ThisThread(), view, one, scratch);
@@ -125,21 +127,24 @@ void BothEnds<T>::join(const MatrixAccess<T>& A, std::int64_t s) const {
 }
 
 template <class T>
-std::vector<std::int64_t> BothEnds<T>::factor(const Instance& on, const MatrixAccess<T>& A) {
+std::vector<std::int64_t> BothEnds<T>::factor(const Instance& on, const MatrixAccess<T>& A, const Active& active) {
   for_each_task(on, "trellis::both_ends::factor", workers_for(on, std::ssize(stage_.scratch), share_),
                 stage_.factors.schedule.count, [&](std::int64_t half, int worker) {
+                  if (!active.has(half / 2)) return;
                   factor_half(A, half,
                               stage_.scratch.subspan(static_cast<std::size_t>(worker * share_),
                                                      static_cast<std::size_t>(share_)));
                 });
-  for_each_task(on, "trellis::both_ends::join", on.units(), whole_.num_systems,
-                [&](std::int64_t s, int /*worker*/) { join(A, s); });
-  const Report middle = middle_->factor(on, complement_, "");
+  for_each_task(on, "trellis::both_ends::join", on.units(), whole_.num_systems, [&](std::int64_t s, int /*worker*/) {
+    if (active.has(s)) join(A, s);
+  });
+  const Report middle = middle_->factor_some(on, complement_, "", active);
 
   middle_->pivots(on, middle_pivots_);
   const Geometry& middles = complement_.geometry;
-  std::vector<std::int64_t> rejected;
+  std::erase_if(rejected_, [&](std::int64_t s) { return active.has(s); });
   for (std::int64_t s = 0; s < whole_.num_systems; ++s) {
+    if (!active.has(s)) continue;
     bool stands =
         is_plain(middle[s]) && is_plain(stage_.factors.outcomes[2 * s]) && is_plain(stage_.factors.outcomes[2 * s + 1]);
     for (int k = 0; stands && k < middles.size(s, 0); ++k) {
@@ -148,9 +153,10 @@ std::vector<std::int64_t> BothEnds<T>::factor(const Instance& on, const MatrixAc
       stands = keeps_half<RealOf<T>>(magnitude(pivot), magnitude(A.diagonal(s, i)(k, k))) &&
                row_sum(complement_, s, 0, k) <= level_growth_limit * row_sum(A, s, i, k);
     }
-    if (!stands) rejected.push_back(s);
+    if (!stands) rejected_.push_back(s);
   }
-  return rejected;
+  std::ranges::sort(rejected_);
+  return rejected_;
 }
 
 template <class T>
@@ -165,14 +171,14 @@ std::string BothEnds<T>::describe() const {
 }
 
 template <class T>
-void BothEnds<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                        std::span<T> scratch) const {
+void BothEnds<T>::solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b,
+                             const VectorAccess<T>& x, std::span<T> scratch, const Active& active) const {
   const Geometry& halves = stage_.factors.geometry;
   const Geometry& middles = complement_.geometry;
   const VectorAccess<T> y = take_vectors(scratch, halves_.sizes.total(), b.columns);
   const VectorAccess<T> middle = take_vectors(scratch, middles_.sizes.total(), b.columns);
   const auto sweep = [&](Sweep part) {
-    stage_.choice.kernels->solve(on, stage_.factors, {transposed, y.as_const(), y, part}, scratch);
+    stage_.solve(on, {transposed, y.as_const(), y, part}, scratch, active.for_parts(owners_.data()));
   };
   const auto for_entries = [&](int rows, const auto& visit) {
     for (std::int64_t column = 0; column < b.columns; ++column) {
@@ -182,13 +188,13 @@ void BothEnds<T>::solve(const Instance& on, bool transposed, const VectorAccess<
   // Only the top half takes the middle block row from b, and gives it to x.
   const auto for_block_rows = [&](const char* label, const auto& visit) {
     for_each_task(on, label, on.units(), halves.num_systems, [&](std::int64_t half, int /*worker*/) {
-      for (std::int64_t i = 0; i < halves.rows(half) - half % 2; ++i)
+      for (std::int64_t i = 0; i < halves.rows(half) - half % 2 && active.has(half / 2); ++i)
         visit(half / 2, block_row_of(half, i), y.at(halves, half, i));
     });
   };
   const auto for_middles = [&](const auto& visit) {
     for (std::int64_t s = 0; s < whole_.num_systems; ++s) {
-      if (middles.size(s, 0) == 0) continue;
+      if (middles.size(s, 0) == 0 || !active.has(s)) continue;
       const Block<T> top = y.at(halves, 2 * s, halves.rows(2 * s) - 1);
       const Block<T> bottom = y.at(halves, 2 * s + 1, halves.rows(2 * s + 1) - 1);
       const Block<T> joined = middle.at(middles, s, 0);
@@ -203,7 +209,7 @@ void BothEnds<T>::solve(const Instance& on, bool transposed, const VectorAccess<
   for_middles([](T& /*top*/, T& bottom, T& /*joined*/) { bottom = T{}; });
   sweep(Sweep::forward);
   for_middles([](T& top, T& bottom, T& joined) { joined = top + bottom; });
-  middle_->solve(on, transposed, middle.as_const(), middle, scratch);
+  middle_->solve_some(on, transposed, middle.as_const(), middle, scratch, active);
   for_middles([](T& top, T& bottom, T& joined) { top = bottom = joined; });
   sweep(Sweep::backward);
   for_block_rows("trellis::both_ends::scatter", [&](std::int64_t s, std::int64_t i, const Block<T>& from) {

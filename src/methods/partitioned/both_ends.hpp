@@ -19,11 +19,11 @@ class BothEnds final : public Attempt<T> {
   /// For a host instance and open systems.
   BothEnds(const Instance& on, const Geometry& geometry);
 
-  std::vector<std::int64_t> factor(const Instance& on, const MatrixAccess<T>& A) override;
+  std::vector<std::int64_t> factor(const Instance& on, const MatrixAccess<T>& A, const Active& active) override;
   WorkspaceNeeds needs() const override;
   std::string describe() const override;
-  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const override;
+  void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                  std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:
@@ -36,6 +36,8 @@ class BothEnds final : public Attempt<T> {
   Geometry whole_;
   GeometryTables halves_;
   GeometryTables middles_;
+  std::vector<std::int64_t> owners_;  // the system of each half
+  std::vector<std::int64_t> rejected_;
   std::vector<std::int64_t> reversed_offsets_;  // for the three bands of a ragged matrix
   Stage<T> stage_;                              // of the halves, in their own order
   std::int64_t share_ = 0;                      // one thread's scratch

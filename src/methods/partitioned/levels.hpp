@@ -17,16 +17,16 @@ class Levels final : public Attempt<T> {
   /// In natural order a periodic system gets one separator. Allocates, and fences the instance.
   Levels(const Instance& on, const Geometries& geometries, Order order);
 
-  std::vector<std::int64_t> factor(const Instance& on, const MatrixAccess<T>& A) override;
+  std::vector<std::int64_t> factor(const Instance& on, const MatrixAccess<T>& A, const Active& active) override;
   WorkspaceNeeds needs() const override;
   std::string describe() const override;
-  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const override;
+  void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                  std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:
   void solve_from(std::size_t level, const Instance& on, bool transposed, const VectorAccess<const T>& b,
-                  const VectorAccess<T>& x, std::span<T> scratch) const;
+                  const VectorAccess<T>& x, std::span<T> scratch, const Active& active) const;
 
   T* last_pivots_ = nullptr;
   std::vector<std::unique_ptr<Reduction<T>>> levels_;

@@ -29,6 +29,7 @@ struct SeparatorEntries {
     const std::int64_t unknown = item / run / (cuts.largest_separator + 1) * run + item % run;
     if (unknown >= cuts.reduced_unknowns) return;
     const SeparatorRow row(cuts, unknown);
+    if (cuts.skips_separator(row.j)) return;
     const auto c = static_cast<int>(item / run % (cuts.largest_separator + 1));
     if (c == cuts.largest_separator) return judge(row.j, row.r);
     FormComplement<T, 1>{judge.spikes, judge.test.A, S}(row.j, row.r, c);
@@ -45,6 +46,7 @@ struct WholeSeparators {
 
   TRELLIS_INLINE void operator()(std::int64_t j) const {
     const Cuts& cuts = judge.spikes.cuts;
+    if (cuts.skips_separator(j)) return;
     const int n = cuts.separator_unknowns(j).count;
     for (int r = 0; r < n; ++r) judge(j, r);
     for (int c = 0; c < cuts.largest_separator; ++c) {
@@ -58,7 +60,7 @@ struct WholeSeparators {
 template <class T>
 Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const Separators& separators,
                         bool is_first_level)
-    : tables_(geometries.on_host, separators), bands_(tables_.on_host().reduced) {
+    : tables_(geometries.on_host(), separators), bands_(tables_.on_host().reduced) {
   const Cuts& sizes = tables_.on_host();
   const std::int64_t columns = sizes.spike_columns();
   constexpr std::int64_t line = 64 / sizeof(T);
@@ -75,39 +77,42 @@ Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const 
     flags_ = carver.take<SpikeFlags>(1).data();
     addresses_ = carver.take<std::int64_t>(LocateSegments<T>::tables * sizes.interiors.num_systems).data();
   });
-  const std::int64_t most_unknowns = longest_of(sizes.interiors) * largest_block_of(sizes.interiors) + 1;
+  const Geometries interiors{spikes_.cuts.interiors, sizes.interiors};
+  const std::int64_t most_unknowns = interiors.longest() * interiors.largest_block() + 1;
   negligible_weight_ =
       static_cast<RealOf<T>>(1 + std::sqrt(JudgeSpikes<T>::limit(most_unknowns) / static_cast<double>(most_unknowns)));
-  interiors_ = std::make_unique<Direct<T>>(on, Geometries{spikes_.cuts.interiors, sizes.interiors}, nullptr,
-                                           Pivoting::when_needed, Use::attempt_only);
+  interiors_ = std::make_unique<Direct<T>>(on, interiors, nullptr, Pivoting::when_needed, Use::attempt_only);
   const Stage<T>& stage = interiors_->last_stage();
   const std::optional<std::int64_t> for_spikes = stage.choice.kernels->spikes_scratch(on, stage.plan, columns);
   has_spike_kernel_ = for_spikes.has_value();
   carve(on, "trellis::Factorization::spikes", for_scratch_, [&](Carver& carver) {
-    scratch_ = carver.take<T>(for_spikes.value_or(solve_scratch<T>(on, stage.plan.largest_block, columns)));
+    scratch_ =
+        carver.take<T>(std::max(for_spikes.value_or(0), solve_scratch<T>(on, stage.plan.largest_block, columns)));
   });
 }
 
 template <class T>
-void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected) {
-  const Cuts& cuts = spikes_.cuts;
-  if (!is_plain(interiors_->factor(on, locate_interiors(on, A), ""))) {
+void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected,
+                          const Active& active) {
+  const Spikes<T> spikes = spikes_of(active);
+  const Cuts& cuts = spikes.cuts;
+  if (!is_plain(interiors_->factor_some(on, locate_interiors(on, A), "", cuts.active_segments()))) {
     for_each(on, "trellis::reduce::reject", cuts.interiors.num_systems,
              PassOnRejections{interiors_->outcomes(), cuts.segments, rejected});
   }
   if (rows != nullptr) interiors_->pivots(on, pivots_);
-  compute_spikes(on, A);
+  compute_spikes(on, A, spikes);
 
   const GrowthTest<T> test{A, rows, weights_, rejected};
   const std::int64_t run = run_length(on);
   for_each(on, "trellis::reduce::weigh", (cuts.interior_unknowns + run - 1) / run,
-           WeighSpikes<T>{spikes_.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, negligible_weight_,
+           WeighSpikes<T>{spikes.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, negligible_weight_,
                           flags_});
   const int parts = on.is_device() ? cuts.spike_columns() : 1;
   for_each_interior_run(on, "trellis::reduce::judge_interiors", cuts,
-                        JudgeInteriors<T>{{spikes_, test}, flags_, parts, pivots_});
+                        JudgeInteriors<T>{{spikes, test}, flags_, parts, pivots_});
 
-  const JudgeSeparators<T> judge{spikes_, test, references_};
+  const JudgeSeparators<T> judge{spikes, test, references_};
   constexpr const char* label = "trellis::reduce::separators";
   if (on.is_device()) {
     for_each(on, label, SeparatorEntries<T>::count(cuts), SeparatorEntries<T>{judge, complement_});
@@ -124,14 +129,26 @@ MatrixAccess<T> Reduction<T>::locate_interiors(const Instance& on, const MatrixA
 }
 
 template <class T>
-void Reduction<T>::compute_spikes(const Instance& on, const MatrixAccess<T>& A) const {
-  const Cuts& cuts = spikes_.cuts;
-  const VectorAccess<T> V{spikes_.V, cuts.spike_columns()};
+Spikes<T> Reduction<T>::spikes_of(const Active& active) const {
+  Spikes<T> spikes = spikes_;
+  spikes.cuts.active = active;
+  return spikes;
+}
+
+template <class T>
+void Reduction<T>::compute_spikes(const Instance& on, const MatrixAccess<T>& A, const Spikes<T>& spikes) const {
+  const Cuts& cuts = spikes.cuts;
+  const VectorAccess<T> V{spikes.V, cuts.spike_columns()};
   if (V.columns == 0) return;
-  if (!has_spike_kernel_) fill(on, "trellis::reduce::clear", V.values.data, V.values.column_stride * V.columns, T{});
+  const bool in_one_kernel = has_spike_kernel_ && cuts.active.is_all();
+  if (!cuts.active.is_all()) {
+    for_each_interior_run(on, "trellis::reduce::clear", cuts, ClearSpikes<T>{spikes.V});
+  } else if (!in_one_kernel) {
+    fill(on, "trellis::reduce::clear", V.values.data, V.values.column_stride * V.columns, T{});
+  }
   for_each(on, "trellis::reduce::load_couplings", cuts.interiors.num_systems * cuts.largest_end,
-           LoadCouplings<T>{spikes_, A});
-  if (!has_spike_kernel_) return interiors_->solve(on, false, V.as_const(), V, scratch_);
+           LoadCouplings<T>{spikes, A});
+  if (!in_one_kernel) return interiors_->solve_some(on, false, V.as_const(), V, scratch_, cuts.active_segments());
   const Stage<T>& stage = interiors_->last_stage();
   stage.choice.kernels->solve_spikes(on, stage.factors, V, cuts.closes_rings ? V.columns : cuts.spike_column(1),
                                      scratch_);
@@ -146,28 +163,31 @@ WorkspaceNeeds Reduction<T>::needs() const {
 
 template <class T>
 SplitVectors<T> Reduction<T>::forward(const Instance& on, bool transposed, const VectorAccess<const T>& b,
-                                      std::span<T>& scratch) const {
-  const Cuts& cuts = spikes_.cuts;
+                                      std::span<T>& scratch, const Active& active) const {
+  const Spikes<T> spikes = spikes_of(active);
+  const Cuts& cuts = spikes.cuts;
   const SplitVectors<T> split{take_vectors(scratch, cuts.interior_unknowns, b.columns),
                               take_dense_vectors(scratch, cuts.reduced_unknowns, b.columns)};
   for_each_interior_run(on, "trellis::solve::gather_interiors", cuts, GatherInteriors<T>{b, split.interiors.values});
-  if (!transposed) interiors_->solve(on, false, split.interiors.as_const(), split.interiors, scratch);
+  if (!transposed)
+    interiors_->solve_some(on, false, split.interiors.as_const(), split.interiors, scratch, cuts.active_segments());
   for_each(on, "trellis::solve::reduce", cuts.reduced_unknowns * b.columns,
-           ReduceVectors<T>{spikes_, transposed, b, split});
+           ReduceVectors<T>{spikes, transposed, b, split});
   return split;
 }
 
 template <class T>
 void Reduction<T>::backward(const Instance& on, bool transposed, const SplitVectors<T>& split, const VectorAccess<T>& x,
-                            std::span<T> scratch) const {
-  const Cuts& cuts = spikes_.cuts;
+                            std::span<T> scratch, const Active& active) const {
+  const Spikes<T> spikes = spikes_of(active);
+  const Cuts& cuts = spikes.cuts;
   if (transposed) {
     for_each(on, "trellis::solve::subtract_couplings", cuts.interiors.num_systems * cuts.largest_end,
-             SubtractTransposedCouplings<T>{spikes_, split});
-    interiors_->solve(on, true, split.interiors.as_const(), split.interiors, scratch);
+             SubtractTransposedCouplings<T>{spikes, split});
+    interiors_->solve_some(on, true, split.interiors.as_const(), split.interiors, scratch, cuts.active_segments());
   }
   for_each_interior_run(on, "trellis::solve::scatter_interiors", cuts,
-                        ScatterInteriors<T>{spikes_.V, !transposed, split, x});
+                        ScatterInteriors<T>{spikes.V, !transposed, split, x});
   for_each(on, "trellis::solve::scatter_separators", cuts.reduced_unknowns,
            ScatterSeparators<T>{cuts, split.separators.values, x});
 }

@@ -63,7 +63,8 @@ class Reduction {
   /// Forms S, and sets rejected[s] to 1 if that was not safe for system s; S and x then mean nothing for it. `rows` has
   /// an entry for each unknown if A is itself a Schur complement, and is null otherwise. Fences the instance on the
   /// way, but not at the end.
-  void reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected);
+  void reduce(const Instance& on, const MatrixAccess<T>& A, const Reference* rows, int* rejected,
+              const Active& active = {});
 
   /// S, and the references of its rows, in the execution space's memory.
   const MatrixAccess<T>& complement() const { return complement_; }
@@ -77,18 +78,19 @@ class Reduction {
 
   /// Takes the result from the front of `scratch`. Only reads b, so `backward` may write to it. Neither allocates nor
   /// fences.
-  SplitVectors<T> forward(const Instance& on, bool transposed, const VectorAccess<const T>& b,
-                          std::span<T>& scratch) const;
+  SplitVectors<T> forward(const Instance& on, bool transposed, const VectorAccess<const T>& b, std::span<T>& scratch,
+                          const Active& active = {}) const;
   /// `scratch` is what `forward` left.
   void backward(const Instance& on, bool transposed, const SplitVectors<T>& split, const VectorAccess<T>& x,
-                std::span<T> scratch) const;
+                std::span<T> scratch, const Active& active = {}) const;
 
   /// Multiplies each system's entry by the determinant of its A_II. Allocates and fences.
   void multiply_determinants(const Instance& on, Determinant<T>* by_system) const;
 
  private:
   MatrixAccess<T> locate_interiors(const Instance& on, const MatrixAccess<T>& A) const;
-  void compute_spikes(const Instance& on, const MatrixAccess<T>& A) const;
+  Spikes<T> spikes_of(const Active& active) const;
+  void compute_spikes(const Instance& on, const MatrixAccess<T>& A, const Spikes<T>& spikes) const;
 
   CutTables tables_;
   PackedBands bands_;

@@ -45,6 +45,17 @@ struct LocateSegments {
   }
 };
 
+template <class T>
+struct ClearSpikes {
+  Block<T> V;
+
+  TRELLIS_INLINE void operator()(const Cuts& cuts, std::int64_t /*g*/, std::int64_t first, std::int64_t end) const {
+    for (int c = 0; c < cuts.spike_columns(); ++c) {
+      for (std::int64_t u = first; u < end; ++u) V(u, c) = T{};
+    }
+  }
+};
+
 /// Writes C to the end rows of V. An item is one row of both ends of a segment, since those may be the same block row.
 template <class T>
 struct LoadCouplings {
@@ -55,6 +66,7 @@ struct LoadCouplings {
     const Cuts& cuts = spikes.cuts;
     const std::int64_t g = item / cuts.largest_end;
     const std::int64_t r = item % cuts.largest_end;
+    if (cuts.skips_segment(g)) return;
     const Segment segment = cuts.segments[g];
     for (int side = -1; side <= 1; side += 2) {
       const Unknowns end = cuts.end_unknowns(g, side);

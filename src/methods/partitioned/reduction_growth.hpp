@@ -269,11 +269,12 @@ template <class T>
 struct JudgeShortRings {
   MatrixAccess<T> A;
   int* rejected;
+  Active active{};
 
   TRELLIS_INLINE void operator()(std::int64_t s) const {
     constexpr double most_cancellation = 4;
     const std::int64_t rows = A.geometry.rows(s);
-    for (std::int64_t i = 0; i < rows && rows <= 2; ++i) {
+    for (std::int64_t i = 0; i < rows && rows <= 2 && active.has(s); ++i) {
       const BlockRowEntries<T> entries(A, false, s, i);
       for (int r = 0; r < A.geometry.size(s, i); ++r) {
         double stored = 0;
@@ -286,6 +287,16 @@ struct JudgeShortRings {
         if (stored > most_cancellation * summed) set_flag(rejected + s);
       }
     }
+  }
+};
+
+/// An item is a system.
+struct ClearRejections {
+  int* rejected;
+  Active active;
+
+  TRELLIS_INLINE void operator()(std::int64_t s) const {
+    if (active.has(s)) rejected[s] = 0;
   }
 };
 

@@ -22,7 +22,7 @@ struct InteriorRuns {
     const std::int64_t end = next + run < cuts.interior_unknowns ? next + run : cuts.interior_unknowns;
     for (std::int64_t g = place_of_unknown(cuts.interiors, next).s; next < end; ++g) {
       const std::int64_t limit = cuts.first_unknown(g + 1) < end ? cuts.first_unknown(g + 1) : end;
-      if (next < limit) body(cuts, g, next, limit);
+      if (next < limit && !cuts.skips_segment(g)) body(cuts, g, next, limit);
       next = limit;
     }
   }

@@ -68,6 +68,7 @@ struct ReduceVectors {
     const std::int64_t unknown = item % cuts.reduced_unknowns;
     const std::int64_t column = item / cuts.reduced_unknowns;
     const SeparatorRow row(cuts, unknown);
+    if (cuts.skips_separator(row.j)) return;
     const Separator separator = cuts.separators[row.j];
     const Block<T>& y = split.interiors.values;
     T sum = b.at(cuts.whole, separator.system, separator.row)(row.r, column);
@@ -105,6 +106,7 @@ struct SubtractTransposedCouplings {
     const Cuts& cuts = spikes.cuts;
     const std::int64_t g = item / cuts.largest_end;
     const std::int64_t r = item % cuts.largest_end;
+    if (cuts.skips_segment(g)) return;
     for (int side = -1; side <= 1; side += 2) {
       const Unknowns end = cuts.end_unknowns(g, side);
       const Unknowns known = cuts.separator_unknowns(cuts.segments[g].separator(side));
@@ -165,6 +167,7 @@ struct ScatterSeparators {
 
   TRELLIS_INLINE void operator()(std::int64_t unknown) const {
     const SeparatorRow row(cuts, unknown);
+    if (cuts.skips_separator(row.j)) return;
     const Separator separator = cuts.separators[row.j];
     const Block<T> to = x.at(cuts.whole, separator.system, separator.row);
     for (std::int64_t column = 0; column < x.columns; ++column) to(row.r, column) = solution(unknown, column);

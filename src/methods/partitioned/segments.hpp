@@ -3,8 +3,11 @@
 // Cuts the systems of a batch at separators, which are whole block rows. The runs between them, the segments, form one
 // batch, and the separators of each system form a system of another.
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
+
+#include <trellis/tridiagonal/detail/active.hpp>
 
 #include "storage/packed.hpp"
 
@@ -70,6 +73,20 @@ struct Cuts {
   /// No ring has more than one separator. Both ends of its segment then share their spike, and `reduced` is not
   /// periodic.
   bool closes_rings = false;
+  Active active{};  ///< Of `whole`.
+
+  TRELLIS_INLINE bool skips_segment(std::int64_t g) const {
+    return !active.is_all() && !active.has(segments[g].system);
+  }
+  TRELLIS_INLINE bool skips_separator(std::int64_t j) const {
+    return !active.is_all() && !active.has(separators[j].system);
+  }
+
+  /// The same, of `interiors`.
+  Active active_segments() const {
+    static_assert(offsetof(Segment, system) == 0);
+    return active.for_parts(reinterpret_cast<const std::int64_t*>(segments), sizeof(Segment) / sizeof(std::int64_t));
+  }
 
   /// The spikes have columns for the separator before a segment, and then for the one after it.
   TRELLIS_INLINE int spike_column(int side) const { return side < 0 || closes_rings ? 0 : largest_separator; }

@@ -37,15 +37,19 @@ GeometryTables folded_sizes(const FoldMap& on_host, std::int64_t count) {
 
 template <class T>
 Fold<T>::Fold(const Geometries& rings, Pivoting pivoting, Use use) : rings_(rings), pivoting_(pivoting), use_(use) {
-  const int n = largest_block_of(rings.on_host);
+  const int n = rings.largest_block();
   if (n > std::numeric_limits<int>::max() / 2) throw std::bad_alloc();
-  needs_ = {2 * n, padded_rows(count_unknowns(rings.on_host))};
+  needs_ = {2 * n, padded_rows(rings.unknowns())};
 }
 
 template <class T>
-void Fold<T>::choose(const Instance& on, std::vector<std::int64_t> systems) {
+void Fold<T>::choose(const Instance& on, std::vector<std::int64_t> systems, const Active& active) {
   if (is_laid_out_ && systems == systems_) return;
-  is_laid_out_ = false;
+  const bool keeps = std::exchange(is_laid_out_, false) && !active.is_all();
+  const Allocation old = keeps ? std::exchange(allocation_, {}) : Allocation();
+  const std::int64_t* const old_systems = map_.systems;
+  const MatrixAccess<T> old_matrix = matrix_;
+  has_factors_ = false;
   systems_ = std::move(systems);
   if (systems_.empty()) return;
   tables_ = folded_sizes(map_on_host(), num_systems());
@@ -54,6 +58,11 @@ void Fold<T>::choose(const Instance& on, std::vector<std::int64_t> systems) {
     map_ = {rings_.here, tables_.upload(carver), carver.upload(systems_), tables_.sizes.total()};
     matrix_ = bands_.carve<T>(carver, map_.folded);
   });
+  if (keeps) {
+    for_each(on, "trellis::fold::keep", map_.unknowns,
+             KeepFoldedRows<T>{map_of(active), matrix_, old_systems, old_matrix});
+    on.fence();
+  }
   const Geometries folded{map_.folded, tables_.on_host()};
   if (direct_) {
     direct_->replan(on, folded);
@@ -64,9 +73,10 @@ void Fold<T>::choose(const Instance& on, std::vector<std::int64_t> systems) {
 }
 
 template <class T>
-void Fold<T>::factor(const Instance& on, const MatrixAccess<T>& A, std::span<Outcome> outcomes) {
-  for_each(on, "trellis::fold::matrix", map_.unknowns, FoldRows<T>{map_, A, matrix_});
-  const Report report = direct_->factor(on, matrix_, "");
+void Fold<T>::factor(const Instance& on, const MatrixAccess<T>& A, std::span<Outcome> outcomes, const Active& active) {
+  for_each(on, "trellis::fold::matrix", map_.unknowns, FoldRows<T>{map_of(active), A, matrix_});
+  const Report report = direct_->factor_some(on, matrix_, "", has_factors_ ? active.for_parts(map_.systems) : Active());
+  has_factors_ = true;
   for (std::size_t k = 0; k < systems_.size(); ++k) {
     Outcome& outcome = outcomes[static_cast<std::size_t>(systems_[k])] = report[static_cast<std::int64_t>(k)];
     if (outcome.block_row < 0) continue;
@@ -78,16 +88,17 @@ void Fold<T>::factor(const Instance& on, const MatrixAccess<T>& A, std::span<Out
 
 template <class T>
 VectorAccess<T> Fold<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b,
-                               std::span<T>& scratch) const {
+                               std::span<T>& scratch, const Active& active) const {
   const VectorAccess<T> folded = take_vectors(scratch, map_.unknowns, b.columns);
-  for_each(on, "trellis::fold::gather", map_.unknowns, FoldVectors<T, const T>{map_, folded.values, b});
-  direct_->solve(on, transposed, folded.as_const(), folded, scratch);
+  for_each(on, "trellis::fold::gather", map_.unknowns, FoldVectors<T, const T>{map_of(active), folded.values, b});
+  direct_->solve_some(on, transposed, folded.as_const(), folded, scratch, active.for_parts(map_.systems));
   return folded;
 }
 
 template <class T>
-void Fold<T>::scatter(const Instance& on, const VectorAccess<T>& folded, const VectorAccess<T>& x) const {
-  for_each(on, "trellis::fold::scatter", map_.unknowns, FoldVectors<T, T>{map_, folded.values, x});
+void Fold<T>::scatter(const Instance& on, const VectorAccess<T>& folded, const VectorAccess<T>& x,
+                      const Active& active) const {
+  for_each(on, "trellis::fold::scatter", map_.unknowns, FoldVectors<T, T>{map_of(active), folded.values, x});
 }
 
 template <class T>

@@ -23,22 +23,30 @@ class Fold {
   const FoldMap& map() const { return map_; }
   const Direct<T>& direct() const { return *direct_; }
 
-  /// Makes room for these systems. Allocates only if they take more bytes than it holds.
-  void choose(const Instance& on, std::vector<std::int64_t> systems);
+  /// Makes room for these systems. Allocates only if they take more bytes than it holds, or if they change and
+  /// some are not active: those must have been chosen before, and keep their copy of the matrix.
+  void choose(const Instance& on, std::vector<std::int64_t> systems, const Active& active = {});
 
-  /// Copies and factors the chosen systems, and writes their entries of `outcomes`, which is on the host. Fences.
-  void factor(const Instance& on, const MatrixAccess<T>& A, std::span<Outcome> outcomes);
+  /// Copies and factors the chosen systems that are active, and writes the entries of all chosen ones of `outcomes`,
+  /// which is on the host. Fences.
+  void factor(const Instance& on, const MatrixAccess<T>& A, std::span<Outcome> outcomes, const Active& active = {});
 
   /// Solves the chosen systems into vectors from the front of `scratch`, which `scatter` then copies to x.
-  VectorAccess<T> solve(const Instance& on, bool transposed, const VectorAccess<const T>& b,
-                        std::span<T>& scratch) const;
-  void scatter(const Instance& on, const VectorAccess<T>& folded, const VectorAccess<T>& x) const;
+  VectorAccess<T> solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, std::span<T>& scratch,
+                        const Active& active = {}) const;
+  void scatter(const Instance& on, const VectorAccess<T>& folded, const VectorAccess<T>& x,
+               const Active& active = {}) const;
 
   /// Writes the entries of the chosen systems. Allocates and fences.
   void determinants(const Instance& on, Determinant<T>* by_system) const;
 
  private:
-  FoldMap map_on_host() const { return {rings_.on_host, {}, systems_.data()}; }
+  FoldMap map_on_host() const { return {rings_.on_host(), {}, systems_.data()}; }
+  FoldMap map_of(const Active& active) const {
+    FoldMap some = map_;
+    some.active = active;
+    return some;
+  }
 
   Geometries rings_;
   Pivoting pivoting_;
@@ -46,6 +54,7 @@ class Fold {
   WorkspaceNeeds needs_;
   std::vector<std::int64_t> systems_;
   bool is_laid_out_ = false;
+  bool has_factors_ = false;
   GeometryTables tables_;
   PackedBands bands_;
   Allocation allocation_;

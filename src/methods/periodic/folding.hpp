@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <trellis/tridiagonal/detail/active.hpp>
+
 #include "numerics/scalar.hpp"
 #include "runtime/locate.hpp"
 #include "storage/packed.hpp"
@@ -42,6 +44,7 @@ struct FoldMap {
   Geometry folded;
   const std::int64_t* systems = nullptr;  ///< By folded system.
   std::int64_t unknowns = 0;              ///< Of `folded`.
+  Active active{};                        ///< Of `rings`.
 
   TRELLIS_INLINE FoldedRing ring(std::int64_t k) const { return {rings, systems[k]}; }
 };
@@ -56,6 +59,7 @@ struct FoldRows {
   TRELLIS_INLINE void operator()(std::int64_t unknown) const {
     const Place to = place_of_unknown(map.folded, unknown);
     const FoldedRing ring = map.ring(to.s);
+    if (!map.active.has(ring.s)) return;
     for (int side = -1; side <= 1; ++side) {
       const int columns = map.folded.size(to.s, to.i + side);
       if (columns == 0) continue;
@@ -77,6 +81,25 @@ struct FoldRows {
   }
 };
 
+/// Copies the systems that are not active from an earlier folded matrix. An item is a row of the new one.
+template <class T>
+struct KeepFoldedRows {
+  FoldMap map;
+  MatrixAccess<T> folded;
+  const std::int64_t* old_systems;
+  MatrixAccess<T> old;
+
+  TRELLIS_INLINE void operator()(std::int64_t unknown) const {
+    const Place to = place_of_unknown(map.folded, unknown);
+    if (map.active.has(map.systems[to.s])) return;
+    const std::int64_t from = index_of({old_systems}, old.geometry.num_systems, map.systems[to.s]);
+    for (int side = -1; side <= 1; ++side) {
+      for (int c = 0; c < map.folded.size(to.s, to.i + side); ++c)
+        writable(folded.beside(to.s, to.i, side))(to.r, c) = old.beside(from, to.i, side)(to.r, c);
+    }
+  }
+};
+
 /// An item is a folded unknown. It is read from the ring's vectors if those are const, and written to them otherwise.
 template <class T, class Ring>
 struct FoldVectors {
@@ -87,6 +110,7 @@ struct FoldVectors {
   TRELLIS_INLINE void operator()(std::int64_t unknown) const {
     const Place here = place_of_unknown(map.folded, unknown);
     const Place there = map.ring(here.s).unfolded(here.i, here.r);
+    if (!map.active.has(there.s)) return;
     const Block<Ring> rows = ring.at(map.rings, there.s, there.i);
     for (std::int64_t column = 0; column < ring.columns; ++column) {
       if constexpr (std::is_const_v<Ring>) {

@@ -9,7 +9,7 @@ namespace trellis::detail {
 template <class T>
 Periodic<T>::Periodic(const Instance& on, const Geometries& geometries, Outcome* outcomes, Order order,
                       Pivoting pivoting)
-    : num_systems_(geometries.on_host.num_systems),
+    : num_systems_(geometries.here.num_systems),
       outcomes_(outcomes),
       partitioned_(order == Order::segments || order == Order::long_segments),
       fold_(geometries, order == Order::folded ? pivoting : Pivoting::always) {
@@ -34,13 +34,14 @@ std::string Periodic<T>::describe() const {
 }
 
 template <class T>
-Report Periodic<T>::factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) {
+Report Periodic<T>::factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+                                const Active& active) {
   if (outcomes_ != nullptr) fill(on, "trellis::factor::outcomes", outcomes_, num_systems_, Outcome{});
-  if (levels_) fold_.choose(on, levels_->factor(on, A));
+  if (levels_) fold_.choose(on, levels_->factor(on, A, active), active);
   if (fold_.num_systems() == 0) return {label, num_systems_};
 
   std::vector<Outcome> outcomes(static_cast<std::size_t>(num_systems_));
-  fold_.factor(on, A, outcomes);
+  fold_.factor(on, A, outcomes, active);
   if (outcomes_ != nullptr) {
     on.upload(outcomes_, outcomes);
     on.fence();
@@ -49,13 +50,13 @@ Report Periodic<T>::factor(const Instance& on, const MatrixAccess<T>& A, const s
 }
 
 template <class T>
-void Periodic<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                        std::span<T> scratch) const {
+void Periodic<T>::solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b,
+                             const VectorAccess<T>& x, std::span<T> scratch, const Active& active) const {
   // The levels write all of x, which may be b: the folded systems read theirs before, and write it after.
   const bool any_folded = fold_.num_systems() > 0;
-  const VectorAccess<T> folded = any_folded ? fold_.solve(on, transposed, b, scratch) : VectorAccess<T>{};
-  if (fold_.num_systems() < num_systems_) levels_->solve(on, transposed, b, x, scratch);
-  if (any_folded) fold_.scatter(on, folded, x);
+  const VectorAccess<T> folded = any_folded ? fold_.solve(on, transposed, b, scratch, active) : VectorAccess<T>{};
+  if (fold_.num_systems() < num_systems_) levels_->solve_some(on, transposed, b, x, scratch, active);
+  if (any_folded) fold_.scatter(on, folded, x, active);
 }
 
 template <class T>

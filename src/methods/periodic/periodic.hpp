@@ -19,9 +19,10 @@ class Periodic final : public Method<T> {
   std::string describe() const override;
   bool is_partitioned() const override { return partitioned_ && fold_.num_systems() < num_systems_; }
 
-  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override;
-  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const override;
+  Report factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+                     const Active& active) override;
+  void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                  std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:

@@ -15,7 +15,7 @@ template <class T>
 std::unique_ptr<Method<T>> make_sharing_method(const Instance& on, const Geometries& geometries, Outcome* outcomes,
                                                const FactorOptions& options) {
   auto method = make_method<T>(on, geometries, outcomes, options);
-  if (!suits_sharing(geometries.on_host, options)) return method;
+  if (!suits_sharing(geometries, options)) return method;
   return std::make_unique<Shared<T>>(on, geometries, options.pivoting, std::move(method));
 }
 

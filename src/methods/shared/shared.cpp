@@ -9,26 +9,27 @@
 
 namespace trellis::detail {
 
-bool suits_sharing(const Geometry& on_host, const FactorOptions& options) {
+bool suits_sharing(const Geometries& geometries, const FactorOptions& options) {
   constexpr int largest_block = 16;
   constexpr std::int64_t most_unknowns = 1 << 14;
-  const std::int64_t unknowns = count_unknowns(on_host);
-  return on_host.num_systems == 1 && !options.equilibrate && unknowns > 0 && unknowns <= most_unknowns &&
-         largest_block_of(on_host) <= largest_block;
+  const std::int64_t unknowns = geometries.unknowns();
+  return geometries.here.num_systems == 1 && !options.equilibrate && unknowns > 0 && unknowns <= most_unknowns &&
+         geometries.largest_block() <= largest_block;
 }
 
 template <class T>
 Shared<T>::Shared(const Instance& on, const Geometries& geometries, Pivoting pivoting, std::unique_ptr<Method<T>> inner)
-    : on_host_(geometries.on_host), pivoting_(pivoting), inner_(std::move(inner)), bands_(on_host_) {
+    : on_host_(geometries.on_host()), pivoting_(pivoting), inner_(std::move(inner)), bands_(on_host_) {
   carve(on, "trellis::Factorization::shared", allocation_,
         [&](Carver& carver) { copy_ = bands_.carve<T>(carver, geometries.here); });
 }
 
 template <class T>
-Report Shared<T>::factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) {
+Report Shared<T>::factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+                              const Active& active) {
   for (Listed& listed : listed_) listed.is_current = false;
-  copy_blocks<T>(on, "trellis::factor::keep_matrix", on_host_, {copy_, A, false, T{}});
-  Report report = inner_->factor(on, A, label);
+  copy_blocks<T>(on, "trellis::factor::keep_matrix", {A.geometry, on_host_}, {copy_, A, false, T{}});
+  Report report = inner_->factor_some(on, A, label, active);
   is_factored_ = report.ok();
   return report;
 }

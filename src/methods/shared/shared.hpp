@@ -14,7 +14,7 @@
 namespace trellis::detail {
 
 /// Larger blocks are solved as fast as the columns of an ordinary solve, and a longer line leaves the caches.
-bool suits_sharing(const Geometry& on_host, const FactorOptions& options);
+bool suits_sharing(const Geometries& geometries, const FactorOptions& options);
 
 template <class T>
 class Shared final : public Method<T> {
@@ -25,10 +25,11 @@ class Shared final : public Method<T> {
   std::string describe() const override { return inner_->describe(); }
   bool is_partitioned() const override { return inner_->is_partitioned(); }
 
-  Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) override;
-  void solve(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-             std::span<T> scratch) const override {
-    inner_->solve(on, transposed, b, x, scratch);
+  Report factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
+                     const Active& active) override;
+  void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                  std::span<T> scratch, const Active& active) const override {
+    inner_->solve_some(on, transposed, b, x, scratch, active);
   }
   void determinants(const Instance& on, Determinant<T>* by_system) const override {
     inner_->determinants(on, by_system);

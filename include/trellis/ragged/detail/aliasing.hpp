@@ -34,7 +34,7 @@ AddressRange addresses_of(const View& view) {
 template <AnyRaggedView View>
 bool stores_within(const View& view, const AddressRange& range) {
   if constexpr (is_indirect<View>) {
-    const auto blocks = view.impl_const_blocks();
+    const auto blocks = view.impl_const_blocks().on_host();
     for (std::int64_t block = 0; block < view.num_blocks(); ++block) {
       const auto* const start = blocks[block].start;
       if (range.meets({start, start + blocks.shape.block_size(block) * View::impl_form::fixed_size})) return true;

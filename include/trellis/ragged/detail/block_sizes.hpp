@@ -16,8 +16,9 @@ template <class Visit>
 void for_each_large_block(const ShapeMap<1>& shape, const Visit& visit) {
   const std::int64_t limit = large_block_limit(shape);
   if (shape.largest <= limit) return;
+  const ShapeMap<1> readable = shape.on_host();
   for (std::int64_t block = 0; block < shape.num_blocks; ++block) {
-    if (shape.block_size(block) > limit) visit(block);
+    if (readable.block_size(block) > limit) visit(block);
   }
 }
 

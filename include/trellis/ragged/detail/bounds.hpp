@@ -62,4 +62,13 @@ KOKKOS_INLINE_FUNCTION void abort_out_of_bounds(const char* owner, const char* l
   Kokkos::abort(message.c_str());
 }
 
+/// In every build, since extent(cell, stage) is an easy slip. For a constant `r` it costs nothing.
+KOKKOS_FORCEINLINE_FUNCTION void require_dimension(int r, int rank) {
+  if (outside(r, rank)) {
+    Kokkos::abort(
+        "trellis: extent(block, r) was given a dimension r that blocks do not have; "
+        "for outer indices call extent_at(outer..., r)\n");
+  }
+}
+
 }  // namespace trellis::detail

@@ -63,7 +63,7 @@ bool is_dense(const View& view) {
 /// The addresses at which the first and the last block with elements start. The view must not be empty.
 template <class View>
 auto first_and_last_start(const View& view) {
-  const auto blocks = view.impl_const_blocks();
+  const auto blocks = view.impl_const_blocks().on_host();
   std::int64_t first = 0;
   std::int64_t last = view.num_blocks() - 1;
   while (blocks.shape.block_size(first) == 0) ++first;
@@ -74,7 +74,7 @@ auto first_and_last_start(const View& view) {
 /// The host's copy of the address of each block behind LayoutIndirect.
 template <class View>
 typename View::const_value_type* const* pointer_table(const View& view) {
-  return view.impl_storage().placement.pointers.host;
+  return view.impl_storage().placement.host_pointers;
 }
 
 /// Whether two views share storage. Blocks behind LayoutIndirect are taken to be apart from all others, except those
@@ -110,6 +110,8 @@ bool coincide([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
     return false;
   } else if constexpr (is_indirect<A> && is_indirect<B>) {
     return pointer_table(a) == pointer_table(b);
+  } else if constexpr (same_order<A, B> && is_packed<A>) {
+    return a.data() == b.data();
   } else if constexpr (same_order<A, B>) {
     return first_and_last_start(a) == first_and_last_start(b);
   } else {
@@ -134,8 +136,9 @@ void require_same_grid(std::string_view call, const A& a, const B& b) {
 
 template <class A, class B>
 [[noreturn]] void throw_block_differs(std::string_view call, std::int64_t block, const A& a, const B& b) {
-  throw_invalid_argument(call, "block ", block, " has extents ", listed(a.impl_blocks().extents(block)), " in ",
-                         quoted_label(a), " but ", listed(b.impl_blocks().extents(block)), " in ", quoted_label(b));
+  throw_invalid_argument(call, "block ", block, " has extents ", listed(a.impl_blocks().on_host().extents(block)),
+                         " in ", quoted_label(a), " but ", listed(b.impl_blocks().on_host().extents(block)), " in ",
+                         quoted_label(b));
 }
 
 template <class A, class B>

@@ -1,4 +1,4 @@
-// Reads and checks the extents that users pass, and builds a shape's tables from them.
+// What users may pass as extents, and the checks on it.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -9,7 +9,6 @@
 #include <string_view>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
-#include <trellis/ragged/detail/memory.hpp>
 #include <trellis/ragged/detail/shape_map.hpp>
 #include <utility>
 #include <vector>
@@ -64,40 +63,6 @@ std::int64_t checked_count(std::string_view call, const IndexArray<std::int64_t,
   return count;
 }
 
-/// The host's access to a list of integers. A copy from a device is complete once the instance has been fenced.
-template <class T, int Rank>
-struct HostList : PerBlock<const T, Rank> {
-  Bytes<Kokkos::HostSpace> copy;
-};
-
-template <class Exec, Integer T>
-T host_list(const Exec&, T value) {
-  return value;
-}
-
-template <class Exec, Integer T>
-HostList<T, 1> host_list(const Exec&, const std::vector<T>& list) {
-  return {{list.data(), {{static_cast<std::int64_t>(list.size())}}, {{1}}}, {}};
-}
-
-template <class Exec, IntegerView View>
-auto host_list([[maybe_unused]] const Exec& exec, const View& view) {
-  using T = typename View::non_const_value_type;
-  const auto source = per_block(view);
-  HostList<T, static_cast<int>(View::rank())> list{{source.data, source.grid, source.strides}, {}};
-  if constexpr (!host_reaches<typename View::memory_space>) {
-    if (view.size() > 0) {
-      std::int64_t span = 1;
-      for (int k = 0; k < list.grid.size(); ++k) span += (list.grid[k] - 1) * list.strides[k];
-      list.copy = allocate_bytes<Kokkos::HostSpace>("trellis::host_list", static_cast<std::size_t>(span) * sizeof(T));
-      T* const copy = reinterpret_cast<T*>(list.copy.data());
-      transfer<Kokkos::HostSpace, typename View::memory_space>(exec, copy, list.data, span);
-      list.data = copy;
-    }
-  }
-  return list;
-}
-
 /// The grid of blocks that the first list among the sources describes.
 template <int OuterRank, class First, class... Rest>
 IndexArray<std::int64_t, OuterRank> grid_of([[maybe_unused]] const First& first, [[maybe_unused]] const Rest&... rest) {
@@ -125,53 +90,17 @@ void require_entry_per_block(std::string_view call, std::string_view what, const
   if (!fits) throw_invalid_argument(call, what, " has ", listed(given), " entries for ", listed(grid), " blocks");
 }
 
-/// Extent r of block b at [b * sizeof...(Lists) + r], checked.
-template <int OuterRank, class... Lists>
-std::vector<int> read_extents(std::string_view call, const IndexArray<std::int64_t, OuterRank>& grid,
-                              const Lists&... lists) {
-  constexpr int rank = sizeof...(Lists);
-  const std::int64_t count = checked_count(call, grid);
-  std::vector<int> extents;
-  const auto read = [&]<class List>(int r, const List& list) {
-    if constexpr (!Integer<List>)
-      require_entry_per_block(call, "the list for extent " + std::to_string(r), list.grid, grid);
-    extents.resize(static_cast<std::size_t>(checked_product(call, count, rank)));
-    for (std::int64_t block = 0; block < count; ++block) {
-      int& extent = extents[static_cast<std::size_t>(block * rank + r)];
-      if constexpr (Integer<List>) {
-        extent = checked_extent(call, block, r, list);
-      } else {
-        extent = checked_extent(call, block, r, list[block]);
-      }
-    }
-  };
-  int next = 0;
-  (read(next++, lists), ...);
-  return extents;
-}
-
-/// Waits for `exec` once if any source is a View, which a kernel may still be writing.
-template <class... Sources, class Exec, int OuterRank, class... Lists>
-std::vector<int> await_extents(std::string_view call, [[maybe_unused]] const Exec& exec,
-                               const IndexArray<std::int64_t, OuterRank>& grid, const Lists&... lists) {
-  if constexpr ((AnyView<Sources> || ...)) exec.fence("trellis::Shape: read extents");
-  return read_extents(call, grid, lists...);
-}
-
-/// The sizes of the blocks between consecutive offsets, checked.
-template <class T>
-std::vector<int> sizes_between(std::string_view call, const HostList<T, 1>& offsets) {
-  if (offsets.grid[0] == 0) return {};
-  if (std::cmp_less(+offsets[0], 0)) throw_invalid_argument(call, "block 0 has the negative offset ", +offsets[0]);
-  std::vector<int> sizes(static_cast<std::size_t>(offsets.grid[0] - 1));
-  for (std::int64_t block = 0; block + 1 < offsets.grid[0]; ++block) {
-    const auto first = +offsets[block];
-    const auto last = +offsets[block + 1];
-    if (last < first)
-      throw_invalid_argument(call, "the offsets of block ", block, " decrease from ", first, " to ", last);
-    sizes[static_cast<std::size_t>(block)] = checked_extent(call, block, 0, last - first);
+/// The same for the source of extent r.
+template <class Source, int OuterRank>
+void require_list_fits([[maybe_unused]] std::string_view call, [[maybe_unused]] int r,
+                       [[maybe_unused]] const Source& source,
+                       [[maybe_unused]] const IndexArray<std::int64_t, OuterRank>& grid) {
+  const std::string what = "the list for extent " + std::to_string(r);
+  if constexpr (IntegerVector<Source>) {
+    require_entry_per_block(call, what, IndexArray<std::int64_t, 1>{{std::ssize(source)}}, grid);
+  } else if constexpr (AnyView<Source>) {
+    require_entry_per_block(call, what, per_block(source).grid, grid);
   }
-  return sizes;
 }
 
 template <int Rank>
@@ -191,47 +120,6 @@ ShapeMap<Rank> uniform_map(std::string_view call, std::int64_t num_blocks, const
   map.size = checked_product(call, num_blocks, map.largest);
   for (int r = 0; r < Rank; ++r) map.uniform_extents[r] = extents[r];
   return map;
-}
-
-/// A map with the table that it points into.
-template <int Rank, class Memory>
-struct OwnedMap {
-  ShapeMap<Rank> map;
-  Table<Memory> table;
-};
-
-/// Scans checked extents into one allocation, offsets first. Equal blocks get no table.
-template <int Rank, class Memory, class Exec>
-OwnedMap<Rank, Memory> build_map(std::string_view call, const Exec& exec, const std::vector<int>& extents) {
-  if (extents.empty()) return {};
-  const std::size_t count = extents.size() / Rank;
-  if (std::equal(extents.begin() + Rank, extents.end(), extents.begin())) {
-    return {uniform_map<Rank>(call, static_cast<std::int64_t>(count), extents.data()), {}};
-  }
-  const std::size_t offset_bytes = (count + 1) * sizeof(std::int64_t);
-  const auto bytes = allocate_bytes<Kokkos::HostSpace>("trellis::Shape::table",
-                                                       offset_bytes + (Rank > 1 ? extents.size() * sizeof(int) : 0));
-  auto* const offsets = reinterpret_cast<std::int64_t*>(bytes.data());
-  int* const stored_extents = Rank > 1 ? reinterpret_cast<int*>(bytes.data() + offset_bytes) : nullptr;
-  if constexpr (Rank > 1) std::copy(extents.begin(), extents.end(), stored_extents);
-
-  ShapeMap<Rank> map;
-  map.num_blocks = static_cast<std::int64_t>(count);
-  offsets[0] = 0;
-  for (std::size_t block = 0; block < count; ++block) {
-    const std::int64_t size = checked_block_size<Rank>(call, &extents[block * Rank]);
-    if (size > std::numeric_limits<std::int64_t>::max() - map.size) {
-      throw_invalid_argument(call, "the size ", map.size, " + ", size, " at block ", block, " does not fit in 64 bits");
-    }
-    map.size += size;
-    map.largest = std::max(map.largest, size);
-    offsets[block + 1] = map.size;
-  }
-  const auto table = Table<Memory>::from_host(exec, bytes);
-  map.table_mask = -1;
-  map.offsets = table.locate(offsets);
-  map.extents = table.locate(stored_extents);
-  return {map, table};
 }
 
 }  // namespace trellis::detail

@@ -1,12 +1,13 @@
-// Moving bytes between memory spaces, and owning tables that exist in two of them.
+// Allocating bytes, sharing them, and moving them between memory spaces.
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <trellis/detail/concepts.hpp>
 #include <trellis/ragged/detail/properties.hpp>
-#include <trellis/ragged/detail/shape_map.hpp>
 #include <type_traits>
 
 namespace trellis::detail {
@@ -57,33 +58,23 @@ void run_near(const Exec& exec, const Work& work) {
   }
 }
 
-/// Keeps a table alive on the host and in `Memory`. In HostSpace the two are one allocation.
-template <class Memory>
-struct Table {
-  Bytes<Kokkos::HostSpace> host;
-  Bytes<Memory> device;
+template <class View>
+std::shared_ptr<std::byte> shared_bytes(const View& bytes) {
+  const auto owner = std::make_shared<const View>(bytes);
+  return {owner, reinterpret_cast<std::byte*>(bytes.data())};
+}
 
-  /// Shares `filled`, and copies it to `Memory` on `exec`.
-  template <class Exec>
-  static Table from_host([[maybe_unused]] const Exec& exec, const Bytes<Kokkos::HostSpace>& filled) {
-    if constexpr (std::is_same_v<Memory, Kokkos::HostSpace>) {
-      return {filled, filled};
-    } else {
-      Table table{filled, allocate_bytes<Memory>(exec, filled.label(), filled.size())};
-      transfer<Memory, Kokkos::HostSpace>(exec, table.device.data(), filled.data(),
-                                          static_cast<std::int64_t>(filled.size()));
-      return table;
-    }
-  }
+/// An object on the host with a count of references. Unlike a std::shared_ptr it can be copied inside a kernel.
+template <class T>
+using HostShared = Kokkos::View<T, Kokkos::HostSpace>;
 
-  /// Both addresses of an entry, given the one on the host.
-  template <class T>
-  TablePointer<T> locate(const T* entry) const {
-    if (entry == nullptr) return {};
-    return {reinterpret_cast<const T*>(device.data() + (reinterpret_cast<const unsigned char*>(entry) - host.data())),
-            entry};
-  }
-};
+template <class T>
+HostShared<T> make_host_shared(const std::string& label) {
+  return HostShared<T>(Kokkos::view_alloc(label, Kokkos::SequentialHostInit));
+}
+
+/// What to allocate where `count` has outgrown an allocation, so that steady growth seldom allocates again.
+inline std::size_t with_room(std::int64_t count) { return static_cast<std::size_t>(count + count / 4); }
 
 /// Stands in for an owner where there is nothing to keep alive.
 struct NoOwner {

@@ -3,14 +3,12 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
-#include <trellis/ragged/detail/extents.hpp>
+#include <trellis/ragged/detail/build_map.hpp>
 #include <trellis/ragged/detail/properties.hpp>
 #include <trellis/ragged/detail/shape_map.hpp>
 #include <trellis/ragged/layout.hpp>
-#include <vector>
 
 namespace trellis::detail {
 
@@ -67,8 +65,9 @@ struct Placement {
     return {data + shape.offset(b) * Form::fixed_size, dense_strides<Layout, Form>(Form::extents(shape, b))};
   }
   KOKKOS_FUNCTION std::int64_t span(const Map& shape) const { return shape.size * Form::fixed_size; }
-  KOKKOS_FUNCTION Placement range(const Map& shape, std::int64_t first, std::int64_t) const {
-    return {data + shape.offset(first) * Form::fixed_size};
+  Placement on_host() const { return *this; }
+  Placement range(const Map& shape, std::int64_t first, std::int64_t) const {
+    return {data + shape.on_host().offset(first) * Form::fixed_size};
   }
   template <class U>
   KOKKOS_FUNCTION Placement<U, Form, Layout> as() const {
@@ -95,9 +94,10 @@ struct Placement<T, Form, LayoutInterleaved> {
             dense_strides<LayoutInterleaved, Form>(Form::extents(groups, group), lanes)};
   }
   KOKKOS_FUNCTION std::int64_t span(const Map&) const { return groups.size * Form::fixed_size * lanes; }
-  KOKKOS_FUNCTION Placement range(const Map& shape, std::int64_t first, std::int64_t last) const {
+  Placement on_host() const { return {data, groups.on_host(), first_lane, shares_groups}; }
+  Placement range(const Map& shape, std::int64_t first, std::int64_t last) const {
     const std::int64_t first_group = (first + first_lane) / lanes;
-    return {data + groups.offset(first_group) * Form::fixed_size * lanes,
+    return {data + groups.on_host().offset(first_group) * Form::fixed_size * lanes,
             groups.range(first_group, (last + first_lane + lanes - 1) / lanes),
             static_cast<int>((first + first_lane) % lanes), shares_groups || last - first != shape.num_blocks};
   }
@@ -110,35 +110,50 @@ struct Placement<T, Form, LayoutInterleaved> {
 template <class T, class Form>
 struct Placement<T, Form, LayoutIndirect> {
   using Map = ShapeMap<Form::ragged_rank>;
-  TablePointer<T*> pointers;
+  /// In the memory space, and the same on the host.
+  T* const* pointers = nullptr;
+  T* const* host_pointers = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION StridedBlock<T, Form> block(const Map& shape, std::int64_t b) const {
-    return {pointers.local()[b], dense_strides<LayoutIndirect, Form>(Form::extents(shape, b))};
+    return {pointers[b], dense_strides<LayoutIndirect, Form>(Form::extents(shape, b))};
   }
-  KOKKOS_FUNCTION Placement range(const Map&, std::int64_t first, std::int64_t) const {
-    return {pointers.advanced(first)};
+  Placement on_host() const { return {host_pointers, host_pointers}; }
+  Placement range(const Map&, std::int64_t first, std::int64_t) const {
+    return {pointers + first, host_pointers + first};
   }
   template <class U>
   KOKKOS_FUNCTION Placement<U, Form, LayoutIndirect> as() const {
-    return {{pointers.device, pointers.host}};
+    return {pointers, host_pointers};
   }
 };
 
 /// The padded extents of the interleaved layout's groups. An empty block asks for no room.
+template <int Rank>
+struct GroupExtents {
+  ShapeMap<Rank> shape;
+
+  KOKKOS_FUNCTION IndexArray<std::int64_t, Rank> operator()(std::int64_t group) const {
+    constexpr std::int64_t lanes = LayoutInterleaved::group_size;
+    IndexArray<std::int64_t, Rank> padded{};
+    for (std::int64_t block = group * lanes; block < Kokkos::min((group + 1) * lanes, shape.num_blocks); ++block) {
+      for (int r = 0; r < Rank && shape.block_size(block) > 0; ++r)
+        padded[r] = Kokkos::max(padded[r], std::int64_t{shape.extent(block, r)});
+    }
+    return padded;
+  }
+};
+
+/// Built on the host if that has the shape's table, since it then needs no fence.
 template <class Memory, class Exec, int Rank>
-OwnedMap<Rank, Memory> build_groups(std::string_view call, const Exec& exec, const ShapeMap<Rank>& shape) {
+OwnedMap<Rank> build_groups(std::string_view call, const Exec& exec, const ShapeMap<Rank>& shape) {
   constexpr int lanes = LayoutInterleaved::group_size;
   const std::int64_t count = shape.num_blocks / lanes + (shape.num_blocks % lanes != 0 ? 1 : 0);
   if (shape.is_uniform()) return {uniform_map<Rank>(call, count, shape.uniform_extents.entries), {}};
-  std::vector<int> extents(static_cast<std::size_t>(count * Rank));
-  for (std::int64_t block = 0; block < shape.num_blocks; ++block) {
-    if (shape.block_size(block) == 0) continue;
-    for (int r = 0; r < Rank; ++r) {
-      int& padded = extents[static_cast<std::size_t>(block / lanes * Rank + r)];
-      padded = std::max(padded, shape.extent(block, r));
-    }
+  if constexpr (!is_host_space<Exec>) {
+    if (!shape.table->host->is_ready())
+      return build_map<Rank, Memory>(call, exec, count, GroupExtents<Rank>{shape}, [] {});
   }
-  return build_map<Rank, Memory>(call, exec, extents);
+  return build_map_on_host<Rank, Memory>(call, exec, count, GroupExtents<Rank>{shape.on_host()}, [] {});
 }
 
 /// All that a kernel needs of a ragged view, with blocks numbered flat.
@@ -155,6 +170,8 @@ struct Blocks {
     return placement.block(shape, b);
   }
   KOKKOS_FUNCTION std::int64_t size() const { return shape.size * Form::fixed_size; }
+  /// For the host to find blocks by, wherever their values are.
+  Blocks on_host() const { return {shape.on_host(), placement.on_host()}; }
 };
 
 }  // namespace trellis::detail

@@ -3,29 +3,18 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
+#include <trellis/detail/table_state.hpp>
 #include <trellis/ragged/index_array.hpp>
 
 namespace trellis::detail {
 
-/// A table that exists twice, in a memory space and on the host. Code reads the copy on its own side.
 template <class T>
-struct TablePointer {
-  const T* device = nullptr;
-  const T* host = nullptr;
+const T* or_zeros(const T* table) {
+  static constexpr T zeros[4] = {};
+  return table != nullptr ? table : zeros;
+}
 
-  KOKKOS_FORCEINLINE_FUNCTION const T* local() const {
-    KOKKOS_IF_ON_DEVICE((return device;))
-    KOKKOS_IF_ON_HOST((return host;))
-  }
-  const T* host_or_zeros() const {
-    static constexpr T zeros[4] = {};
-    return host != nullptr ? host : zeros;
-  }
-  KOKKOS_FUNCTION TablePointer advanced(std::int64_t count) const {
-    return host == nullptr ? *this : TablePointer{device + count, host + count};
-  }
-};
-
+/// Its tables are in the shape's memory space. Code on the host that is not a kernel there reads on_host().
 template <int Rank>
 struct ShapeMap {
   std::int64_t num_blocks = 0;
@@ -35,27 +24,29 @@ struct ShapeMap {
   /// The first entry of `offsets`, which is not zero in a range of another shape's blocks.
   std::int64_t base = 0;
   /// num_blocks + 1 entries; null in a uniform shape.
-  TablePointer<std::int64_t> offsets;
+  const std::int64_t* offsets = nullptr;
   /// Rank entries a block; null in a uniform shape, and at rank 1, where the offsets say it all.
-  TablePointer<int> extents;
+  const int* extents = nullptr;
+  /// On the host; null in a uniform shape.
+  const TableState* table = nullptr;
   /// Zero unless the shape is uniform.
   std::int64_t uniform_size = 0;
   IndexArray<int, Rank> uniform_extents{};
   /// All ones if there is a table, and zero if not.
   std::int64_t table_mask = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION bool is_uniform() const { return offsets.local() == nullptr; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_uniform() const { return offsets == nullptr; }
 
   // On the host these add the table's answer to the uniform one, of which one is zero. A branch would keep the compiler
   // from moving the loads out of a user's loop, and so from vectorizing it.
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset(std::int64_t block) const {
-    KOKKOS_IF_ON_DEVICE((return is_uniform() ? block * uniform_size : offsets.device[block] - base;))
-    KOKKOS_IF_ON_HOST((return offsets.host_or_zeros()[block & table_mask] - base + block * uniform_size;))
+    KOKKOS_IF_ON_DEVICE((return is_uniform() ? block * uniform_size : offsets[block] - base;))
+    KOKKOS_IF_ON_HOST((return or_zeros(offsets)[block & table_mask] - base + block * uniform_size;))
   }
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t block_size(std::int64_t block) const {
-    KOKKOS_IF_ON_DEVICE((return is_uniform() ? uniform_size : offsets.device[block + 1] - offsets.device[block];))
-    KOKKOS_IF_ON_HOST((const std::int64_t* const entry = offsets.host_or_zeros() + (block & table_mask);
+    KOKKOS_IF_ON_DEVICE((return is_uniform() ? uniform_size : offsets[block + 1] - offsets[block];))
+    KOKKOS_IF_ON_HOST((const std::int64_t* const entry = or_zeros(offsets) + (block & table_mask);
                        return entry[1] - entry[0] + uniform_size;))
   }
 
@@ -63,29 +54,60 @@ struct ShapeMap {
     if constexpr (Rank == 1) {
       return static_cast<int>(block_size(block));
     } else {
-      KOKKOS_IF_ON_DEVICE((return is_uniform() ? uniform_extents[r] : extents.device[block * Rank + r];))
-      KOKKOS_IF_ON_HOST((return extents.host_or_zeros()[(block & table_mask) * Rank + r] + uniform_extents[r];))
+      KOKKOS_IF_ON_DEVICE((return is_uniform() ? uniform_extents[r] : extents[block * Rank + r];))
+      KOKKOS_IF_ON_HOST((return or_zeros(extents)[(block & table_mask) * Rank + r] + uniform_extents[r];))
     }
   }
 
+  /// The same with the host's copy of the tables, which the first call fetches. It is for reading extents and offsets.
+  ShapeMap on_host() const {
+    if (table == nullptr) return *this;
+    ShapeMap copy = *this;
+    copy.offsets = table->on_host(offsets);
+    copy.extents = table->on_host(extents);
+    copy.table = nullptr;
+    return copy;
+  }
+
+  /// The same in a copy of the table.
+  ShapeMap moved_to(const TableState& copy) const {
+    ShapeMap moved = *this;
+    moved.offsets = reinterpret_cast<const std::int64_t*>(copy.entries.get() + table->position_of(offsets));
+    if (Rank > 1) moved.extents = reinterpret_cast<const int*>(copy.entries.get() + table->position_of(extents));
+    moved.table = &copy;
+    return moved;
+  }
+
+  /// That of the table, if the map has all of it; otherwise zero.
+  std::uint64_t fingerprint() const {
+    const auto bytes = static_cast<std::size_t>(num_blocks + 1) * sizeof(std::int64_t);
+    return table != nullptr && table->bytes == bytes ? table->fingerprint : 0;
+  }
+
   /// Blocks [first, last), numbered from zero, on the same tables.
-  KOKKOS_FUNCTION ShapeMap range(std::int64_t first, std::int64_t last) const {
+  ShapeMap range(std::int64_t first, std::int64_t last) const {
+    const ShapeMap readable = on_host();
     ShapeMap part = *this;
     part.num_blocks = last - first;
-    part.size = offset(last) - offset(first);
-    part.base = is_uniform() ? 0 : base + offset(first);
-    part.offsets = offsets.advanced(first);
-    part.extents = extents.advanced(first * Rank);
+    part.size = readable.offset(last) - readable.offset(first);
+    if (is_uniform()) return part;
+    part.base += readable.offset(first);
+    part.offsets += first;
+    if (Rank > 1) part.extents += first * Rank;
     return part;
   }
 };
 
 /// The first block whose extents differ between two maps of equally many blocks, or -1.
 template <int Rank>
-std::int64_t first_difference(const ShapeMap<Rank>& a, const ShapeMap<Rank>& b) {
-  const bool both_uniform = a.is_uniform() && b.is_uniform();
-  if (!both_uniform && a.offsets.host == b.offsets.host) return -1;
-  const std::int64_t count = both_uniform && a.num_blocks > 0 ? 1 : a.num_blocks;
+std::int64_t first_difference(const ShapeMap<Rank>& first, const ShapeMap<Rank>& second) {
+  if (first.table != nullptr && second.table != nullptr && first.table->host == second.table->host &&
+      first.table->position_of(first.offsets) == second.table->position_of(second.offsets)) {
+    return -1;
+  }
+  const ShapeMap<Rank> a = first.on_host();
+  const ShapeMap<Rank> b = second.on_host();
+  const std::int64_t count = a.is_uniform() && b.is_uniform() && a.num_blocks > 0 ? 1 : a.num_blocks;
   for (std::int64_t block = 0; block < count; ++block) {
     for (int r = 0; r < Rank; ++r) {
       if (a.extent(block, r) != b.extent(block, r)) return block;

@@ -55,7 +55,7 @@ struct Spans {
         int passed = 0;
         for (int k = 1; k < ways; ++k) {
           const std::int64_t probe = Kokkos::min(block + k * step, shape.num_blocks);
-          passed += (shape.offsets.local()[probe] - shape.base) * scale + probe <= unit ? 1 : 0;
+          passed += (shape.offsets[probe] - shape.base) * scale + probe <= unit ? 1 : 0;
         }
         block += passed * step;
       }

@@ -25,12 +25,20 @@ concept PointerList = !AnyView<List> && requires(const List& list) {
 
 inline std::string constructor_name(const std::string& label) { return "trellis::RaggedView(\"" + label + "\")"; }
 
+/// What fill_buckets keeps from one call to the next.
+template <class Values>
+struct SpareStorage {
+  Bytes<typename Values::memory_space> scratch;
+  Values values;  ///< The allocation before last, if particles move from one to the other.
+};
+
 template <class T, class Form, class Layout, class Memory, bool Managed>
 struct Storage {
   static constexpr bool indirect = std::is_same_v<Layout, LayoutIndirect>;
   using Values = Kokkos::View<T*, Memory>;
   using Allocation = OwnerIf<Managed && !indirect, Values>;
-  using LayoutTable = OwnerIf<Managed && !PackedLayout<Layout>, Table<Memory>>;
+  using LayoutTable = OwnerIf<Managed && !PackedLayout<Layout>, Table>;
+  using Spare = SpareStorage<Kokkos::View<std::remove_const_t<T>*, Memory>>;
 
   Placement<T, Form, Layout> placement;
   /// May be larger than the view: a subview keeps its parent's, and realloc keeps one that is large enough.
@@ -38,6 +46,7 @@ struct Storage {
   /// The groups of LayoutInterleaved, or the pointers of LayoutIndirect.
   LayoutTable table;
   ShortLabel short_label;
+  OwnerIf<Managed && Form::rank == 1, HostShared<Spare>> spare{};
 
   /// Lays out `shape` and returns the number of elements needed. The caller then provides them with adopt().
   template <class Exec>
@@ -114,15 +123,15 @@ struct Storage {
     T** const entries = reinterpret_cast<T**>(bytes.data());
     for (std::int64_t block = 0; block < shape.num_blocks; ++block) {
       entries[block] = std::data(pointers)[block];
-      if (entries[block] == nullptr && shape.block_size(block) > 0) {
+      if (entries[block] == nullptr && shape.on_host().block_size(block) > 0) {
         throw_invalid_argument(call, "block ", block, " has a null pointer and extents ",
-                               listed(Form::extents(shape, block)));
+                               listed(Form::extents(shape.on_host(), block)));
       }
     }
     const auto exec = instance_of<typename Memory::execution_space>(properties);
     Storage storage;
-    storage.table = Table<Memory>::from_host(exec, bytes);
-    storage.placement.pointers = storage.table.locate(entries);
+    storage.table = Table::from_host<Memory>(exec, bytes);
+    storage.placement = {storage.table.template entries<T*>(), entries};
     storage.short_label << name.c_str();
     if constexpr (!NamesInstance<Properties>) exec.fence("trellis::RaggedView: copy the tables");
     return storage;
@@ -148,7 +157,7 @@ struct Storage {
     if constexpr (!Managed) {
       return short_label.c_str();
     } else if constexpr (indirect) {
-      return table.host.label();
+      return table.label();
     } else {
       return allocation.label();
     }

@@ -87,12 +87,6 @@ struct Geometry {
   TRELLIS_INLINE int common_size() const { return static_cast<int>(first_unknown.step); }
 };
 
-/// A batch's geometry twice: with its tables where the kernels run, and on the host.
-struct Geometries {
-  Geometry here;
-  Geometry on_host;
-};
-
 /// What a solve needs besides the factors. Factorizations with equal needs can use the same workspace.
 struct WorkspaceNeeds {
   int largest_block = 0;  ///< Decides the kernels' scratch.

@@ -5,9 +5,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/geometries.hpp>
 #include <trellis/tridiagonal/extents.hpp>
 
 namespace trellis::detail {
@@ -41,6 +43,14 @@ inline std::int64_t row_stride_of(const Axes& axes) {
   return axes[2].extent == 1 && axes[1].extent > 1 ? axes[1].stride : axes[2].stride;
 }
 
+/// How a ragged view divides a vector.
+struct VectorBlocks {
+  std::int64_t count;
+  Offsets offsets;  ///< They may start anywhere.
+  const TableState* table;
+  std::uint64_t fingerprint;
+};
+
 /// Where a vector argument lies in memory. A plain View counts as one block row.
 struct VectorInfo {
   const char* name;
@@ -52,6 +62,7 @@ struct VectorInfo {
   Axes axes;
   bool is_block_vector;
   GridLines grid;
+  std::optional<VectorBlocks> blocks{};
 };
 
 /// What the vectors of a batch must fit.
@@ -67,6 +78,11 @@ enum class InPlace : std::uint8_t { allowed, forbidden };
 /// A block vector or a grid vector fits `shape`. That came from `owner`, which may have a label.
 void check_block_extents(const char* call, const char* owner, const std::string* label, const VectorShape& shape,
                          const VectorInfo& v);
+
+/// A ragged view of the right length has a block for each block row, or for each system. Equal fingerprints, for one or
+/// the other, spare the comparison on the host.
+void check_ragged_vector(const char* call, const std::string& matrix, const Geometries& geometries,
+                         const std::array<std::uint64_t, 2>& fingerprints, const VectorInfo& v);
 
 /// Both have equally many columns, the elements of `output` differ, and the two share none unless they are the same
 /// vector and that is allowed.

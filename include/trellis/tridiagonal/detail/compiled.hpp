@@ -11,6 +11,8 @@
 #include <string>
 
 #include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/active.hpp>
+#include <trellis/tridiagonal/detail/geometries.hpp>
 #include <trellis/tridiagonal/detail/spaces.hpp>
 #include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
@@ -43,12 +45,14 @@ struct Compiled {
   /// Allocates all that the first attempt needs. The tables of `geometries` and `outcomes` must outlive the result.
   static std::shared_ptr<FactorStore> prepare(const Instance& on, const Geometries& geometries, Outcome* outcomes,
                                               const FactorOptions& options);
-  static Report factor(const Instance& on, FactorStore& store, const MatrixAccess<Scalar>& A, const std::string& label);
+  static Report factor(const Instance& on, FactorStore& store, const MatrixAccess<Scalar>& A, const std::string& label,
+                       const Active& active);
 
   /// The values of workspace that a solve needs, on one rank or many. It makes room for its messages too.
   static std::int64_t workspace_size(const Instance& on, const FactorStore& store, std::int64_t columns);
   static void solve(const Instance& on, const FactorsAccess& lu, Transpose transpose,
-                    const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x, std::span<Scalar> workspace);
+                    const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x, std::span<Scalar> workspace,
+                    const Active& active = {});
   /// The vectors are those of a batch of so many copies of the one system.
   static void solve_each(const Instance& on, const FactorsAccess& lu, Transpose transpose, std::int64_t lines,
                          const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x);
@@ -71,7 +75,7 @@ struct Compiled {
                        const VectorAccess<const Scalar>& x, const VectorAccess<Scalar>& b);
 
   /// Writes the entries of `from`, or else `value` if there is one, to the blocks of `to`.
-  static void copy(const Instance& on, const Geometry& on_host, const MatrixAccess<Scalar>& to,
+  static void copy(const Instance& on, const Geometries& geometries, const MatrixAccess<Scalar>& to,
                    const MatrixAccess<Scalar>& from, const Scalar* value);
 };
 

@@ -24,7 +24,7 @@ void set_blocks(const Exec& exec, const To& to, const From& from, const typename
                 "trellis::deep_copy: the destination wraps const arrays");
   run_near<typename To::memory_space>(exec, [&](const auto& near) {
     Compiled<typename To::value_type>::copy(KokkosInstance(near, entries_read(to.structure())),
-                                            host_geometry_of(to.structure()), access_to(to), access_to(from), value);
+                                            geometries_of(to.structure()), access_to(to), access_to(from), value);
   });
 }
 

@@ -12,27 +12,32 @@
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/detail/compiled.hpp>
 #include <trellis/tridiagonal/report.hpp>
+#include <trellis/tridiagonal/subset.hpp>
 
 namespace trellis::detail {
 
 template <class Space>
 struct FactorState {
   Structure<Space> structure;
-  Structure<Kokkos::HostSpace> on_host;
-  Kokkos::View<Outcome*, Space> outcomes;
+  Kokkos::View<Outcome*, Space> outcome_room;
+  Kokkos::View<Outcome*, Space> outcomes;  ///< The start of that.
   std::shared_ptr<FactorStore> store;
   std::string label;
   Report report;
   bool complete = false;
 
-  Geometries geometries() const { return {geometry_of(structure), geometry_of(on_host)}; }
+  Geometries geometries() const { return geometries_of(structure); }
   FactorsAccess factors() const { return {*store, geometries(), outcomes.data()}; }
 
   template <class Exec, class Other>
   void prepare(const Exec& exec, const Structure<Other>& its_structure) {
     structure = Structure<Space>(its_structure);
-    on_host = Structure<Kokkos::HostSpace>(its_structure);
-    outcomes = by_system<Outcome>(exec, "trellis::Factorization::outcomes", on_host.num_systems());
+    const std::int64_t systems = structure.num_systems();
+    if (std::cmp_less(outcome_room.size(), systems)) {
+      const auto room = outcome_room.size() > 0 ? static_cast<std::int64_t>(with_room(systems)) : systems;
+      outcome_room = by_system<Outcome>(exec, "trellis::Factorization::outcomes", room);
+    }
+    outcomes = Kokkos::subview(outcome_room, Kokkos::pair<std::int64_t, std::int64_t>(0, systems));
   }
 
   /// Runs `factor`, which returns a Report. Should it throw, the factors are left marked as incomplete.
@@ -45,10 +50,10 @@ struct FactorState {
 
   template <class Other>
   void check_matrix(const char* call, const std::string& matrix, const Structure<Other>& its_structure) const {
-    if (its_structure != on_host)
+    if (its_structure != structure)
       check_same_structure(call, "matrix \"" + matrix + '"', its_structure, "the factorization of \"" + label + '"',
-                           on_host);
-    check_same_grid(call, matrix, its_structure.impl_shapes().grid, label, on_host.impl_shapes().grid);
+                           structure);
+    check_same_grid(call, matrix, its_structure.impl_shapes().grid, label, structure.impl_shapes().grid);
   }
 
   void check_workspace_columns(const char* call, std::int64_t columns) const {
@@ -63,8 +68,21 @@ struct FactorState {
 
   template <class B, class X>
   std::int64_t count_lines(const char* call, const B& b, const X& x) const {
-    return check_lines(call, label, on_host.num_systems(), vector_shape(on_host), vector_info("b", b),
+    return check_lines(call, label, structure.num_systems(), vector_shape(structure), vector_info("b", b),
                        vector_info("x", x));
+  }
+};
+
+/// On one rank, where it can be rebuilt.
+template <class Space>
+struct RebuildableState : FactorState<Space> {
+  FactorOptions options;
+  Recycler recycler;
+
+  void check_subset(const char* call, const Subset<Space>& subset) const {
+    if (subset.num_systems() == this->structure.num_systems()) return;
+    throw_invalid_argument(call, "the subset has a flag for each of ", subset.num_systems(), " systems, but \"",
+                           this->label, "\" has ", this->structure.num_systems());
   }
 };
 
@@ -122,6 +140,18 @@ class FactorizationBase {
     fenced<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, options); });
   }
 
+  template <ExecutionSpace Exec, class B, class X, class... Rest>
+    requires(!Vectors<Scalar, B, X>)
+  void solve(const Exec& /*exec*/, const B& /*b*/, const X& /*x*/, const Rest&... /*rest*/) const {
+    explain_vectors<Scalar, B, X>();
+  }
+
+  template <class B, class X, class... Rest>
+    requires(!ExecutionSpace<B> && !Vectors<Scalar, B, X>)
+  void solve(const B& /*b*/, const X& /*x*/, const Rest&... /*rest*/) const {
+    explain_vectors<Scalar, B, X>();
+  }
+
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve_each(const B& b, const X& x, const SolveOptions& options = {}) const {
     fenced<Space>(each_call, [&](const auto& exec) { derived().solve_each(exec, b, x, options); });
@@ -172,7 +202,7 @@ class FactorizationBase {
 
   const State& factored(const char* call) const {
     if (held(call).complete) return *state_;
-    throw std::runtime_error(concatenate(call, ": the last refactor of \"", state_->label,
+    throw std::runtime_error(concatenate(call, ": the last refactor or rebuild of \"", state_->label,
                                          "\" threw, so there are no factors until one succeeds"));
   }
 

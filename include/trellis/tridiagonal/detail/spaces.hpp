@@ -8,6 +8,7 @@
 
 #include <trellis/tridiagonal/detail/default_environment.hpp>
 #include <trellis/tridiagonal/detail/instance.hpp>
+#include <trellis/tridiagonal/detail/recycler.hpp>
 
 namespace trellis::detail {
 
@@ -30,8 +31,10 @@ class KokkosInstance final : public Instance {
                 "trellis: the solver runs on the default execution space, the default host one and Kokkos::Serial");
 
  public:
-  /// A call that reads few `entries` of a matrix, counted once for each column of b, wakes no other thread.
-  explicit KokkosInstance(const Exec& exec, double entries = std::numeric_limits<double>::max());
+  /// A call that reads few `entries` of a matrix, counted once for each column of b, wakes no other thread. With a
+  /// recycler, it allocates through that.
+  explicit KokkosInstance(const Exec& exec, double entries = std::numeric_limits<double>::max(),
+                          Recycler* recycler = nullptr);
 
   const Exec& exec() const { return exec_; }
 
@@ -43,6 +46,7 @@ class KokkosInstance final : public Instance {
  private:
   const Exec& exec_;
   bool is_small_ = false;
+  Recycler* recycler_ = nullptr;
   DefaultEnvironment environment_;
 };
 
