@@ -32,6 +32,7 @@ endif()
 add_executable(trellis-bench main.cpp machine.cpp solver/problem.cpp solver/trellis.cpp peers/kk_compact.cpp
                              peers/kk_ragged.cpp)
 target_sources(trellis-bench PRIVATE solver/in_kernel.cpp)
+target_sources(trellis-bench PRIVATE solver/adaptive.cpp)
 trellis_configure_target(trellis-bench)
 target_link_libraries(trellis-bench PRIVATE trellis_bench_driver Trellis::trellis Kokkos::kokkoskernels)
 

@@ -157,6 +157,17 @@ void Run::time_each(int calls, const Action& action, const Action& restore) {
   for (double& seconds : result_->samples) seconds /= calls;
 }
 
+void Run::time_around(const Action& first, const Action& between, const Action& second) {
+  const auto seconds = [&] {
+    const double before = seconds_of(first);
+    seconds_of(between);
+    return before + seconds_of(second);
+  };
+  seconds();
+  seconds();
+  for (int left = repetitions_for(seconds()); left > 0; --left) result_->samples.push_back(seconds());
+}
+
 void Run::time_once(const Action& action) { result_->samples.push_back(seconds_of(action)); }
 
 void Run::require(bool right, const std::string& complaint) {

@@ -57,6 +57,9 @@ class Run {
   /// The same for an action that is too short to time alone. A run is so many calls, and counts as their mean.
   void time_each(int calls, const Action& action, const Action& restore);
 
+  /// The same for two actions that count as one, with `between` them outside the timer. It warms up several times.
+  void time_around(const Action& first, const Action& between, const Action& second);
+
   /// Makes time() settle for one run if that takes longer than `seconds`.
   void repeat_only_below(double seconds) { repeat_below_ = seconds; }
 

@@ -1,1 +1,1 @@
-target_sources(trellis-bench PRIVATE algorithms.cpp user_kernels.cpp)
+target_sources(trellis-bench PRIVATE algorithms.cpp rebuilding.cpp user_kernels.cpp)

@@ -66,9 +66,9 @@ void add_index(const std::string& op) {
       run.time([&] {
         if (ours) return double_by_index(data.x, data.y);
         if constexpr (View::block_rank == 1) {
-          double_by_offsets(data.x.data(), data.y.data(), map.num_blocks, map.offsets.device);
+          double_by_offsets(data.x.data(), data.y.data(), map.num_blocks, map.offsets);
         } else {
-          double_by_offsets(data.x.data(), data.y.data(), map.num_blocks, map.offsets.device, map.extents.device);
+          double_by_offsets(data.x.data(), data.y.data(), map.num_blocks, map.offsets, map.extents);
         }
       });
       run.require(is_affine_in_input(data.y.values(), 2), "an element is wrong");

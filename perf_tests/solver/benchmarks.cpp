@@ -14,6 +14,7 @@
 #include "harness.hpp"
 #include "machine.hpp"
 #include "peers/peers.hpp"
+#include "solver/adaptive.hpp"
 #include "solver/solver.hpp"
 
 namespace trellis::bench {
@@ -73,6 +74,12 @@ class CaseRunner {
     };
     run.time([&] { solver.one_shot(); }, restore);
     check(run, solver);
+  }
+
+  void adaptive(Run& run, double (*benchmark)(Run&, const Problem&)) {
+    trellis_.reset();
+    peer_solver_.reset();
+    check(run, benchmark(run, *problem_));
   }
 
   // The time reported is that of a first factorization.
@@ -137,8 +144,9 @@ class CaseRunner {
     check(run, solver);
   }
 
-  void check(Run& run, Solver& solver) const {
-    const double error = solver.backward_error();
+  void check(Run& run, Solver& solver) const { check(run, solver.backward_error()); }
+
+  void check(Run& run, double error) const {
     run.count("error_in_eps", error / facts(batch_.scalar).epsilon);
     std::ostringstream complaint;
     complaint << "the backward error is " << error << ", above " << limit_;
@@ -185,6 +193,15 @@ void add_solver_benchmarks(const Case& entry, double tolerance) {
   }
   add_factor_and_solve(nullptr);
   if (entry.with_one_shot) add_one_shot(nullptr);
+  const auto add_adaptive = [&](const std::string& op, double (*benchmark)(Run&, const Problem&)) {
+    add(op, nullptr, [=](CaseRunner& runner, Run& run) { runner.adaptive(run, benchmark); });
+  };
+  if (entry.is_adaptive) {
+    add_adaptive("step", time_step);
+    add_adaptive("factor-subset", time_subset_factor);
+    add_adaptive("solve-subset", time_subset_solve);
+  }
+  if (entry.with_rebuild) add_adaptive("rebuild", time_rebuild);
   if (const Metering metering = entry.metering; metering != Metering::none) {
     add("memory", nullptr, [=](CaseRunner& runner, Run& run) { runner.memory(run, metering); });
   }

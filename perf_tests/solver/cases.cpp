@@ -21,6 +21,14 @@ std::string range_text(Range range) {
 
 constexpr std::array sweep_systems{1, 2, 4, 16, 64, 256, 1024, 4096, 16384};
 
+struct FewPivots {
+  const char* name;
+  const char* model;
+  int period;
+};
+constexpr std::array<FewPivots, 3> few_pivots{
+    {{"few-p5", "u5", 1000}, {"few-p64", "u64", 250}, {"few-pr96", "r96", 500}}};
+
 std::string sweep_name(int systems) { return "sweep" + std::to_string(systems); }
 
 Range capped(Range range, int limit) { return {std::min(range.least, limit), std::min(range.most, limit)}; }
@@ -60,6 +68,10 @@ void add_cases_with_peers(CaseList& list) {
   list.add("u32", {512, 32}, {4096, 32}, {32, 32});
   list.add("u64", {64, 32}, {1024, 32}, {64, 64});
   list.add("u256", {8, 16}, {128, 16}, {256, 256});
+  list.add("r4", {16384, 64}, {131072, 64}, {1, 4}).batch.rows.least = 16;
+  list.add("r5", {2048, 128}, {16384, 128}, {4, 5});
+  list.add("r8", {8192, 64}, {65536, 64}, {1, 8}).batch.rows.least = 16;
+  list.add("r16", {4096, 64}, {32768, 64}, {1, 16}).batch.rows.least = 16;
   list.add("r32", {2048, 64}, {8192, 64}, {2, 32});
   list.add("r96", {512, 24}, {2048, 24}, {4, 96});
   list.add("r1000", {8, 16}, {128, 16}, {10, 1000});
@@ -77,6 +89,15 @@ void add_cases_with_peers(CaseList& list) {
   list.add_like("r96-in-kernel", "r96").in_kernel = true;
   for (Case& entry : list.all()) entry.with_peers = true;
   list.add_like("pr96-in-kernel", "pr96").in_kernel = true;
+}
+
+void add_adaptive_cases(CaseList& list) {
+  for (const char* name : {"r5", "r8", "r32", "r96"}) list[name].is_adaptive = list[name].with_one_shot = true;
+  for (const auto& [name, model, period] : few_pivots) {
+    Case& entry = list.add_like(name, model);
+    entry.batch.pivot_period = period;
+    entry.with_rebuild = list[model].with_rebuild = true;
+  }
 }
 
 void add_scalar_cases(CaseList& list) {
@@ -165,6 +186,7 @@ Batch Case::batch_to_run() const {
 std::vector<Case> standard_cases(bool gpu, bool openmp) {
   CaseList list(gpu);
   add_cases_with_peers(list);
+  add_adaptive_cases(list);
   add_scalar_cases(list);
   add_feature_cases(list);
   add_long_cases(list, gpu, openmp);
@@ -182,7 +204,7 @@ Case custom_case(const Batch& batch) {
 }
 
 void for_each_system(const Batch& batch, const std::function<void(const std::vector<int>&)>& visit) {
-  std::mt19937_64 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run must see the same batch.
+  std::mt19937_64 engine(batch.seed);
   const auto fraction = [&] { return static_cast<double>(engine() >> 11) * 0x1p-53; };
   const double growth = (batch.size.most + 1.0) / batch.size.least;
 
@@ -235,8 +257,19 @@ std::vector<Comparison> standard_comparisons() {
   add_both("just off a tile", "u65", {"u64"}, Measure::time_per_flop);
   add_both("just off a tile", "u100", {"u96"}, Measure::time_per_flop);
   list.push_back({"32 right-hand sides", "solve/columns32", {"solve/u32"}});
-  for (const std::string name : {"u3", "u5", "u8", "custom"}) {
+  for (const std::string name : {"u3", "u5", "u8", "r5", "r8", "r32", "r96", "custom"}) {
     list.push_back({"one shot", "oneshot/" + name, {"factor/" + name, "solve/" + name}});
+  }
+  for (const std::string name : {"r5", "r8", "r32", "r96"}) {
+    list.push_back({"new sizes each step", "step/" + name, {"factor/" + name, "solve/" + name}});
+    for (const std::string op : {"factor", "solve"})
+      list.push_back({"one system in ten",
+                      std::string(op).append("-subset/").append(name),
+                      {std::string(op).append("/").append(name)}});
+  }
+  for (const auto& [name, model, period] : few_pivots) {
+    add_both("a few pivot", name, {model}, Measure::time);
+    list.push_back({"a few pivot", std::string("rebuild/") + name, {std::string("rebuild/") + model}});
   }
   add_both("HyPar's order", "u5-hypar", {"u5"}, Measure::time);
   list.push_back({"HyPar's order", "oneshot/u5-hypar", {"oneshot/u5"}});

@@ -37,6 +37,8 @@ struct Batch {
   Scalar scalar = Scalar::real64;
   int columns = 1;
   bool dominant = true;  ///< 3n + 1 is added on the diagonal, n being the largest block size.
+  int pivot_period = 0;  ///< Unless this is zero, one system in so many is not dominant.
+  unsigned seed = 1;     ///< Of the sizes.
   int heavy_rows = 0;    ///< Unless this is zero, one more system follows, with blocks of `heavy_size`.
   int heavy_size = 0;
   Order order = Order::standard;
@@ -59,7 +61,9 @@ struct Case {
   bool with_peers = false;
   bool with_one_shot = false;
   Metering metering = Metering::none;
-  bool in_kernel = false;      ///< Trellis is called from inside a kernel, and not for the whole batch.
+  bool in_kernel = false;    ///< Trellis is called from inside a kernel, and not for the whole batch.
+  bool is_adaptive = false;  ///< Also with new sizes each step, and in subsets.
+  bool with_rebuild = false;
   bool only_one_shot = false;  ///< Beside the peers for scalar systems.
 
   /// `batch`, or in quick mode a small one of the same kind.

@@ -100,11 +100,12 @@ struct Geometry {
 struct Values {
   double shift = 0;               ///< Added on the diagonal.
   bool zero_first_pivot = false;  ///< Each system's first entry is zero.
+  int pivot_period = 0;           ///< As in Batch.
 
   template <class T>
   KOKKOS_FUNCTION T matrix(const BlockRow& row, int r, int column) const {
     const T entry = draw<T>(row.first_unknown + r, 2 * std::int64_t{column});
-    if (column != row.before + r) return entry;
+    if (column != row.before + r || (pivot_period > 0 && row.system % pivot_period == 0)) return entry;
     return zero_first_pivot && row.index == 0 && r == 0 ? T(0) : entry + static_cast<T>(shift);
   }
 
@@ -150,7 +151,7 @@ class Problem {
     return {systems(), common_rows(), host_first_row_.data(), host_first_unknown_.data(), batch_.periodic};
   }
 
-  Values dominant_values() const { return {3.0 * batch_.largest_size() + 1}; }
+  Values dominant_values() const { return {3.0 * batch_.largest_size() + 1, false, batch_.pivot_period}; }
   Values values() const { return batch_.dominant ? dominant_values() : Values(); }
 
   /// How many threads share the rows of a block: one on the host, about the mean block size on a GPU.
