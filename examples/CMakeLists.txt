@@ -31,6 +31,7 @@ trellis_add_solver_example(trellis-steady-populations steady_populations.cpp)
 trellis_add_solver_example(trellis-adi-lines adi_lines.cpp)
 trellis_add_solver_example(trellis-compact-derivative compact_derivative.cpp)
 trellis_add_solver_example(trellis-grid-steps grid_steps.cpp)
+trellis_add_solver_example(trellis-adaptive-kinetics adaptive_kinetics.cpp)
 
 add_subdirectory(ragged)
 if(TARGET Trellis::distributed)
