@@ -30,8 +30,9 @@ inline bool collects(const Ranges& ranges) {
 
 inline bool shares_lines(const Ranges& ranges, const FactorOptions& options) {
   const Node& all = ranges.own;
-  return all.size() == 1 &&
-         suits_sharing({1, {nullptr, all[0].global_rows}, {nullptr, all[0].global_largest_block}}, options);
+  if (all.size() != 1) return false;
+  const Geometry line{1, {nullptr, all[0].global_rows}, {nullptr, all[0].global_largest_block}};
+  return suits_sharing({line, line}, options);
 }
 
 template <class T>
