@@ -12,6 +12,7 @@ add_library(
   trellis_bench_driver OBJECT
   harness.cpp
   options.cpp
+  peers/library.cpp
   peers/peers.cpp
   report/chart.cpp
   report/json.cpp
@@ -21,7 +22,7 @@ add_library(
   solver/cases.cpp)
 trellis_configure_target(trellis_bench_driver)
 target_include_directories(trellis_bench_driver PUBLIC .)
-target_link_libraries(trellis_bench_driver PUBLIC benchmark::benchmark PRIVATE CLI11::CLI11)
+target_link_libraries(trellis_bench_driver PUBLIC benchmark::benchmark PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   set_source_files_properties(options.cpp report/chart.cpp report/json.cpp report/summary.cpp report/tables.cpp
                               PROPERTIES COMPILE_OPTIONS -O0)
@@ -30,9 +31,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 add_executable(trellis-bench main.cpp machine.cpp solver/problem.cpp solver/trellis.cpp peers/kk_compact.cpp
-                             peers/kk_ragged.cpp)
-target_sources(trellis-bench PRIVATE solver/in_kernel.cpp)
-target_sources(trellis-bench PRIVATE solver/adaptive.cpp)
+                             peers/kk_ragged.cpp solver/in_kernel.cpp solver/adaptive.cpp)
 trellis_configure_target(trellis-bench)
 target_link_libraries(trellis-bench PRIVATE trellis_bench_driver Trellis::trellis Kokkos::kokkoskernels)
 
@@ -53,6 +52,7 @@ if(Kokkos_ENABLE_CUDA)
   trellis_bench_peers(CUSOLVER CUDA::cusolver peers/cusolver.cpp)
   trellis_bench_peers(CUSPARSE CUDA::cusparse peers/cusparse.cpp)
 elseif(NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
+  trellis_bench_peers(HOST Kokkos::kokkos peers/blasfeo.cpp peers/mkl.cpp)
   find_package(LAPACK QUIET)
   trellis_bench_peers(LAPACK LAPACK::LAPACK peers/lapack.cpp peers/gbtrf.cpp)
 endif()

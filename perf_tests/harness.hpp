@@ -27,6 +27,7 @@ struct Settings {
   bool quick = false;  ///< Use a small size: only the results matter.
   int repetitions =
       0;  ///< Timed runs after the warm-up. Zero means five, three if the first is slow, or one if very slow.
+  std::string peer_libraries;  ///< A folder, or empty for the system's search path.
 };
 
 const Settings& settings();

@@ -56,6 +56,30 @@ double measure_copy_bandwidth() {
   return static_cast<double>(2 * count * sizeof(double)) / seconds;
 }
 
+// Flops per second in double precision, when every thread multiplies and adds in its widest registers. No library's
+// product is faster, so a share of the floor cannot pass 100% for want of a good BLAS.
+double measure_host_peak() {
+  constexpr int lanes = __BIGGEST_ALIGNMENT__ / sizeof(double);
+  constexpr int chains = 12;  // Enough to cover the latency, and few enough for 16 registers.
+  const std::int64_t steps = settings().quick ? 1 << 10 : 1 << 22;
+  const int threads = Kokkos::DefaultHostExecutionSpace().concurrency();
+  const auto multiply_and_add = [steps](int /*thread*/) {
+    using Pack [[gnu::vector_size(__BIGGEST_ALIGNMENT__)]] = double;
+    volatile double unknown = 0.5;
+    const Pack factor = Pack{} + unknown;
+    Pack sums[chains];
+    for (Pack& sum : sums) sum = Pack{} + unknown;
+    for (std::int64_t step = 0; step < steps; ++step) {
+      for (Pack& sum : sums) sum = sum * factor + factor;
+    }
+    for (const Pack& sum : sums) {
+      for (int lane = 0; lane < lanes; ++lane) unknown = unknown + sum[lane];
+    }
+  };
+  return 2.0 * lanes * chains * threads * static_cast<double>(steps) /
+         best_seconds_of([&] { for_each_on_host("bench::peak", threads, multiply_and_add); });
+}
+
 }  // namespace
 
 bool runs_on_gpu() { return on_gpu; }
@@ -84,7 +108,8 @@ Machine measure_machine(const std::set<Scalar>& scalars) {
                            std::to_string(KOKKOS_VERSION_PATCH);
   machine.copy_bandwidth = measure_copy_bandwidth();
   for (const Scalar scalar : scalars) {
-    if (const auto rate = measure_gemm_rate(scalar)) machine.gemm_rate[scalar] = *rate;
+    const auto rate = on_gpu ? measure_gemm_rate(scalar) : measure_host_peak() * (scalar == Scalar::real32 ? 2 : 1);
+    if (rate) machine.gemm_rate[scalar] = *rate;
   }
   return machine;
 }

@@ -16,7 +16,7 @@ struct Machine {
   std::string hardware;
   std::string kokkos_version;
   double copy_bandwidth = 0;           ///< Bytes read plus bytes written, per second.
-  std::map<Scalar, double> gemm_rate;  ///< Flops per second; absent where there is no BLAS to measure.
+  std::map<Scalar, double> gemm_rate;  ///< Flops per second; on the host the peak. Absent on a GPU with no BLAS.
 };
 
 bool runs_on_gpu();

@@ -8,6 +8,11 @@
 #else
 #define TRELLIS_IF_LAPACK(make) nullptr
 #endif
+#ifdef TRELLIS_BENCH_HOST
+#define TRELLIS_IF_HOST(make) (make)
+#else
+#define TRELLIS_IF_HOST(make) nullptr
+#endif
 #ifdef TRELLIS_BENCH_CUBLAS
 #define TRELLIS_IF_CUBLAS(make) (make)
 #else
@@ -30,6 +35,9 @@ namespace {
 constexpr Peer kk_compact_peer{"kk", "Kokkos Kernels", make_kk_compact};
 constexpr Peer kk_ragged_peer{"kk", "Kokkos Kernels", make_kk_ragged};
 constexpr Peer lapack_peer{"lapack", "LAPACK", TRELLIS_IF_LAPACK(make_lapack)};
+constexpr Peer blasfeo_peer{"blasfeo", "BLASFEO", TRELLIS_IF_HOST(make_blasfeo), blasfeo_library};
+constexpr Peer mkl_peer{"mkl", "MKL", TRELLIS_IF_HOST(make_mkl), mkl_library};
+constexpr Peer mkl_compact_peer{"mkl-compact", "MKL", TRELLIS_IF_HOST(make_mkl_compact), mkl_library};
 constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", TRELLIS_IF_LAPACK(make_gbtrf)};
 constexpr Peer gtsv_peer{"gtsv", "LAPACK", TRELLIS_IF_LAPACK(make_gtsv)};
 constexpr Peer cublas_peer{"cublas", "cuBLAS", TRELLIS_IF_CUBLAS(make_cublas)};
@@ -54,10 +62,13 @@ std::vector<const Peer*> host_peers(const Batch& batch) {
   if (!batch.dominant) return {&gbtrf_peer};
   const int n = batch.largest_size();
   std::vector<const Peer*> peers;
-  if (n >= small_block) peers.push_back(&lapack_peer);
+  const bool is_double = batch.scalar == Scalar::real64;
+  if (is_double) peers.push_back(&blasfeo_peer);
+  if (is_double && batch.is_uniform() && n <= lapack_block) peers.push_back(&mkl_compact_peer);
+  if (n >= small_block) peers.insert(peers.end(), {&mkl_peer, &lapack_peer});
   if (n <= large_block) peers.insert(n <= lapack_block ? peers.begin() : peers.end(), kk_for(batch));
   // Never the fastest, it shows what LAPACK charges for safety. Ragged blocks would leave most of its band empty.
-  if (batch.has_one_size() && batch.scalar == Scalar::real64) peers.push_back(&gbtrf_peer);
+  if (batch.has_one_size() && is_double) peers.push_back(&gbtrf_peer);
   return peers;
 }
 
@@ -72,7 +83,7 @@ std::vector<const Peer*> gpu_peers(const Batch& batch) {
 }
 
 std::vector<const Peer*> installed(std::vector<const Peer*> peers) {
-  std::erase_if(peers, [](const Peer* peer) { return peer->make == nullptr; });
+  std::erase_if(peers, [](const Peer* peer) { return !peer->is_installed(); });
   return peers;
 }
 
@@ -89,18 +100,17 @@ std::vector<const Peer*> scalar_peers_for(const Batch& batch) {
 
 std::vector<std::string> skipped_peers() {
   std::vector<std::string> names;
-  for (const Peer& peer : runs_on_gpu() ? std::vector{cublas_peer, cusolver_peer, gtsv2_peer}
-                                        : std::vector{lapack_peer, gbtrf_peer, gtsv_peer}) {
-    if (peer.make == nullptr) names.push_back(std::string(peer.name) + " (needs " + peer.library + ")");
+  for (const Peer& peer :
+       runs_on_gpu() ? std::vector{cublas_peer, cusolver_peer, gtsv2_peer}
+                     : std::vector{blasfeo_peer, mkl_peer, mkl_compact_peer, lapack_peer, gbtrf_peer, gtsv_peer}) {
+    if (!peer.is_installed()) names.push_back(std::string(peer.name) + " (needs " + peer.library + ")");
   }
   return names;
 }
 
 std::optional<double> measure_gemm_rate([[maybe_unused]] Scalar scalar) {
-#if defined(TRELLIS_BENCH_CUBLAS)
+#ifdef TRELLIS_BENCH_CUBLAS
   return cublas_gemm_rate(scalar);
-#elif defined(TRELLIS_BENCH_LAPACK)
-  return blas_gemm_rate(scalar);
 #else
   return std::nullopt;
 #endif

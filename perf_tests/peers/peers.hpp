@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "peers/library.hpp"
 #include "scalar.hpp"
 #include "solver/solver.hpp"
 
@@ -15,7 +16,10 @@ namespace trellis::bench {
 struct Peer {
   const char* name;
   const char* library;
-  std::unique_ptr<Solver> (*make)(const Problem&);  ///< Null if the library is not installed.
+  std::unique_ptr<Solver> (*make)(const Problem&);  ///< Null if the program was built without the library.
+  const Library& (*load)() = nullptr;               ///< For a library that is loaded when the program runs.
+
+  bool is_installed() const { return make != nullptr && (load == nullptr || load().is_found()); }
 };
 
 /// The installed peers that can solve `batch` on this backend in reasonable time, the likely fastest first.
@@ -27,13 +31,16 @@ std::vector<const Peer*> scalar_peers_for(const Batch& batch);
 /// The peers for this kind of backend that are not installed, as "name (needs library)".
 std::vector<std::string> skipped_peers();
 
-/// Flops per second of a large matrix product by this backend's BLAS, if it has one.
+/// Flops per second of a large matrix product by this GPU's BLAS, if it has one.
 std::optional<double> measure_gemm_rate(Scalar scalar);
 
 // Each of these is defined only if its library is installed.
 std::unique_ptr<Solver> make_kk_compact(const Problem& problem);
 std::unique_ptr<Solver> make_kk_ragged(const Problem& problem);
 std::unique_ptr<Solver> make_lapack(const Problem& problem);
+std::unique_ptr<Solver> make_blasfeo(const Problem& problem);
+std::unique_ptr<Solver> make_mkl(const Problem& problem);
+std::unique_ptr<Solver> make_mkl_compact(const Problem& problem);
 std::unique_ptr<Solver> make_gbtrf(const Problem& problem);
 std::unique_ptr<Solver> make_cublas(const Problem& problem);
 std::unique_ptr<Solver> make_cusolver(const Problem& problem);
@@ -41,7 +48,6 @@ std::unique_ptr<Solver> make_gtsv(const Problem& problem);
 std::unique_ptr<Solver> make_cusparse_thomas(const Problem& problem);
 std::unique_ptr<Solver> make_cusparse_pivoting(const Problem& problem);
 std::unique_ptr<Solver> make_cusparse_gtsv2(const Problem& problem);
-double blas_gemm_rate(Scalar scalar);
 double cublas_gemm_rate(Scalar scalar);
 
 }  // namespace trellis::bench
