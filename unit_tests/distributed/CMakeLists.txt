@@ -6,7 +6,7 @@ add_library(trellis_distributed_cases OBJECT cost_test.cpp judging_test.cpp oper
 target_link_libraries(trellis_distributed_cases PRIVATE trellis_test_oracle MPI::MPI_CXX)
 trellis_configure_target(trellis_distributed_cases BASIC_WARNINGS)
 
-add_executable(trellis-distributed-tests interface_test.cpp regions_test.cpp spread.cpp wrap_test.cpp)
+add_executable(trellis-distributed-tests allocation_test.cpp interface_test.cpp regions_test.cpp spread.cpp wrap_test.cpp)
 target_link_libraries(trellis-distributed-tests PRIVATE trellis_distributed_cases trellis_test_oracle
                                                         trellis_test_support Trellis::distributed)
 trellis_configure_target(trellis-distributed-tests BASIC_WARNINGS)
