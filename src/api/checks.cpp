@@ -149,6 +149,10 @@ std::int64_t check_lines(const char* call, const std::string& matrix, std::int64
     if (v->grid.mask != 0) {
       throw_invalid_argument(call, quoted(*v), " has a mask, whose lines cannot share a matrix; use trellis::solve");
     }
+    if (v->blocks && v->rows > 0 && (v->blocks->table != nullptr || v->blocks->offsets.step != shape.unknowns)) {
+      throw_invalid_argument(call, "each block of ", quoted(*v), " must be a line of the ", shape.unknowns,
+                             " unknowns of matrix \"", matrix, "\"; or pass its values()");
+    }
     const std::array extents{count_systems(v->axes), shape.extents[1], shape.extents[2]};
     check_block_extents(call, "matrix", &matrix, {shape.unknowns * extents[0], shape.is_uniform, extents, {}}, *v);
   }

@@ -65,6 +65,19 @@ TEST_F(AdaptiveCalls, RefuseARaggedViewOfAnotherShape) {
   EXPECT_TRUE(throws(solve_into({5, 5, 5}), {"15 rows", "16"}));
 }
 
+TEST_F(AdaptiveCalls, SolveEachBlockOfARaggedViewOnlyIfItIsALine) {
+  const BlockTridiagonal<double> one("one", make_structure(exec, sizes[0]));
+  assign(one, Batch{batch[0]});
+  lu = factor(exec, one);
+  const RaggedView<double*> lines("lines", Sizes{5, 5});
+  Kokkos::deep_copy(lines.block(1), Kokkos::subview(b, std::pair(0, 5)));
+  lu.solve_each(exec, lines, lines);
+  const Vectors x = to_vectors(Kokkos::View<double*>(lines.block(1)));
+  EXPECT_TRUE(solved(Scalar{}, Batch{batch[0]}, values.with_rows(5), {Outcomes(1), x}));
+  EXPECT_TRUE(
+      throws([&] { lu.solve_each(exec, lines, RaggedView<double*>("n", Sizes{4, 6})); }, {"x \"n\"", "5 unknowns"}));
+}
+
 TEST_F(AdaptiveCalls, MakeASubsetFromAnyFlags) {
   const Kokkos::View<int**> table = size_table({{0, -7}, {1, 0}, {0, 256}});
   for (const Subset<>& active :

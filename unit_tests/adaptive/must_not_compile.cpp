@@ -9,12 +9,14 @@ using NoVector = RaggedView<double**>;
 using OtherScalar = float;
 using ReadOnly = const double;
 using NotOwned = LayoutWrapped;
+using NoSubset = Kokkos::View<bool*>;
 #else
 using NoInteger = int;
 using NoVector = RaggedView<double*>;
 using OtherScalar = double;
 using ReadOnly = double;
 using NotOwned = Kokkos::LayoutRight;
+using NoSubset = Subset<>;
 #endif
 
 void call_wrongly(const BlockTridiagonal<double>& A, const Factorization<double>& lu, const Kokkos::View<double*>& b,
@@ -28,6 +30,13 @@ void call_wrongly(const BlockTridiagonal<double>& A, const Factorization<double>
   lu.solve(exec, other, b);                        // error: must have the scalar type of the matrix
   multiply(A, b, fixed);                           // error: the vector that is written must not be const
   trellis::realloc(exec, wrapped, A.structure());  // error: a wrapped matrix does not own its blocks
+}
+
+void adapt_wrongly(const BlockTridiagonal<OtherScalar>& A, Factorization<double>& lu, const Kokkos::View<double*>& b,
+                   const NoSubset& flags) {
+  const Kokkos::DefaultExecutionSpace exec;
+  lu.solve(exec, b, b, flags);  // error: and not the flags themselves
+  (void)lu.rebuild(exec, A);    // error: must have the scalar type of the factors
 }
 
 }  // namespace trellis::misuse

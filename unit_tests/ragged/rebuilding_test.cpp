@@ -62,6 +62,17 @@ TEST(LargeShape, GivesAnInterleavedViewItsGroups) {
   EXPECT_EQ(born_there.block(199'999).data() - born_there.data(), born_here.block(199'999).data() - born_here.data());
 }
 
+TEST(LargeShape, IsResizedWithNoTableOnTheHost) {
+  Ints counts = random_ints(40'000, 0, 5);
+  RaggedView<int*> a("a", on_device(counts));
+  const Shape<1> before = a.shape();
+  std::ranges::reverse(counts);  // which leaves the total as it was
+  trellis::resize(Exec(), a, on_device(counts));
+  for (const Shape<1>& shape : {before, a.shape()})
+    EXPECT_EQ(shape.impl_table().state()->host->is_ready(), detail::is_host_space<Exec>);
+  EXPECT_TRUE(a.shape() != before && a.shape() == Shape<1>(Exec(), counts));
+}
+
 TEST(Extents, AreFoundByOuterIndices) {
   const RaggedView<double*, Outer<2>> lists("lists", Shape<1, Outer<2>>(Exec(), {2, 3}, Ints{1, 2, 3, 4, 5, 6}));
   EXPECT_EQ(std::pair(lists.extent_at(1, 2), lists.extent_at(1, 0, 0)), std::pair(6, 4));

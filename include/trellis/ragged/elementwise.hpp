@@ -1,5 +1,6 @@
-// Arithmetic on every element, for any layouts. Nothing here allocates, fences or touches padding. Operands that do
-// not match throw std::invalid_argument before any work.
+// Arithmetic on every element, for any layouts. Nothing here touches padding. Nor does it allocate or fence, but to
+// bring the tables of shapes that were built apart to the host. Operands that do not match throw std::invalid_argument
+// before any work.
 #pragma once
 
 #include <Kokkos_Core.hpp>

@@ -124,7 +124,8 @@ class BasicShape {
   /// Equal outer extents and equal extents of every block. Takes constant time if the table is shared.
   template <class OtherMemory, bool OtherManaged>
   bool operator==(const BasicShape<RaggedRank, OuterRank, OtherMemory, OtherManaged>& other) const {
-    return outer_ == other.outer_extents() && detail::first_difference(map_, other.impl_map()) < 0;
+    return outer_ == other.outer_extents() && !detail::plainly_differ(map_, other.impl_map()) &&
+           detail::first_difference(map_, other.impl_map()) < 0;
   }
 
   // Names that begin with impl_ are for the library's own use.

@@ -22,7 +22,8 @@ using FlatGrid = std::conditional_t<
 }  // namespace detail
 
 /// The blocks numbered [first, last), renumbered from zero along one outer index. It shares the values and the shape's
-/// table, and takes constant time. Throws std::invalid_argument unless 0 <= first <= last <= num_blocks().
+/// table, and takes constant time once the host has that. Throws std::invalid_argument unless 0 <= first <= last <=
+/// num_blocks().
 template <AnyRaggedView View>
 detail::FlatGrid<View> subview(const View& view, std::int64_t first, std::int64_t last) {
   if (first < 0 || last < first || last > view.num_blocks()) {

@@ -163,6 +163,15 @@ double entries_read(const Structure<Space>& structure, std::int64_t columns = 1)
   return static_cast<double>(structure.num_entries()) * static_cast<double>(std::max<std::int64_t>(columns, 1));
 }
 
+template <class Space>
+void check_blocks_if_ragged(const char* call, const std::string& matrix, const Structure<Space>& structure,
+                            const VectorInfo& v) {
+  if (!v.blocks) return;
+  const BatchShapes<Space>& shapes = structure.impl_shapes();
+  check_ragged_vector(call, matrix, geometries_of(structure),
+                      {shapes.unknowns.impl_map().fingerprint(), shapes.systems_fingerprint}, v);
+}
+
 /// Both vectors fit the structure, and pass check_apart.
 template <class Space>
 void check_vectors(const char* call, const std::string& matrix, const Structure<Space>& structure,
@@ -171,12 +180,7 @@ void check_vectors(const char* call, const std::string& matrix, const Structure<
     if (v->is_block_vector) check_block_extents(call, "matrix", &matrix, vector_shape(structure), *v);
   }
   check_vectors(call, matrix, structure.num_unknowns(), input, output, in_place);
-  const BatchShapes<Space>& shapes = structure.impl_shapes();
-  for (const VectorInfo* v : {&input, &output}) {
-    if (!v->blocks) continue;
-    check_ragged_vector(call, matrix, geometries_of(structure),
-                        {shapes.unknowns.impl_map().fingerprint(), shapes.systems_fingerprint}, *v);
-  }
+  for (const VectorInfo* v : {&input, &output}) check_blocks_if_ragged(call, matrix, structure, *v);
 }
 
 template <class FirstSpace, class SecondSpace>

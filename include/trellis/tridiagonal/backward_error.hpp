@@ -31,6 +31,15 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
   return errors;
 }
 
+template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, class B, class X>
+  requires(!InputVector<B, Scalar> || !InputVector<X, Scalar>)
+Kokkos::View<BackwardError<RealType<Scalar>>*, typename Exec::memory_space> backward_error(
+    const Exec& /*exec*/, const BlockTridiagonal<Scalar, Layout, Space>& /*A*/, const B& /*b*/, const X& /*x*/,
+    const SolveOptions& /*options*/ = {}) {
+  detail::explain_vectors<Scalar, B, X>();
+  return {};
+}
+
 /// As above, between global fences.
 template <class Scalar, class Layout, class Space, InputVector<Scalar> B, InputVector<Scalar> X>
 [[nodiscard]] auto backward_error(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,

@@ -94,6 +94,12 @@ class Factorization
     return detail::fenced<Space>(Base::refactor_call, [&](const auto& exec) { return refactor(exec, A, active); });
   }
 
+  template <detail::ExecutionSpace Exec, class Matrix, detail::AnyView Flags>
+  Report refactor(const Exec& /*exec*/, const Matrix& /*A*/, const Flags& /*flags*/) {
+    detail::explain_flags<Flags>();
+    return {};
+  }
+
   /// Like refactor, for a matrix of any structure. An empty factorization takes the default options. It reuses its
   /// memory and never gives any back; what it has to allocate has room for a quarter more.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
@@ -105,6 +111,14 @@ class Factorization
     state_->recycler.keep_all();
     build(exec, A);
     return state_->report;
+  }
+
+  template <detail::ExecutionSpace Exec, class Other, class Layout, class MatrixSpace>
+    requires(!std::same_as<Other, Scalar>)
+  Report rebuild(const Exec& /*exec*/, const BlockTridiagonal<Other, Layout, MatrixSpace>& /*A*/) {
+    static_assert(std::same_as<Other, Scalar>,
+                  "trellis::Factorization::rebuild: the matrix must have the scalar type of the factors");
+    return {};
   }
 
   template <class Layout, class MatrixSpace>
@@ -132,8 +146,8 @@ class Factorization
     return work;
   }
 
-  /// Solves A x = b, or with the transpose in `options`, ordered on `exec`. Never allocates or fences. x may be b. A
-  /// system that failed gets NaN.
+  /// Solves A x = b, or with the transpose in `options`, ordered on `exec`. Never allocates or fences, unless the host
+  /// needs a table to check a ragged vector that is a subview or uniform. x may be b. A system that failed gets NaN.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
              const SolveOptions& options = {}) const {
@@ -168,6 +182,13 @@ class Factorization
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const B& b, const X& x, const Subset<Space>& active, const SolveOptions& options = {}) const {
     detail::fenced<Space>(solve_call, [&](const auto& exec) { solve(exec, b, x, active, options); });
+  }
+
+  template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X, detail::AnyView Flags,
+            class... Rest>
+  void solve(const Exec& /*exec*/, const B& /*b*/, const X& /*x*/, const Flags& /*flags*/,
+             const Rest&... /*rest*/) const {
+    detail::explain_flags<Flags>();
   }
 
   /// For the factors of one system: solves every line of b with them. b and x are grid vectors, block vectors, or Views

@@ -65,6 +65,14 @@ template <detail::ExecutionSpace Exec, std::floating_point Scalar, class Layout,
                                       detail::vector_access<Scalar>(n), options.rates);
 }
 
+template <detail::ExecutionSpace Exec, std::floating_point Scalar, class Layout, class Space, class N>
+  requires(!OutputVector<N, Scalar>)
+Report steady_state(const Exec& /*exec*/, const BlockTridiagonal<Scalar, Layout, Space>& /*R*/, const N& /*n*/,
+                    const SteadyStateOptions& /*options*/ = {}) {
+  detail::explain_vectors<Scalar, N, N>();
+  return {};
+}
+
 /// As above, between global fences.
 template <std::floating_point Scalar, class Layout, class Space, PopulationVector<Scalar> N>
 [[nodiscard]] Report steady_state(const BlockTridiagonal<Scalar, Layout, Space>& R, const N& n,

@@ -8,9 +8,19 @@
 #include <trellis/detail/fenced.hpp>
 #include <trellis/ragged/detail/integer_list.hpp>
 #include <trellis/ragged/detail/summarize.hpp>
+#include <trellis/ragged/detail/table.hpp>
+#include <trellis/ragged/detail/table_pool.hpp>
 #include <trellis/tridiagonal/detail/active.hpp>
 
 namespace trellis {
+namespace detail {
+
+template <class Flags>
+constexpr void explain_flags() {
+  static_assert(!AnyView<Flags>, "trellis: pass make_subset(exec, flags), and not the flags themselves");
+}
+
+}  // namespace detail
 
 /// Some systems of a batch, from make_subset. It never changes, copies are shallow, and kernels can capture it.
 template <detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
@@ -30,24 +40,24 @@ class Subset {
 
   /// For code that can reach `Space`: whether system s is in it, and its k-th system in ascending order.
   KOKKOS_FUNCTION bool contains(std::int64_t s) const { return flags()[s]; }
-  KOKKOS_FUNCTION std::int64_t operator[](std::int64_t k) const { return words_.data()[k]; }
+  KOKKOS_FUNCTION std::int64_t operator[](std::int64_t k) const { return list_[k]; }
 
   // The rest is for the library's own use.
   template <class Exec>
-  Subset(const Exec& exec, const detail::IntegerList& flags, std::int64_t systems)
-      : words_(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "trellis::Subset"),
-               static_cast<std::size_t>(systems + 2 + systems / 8)),
-        num_systems_(systems) {
+  Subset(const Exec& exec, const detail::IntegerList& flags, std::int64_t systems) : num_systems_(systems) {
+    const auto bytes = static_cast<std::size_t>(systems + 2 + systems / 8) * sizeof(std::int64_t);
+    const auto memory = detail::TablePool<Space>::take(exec, "trellis::Subset", bytes);
+    owner_ = detail::Table::born_in<Space>(memory, bytes);
+    list_ = reinterpret_cast<std::int64_t*>(memory.get());
     if constexpr (detail::is_host_space<Exec>) exec.fence("trellis::make_subset: wait for the flags");
     detail::accumulate<detail::Sums<1>>("trellis::make_subset", exec, systems + 1,
-                                        impl_list{flags, systems, words_.data(), this->flags()});
-    detail::transfer<Kokkos::HostSpace, Space>(exec, &size_, words_.data() + systems, 1);
+                                        impl_list{flags, systems, list_, this->flags()});
+    detail::transfer<Kokkos::HostSpace, Space>(exec, &size_, list_ + systems, 1);
     exec.fence("trellis::make_subset: count the systems");
   }
 
   detail::Active impl_active() const {
-    return size_ == num_systems_ ? detail::Active()
-                                 : detail::Active{.flags = flags(), .list = words_.data(), .listed = size_};
+    return size_ == num_systems_ ? detail::Active() : detail::Active{.flags = flags(), .list = list_, .listed = size_};
   }
 
   struct impl_list {
@@ -66,9 +76,10 @@ class Subset {
   };
 
  private:
-  KOKKOS_FUNCTION bool* flags() const { return reinterpret_cast<bool*>(words_.data() + num_systems_ + 1); }
+  KOKKOS_FUNCTION bool* flags() const { return reinterpret_cast<bool*>(list_ + num_systems_ + 1); }
 
-  Kokkos::View<std::int64_t*, Space> words_;  // room to list every system, the count, and then a flag for each
+  detail::Table owner_;
+  std::int64_t* list_ = nullptr;  // room to list every system, the count, and then a flag for each
   std::int64_t num_systems_ = 0;
   std::int64_t size_ = 0;
 };

@@ -34,6 +34,7 @@ void check_mapped_vectors(const char* call, Direction direction, const SparseMap
     throw_invalid_argument(call, batch.name, " \"", batch.label, "\" has ", batch.rows, " rows, but the map has ",
                            map.structure().num_unknowns(), " unknowns");
   }
+  check_blocks_if_ragged(call, "SparseMap", map.structure(), batch);
   check_apart(call, from, to, InPlace::forbidden);
 }
 

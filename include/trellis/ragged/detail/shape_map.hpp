@@ -98,6 +98,14 @@ struct ShapeMap {
   }
 };
 
+/// Whether the two are known to differ without reading their tables.
+template <int Rank>
+bool plainly_differ(const ShapeMap<Rank>& first, const ShapeMap<Rank>& second) {
+  const std::uint64_t a = first.fingerprint();
+  const std::uint64_t b = second.fingerprint();
+  return first.size != second.size || (a != 0 && b != 0 && a != b);
+}
+
 /// The first block whose extents differ between two maps of equally many blocks, or -1.
 template <int Rank>
 std::int64_t first_difference(const ShapeMap<Rank>& first, const ShapeMap<Rank>& second) {

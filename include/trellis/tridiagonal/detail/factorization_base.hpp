@@ -152,6 +152,21 @@ class FactorizationBase {
     explain_vectors<Scalar, B, X>();
   }
 
+  template <ExecutionSpace Exec, class B, class X>
+    requires(!Vectors<Scalar, B, X>)
+  void solve_each(const Exec& /*exec*/, const B& /*b*/, const X& /*x*/, const SolveOptions& /*options*/ = {}) const {
+    explain_vectors<Scalar, B, X>();
+  }
+
+  template <ExecutionSpace Exec, class Values, class B, class X>
+    requires(!Vectors<Scalar, B, X>)
+  Kokkos::View<BackwardError<RealType<Scalar>>*, Space> refine(const Exec& /*exec*/, const Values& /*A*/,
+                                                               const B& /*b*/, const X& /*x*/,
+                                                               const SolveOptions& /*options*/ = {}) const {
+    explain_vectors<Scalar, B, X>();
+    return {};
+  }
+
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve_each(const B& b, const X& x, const SolveOptions& options = {}) const {
     fenced<Space>(each_call, [&](const auto& exec) { derived().solve_each(exec, b, x, options); });
