@@ -90,9 +90,9 @@ struct SortWindows {
 /// Sorts the blocks of up to the size that it returns.
 template <class Exec, class Target, class Compare>
 std::int64_t sort_in_windows(const char* label, const Exec& exec, const Target& blocks, const Compare& compare) {
-  // A small scratch leaves room for more teams, whose searches then overlap.
+  // A small scratch leaves room for more teams, whose searches then overlap. The host grants only 32 KiB.
   const std::int64_t largest = blocks.shape.largest;
-  const std::size_t bytes = largest <= 256 ? 24 << 10 : 36 << 10;
+  const std::size_t bytes = largest <= 256 || is_host_space<Exec> ? 24 << 10 : 36 << 10;
   const auto capacity = static_cast<std::int64_t>(bytes / (2 * sizeof(typename Target::value_type) + 1));
   const std::int64_t limit = std::min(largest, capacity * 3 / 4);
   if (limit < 2) return 1;

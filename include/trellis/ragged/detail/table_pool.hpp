@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <trellis/ragged/detail/memory.hpp>
+#include <utility>
 
 namespace trellis::detail {
 
@@ -21,6 +22,9 @@ class TablePool {
   template <class Exec>
   static std::shared_ptr<std::byte> take(const Exec& exec, const char* label, std::size_t bytes) {
     if (bytes < least_kept) return shared_bytes(allocate_bytes<Memory>(exec, label, bytes));
+    // Any instance may still be reading a table that comes back. Freeing this byte makes Kokkos wait for them, just as
+    // freeing the table would.
+    Bytes<Memory> token = allocate_bytes<Memory>(exec, label, 1);
     const std::shared_ptr<TablePool> pool = instance();
     const std::uint32_t owner = Kokkos::Tools::Experimental::device_id(exec);
     Blocks taken = pool->take_idle(owner, bytes);
@@ -31,7 +35,11 @@ class TablePool {
       pool->bytes_in_use_ += block->memory.size();
       pool->in_use_.splice(pool->in_use_.end(), taken);
     }
-    return {reinterpret_cast<std::byte*>(block->memory.data()), [pool, block](std::byte*) { pool->give_back(block); }};
+    return {reinterpret_cast<std::byte*>(block->memory.data()),
+            [pool, block, token = std::move(token)](std::byte*) mutable {
+              token = {};
+              pool->give_back(block);
+            }};
   }
 
  private:
@@ -67,7 +75,6 @@ class TablePool {
   }
 
   void give_back(typename Blocks::iterator block) {
-    Kokkos::fence("trellis: before a table is reused");  // As freeing it would: any instance may still be reading it.
     Blocks freed;
     const std::scoped_lock lock(mutex_);
     bytes_in_use_ -= block->memory.size();
