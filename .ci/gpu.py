@@ -11,8 +11,8 @@ from pathlib import Path
 
 from jobs import ROOT, Command, Failure, Job, compile_flags, debian_prefix, included_files, project_files, run, write
 
-# Kernels with this in their name keep whole blocks in registers; a spill would cost them their speed.
-REGISTER_RESIDENT = "Lane"
+# Kernels with one of these in their name keep whole blocks in registers; a spill would cost them their speed.
+REGISTER_RESIDENT = "Lane|Masked"
 GPU_BACKEND = ROOT / "src/backends/gpu"
 # Compute capabilities, and Kokkos's name for their generation.
 NVIDIA_CARDS = {75: "TURING", 80: "AMPERE", 89: "ADA", 90: "HOPPER", 100: "BLACKWELL", 120: "BLACKWELL"}
@@ -149,7 +149,7 @@ def register_table(kernels: list[Kernel]) -> str:
 def check_registers(assembly: str, expect_resident: bool) -> str:
     kernels = kernels_in(assembly)
     table = register_table(kernels)
-    resident = [(name, fields) for name, fields in kernels if REGISTER_RESIDENT in name]
+    resident = [(name, fields) for name, fields in kernels if re.search(REGISTER_RESIDENT, name)]
     if expect_resident and not resident:
         raise Failure(f"{table}\nNo kernel has '{REGISTER_RESIDENT}' in its name, so none was checked for spills")
     # Scalar registers spill into vector ones, and those into accumulators. Only a kernel with a stack spills to memory.

@@ -3,6 +3,7 @@
 
 readonly ports=$PWD/build/ports
 readonly solver_tests=trellis-tridiagonal-tests
+readonly tiny_tests=(--gtest_brief=1 '--gtest_filter=TinyBlocks.UpToEachSize*')
 readonly kernel_tests=(--gtest_brief=1 '--gtest_filter=Kernel*:Backends*')
 
 # is_given VARIABLE: whether the environment names a Kokkos in it.
@@ -41,11 +42,12 @@ check_installed_program() {
 check_processors() {
   check_sealed "$1"
   local program
-  for program in $solver_tests trellis-grid-tests; do
+  for program in $solver_tests trellis-grid-tests trellis-adaptive-tests; do
     TRELLIS_MAX_ISA=sse2 TRELLIS_TEST_VECTORS=SSE2 "$1/bin/$program" --gtest_brief=1
     TRELLIS_MAX_ISA=avx2 "$1/bin/$program" --gtest_brief=1
   done
   on_older_processors "$1/bin/$solver_tests" --gtest_brief=1 '--gtest_filter=KernelSizes*/double:Backends*'
+  on_older_processors "$1/bin/trellis-adaptive-tests" "${tiny_tests[@]}"
   check_installed_program "$2"
 }
 
@@ -123,9 +125,10 @@ stage_aarch64() {
   require g++-aarch64-linux-gnu qemu-user
   configure_foreign_port aarch64 "$TRELLIS_KOKKOS_AARCH64" -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
     -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64
-  build_port $solver_tests trellis-in-kernel-tests
+  build_port $solver_tests trellis-in-kernel-tests trellis-adaptive-tests
   local -x TRELLIS_TEST_VECTORS=NEON KOKKOS_NUM_THREADS=2 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
   qemu-aarch64 "$work/bin/$solver_tests" --gtest_brief=1 '--gtest_filter=KernelSizes*:Backends*'
+  qemu-aarch64 "$work/bin/trellis-adaptive-tests" "${tiny_tests[@]}"
   qemu-aarch64 "$work/bin/trellis-in-kernel-tests" --gtest_brief=1 '--gtest_filter=*Environment*'
 }
 

@@ -56,15 +56,23 @@ double measure_copy_bandwidth() {
   return static_cast<double>(2 * count * sizeof(double)) / seconds;
 }
 
+#if defined(__AVX512F__)
+constexpr int vector_bytes = 64;
+#elif defined(__AVX__)
+constexpr int vector_bytes = 32;
+#else
+constexpr int vector_bytes = 16;
+#endif
+
 // Flops per second in double precision, when every thread multiplies and adds in its widest registers. No library's
 // product is faster, so a share of the floor cannot pass 100% for want of a good BLAS.
 double measure_host_peak() {
-  constexpr int lanes = __BIGGEST_ALIGNMENT__ / sizeof(double);
+  constexpr int lanes = vector_bytes / sizeof(double);
   constexpr int chains = 12;  // Enough to cover the latency, and few enough for 16 registers.
   const std::int64_t steps = settings().quick ? 1 << 10 : 1 << 22;
   const int threads = Kokkos::DefaultHostExecutionSpace().concurrency();
   const auto multiply_and_add = [steps](int /*thread*/) {
-    using Pack [[gnu::vector_size(__BIGGEST_ALIGNMENT__)]] = double;
+    using Pack [[gnu::vector_size(vector_bytes)]] = double;
     volatile double unknown = 0.5;
     const Pack factor = Pack{} + unknown;
     Pack sums[chains];

@@ -10,13 +10,14 @@
 namespace trellis::test {
 
 /// A GPU takes some hundredths of a second over it, and then writes `value`.
+template <class T>
 struct WriteLate {
-  double* target;
-  double value;
+  T* target;
+  T value;
   KOKKOS_FUNCTION void operator()(int) const {
     double half = *target;
     for (int step = 0; step < 4'000'000; ++step) half = (half + value) / 2;
-    *target = half;
+    *target = static_cast<T>(std::is_integral_v<T> ? half + 0.5 : half);
   }
 };
 
@@ -42,7 +43,7 @@ class Unified : public testing::Test {
   void expect_mirrors_wait(const Source& source, double* entry, const Read& read) {
     double value = 0;
     const auto check = [&](const auto& target) {
-      Kokkos::parallel_for("write late", Kokkos::RangePolicy<Exec>(0, 1), WriteLate{entry, value += 1});
+      Kokkos::parallel_for("write late", Kokkos::RangePolicy<Exec>(0, 1), WriteLate<double>{entry, value += 1});
       EXPECT_DOUBLE_EQ(read(create_mirror_view_and_copy(target, source)), value);
       if (detail::is_host_space<Space>) return;
       EXPECT_NE(events_of([&] { create_mirror_view_and_copy(target, source); }).global_fences, Names{}) << value;
@@ -80,8 +81,37 @@ TYPED_TEST(Unified, TheMirrorOfAMatrixWaitsForTheDevice) {
 
 TYPED_TEST(Unified, NestedVectorsWaitForTheDevice) {
   const auto a = from_vectors<RaggedView<double*, TypeParam>>("a", {{1, 2}, {3}});
-  Kokkos::parallel_for("write late", Kokkos::RangePolicy<typename TestFixture::Exec>(0, 1), WriteLate{a.data(), 1e-3});
+  Kokkos::parallel_for("write late", Kokkos::RangePolicy<typename TestFixture::Exec>(0, 1),
+                       WriteLate<double>{a.data(), 1e-3});
   EXPECT_DOUBLE_EQ(to_vectors(a)[0][0], 1e-3);
+}
+
+TYPED_TEST(Unified, SizesFlagsAndCellsAreReadOnceTheyAreWritten) {
+  const typename TestFixture::Exec exec;
+  const Kokkos::View<int*, TypeParam> list("list", 2);
+  const auto with_second = [&](int value) {
+    Kokkos::parallel_for("write late", Kokkos::RangePolicy(exec, 0, 1), WriteLate<int>{list.data() + 1, value});
+    return list;
+  };
+  EXPECT_EQ(make_subset(exec, with_second(1)).size(), 1);
+  EXPECT_EQ(make_structure(exec, with_second(2)).block_size(0, 1), 2);
+  RaggedView<int*, TypeParam> a(Kokkos::view_alloc(exec, "a"), with_second(3));
+  EXPECT_EQ(a.extent(1, 0), 3);
+  EXPECT_EQ((RaggedView<int*, Kokkos::HostSpace>("on the host", with_second(4)).extent(1, 0)), 4);
+  fill_buckets(exec, a, {3}, with_second(2));
+  EXPECT_EQ(to_vectors(a), (std::vector<std::vector<int>>{{0}, {}, {1}}));
+}
+
+TYPED_TEST(Unified, ASteadyStateIsFoundWhereTheMemoryBelongs) {
+  namespace tools = Kokkos::Tools::Experimental;
+  using Exec = typename TestFixture::Exec;
+  const BlockTridiagonal<double, Kokkos::LayoutLeft, TypeParam> R("R", make_structure(HostExec(), sizes));
+  const Kokkos::View<double*, TypeParam> n("n", 6);
+  deep_copy(R, 1.0);
+  const Events seen = events_of([&] { steady_state(Exec(), R, n).throw_if_failed(); });
+  ASSERT_FALSE(seen.kernels.empty());
+  for (const auto instance : seen.kernel_instances) EXPECT_EQ(instance, tools::device_id(Exec()));
+  for (int k = 0; k < 6; ++k) EXPECT_NEAR(n(k), 1.0 / 3, 1e-15);
 }
 
 TYPED_TEST(Unified, ACopyFromTheHostRunsWhereTheMemoryBelongs) {
@@ -121,6 +151,11 @@ TEST(Instance, IsGivenToEveryAllocation) {
   EXPECT_TRUE(on_instance([&] { deep_copy(exec, wrapped, A); }));
   EXPECT_TRUE(on_instance([&] { deep_copy(exec, grid, host_grid); }));
   EXPECT_TRUE(on_instance([&] { detail::fetched<WatchedSpace>(exec, numbering); }));
+  Matrix resized;
+  RaggedView<int*, WatchedSpace> buckets;
+  const Kokkos::View<int*, Kokkos::HostSpace> cells("cells", 5);
+  EXPECT_TRUE(on_instance([&] { trellis::realloc(exec, resized, structure); }));
+  EXPECT_TRUE(on_instance([&] { fill_buckets(exec, buckets, {2}, cells); }));
   EXPECT_FALSE(on_instance([&] { Matrix("B", structure); }));
 }
 

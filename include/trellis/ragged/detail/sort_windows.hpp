@@ -6,6 +6,7 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cstdint>
+#include <trellis/ragged/detail/launch.hpp>
 #include <trellis/ragged/detail/spans.hpp>
 
 namespace trellis::detail {
@@ -98,6 +99,7 @@ std::int64_t sort_in_windows(const char* label, const Exec& exec, const Target& 
   if (limit < 2) return 1;
   const std::int64_t length = capacity - limit;
   const std::int64_t count = (blocks.shape.size + blocks.shape.num_blocks + length - 1) / length;
+  if (count > most_grid_threads / window_blocks) return 1;
   const SortWindows<Target, Compare> kernel{
       {blocks.shape, 1, length, count, limit}, blocks, compare, static_cast<int>(capacity)};
   Kokkos::parallel_for(label, window_policy(exec, count, kernel.scratch_bytes()), kernel);
