@@ -45,7 +45,8 @@ struct MaskedFront {
     pivots[K] = r > K ? below : entry;
     pivot = r == K ? u : T{pivot};
     lower[K] = lower[K] * scale;
-    has_large_multiplier |= (magnitude(below) > 1) | (magnitude(lower[K]) > 1);
+    has_large_multiplier |= magnitude(below) > 1;
+    has_large_multiplier |= magnitude(lower[K]) > 1;
     if (r >= K) u_sum += magnitude(row[pivots_column + r]);
     next_u_sum += magnitude(row[r]);
 

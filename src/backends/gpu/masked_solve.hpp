@@ -19,6 +19,8 @@ struct MaskedSolve {
                                          : real_size<T, W> <= 10 ? 12
                                                                  : 8) *
                                         (Pivoted ? 3 : 4) / 4;
+  /// Where b is asked for: about a cache line on.
+  static constexpr int rows_ahead = 4;
   struct Shared {};
 
   Factors<T> factors;
@@ -98,6 +100,7 @@ struct MaskedSolve {
       read(at.stored + r, n, n, triangle, [&](int c) { return c < left; });
       read(lower + r, m, n, below, [&](int c) { return m.has(r) && n.has(c); });
       at.stored = lower + static_cast<unsigned>(n.own * m.own);
+      if (looks_ahead) prefetch(rhs + rows_ahead * b.step(W));
       prefetch_values(seat, at.stored, m.own * (m.own + 2 * after));
       if (i < seat.rows) rhs += b.step(n.own);
       T top = bottom;

@@ -50,6 +50,7 @@ struct TeamSolve {
   VectorAccess<const T> b;
   VectorAccess<T> x;
   Assignment assignment;
+  bool looks_ahead;  ///< It costs a device that is full more than it saves.
 
   TRELLIS_INLINE std::int64_t groups() const { return (b.columns + Strips::columns - 1) / Strips::columns; }
 
@@ -120,6 +121,7 @@ struct TeamSolve {
     for (int i = 0; i < sizes.rows; ++i) {
       const int m = sizes[i + 1];
       front = {front.bottom().data, front.n, front.m, m, Pivoted ? m + sizes[std::int64_t{i} + 2] : m};
+      prefetch_values(strips.crew, front.block_row, front.n, front.previous + front.n);
       if constexpr (Gapped) {
         forward(front, pivots, strips, output, with_gaps(front, output));
         output.data += x.step(front.n);
@@ -132,6 +134,7 @@ struct TeamSolve {
     }
     for (int i = sizes.rows - 1; i >= 0; --i) {
       const int before_previous = sizes[i - 2];
+      prefetch_values(strips.crew, front.top().data, front.n, front.n + front.right);
       if constexpr (Gapped) {
         output.data -= x.step(front.n);
         backward(front, strips, with_gaps(front, output));
@@ -142,6 +145,13 @@ struct TeamSolve {
       front = {front.block_row, before_previous, front.previous, front.n, Pivoted ? front.n + front.m : front.n};
       front.block_row -= front.stored_values();
     }
+  }
+
+  /// Asks for a step's factors at once, where its strips would wait for them in turn.
+  TRELLIS_DEVICE void prefetch_values(const Crew& crew, const T* first, int rows, int columns) const {
+    constexpr int line = 128 / static_cast<int>(sizeof(T));
+    if (!looks_ahead || columns > 256) return;
+    for (int k = crew.thread() * line; k < rows * columns; k += crew.threads() * line) prefetch(first + k);
   }
 
   TRELLIS_DEVICE GappedRows<T> with_gaps(const Front<T>& front, const Block<T>& rows) const {

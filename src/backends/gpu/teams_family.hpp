@@ -50,12 +50,17 @@ void solve_tiny(const Instance& on, const Factors<T>& factors, const Substitutio
   });
 }
 
+template <class T>
+bool has_few_active(const Factors<T>& factors) {
+  return factors.active.list != nullptr && 2 * factors.active.listed <= factors.schedule.count;
+}
+
 template <bool Pivoted, bool Gapped, class T>
 void solve_in_strips(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
                      const TierJobs::Job& part) {
   const auto run = [&]<class Strips>(const char* label, std::int64_t first_small) {
     const Assignment assignment{part.positions.first, first_small, part.positions.end};
-    const TeamSolve<T, Pivoted, Strips, Gapped> kernel{factors, job.b, job.x, assignment};
+    const TeamSolve<T, Pivoted, Strips, Gapped> kernel{factors, job.b, job.x, assignment, has_few_active(factors)};
     launch(on, label, assignment.teams(Strips::warps) * kernel.groups(), kernel);
   };
   if (job.b.columns >= fewest_tiled_columns) {
@@ -79,7 +84,7 @@ void solve_block_rows(const Instance& on, Factors<T> factors, const Substitution
 
   TierJobs jobs;
   const Active& active = factors.active;
-  if (tiers.end[masked] == 0 && active.list != nullptr && 2 * active.listed <= factors.schedule.count) {
+  if (tiers.end[masked] == 0 && has_few_active(factors)) {
     // The few that are active fill their warps, though not with systems of one length.
     factors.schedule.systems = {1, active.list};
     jobs.add(std::min(tier_limits<T>.tier_of(factors.largest_block), masked - 1), {0, active.listed});

@@ -8,6 +8,7 @@
 // edge is arbitrary, and never reaches an entry inside.
 
 #include "backends/gpu/growth.hpp"
+#include "backends/gpu/lane_pack.hpp"
 
 namespace trellis::detail::gpu {
 
@@ -263,8 +264,9 @@ template <class T, int Max>
 struct WarpFactor {
   using Shared = SharedFront<T, Max>;
   static constexpr int warps = 1;
-  /// As many as the largest shared memory of any card has room for.
-  static constexpr int resident_teams = smaller(228 * 1024 / (static_cast<int>(sizeof(Shared)) + 1100), 16);
+  /// As many as the largest shared memory of any card has room for. Only the smallest fronts gain from more than 16.
+  static constexpr int resident_teams =
+      smaller(228 * 1024 / (static_cast<int>(sizeof(Shared)) + 1100), real_size<T, Max> <= 16 ? 24 : 16);
 
   MatrixAccess<T> A;
   Factors<T> factors;
