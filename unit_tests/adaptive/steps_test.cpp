@@ -21,6 +21,17 @@ struct SetDiagonal {
   }
 };
 
+/// A GPU takes a hundredth of a second over it.
+struct Linger {
+  Kokkos::View<double> result{"result"};
+
+  KOKKOS_FUNCTION void operator()(int) const {
+    double value = result();
+    for (int step = 0; step < 1'000'000; ++step) value = (value + 1) / 2;
+    result() = value;
+  }
+};
+
 namespace {
 
 namespace tools = Kokkos::Tools::Experimental;
@@ -198,6 +209,28 @@ TEST_F(Steps, TenThousandKeepMemoryFlatAndGiveItAllBack) {
   A = {};
   lu = {};
   EXPECT_EQ(Ledger::held, 0);
+}
+
+TEST_F(Steps, KernelsSideBySideKeepTheOrderOfTheirInstance) {
+  std::vector<Sizes> sizes(300, Sizes{2, 1});
+  sizes.insert(sizes.end(), 300, Sizes(200, 3));
+  sizes.push_back({30, 40});
+  const Batch batch = reshape(sizes);
+  const Vectors values = generate.vectors(count_unknowns(batch));
+  const auto b = to_view<double>("b", values);
+  const Kokkos::View<double*> x("x", b.size()), copy("copy", b.size());
+  const Linger linger;
+  const Exec own = detail::is_host_space<Exec> ? exec : Kokkos::Experimental::partition_space(exec, std::vector{1})[0];
+  lu.rebuild(A).throw_if_failed();
+  const auto work = lu.make_workspace();
+  Kokkos::fence();
+
+  Kokkos::parallel_for(Kokkos::RangePolicy(own, 0, 1), linger);
+  Kokkos::deep_copy(own, x, b);
+  lu.solve(own, x, x, work);
+  Kokkos::deep_copy(own, copy, x);
+  own.fence();
+  EXPECT_TRUE(solved(Scalar{}, batch, values, {to_outcomes(lu.report()), to_vectors(copy)}));
 }
 
 TEST_F(Steps, BringNoTableToTheHostUntilItAsks) {

@@ -195,7 +195,11 @@ TEST_P(Stress, CallsLabelTheirWorkAndKeepToTheirInstance) {
       if (is_kokkos_own(events.kernels[k])) continue;
       EXPECT_PRED1(is_a_label, events.kernels[k]);
       // Only a GPU's instances have numbers of their own.
-      EXPECT_EQ(events.kernel_instances[k], Kokkos::Tools::Experimental::device_id(holdings.exec)) << events.kernels[k];
+      if (events.kernel_instances[k] == Kokkos::Tools::Experimental::device_id(holdings.exec)) continue;
+      // Kernels that factor or solve may run side by side, on streams of the library's own.
+      const std::string& label = events.kernels[k];
+      EXPECT_TRUE(label.starts_with("trellis::factor::") || label.starts_with("trellis::solve::")) << label;
+      EXPECT_NE(events.kernel_instances[k], Kokkos::Tools::Experimental::device_id(Exec())) << label;
     }
     EXPECT_EQ(events.global_fences, Names());
   }

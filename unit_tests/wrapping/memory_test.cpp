@@ -89,7 +89,7 @@ TYPED_TEST(Unified, NestedVectorsWaitForTheDevice) {
 TYPED_TEST(Unified, SizesFlagsAndCellsAreReadOnceTheyAreWritten) {
   const typename TestFixture::Exec exec;
   const Kokkos::View<int*, TypeParam> list("list", 2);
-  const auto with_second = [&](int value) {
+  const auto with_second = [&](int value) -> const Kokkos::View<int*, TypeParam>& {
     Kokkos::parallel_for("write late", Kokkos::RangePolicy(exec, 0, 1), WriteLate<int>{list.data() + 1, value});
     return list;
   };

@@ -206,7 +206,7 @@ class TinyFactor {
   V excess_{};
   Array<Whole, most> complement_;
   Array<R, most> a_diagonal_;
-  Array<Array<T, most * most>, 3> spare_;
+  Array<Array<T, Index{most} * most>, 3> spare_;
   Array<T, 3 * most * most + Whole::parts * width<T>> staged_;
 };
 

@@ -53,7 +53,7 @@ std::pair<OwnedMap<1>, std::size_t> map_of_offsets(std::string_view call, const 
   const auto fetched = [&](std::int64_t count) {
     IntegerList start = sizes.offsets;
     start.grid[0] = std::min(start.grid[0], count);
-    const CopiedList copy = list_in<Kokkos::HostSpace, From>(exec, start);
+    CopiedList copy = list_in<Kokkos::HostSpace, From>(exec, start);
     exec.fence("trellis::wrap_offsets: read the offsets");
     return copy;
   };
