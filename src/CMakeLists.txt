@@ -61,6 +61,7 @@ trellis_add_part(
   methods/direct/stage.cpp
   methods/equilibrated/scales.cpp
   methods/fused/on_device.cpp
+  methods/partitioned/cut_tables.cpp
   methods/partitioned/levels.cpp
   methods/partitioned/reduction.cpp
   methods/partitioned/scalar_levels.cpp
@@ -68,6 +69,7 @@ trellis_add_part(
   methods/periodic/periodic.cpp
   methods/shared/shared.cpp
   runtime/side_by_side.cpp
+  storage/packed.cpp
   storage/plan.cpp)
 trellis_add_part(
   trellis_control
@@ -79,12 +81,11 @@ trellis_add_part(
   methods/fused/fused.cpp
   methods/order.cpp
   methods/partitioned/both_ends.cpp
-  methods/partitioned/segments.cpp
   methods/shared/steps.cpp
   runtime/instruction_set.cpp
   runtime/recycler.cpp
   runtime/this_thread.cpp
-  storage/packed.cpp)
+  storage/offset_table.cpp)
 
 add_library(trellis)
 add_library(Trellis::trellis ALIAS trellis)

@@ -22,6 +22,7 @@ Factored<T> factored(const Instance& on, const FactorsAccess& lu) {
 WorkspaceNeeds workspace_needs(const FactorStore& store) { return store.needs(); }
 bool is_partitioned(const FactorStore& store) { return store.is_partitioned(); }
 std::string describe(const FactorStore& store) { return store.describe(); }
+void learn_from(const Instance& on, FactorStore& store, const Report& last) { store.learn_from(on, last); }
 
 template <class Scalar>
 std::shared_ptr<FactorStore> Compiled<Scalar>::prepare(const Instance& on, const Geometries& geometries,

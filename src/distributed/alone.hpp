@@ -80,9 +80,9 @@ class Alone final : public SpreadMethod<T> {
     if (!ranges_.periodic || A.has_ends_in_bands) return with_boundary(A.local, ranges_.periodic);
     if (!allocation_.data) {
       const Geometries rings = with_boundary(local_, true);
-      bands_ = PackedBands(rings.on_host());
+      const PackedBands bands(on, rings);
       carve(on, "trellis::distributed::Factorization::rings", allocation_,
-            [&](Carver& carver) { rings_ = bands_.carve<T>(carver, rings.here); });
+            [&](Carver& carver) { rings_ = bands.carve<T>(carver, rings.here); });
     }
     constexpr const char* label = "trellis::distributed::close_rings";
     const int n = local_.largest_block();
@@ -94,7 +94,6 @@ class Alone final : public SpreadMethod<T> {
   Ranges& ranges_;
   Geometries local_;
   std::unique_ptr<Method<T>> inner_;
-  PackedBands bands_;
   Allocation allocation_;
   MatrixAccess<T> rings_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "distributed/separators.hpp"
@@ -14,13 +15,17 @@ namespace trellis::detail::ranks {
 template <class T>
 class Cascade {
  public:
-  /// Allocates, and fences the instance. After the first level, `rows` is `last().reduced()`.
-  void add(const Instance& on, const Geometries& rows, const Separators& separators, bool is_users_matrix) {
+  /// Allocates, and fences the instance. After the first level, `rows` is `reduced()`.
+  void add(const Instance& on, const Geometries& rows, Separators separators, bool is_users_matrix) {
     count_flops(rows.on_host(), separators, flops_);
-    levels_.push_back(std::make_unique<Reduction<T>>(on, rows, separators, is_users_matrix));
+    const Separators& kept = separators_.emplace_back(std::move(separators));
+    levels_.push_back(std::make_unique<Reduction<T>>(on, rows, kept.upload(on, rows.here), is_users_matrix));
     on.fence();
   }
 
+  /// What the last level leaves.
+  Geometries reduced() const { return {last().reduced().here, separators_.back().reduced.on_host()}; }
+  const Separators& separators(std::size_t level) const { return separators_[level]; }
   const std::vector<std::unique_ptr<Reduction<T>>>& levels() const { return levels_; }
   const Reduction<T>& last() const { return *levels_.back(); }
   Flops flops() const { return flops_; }
@@ -49,6 +54,7 @@ class Cascade {
 
  private:
   std::vector<std::unique_ptr<Reduction<T>>> levels_;
+  std::vector<Separators> separators_;
   Flops flops_;
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "storage/offset_table.hpp"
 #include "storage/packed.hpp"
 
 namespace trellis::detail::ranks {

@@ -6,6 +6,7 @@
 #include "backends/backend.hpp"
 #include "runtime/this_thread.hpp"
 #include "storage/couplings.hpp"
+#include "storage/offset_table.hpp"
 
 namespace trellis::detail::ranks {
 namespace {
@@ -120,15 +121,17 @@ class SegmentSteps {
 }  // namespace
 
 template <class T>
-std::optional<LevelSteps<T>> list_level_steps(const MatrixAccess<T>& A, const Cuts& cuts, Transpose transpose) {
+std::optional<LevelSteps<T>> list_level_steps(const MatrixAccess<T>& A, std::span<const std::int64_t> separators,
+                                              Transpose transpose) {
   LevelSteps<T> level;
-  for (std::int64_t g = 0; g < cuts.interiors.num_systems; ++g) {
-    if (!SegmentSteps<T>(A, cuts.segments[g].first_row, cuts.interiors.rows(g)).append_to(level, transpose)) return {};
+  std::int64_t first = 0;
+  for (const std::int64_t row : separators) {
+    if (!SegmentSteps<T>(A, first, row - first).append_to(level, transpose)) return {};
+    for (int r = 0; r < A.geometry.size(0, row); ++r)
+      level.separators.push_back(static_cast<int>(A.geometry.first_unknown[row]) + r);
+    first = row + 1;
   }
-  for (const Separator& separator : std::span(cuts.separators, static_cast<std::size_t>(cuts.num_separators))) {
-    for (int r = 0; r < A.geometry.size(0, separator.row); ++r)
-      level.separators.push_back(static_cast<int>(A.geometry.first_unknown[separator.row]) + r);
-  }
+  if (!SegmentSteps<T>(A, first, A.geometry.rows(0) - first).append_to(level, transpose)) return {};
   return level;
 }
 

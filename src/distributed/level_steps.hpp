@@ -4,9 +4,9 @@
 // unknowns hold the right-hand side for S, and must be given its solution.
 
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "methods/partitioned/segments.hpp"
 #include "methods/shared/steps.hpp"
 
 namespace trellis::detail::ranks {
@@ -20,6 +20,7 @@ struct LevelSteps {
 
 /// All is on the host. There are none if a segment has none.
 template <class T>
-std::optional<LevelSteps<T>> list_level_steps(const MatrixAccess<T>& A, const Cuts& cuts, Transpose transpose);
+std::optional<LevelSteps<T>> list_level_steps(const MatrixAccess<T>& A, std::span<const std::int64_t> separators,
+                                              Transpose transpose);
 
 }  // namespace trellis::detail::ranks

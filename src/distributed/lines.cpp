@@ -166,7 +166,7 @@ bool SharedLines<T>::prepare(const Instance& on, Transpose transpose) {
   for (const LineLevel<T>& level : levels_) {
     const PackedBands bands(level.on_host);
     Allocation memory;
-    auto steps = list_level_steps(download(on, level, bands, memory), *level.cuts, transpose);
+    auto steps = list_level_steps(download(on, level, bands, memory), level.separators, transpose);
     if (steps) tables.push_back(std::move(*steps));
   }
   lists.by_level.resize(tables.size() == levels_.size() ? tables.size() : 0);

@@ -5,11 +5,12 @@
 // after unknown, so a message is a run of rows.
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "distributed/ranges.hpp"
-#include "methods/partitioned/segments.hpp"
 #include "operations/solve.hpp"
+#include "storage/packed.hpp"
 
 namespace trellis::detail::ranks {
 
@@ -20,7 +21,7 @@ struct LineLevel {
   Geometry on_host;
   int partner = -1;  ///< The rank that has its last `their_rows` unknowns.
   std::int64_t their_rows = 0;
-  const Cuts* cuts = nullptr;  ///< On the host.
+  std::span<const std::int64_t> separators{};  ///< Their block rows, on the host.
 };
 
 template <class T>

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <span>
 
+#include "runtime/this_thread.hpp"
+
 namespace trellis::detail::ranks {
 namespace {
 
 std::span<const std::int64_t> of_system(const Separators& separators, std::int64_t s) {
-  const auto system = static_cast<std::size_t>(s);
-  return {separators.rows.data() + separators.first[system], separators.rows.data() + separators.first[system + 1]};
+  const Offsets first = separators.reduced.rows.on_host();
+  return {separators.rows.data() + first[s], separators.rows.data() + first[s + 1]};
 }
 
 /// The block rows [first, end) of system s, whose spikes have so many columns.
@@ -32,8 +34,24 @@ void count_segment(const Geometry& rows, std::int64_t s, std::int64_t first, std
 
 }  // namespace
 
+void Separators::end_system(const Geometry& whole, std::int64_t s) {
+  const std::int64_t first = reduced.rows.total();
+  for (auto row = rows.begin() + first; row != rows.end(); ++row) reduced.sizes.append(whole.size(s, *row));
+  reduced.rows.append(std::ssize(rows) - first);
+}
+
+ChosenSeparators Separators::upload(const Instance& on, const Geometry& whole) const {
+  ChosenSeparators chosen;
+  const std::int64_t most = Geometries(reduced.on_host(), reduced.on_host()).longest();
+  carve(on, "trellis::distributed::Factorization::separators", chosen.tables, [&](Carver& carver) {
+    chosen.rows = {whole, reduced.rows.upload(carver), std::ssize(rows), most, carver.upload(rows)};
+  });
+  return chosen;
+}
+
 Separators choose_separators(const Geometry& rows, const Node& node, bool segments) {
-  const Separators inner = segments ? evenly_spaced(rows) : Separators{};
+  const ChosenSeparators inner =
+      segments ? space_evenly(ThisThread(), {rows, rows}, segment_length) : ChosenSeparators();
   Separators separators;
   for (std::int64_t s = 0; s < rows.num_systems; ++s) {
     const Stretch& stretch = node[static_cast<std::size_t>(s)];
@@ -44,15 +62,26 @@ Separators choose_separators(const Geometry& rows, const Node& node, bool segmen
       next = row + 1;
     };
     if (stretch.before.exists()) add(0);
-    if (segments) std::ranges::for_each(of_system(inner, s), add);
+    for (std::int64_t j = inner.rows.first[s]; j < inner.rows.first[s + 1]; ++j) add(inner.rows.row(s, j));
     if (stretch.after.exists()) add(rows.rows(s) - 1);
-    separators.end_system();
+    separators.end_system(rows, s);
+  }
+  return separators;
+}
+
+Separators last_block_rows(const Geometry& rows) {
+  Separators separators;
+  for (std::int64_t s = 0; s < rows.num_systems; ++s) {
+    if (rows.rows(s) > 0) separators.rows.push_back(rows.rows(s) - 1);
+    separators.end_system(rows, s);
   }
   return separators;
 }
 
 Separators no_separators(std::int64_t systems) {
-  return {{}, std::vector<std::int64_t>(static_cast<std::size_t>(systems) + 1)};
+  Separators none;
+  none.reduced.rows.append(0, systems);
+  return none;
 }
 
 bool needs_segments(const Geometry& rows) {

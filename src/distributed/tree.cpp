@@ -74,7 +74,7 @@ void Tree<T>::set_up_own(const Instance& on, const TreeOptions& options) {
     return count(sweep_->needs(), natural_flops(local_.on_host()));
   }
   const bool segments = options.wants_segments || (options.allows_segments && local_.longest() > long_segment_length);
-  for (Geometries left = local_;; left = cascade_.last().reduced()) {
+  for (Geometries left = local_;; left = cascade_.reduced()) {
     const bool cuts = segments && needs_segments(left.on_host());
     cascade_.add(on, left, choose_separators(left.on_host(), ranges_.own, cuts), cascade_.levels().empty());
     if (!cuts) return count(cascade_);
@@ -103,7 +103,7 @@ void Tree<T>::set_up_stack(const Instance& on, std::size_t k, const std::vector<
   const Geometries rows{merge.joined.geometry, on_host};
   merge.cascade.add(on, rows,
                     on_host.periodic ? last_block_rows(on_host) : choose_separators(on_host, join.both, false), false);
-  if (on_host.periodic) merge.cascade.add(on, merge.cascade.last().reduced(), no_separators(systems_), false);
+  if (on_host.periodic) merge.cascade.add(on, merge.cascade.reduced(), no_separators(systems_), false);
   count(merge.cascade);
   count({0, padded_rows(merge.tables.sizes.total())});
 }
@@ -225,10 +225,10 @@ template <class T>
 std::vector<LineLevel<T>> Tree<T>::line_levels() const {
   std::vector<LineLevel<T>> levels;
   const auto add = [&](const Cascade<T>& cascade, LineLevel<T> next) {
-    for (const auto& level : cascade.levels()) {
-      next.cuts = &level->cuts_on_host();
+    for (std::size_t k = 0; k < cascade.levels().size(); ++k) {
+      next.separators = cascade.separators(k).rows;
       levels.push_back(next);
-      next = {level->complement(), level->reduced().on_host()};
+      next = {cascade.levels()[k]->complement(), cascade.separators(k).reduced.on_host()};
     }
   };
   add(cascade_, {{}, local_.on_host()});

@@ -35,6 +35,10 @@ class FactorStore {
 
   /// Makes room for whatever else than a workspace a solve with so many columns needs.
   virtual void reserve(const Instance& /*on*/, std::int64_t /*columns*/) const {}
+
+  /// Before the first factor: the outcomes are still those of `last`, which had as many systems. It may use them to
+  /// guess which will need pivots. That never changes a result.
+  virtual void learn_from(const Instance& /*on*/, const Report& /*last*/) {}
 };
 
 /// Factors on one rank or many.

@@ -1,9 +1,7 @@
 #include "methods/order.hpp"
 
-#include <algorithm>
-
-#include "methods/partitioned/segments.hpp"
-#include "runtime/locate.hpp"
+#include "methods/partitioned/cut_tables.hpp"
+#include "storage/packed.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -29,53 +27,46 @@ int fewest_threads_for_segments(int n, bool in_lanes) {
 /// From this size on, host threads share the work on each block, which serves any number of them.
 constexpr int smallest_shared_block = 256;
 
-double diagonal_values(const Geometry& geometry) {
-  const std::int64_t rows = count_block_rows(geometry);
-  const std::int64_t distinct = geometry.has_common_size() ? std::min<std::int64_t>(rows, 1) : rows;
-  double values = 0;
-  for (std::int64_t i = 0; i < distinct; ++i) {
-    const auto n = static_cast<double>(geometry.first_unknown.length(i));
-    values += n * n;
-  }
-  return geometry.has_common_size() ? values * static_cast<double>(rows) : values;
+double diagonal_values(const Instance& on, const Geometries& batch) {
+  return static_cast<double>(PackedBands(on, batch).diagonal_values());
 }
 
-bool has_affordable_spikes(const Geometry& geometry, const Separators& separators, int sides) {
-  int widest = 0;
-  for (std::int64_t s = 0; s < geometry.num_systems; ++s) {
-    const auto system = static_cast<std::size_t>(s);
-    for (std::int64_t j = separators.first[system]; j < separators.first[system + 1]; ++j) {
-      widest = std::max(widest, geometry.size(s, separators.rows[static_cast<std::size_t>(j)]));
-    }
-  }
-  return static_cast<double>(count_unknowns(geometry)) * widest * sides <=
-         most_spike_values * 3 * diagonal_values(geometry);
+/// `length` is that of the segments.
+bool has_affordable_spikes(const Instance& on, const Geometries& batch, std::int64_t length) {
+  if (batch.here.has_common_size()) return true;
+  const double sides = length == whole_ring ? 1 : 2;
+  const double most_columns =
+      most_spike_values * 3 * diagonal_values(on, batch) / static_cast<double>(batch.unknowns());
+  return batch.largest_block() * sides <= most_columns ||
+         widest_separator(on, space_evenly(on, batch, length).rows) * sides <= most_columns;
 }
 
 /// Segments pay while natural order would leave about three quarters of the device idle.
-Order gpu_order(const Geometries& batch, std::int64_t longest, const Packing& packing, int multiprocessors) {
+Order gpu_order(const Instance& on, const Geometries& batch, const Packing& packing) {
+  const std::int64_t longest = batch.longest();
   const int n = batch.largest_block();
   if (longest < fewest_gpu_rows(n)) return Order::natural;
   // The last two tiers take a team and many teams for each system.
   const int below_large = packing.tiers.count > 0 ? packing.tiers.count - packing.tiers.tier_of(n) : 2;
-  std::int64_t too_few = multiprocessors / (below_large == 0 ? 32 : below_large == 1 ? 3 : 1);
+  std::int64_t too_few = on.units() / (below_large == 0 ? 32 : below_large == 1 ? 3 : 1);
   // Segments of the smallest blocks spend more on their vectors than on their arithmetic.
   if (packing.width > 0) too_few *= packing.width / (n <= 3 ? 2 : 1);
   // Short systems that have most of the block rows keep the device busy as well.
   return batch.block_rows() <= too_few * longest ? Order::segments : Order::natural;
 }
 
-Order host_order(const Geometries& batch, std::int64_t longest, const Packing& packing, int threads) {
+Order host_order(const Instance& on, const Geometries& batch, const Packing& packing) {
+  const std::int64_t longest = batch.longest();
+  const int threads = on.units();
   const std::int64_t rows = batch.block_rows();
   if (longest < segment_length || 2 * rows > threads * longest) return Order::natural;
-  const Geometry geometry = batch.on_host();
   const int n = batch.largest_block();
-  const double work = (diagonal_values(geometry) * n * 7 / 3 + block_row_overhead * static_cast<double>(rows)) *
+  const double work = (diagonal_values(on, batch) * n * 7 / 3 + block_row_overhead * static_cast<double>(rows)) *
                       static_cast<double>(longest) / static_cast<double>(rows);
   if (work < least_host_work || n >= smallest_shared_block) return Order::natural;
   const int fewest = fewest_threads_for_segments(n, packing.width > 0);
   if (fewest * rows <= threads * longest && longest >= fewest * segment_length) return Order::segments;
-  return geometry.periodic ? Order::natural : Order::both_ends;
+  return batch.here.periodic ? Order::natural : Order::both_ends;
 }
 
 }  // namespace
@@ -87,22 +78,15 @@ Order choose_order(const Instance& on, const Geometries& geometries, const Facto
     return periodic ? Order::folded : Order::natural;
 
   const std::int64_t longest = geometries.longest();
-  const auto affords = [&](int sides, const auto& choose_separators) {
-    if (geometries.here.has_common_size()) return true;
-    const Geometry on_host = geometries.on_host();
-    return has_affordable_spikes(on_host, choose_separators(on_host), sides);
-  };
-  const auto affords_segments = [&](std::int64_t length) {
-    return affords(2, [&](const Geometry& on_host) { return evenly_spaced(on_host, length); });
-  };
+  const auto affords = [&](std::int64_t length) { return has_affordable_spikes(on, geometries, length); };
   if (options.partitioning == Partitioning::always && longest > segment_length) return Order::segments;
   if (options.partitioning == Partitioning::automatic) {
-    const Order order = (on.is_device() ? gpu_order : host_order)(geometries, longest, packing, on.units());
-    if (order == Order::both_ends || (order == Order::segments && affords_segments(segment_length))) return order;
+    const Order order = (on.is_device() ? gpu_order : host_order)(on, geometries, packing);
+    if (order == Order::both_ends || (order == Order::segments && affords(segment_length))) return order;
     if (periodic && longest > longest_uncut_ring)
-      return affords_segments(long_segment_length) ? Order::long_segments : Order::folded;
+      return affords(long_segment_length) ? Order::long_segments : Order::folded;
   }
-  return !periodic || affords(1, last_block_rows) ? Order::natural : Order::folded;
+  return !periodic || affords(whole_ring) ? Order::natural : Order::folded;
 }
 
 }  // namespace trellis::detail

@@ -37,6 +37,7 @@ class Carver {
     return place;
   }
 
+  const Instance& instance() const { return on_; }
   std::size_t size() const { return size_; }
 
  private:

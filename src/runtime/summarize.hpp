@@ -58,12 +58,13 @@ Value summarize_items(const Instance& on, const char* label, std::int64_t count,
 
 /// Calls body(item, value, is_final) as Kokkos::parallel_scan does.
 template <class Value, class Body>
-void accumulate_items(const Instance& on, const char* label, std::int64_t count, const Body& body) {
+void accumulate_items(const Instance& on, const char* label, std::int64_t count, const Body& body,
+                      std::int64_t weight = 1) {
 #ifdef TRELLIS_HAS_DEVICE
   if (on.is_device()) return accumulate<Value>(label, device_of(on), count, body);
 #endif
   std::array<Apart<Value>, ItemRuns::most + 1> before;
-  const ItemRuns runs(on, count);
+  const ItemRuns runs(on, count, weight);
   if (runs.count > 1)
     runs.for_each(on, label, [&](std::int64_t item, std::size_t run) { body(item, before[run + 1].value, false); });
   for (int run = 2; run < runs.count; ++run) before.begin()[run].value.join(before.begin()[run - 1].value);

@@ -1,63 +1,45 @@
 #pragma once
 
-// The sizes and the storage of a batch that the solver makes for itself.
+// The storage of a batch that the solver makes for itself.
 
+#include <array>
 #include <cstdint>
-#include <vector>
+#include <optional>
 
-#include <trellis/tridiagonal/detail/access.hpp>
+#include <trellis/tridiagonal/detail/geometries.hpp>
 
 #include "runtime/memory.hpp"
 
 namespace trellis::detail {
 
-/// Offsets that are built a length at a time, and need no table while the lengths are equal.
-class OffsetTable {
- public:
-  void append(std::int64_t length, std::int64_t times = 1);
-  /// Gives it a table even if the lengths are equal.
-  void tabulate();
-
-  std::int64_t count() const { return count_; }
-  std::int64_t total() const { return on_host()[count_]; }
-  Offsets on_host() const { return {table_.empty() ? nullptr : table_.data(), step_}; }
-  Offsets upload(Carver& carver) const { return {carver.upload(table_), step_}; }
-
- private:
-  std::vector<std::int64_t> table_;
-  std::int64_t step_ = 0;
-  std::int64_t count_ = 0;
-};
-
-struct GeometryTables {
-  OffsetTable rows;   ///< A length for each system.
-  OffsetTable sizes;  ///< A length for each block row.
-  bool periodic = false;
-
-  Geometry on_host() const { return {rows.count(), rows.on_host(), sizes.on_host(), periodic}; }
-  Geometry upload(Carver& carver) const { return {rows.count(), rows.upload(carver), sizes.upload(carver), periodic}; }
-};
-
 /// Column-major blocks, with one in each band for each block row.
 class PackedBands {
  public:
   PackedBands() = default;
+  /// Fences the instance, unless all blocks have one size.
+  PackedBands(const Instance& on, const Geometries& geometries);
   explicit PackedBands(const Geometry& on_host);
 
-  /// The values are not initialized. `here` is the same geometry in the execution space's memory.
+  std::int64_t diagonal_values() const { return values_[1]; }
+
+  /// The values are not initialized. `here` is the same geometry where the carver's kernels run.
   template <class T>
   MatrixAccess<T> carve(Carver& carver, const Geometry& here) const {
-    const auto band = [&](const OffsetTable& offsets) {
-      return Band<T>{carver.take<T>(offsets.total()).data(), here.first_row, offsets.upload(carver)};
+    const std::array<Offsets, 3> offsets = place_blocks(carver, here);
+    const auto band = [&](std::size_t k) {
+      return Band<T>{carver.take<T>(values_.at(k)).data(), here.first_row, offsets.at(k)};
     };
-    const Band<T> below = band(lower_);
-    return {here, below.data != nullptr ? below.from_second_block() : below, band(diagonal_), band(upper_)};
+    const Band<T> below = band(0);
+    const bool is_empty = step_ && below.data == nullptr;
+    return {here, is_empty ? below : below.from_second_block(), band(1), band(2)};
   }
 
  private:
-  OffsetTable lower_;
-  OffsetTable diagonal_;
-  OffsetTable upper_;
+  std::array<Offsets, 3> place_blocks(Carver& carver, const Geometry& here) const;
+
+  std::int64_t block_rows_ = 0;
+  std::optional<std::int64_t> step_;      // if all blocks have one size
+  std::array<std::int64_t, 3> values_{};  // below, on and above the diagonal
 };
 
 /// The `count` blocks of system s, as those of a batch of that system alone. Its tables are on the host.

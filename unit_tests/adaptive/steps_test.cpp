@@ -130,6 +130,28 @@ TEST_F(Steps, RebuildTakesAnyStructureAndKeepsTheOptions) {
   }
 }
 
+/// A device pivots those of the last step beside the attempt, and must notice when they are others.
+TEST_F(Steps, FewThatPivotMayChangeWithTheSizes) {
+  for (const bool equilibrate : {false, true}) {
+    reshape({{2, 2}});
+    lu = factor(exec, A, {.equilibrate = equilibrate});
+    for (const std::vector<int>& pivoting :
+         std::vector<std::vector<int>>{{3, 40}, {3, 40}, {3}, {3, 69}, {5}, {}, {5}, {7}, {7}}) {
+      auto sizes = generate.ragged_sizes(70, 5, 2, 12);
+      sizes[5].clear();
+      for (const int s : pivoting) sizes[s] = {3, 2 + s % 11, 4};
+      Batch batch = reshape(sizes);
+      for (const int s : pivoting) batch[s] = generate.system(Kind::zero_first_entry, sizes[s]);
+      assign(A, batch);
+      const Report report = lu.rebuild(exec, A);
+      EXPECT_TRUE(solves(batch));
+      const Report fresh = factor(exec, A, {.equilibrate = equilibrate}).report();
+      for (int s = 0; s < 70; ++s) EXPECT_EQ(report[s].pivoted, fresh[s].pivoted) << s;
+      for (const int s : pivoting) EXPECT_TRUE(report[s].pivoted) << s;
+    }
+  }
+}
+
 TEST_F(Steps, ReallocKeepsMemoryThatIsEnoughAndNotShared) {
   A = BlockTridiagonal<double>("jacobian", make_structure(exec, {{4, 5}, {3, 3}}));
   const double* const first = A.diagonal_blocks().data();
@@ -234,16 +256,25 @@ TEST_F(Steps, KernelsSideBySideKeepTheOrderOfTheirInstance) {
 }
 
 TEST_F(Steps, BringNoTableToTheHostUntilItAsks) {
-  light_step(some_sizes(3000, 6)[0]);
-  const Kokkos::View<double*> x("x", A.structure().num_unknowns());
-  lu.solve(exec, x, x);
-  trellis::solve(exec, A, x, x).throw_if_failed();
-  (void)backward_error(exec, A, x, x);
-  const auto& shapes = A.structure().impl_shapes();
   const auto is_fetched = [](const auto& shape) { return shape.impl_table().state()->host->is_ready(); };
   const bool on_host = detail::is_host_space<Exec>;
-  EXPECT_EQ(std::tuple(is_fetched(shapes.rows), is_fetched(shapes.unknowns), is_fetched(shapes.diagonal)),
-            std::tuple(on_host, on_host, on_host));
+  const auto& shapes = A.structure().impl_shapes();
+  for (const Boundary boundary : {Boundary::periodic, Boundary::open}) {
+    for (const FactorOptions options : {FactorOptions{},
+                                        {.pivoting = Pivoting::always},
+                                        {.equilibrate = true},
+                                        {.partitioning = Partitioning::always}}) {
+      light_step(some_sizes(300, 60)[0], boundary);
+      lu = factor(exec, A, options);
+      const Kokkos::View<double*> x("x", A.structure().num_unknowns());
+      lu.solve(exec, x, x);
+      trellis::solve(exec, A, x, x, options).throw_if_failed();
+      (void)backward_error(exec, A, x, x);
+      EXPECT_EQ(std::tuple(is_fetched(shapes.rows), is_fetched(shapes.unknowns), is_fetched(shapes.diagonal)),
+                std::tuple(on_host, on_host, on_host))
+          << lu.describe();
+    }
+  }
   EXPECT_GT(A.structure().num_block_rows(5), 0);
   EXPECT_EQ(std::pair(is_fetched(shapes.rows), is_fetched(shapes.unknowns)), std::pair(true, on_host));
 }

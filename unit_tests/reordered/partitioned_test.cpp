@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "methods/partitioned/segments.hpp"
+#include "methods/partitioned/separator_rows.hpp"
 #include "reordered/concurrency.hpp"
 #include "support/generators.hpp"
 #include "support/oracle.hpp"
@@ -166,7 +167,9 @@ TEST(LongSystem, IsCutAtItsSmallBlocks) {
   std::vector<std::int64_t> first_unknown{0};
   for (int i = 0; i < 67; ++i) first_unknown.push_back(first_unknown.back() + (i == 13 || i == 38 ? 2 : 9));
   const detail::Geometry geometry{1, {nullptr, 67}, {first_unknown.data(), 0}};
-  EXPECT_EQ(detail::evenly_spaced(geometry).rows, (std::vector<std::int64_t>{13, 38, 50}));
+  ASSERT_EQ(detail::SeparatorRows::needed(geometry, 0, detail::segment_length), 3);
+  const detail::SeparatorRows rows{geometry, {nullptr, 3}};
+  EXPECT_EQ(std::tuple(rows.row(0, 0), rows.row(0, 1), rows.row(0, 2)), std::tuple(13, 38, 50));
 }
 
 TEST_P(Partitioned, ColumnsInOtherUnitsStayPartitioned) {

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include <trellis/detail/concepts.hpp>
 #include <trellis/detail/error.hpp>
@@ -265,13 +266,14 @@ class Factorization
   template <class Exec, class Matrix>
   void build(const Exec& exec, const Matrix& A) {
     State& state = *state_;
-    state.complete = false;
+    const bool had_factors = std::exchange(state.complete, false);
     state.store.reset();
     state.label = A.label();
     state.prepare(exec, A.structure());
-    state.store = detail::Compiled<Scalar>::prepare(
-        detail::KokkosInstance(exec, detail::entries_read(A.structure()), &state.recycler), state.geometries(),
-        state.outcomes.data(), state.options);
+    const detail::KokkosInstance on(exec, detail::entries_read(A.structure()), &state.recycler);
+    state.store = detail::Compiled<Scalar>::prepare(on, state.geometries(), state.outcomes.data(), state.options);
+    if (had_factors && state.report.num_systems() == A.structure().num_systems())
+      detail::learn_from(on, *state.store, state.report);
     compute(exec, A);
   }
 

@@ -77,6 +77,26 @@ void Direct<T>::lay_out_first(const Instance& on, Outcome* outcomes) {
 }
 
 template <class T>
+void Direct<T>::lay_out_fallback(const Instance& on) {
+  Outcome* const all = first_.factors.outcomes;
+  fallback_.plan.count = 0;
+  fallback_.lay_out(on, "trellis::Factorization::pivoted", planner_, {geometries_.here, true}, all, {{}, all});
+}
+
+template <class T>
+bool Direct<T>::are_few(const Instance& on, std::int64_t pivoted) const {
+  return on.is_device() && pivoted > 0 && pivoted * few_systems <= geometries_.here.num_systems;
+}
+
+template <class T>
+void Direct<T>::learn_from(const Instance& on, const Report& last) {
+  if (!are_few(on, last.num_pivoted())) return;
+  lay_out_fallback(on);
+  open_side_streams(on);
+  expects_pivots_ = true;
+}
+
+template <class T>
 Solved Direct<T>::solve_once(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                              const VectorAccess<const T>& b, const VectorAccess<T>& x) {
   const Report report = this->factor(on, A, label);
@@ -119,16 +139,17 @@ std::vector<Outcome> Direct<T>::factor_all(const Instance& on, const MatrixAcces
     fallback_.pivot(lane, A, guess);
   };
   side_by_side(on, guesses ? 2 : 1, std::ref(work));
+  if (guesses) return finish(on, A, first_, first_.factors, {}, true);
+  fallback_.plan.count = 0;
   flag_is_clear_ = read_flag(on, first_.factors.needs_more) == 0;
-  if (!guesses || flag_is_clear_) fallback_.plan.count = 0;
-  return flag_is_clear_ ? std::vector<Outcome>() : finish(on, A, first_, first_.factors, {}, guesses);
+  return flag_is_clear_ ? std::vector<Outcome>() : finish(on, A, first_, first_.factors, {}, false);
 }
 
 template <class T>
 std::vector<Outcome> Direct<T>::factor_subset(const Instance& on, const MatrixAccess<T>& A, const Active& active) {
   expects_pivots_ = flag_is_clear_ = false;
   Stage<T>& stage = first_.plan.format == Format::packs ? move_out_of_packs(on, active) : first_;
-  const Plan part = planner_.plan(on, stage.choice.packing, pivoting_ == Pivoting::always, part_tables_, {active});
+  const Plan part = stage.plan_subset(on, planner_, part_tables_, active);
   const Factors<T> some = stage.restricted_to(part);
   if (pivoting_ == Pivoting::always) {
     stage.pivot(on, A, some);
@@ -170,8 +191,7 @@ std::vector<Outcome> Direct<T>::finish(const Instance& on, const MatrixAccess<T>
   if (rejected.without_place > 0) {
     // The factors of systems that are not active must move to the new layout. Otherwise the memory is reused.
     const Stage<T> old = rejected.inactive > 0 ? std::exchange(fallback_, {}) : Stage<T>();
-    fallback_.plan.count = 0;
-    fallback_.lay_out(on, "trellis::Factorization::pivoted", planner_, {geometries_.here, true}, all, {{}, all});
+    lay_out_fallback(on);
     fallback_.factors.schedule.follow(A);
     if (rejected.inactive > 0) fallback_.keep_from(on, old, active);
   }
@@ -181,7 +201,7 @@ std::vector<Outcome> Direct<T>::finish(const Instance& on, const MatrixAccess<T>
         is_whole_stage ? Plan() : planner_.plan(on, fallback_.choice.packing, true, part_tables_, {active, all});
     fallback_.pivot(on, A, is_whole_stage ? fallback_.factors : fallback_.restricted_to(part));
   }
-  expects_pivots_ = on.is_device() && active.is_all() && is_whole_stage && rejected.active * few_systems <= systems;
+  expects_pivots_ = active.is_all() && is_whole_stage && are_few(on, rejected.active);
   if (expects_pivots_) open_side_streams(on);
   return fallback_.finish_pivoting(on);
 }

@@ -40,6 +40,7 @@ class Direct final : public Method<T> {
 
   WorkspaceNeeds needs() const override { return {planner_.largest_block(), 0}; }
   std::string describe() const override;
+  void learn_from(const Instance& on, const Report& last) override;
   const Outcome* outcomes() const { return first_.factors.outcomes; }
   const Stage<T>& last_stage() const { return num_pivoted_ > 0 ? fallback_ : first_; }
 
@@ -57,6 +58,10 @@ class Direct final : public Method<T> {
 
  private:
   void lay_out_first(const Instance& on, Outcome* outcomes);
+  /// For the systems whose outcome says `pivoted`.
+  void lay_out_fallback(const Instance& on);
+  /// Whether so many systems are worth pivoting beside the next attempt.
+  bool are_few(const Instance& on, std::int64_t pivoted) const;
 
   // These return the outcomes of the whole batch, or none if all are plain.
   std::vector<Outcome> factor_all(const Instance& on, const MatrixAccess<T>& A);

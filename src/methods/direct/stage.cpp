@@ -48,6 +48,17 @@ struct KeepFactors {
   }
 };
 
+bool has_several_tiers(const Plan& plan) {
+  return std::ranges::any_of(plan.tiers.end, [&](std::int64_t end) { return end > 0 && end < plan.count; });
+}
+
+/// Whether the systems take one kernel, and so nearly the same time that sorting them gains nothing.
+bool are_alike(const Plan& plan, const Geometry& geometry) {
+  constexpr int largest_tiny_block = 8;
+  return plan.shortest == plan.longest && !has_several_tiers(plan) && plan.tiers.num_large == 0 &&
+         (geometry.has_common_size() || plan.largest_block <= largest_tiny_block);
+}
+
 }  // namespace
 
 template <class T>
@@ -63,8 +74,7 @@ void Stage<T>::lay_out(const Instance& on, const char* label, const Planner& pla
   const std::int64_t count = std::exchange(plan.count, 0);  // Should the allocation fail, it has no systems.
   set_up(on, label, scratch_values);
   plan.count = count;
-  const auto is_divided = [&](std::int64_t end) { return end > 0 && end < count; };
-  if (std::ranges::any_of(plan.tiers.end, is_divided)) open_side_streams(on);
+  if (has_several_tiers(plan)) open_side_streams(on);
 }
 
 template <class T>
@@ -90,6 +100,18 @@ void Stage<T>::set_up(const Instance& on, const char* label, std::int64_t scratc
 }
 
 template <class T>
+Plan Stage<T>::plan_subset(const Instance& on, const Planner& planner, Allocation& its_tables,
+                           const Active& active) const {
+  if (active.list == nullptr || active.more_flags != nullptr || !are_alike(plan, factors.geometry))
+    return planner.plan(on, choice.packing, plan.format == Format::pivoted_rows, its_tables, {active});
+  Plan part = plan;
+  part.count = part.schedule.count = active.listed;
+  part.schedule.systems = {1, active.list};
+  std::ranges::replace(part.tiers.end, plan.count, part.count);
+  return part;
+}
+
+template <class T>
 Factors<T> Stage<T>::restricted_to(const Plan& part) const {
   Factors<T> some = factors;
   part.describe_to(some);
@@ -107,8 +129,10 @@ void Stage<T>::pivot(const Instance& on, const MatrixAccess<T>& A, const Factors
 
 template <class T>
 std::vector<Outcome> Stage<T>::finish_pivoting(const Instance& on) {
+  std::vector<Outcome> outcomes(static_cast<std::size_t>(factors.geometry.num_systems));
+  on.download(outcomes, factors.outcomes);
   any_reflected |= read_flag(on, factors.needs_more) != 0;
-  return read_back(on, factors.outcomes, factors.geometry.num_systems);
+  return outcomes;
 }
 
 template <class T>

@@ -29,6 +29,9 @@ struct Stage {
   /// Lays out the plan, for the geometry and outcomes in `factors`. It holds the outcomes too if that has none.
   void set_up(const Instance& on, const char* label, std::int64_t scratch_values);
 
+  /// For a stage that has all systems as block rows. If they are alike it takes the subset's own list, and no kernel.
+  Plan plan_subset(const Instance& on, const Planner& planner, Allocation& its_tables, const Active& active) const;
+
   /// `factors`, with only those systems scheduled that `part` has. They must have a place here.
   Factors<T> restricted_to(const Plan& part) const;
 

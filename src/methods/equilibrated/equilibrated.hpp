@@ -17,6 +17,7 @@ class Equilibrated final : public Method<T> {
   WorkspaceNeeds needs() const override { return scales_.needs(inner_->needs()); }
   std::string describe() const override { return Scales<T>::describe(*inner_); }
   bool is_partitioned() const override { return inner_->is_partitioned(); }
+  void learn_from(const Instance& on, const Report& last) override { inner_->learn_from(on, last); }
 
   Report factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                      const Active& active) override {

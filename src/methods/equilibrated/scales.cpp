@@ -5,11 +5,11 @@
 namespace trellis::detail {
 
 template <class T>
-Scales<T>::Scales(const Instance& on, const Geometries& geometries)
-    : geometries_(geometries), bands_(geometries.on_host()) {
+Scales<T>::Scales(const Instance& on, const Geometries& geometries) : geometries_(geometries) {
+  const PackedBands bands(on, geometries);
   const std::int64_t unknowns = geometries.unknowns();
   carve(on, "trellis::Factorization::equilibrated", allocation_, [&](Carver& carver) {
-    scaled_ = bands_.carve<T>(carver, geometries.here);
+    scaled_ = bands.carve<T>(carver, geometries.here);
     row_shifts_ = carver.take<int>(unknowns).data();
     column_shifts_ = carver.take<int>(unknowns).data();
   });
@@ -49,7 +49,7 @@ void Scales<T>::solve(const Instance& on, const Peers& peers, const Solvable<T>&
   const int* const before = transposed ? column_shifts_ : row_shifts_;
   const int* const after = transposed ? row_shifts_ : column_shifts_;
   reduce_by_system(on, peers, "trellis::equilibrate::range", geometries_, x.columns, tree,
-                   ChooseVectorShifts<T>{b, before, by_system});
+                   ChooseVectorShifts<T>{b, before, by_system, active});
   for_each_stretch(on, "trellis::equilibrate::b", geometries_, x.columns, ScaleVectors<T>{b, before, by_system, 1, x},
                    active);
   solve_active(inner, on, transposed, x.as_const(), x, scratch, active);

@@ -50,7 +50,6 @@ class Scales {
   std::int64_t shift_values() const { return padded_rows(geometries_.here.num_systems); }
 
   Geometries geometries_;
-  PackedBands bands_;
   Allocation allocation_;
   MatrixAccess<T> scaled_;
   int* row_shifts_ = nullptr;

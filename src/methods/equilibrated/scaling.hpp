@@ -125,8 +125,10 @@ struct ChooseVectorShifts {
   VectorAccess<const T> b;
   const int* shifts;
   int* by_system;
+  Active active;
 
   TRELLIS_INLINE void add(Value& range, const Geometry& geometry, const Stretch& at, std::int64_t column) const {
+    if (!active.has(at.s)) return;
     const Block<const T> own = b.at(geometry, at.s, at.i);
     for (int r = at.first; r < at.end; ++r) range.add(own(r, column), shifts[at.origin + r]);
   }

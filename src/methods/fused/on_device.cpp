@@ -9,6 +9,7 @@
 #include "methods/order.hpp"
 #include "runtime/for_each.hpp"
 #include "runtime/spare_pool.hpp"
+#include "storage/offset_table.hpp"
 #include "storage/packed.hpp"
 
 namespace trellis::detail {

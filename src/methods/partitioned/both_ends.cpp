@@ -74,9 +74,9 @@ BothEnds<T>::BothEnds(const Instance& on, const Geometry& geometry) : whole_(geo
   share_ = stage_.scratch_needed(ThisThread());
   stage_.set_up(on, "trellis::Factorization::factors", share_ * std::min<std::int64_t>(on.units(), stage_.plan.count));
 
-  bands_ = PackedBands(middles_.on_host());
+  const PackedBands bands(middles_.on_host());
   carve(on, "trellis::Factorization::factors", allocation_, [&](Carver& carver) {
-    complement_ = bands_.carve<T>(carver, middles_.on_host());
+    complement_ = bands.carve<T>(carver, middles_.on_host());
     middle_pivots_ = carver.take<T>(middles_.sizes.total()).data();
   });
   middle_ = std::make_unique<Direct<T>>(on, Geometries{middles_.on_host(), middles_.on_host()}, nullptr,

@@ -9,6 +9,7 @@
 
 #include "methods/direct/direct.hpp"
 #include "methods/partitioned/attempt.hpp"
+#include "storage/offset_table.hpp"
 #include "storage/packed.hpp"
 
 namespace trellis::detail {
@@ -42,7 +43,6 @@ class BothEnds final : public Attempt<T> {
   Stage<T> stage_;                              // of the halves, in their own order
   std::int64_t share_ = 0;                      // one thread's scratch
   Allocation allocation_;
-  PackedBands bands_;
   MatrixAccess<T> complement_;
   T* middle_pivots_ = nullptr;
   std::unique_ptr<Direct<T>> middle_;

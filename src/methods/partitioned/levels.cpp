@@ -15,8 +15,8 @@ Levels<T>::Levels(const Instance& on, const Geometries& geometries, Order order)
     const bool closes =
         left.here.periodic && (order == Order::natural || (!levels_.empty() && left.longest() <= 2 * segment_length));
     const std::int64_t length = order == Order::long_segments && levels_.empty() ? long_segment_length : segment_length;
-    levels_.push_back(std::make_unique<Reduction<T>>(
-        on, left, closes ? last_block_rows(left.on_host()) : evenly_spaced(left.on_host(), length), levels_.empty()));
+    levels_.push_back(std::make_unique<Reduction<T>>(on, left, space_evenly(on, left, closes ? whole_ring : length),
+                                                     levels_.empty()));
     left = levels_.back()->reduced();
   } while (left.here.periodic || left.longest() > 2 * segment_length);
   last_ = std::make_unique<Direct<T>>(on, left, nullptr, Pivoting::when_needed, Use::attempt_only);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "methods/order.hpp"
 #include "methods/partitioned/reduction_factor.hpp"
@@ -58,26 +59,26 @@ struct WholeSeparators {
 }  // namespace
 
 template <class T>
-Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, const Separators& separators,
+Reduction<T>::Reduction(const Instance& on, const Geometries& geometries, ChosenSeparators separators,
                         bool is_first_level)
-    : tables_(geometries.on_host(), separators), bands_(tables_.on_host().reduced) {
-  const Cuts& sizes = tables_.on_host();
+    : tables_(on, geometries, std::move(separators)) {
+  const Cuts& sizes = spikes_.cuts = tables_.cuts();
+  const PackedBands bands(on, reduced());
   const std::int64_t columns = sizes.spike_columns();
   constexpr std::int64_t line = 64 / sizeof(T);
   // An odd number of cache lines keeps the columns of V out of each other's cache sets.
   const std::int64_t stride = ((sizes.interior_unknowns + line - 1) / line | 1) * line;
   carve(on, "trellis::Factorization::spikes", allocation_, [&](Carver& carver) {
-    spikes_.cuts = tables_.upload(carver, geometries.here);
     spikes_.V = {carver.take<T>(stride * std::max<std::int64_t>(columns, 1)).data(), 1, stride};
     spikes_.B = {carver.take<T>(sizes.reduced_unknowns * 2 * sizes.largest_end).data(), 1, sizes.reduced_unknowns};
-    complement_ = bands_.carve<T>(carver, spikes_.cuts.reduced);
+    complement_ = bands.carve<T>(carver, spikes_.cuts.reduced);
     references_ = carver.take<Reference>(sizes.reduced_unknowns).data();
     weights_ = carver.take<RealOf<T>>(sizes.interior_unknowns).data();
     pivots_ = carver.take<T>(is_first_level ? 0 : sizes.interior_unknowns).data();
     flags_ = carver.take<SpikeFlags>(1).data();
     addresses_ = carver.take<std::int64_t>(LocateSegments<T>::tables * sizes.interiors.num_systems).data();
   });
-  const Geometries interiors{spikes_.cuts.interiors, sizes.interiors};
+  const Geometries interiors = tables_.interiors();
   const std::int64_t most_unknowns = interiors.longest() * interiors.largest_block() + 1;
   negligible_weight_ =
       static_cast<RealOf<T>>(1 + std::sqrt(JudgeSpikes<T>::limit(most_unknowns) / static_cast<double>(most_unknowns)));
@@ -105,9 +106,13 @@ void Reduction<T>::reduce(const Instance& on, const MatrixAccess<T>& A, const Re
 
   const GrowthTest<T> test{A, rows, weights_, rejected};
   const std::int64_t run = run_length(on);
-  for_each(on, "trellis::reduce::weigh", (cuts.interior_unknowns + run - 1) / run,
-           WeighSpikes<T>{spikes.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, negligible_weight_,
-                          flags_});
+  const WeighSpikes<T> weigh{spikes.V, cuts.interior_unknowns, cuts.spike_columns(), run, weights_, negligible_weight_,
+                             flags_};
+  if (active.is_all()) {
+    for_each(on, "trellis::reduce::weigh", (cuts.interior_unknowns + run - 1) / run, weigh);
+  } else {
+    for_each_interior_run(on, "trellis::reduce::weigh", cuts, weigh);
+  }
   const int parts = on.is_device() ? cuts.spike_columns() : 1;
   for_each_interior_run(on, "trellis::reduce::judge_interiors", cuts,
                         JudgeInteriors<T>{{spikes, test}, flags_, parts, pivots_});

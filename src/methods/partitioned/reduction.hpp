@@ -8,8 +8,9 @@
 #include <memory>
 
 #include "methods/direct/direct.hpp"
-#include "methods/partitioned/segments.hpp"
+#include "methods/partitioned/cut_tables.hpp"
 #include "numerics/stability.hpp"
+#include "storage/packed.hpp"
 
 namespace trellis::detail {
 
@@ -58,7 +59,7 @@ class Reduction {
 
   /// Allocates all it will need. The tables of `geometries.here` must outlive it, and it must live until the next
   /// fence. The first level reduces the user's own matrix.
-  Reduction(const Instance& on, const Geometries& geometries, const Separators& separators, bool is_first_level);
+  Reduction(const Instance& on, const Geometries& geometries, ChosenSeparators separators, bool is_first_level);
 
   /// Forms S, and sets rejected[s] to 1 if that was not safe for system s; S and x then mean nothing for it. `rows` has
   /// an entry for each unknown if A is itself a Schur complement, and is null otherwise. Fences the instance on the
@@ -69,9 +70,7 @@ class Reduction {
   /// S, and the references of its rows, in the execution space's memory.
   const MatrixAccess<T>& complement() const { return complement_; }
   const Reference* references() const { return references_; }
-  Geometries reduced() const { return {spikes_.cuts.reduced, tables_.on_host().reduced}; }
-
-  const Cuts& cuts_on_host() const { return tables_.on_host(); }
+  Geometries reduced() const { return tables_.reduced(); }
 
   WorkspaceNeeds needs() const;
   std::string describe() const { return section("the segments between separators", interiors_->describe()); }
@@ -93,7 +92,6 @@ class Reduction {
   void compute_spikes(const Instance& on, const MatrixAccess<T>& A, const Spikes<T>& spikes) const;
 
   CutTables tables_;
-  PackedBands bands_;
   Allocation allocation_;
   Spikes<T> spikes_;
   MatrixAccess<T> complement_;

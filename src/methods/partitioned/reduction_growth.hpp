@@ -30,8 +30,13 @@ struct WeighSpikes {
   SpikeFlags* flags;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
-    const std::int64_t first = item * run;
-    const std::int64_t end = first + run < rows ? first + run : rows;
+    weigh(item * run, (item + 1) * run < rows ? (item + 1) * run : rows);
+  }
+  TRELLIS_INLINE void operator()(const Cuts& /*cuts*/, std::int64_t /*g*/, std::int64_t first, std::int64_t end) const {
+    weigh(first, end);
+  }
+
+  TRELLIS_INLINE void weigh(std::int64_t first, std::int64_t end) const {
     if (run == 1) {  // No store comes between the loads, so a GPU has them all in flight.
       R sum = 1;
       for (int c = 0; c < columns; ++c) sum += magnitude(V(first, c));

@@ -5,33 +5,17 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include <trellis/tridiagonal/detail/active.hpp>
 
-#include "storage/packed.hpp"
-
 namespace trellis::detail {
-
-/// For each system, the block rows that are separators, in ascending order. In a periodic system that has block rows,
-/// the last must be one.
-struct Separators {
-  std::vector<std::int64_t> rows;
-  std::vector<std::int64_t> first{0};  ///< By system, into `rows`.
-
-  /// Closes the list of one system.
-  void end_system() { first.push_back(std::ssize(rows)); }
-};
 
 /// The most block rows in a segment of equal blocks. A level of reduction takes as long as one segment, so short ones
 /// and more levels are faster on a GPU; they also keep the sums of a transposed solve short.
 inline constexpr std::int64_t segment_length = 16;
 
-/// Separators at even distances, each moved to the smallest block near it.
-Separators evenly_spaced(const Geometry& on_host, std::int64_t longest = segment_length);
-Separators last_block_rows(const Geometry& on_host);
-
-/// Segments and separators are numbered through the batch. A segment may be empty.
+/// Segments and separators are numbered through the batch. A segment may be empty. A ring has one before each
+/// separator, and an open system one more at its end.
 struct Segment {
   static constexpr std::int64_t none = -1;
 
@@ -105,28 +89,6 @@ struct Cuts {
     const std::int64_t row = side < 0 ? interiors.first_row[g] : interiors.first_row[g + 1] - 1;
     return {interiors.first_unknown[row], static_cast<int>(interiors.first_unknown.length(row))};
   }
-};
-
-class CutTables {
- public:
-  CutTables(const Geometry& on_host, const Separators& separators);
-
-  /// Everything but `whole`.
-  const Cuts& on_host() const { return cuts_; }
-  Cuts upload(Carver& carver, const Geometry& whole) const;
-
-  CutTables(const CutTables&) = delete;
-  CutTables& operator=(const CutTables&) = delete;
-  ~CutTables() = default;
-
- private:
-  void add_segment(const Geometry& whole, const Segment& segment, std::int64_t end);
-
-  GeometryTables interiors_;
-  GeometryTables reduced_;
-  std::vector<Segment> segments_;
-  std::vector<Separator> separators_;
-  Cuts cuts_;
 };
 
 }  // namespace trellis::detail

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "methods/order.hpp"
-#include "runtime/for_each.hpp"
+#include "storage/tabulate.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -21,17 +21,21 @@ struct ScatterDeterminants {
   TRELLIS_INLINE void operator()(std::int64_t item) const { by_system[systems[item]] = folded[item]; }
 };
 
-GeometryTables folded_sizes(const FoldMap& on_host, std::int64_t count) {
-  GeometryTables tables;
-  for (std::int64_t k = 0; k < count; ++k) {
-    const FoldedRing ring = on_host.ring(k);
-    tables.rows.append(ring.rows());
-    for (std::int64_t m = 0; m < ring.rows(); ++m) {
-      tables.sizes.append(std::int64_t{ring.rings.size(ring.s, m)} + ring.rings.size(ring.s, ring.second(m)));
-    }
+struct FoldedLengths {
+  FoldMap map;
+
+  TRELLIS_INLINE std::int64_t operator()(std::int64_t k) const { return map.ring(k).rows(); }
+};
+
+struct FoldedSizes {
+  FoldMap map;
+
+  TRELLIS_INLINE std::int64_t operator()(std::int64_t block_row) const {
+    const Place place = place_of_block_row(map.folded, block_row);
+    const FoldedRing ring = map.ring(place.s);
+    return std::int64_t{map.rings.size(ring.s, place.i)} + map.rings.size(ring.s, ring.second(place.i));
   }
-  return tables;
-}
+};
 
 }  // namespace
 
@@ -46,30 +50,43 @@ template <class T>
 void Fold<T>::choose(const Instance& on, std::vector<std::int64_t> systems, const Active& active) {
   if (is_laid_out_ && systems == systems_) return;
   const bool keeps = std::exchange(is_laid_out_, false) && !active.is_all();
-  const Allocation old = keeps ? std::exchange(allocation_, {}) : Allocation();
+  const Memory old = keeps ? std::exchange(memory_, {}) : Memory();
   const std::int64_t* const old_systems = map_.systems;
   const MatrixAccess<T> old_matrix = matrix_;
   has_factors_ = false;
   systems_ = std::move(systems);
   if (systems_.empty()) return;
-  tables_ = folded_sizes(map_on_host(), num_systems());
-  bands_ = PackedBands(tables_.on_host());
-  carve(on, "trellis::Factorization::folded", allocation_, [&](Carver& carver) {
-    map_ = {rings_.here, tables_.upload(carver), carver.upload(systems_), tables_.sizes.total()};
-    matrix_ = bands_.carve<T>(carver, map_.folded);
-  });
+  const Geometries folded = lay_out(on);
   if (keeps) {
     for_each(on, "trellis::fold::keep", map_.unknowns,
              KeepFoldedRows<T>{map_of(active), matrix_, old_systems, old_matrix});
     on.fence();
   }
-  const Geometries folded{map_.folded, tables_.on_host()};
   if (direct_) {
     direct_->replan(on, folded);
   } else {
     direct_ = std::make_unique<Direct<T>>(on, folded, nullptr, pivoting_, use_);
   }
   is_laid_out_ = true;
+}
+
+template <class T>
+Geometries Fold<T>::lay_out(const Instance& on) {
+  constexpr const char* tables_label = "trellis::Factorization::folded_tables";
+  map_ = {rings_.here, {num_systems(), {}, {}}};
+  carve(on, tables_label, memory_.systems, [&](Carver& carver) { map_.systems = carver.upload(systems_); });
+  const Tabulated rows = tabulate(on, tables_label, memory_.rows, num_systems(), FoldedLengths{map_});
+  map_.folded.first_row = rows.offsets;
+  const Tabulated sizes = tabulate(on, tables_label, memory_.sizes, rows.lengths.total, FoldedSizes{map_});
+  map_.folded.first_unknown = sizes.offsets;
+  map_.unknowns = sizes.lengths.total;
+
+  const Geometries folded(map_.folded, {rows.lengths.total, map_.unknowns, rows.lengths.most, sizes.lengths.most},
+                          nullptr, nullptr);
+  const PackedBands bands(on, folded);
+  carve(on, "trellis::Factorization::folded", memory_.values,
+        [&](Carver& carver) { matrix_ = bands.carve<T>(carver, map_.folded); });
+  return folded;
 }
 
 template <class T>
@@ -80,7 +97,7 @@ void Fold<T>::factor(const Instance& on, const MatrixAccess<T>& A, std::span<Out
   for (std::size_t k = 0; k < systems_.size(); ++k) {
     Outcome& outcome = outcomes[static_cast<std::size_t>(systems_[k])] = report[static_cast<std::int64_t>(k)];
     if (outcome.block_row < 0) continue;
-    const Place place = map_on_host().ring(static_cast<std::int64_t>(k)).unfolded(outcome.block_row, outcome.row);
+    const Place place = FoldedRing{rings_.on_host(), systems_[k]}.unfolded(outcome.block_row, outcome.row);
     outcome.block_row = place.i;
     outcome.row = place.r;
   }

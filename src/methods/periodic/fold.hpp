@@ -41,7 +41,14 @@ class Fold {
   void determinants(const Instance& on, Determinant<T>* by_system) const;
 
  private:
-  FoldMap map_on_host() const { return {rings_.on_host(), {}, systems_.data()}; }
+  struct Memory {
+    Allocation systems;
+    Allocation rows;
+    Allocation sizes;
+    Allocation values;
+  };
+
+  Geometries lay_out(const Instance& on);
   FoldMap map_of(const Active& active) const {
     FoldMap some = map_;
     some.active = active;
@@ -55,9 +62,7 @@ class Fold {
   std::vector<std::int64_t> systems_;
   bool is_laid_out_ = false;
   bool has_factors_ = false;
-  GeometryTables tables_;
-  PackedBands bands_;
-  Allocation allocation_;
+  Memory memory_;
   FoldMap map_;
   MatrixAccess<T> matrix_;
   std::unique_ptr<Direct<T>> direct_;

@@ -25,6 +25,7 @@ class FactorStore;
 WorkspaceNeeds workspace_needs(const FactorStore& store);
 bool is_partitioned(const FactorStore& store);
 std::string describe(const FactorStore& store);
+void learn_from(const Instance& on, FactorStore& store, const Report& last);
 
 /// A store that has factored a batch, and the outcomes it wrote.
 struct FactorsAccess {
