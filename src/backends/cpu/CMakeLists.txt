@@ -56,9 +56,11 @@ trellis_add_part(trellis_cpu_choice widest.cpp)
 target_sources(trellis PRIVATE $<TARGET_OBJECTS:trellis_cpu> $<TARGET_OBJECTS:trellis_cpu_choice>)
 
 if(NOT TRELLIS_NATIVE_ARCH AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" AND CMAKE_OBJCOPY)
-  # runtime/instruction_set.cpp asks the processor for just these.
-  trellis_add_wider_kernels(avx2 __AVX2__ -mavx2 -mfma -mbmi -mbmi2)
-  trellis_add_wider_kernels(avx512 __AVX512F__ -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mbmi -mbmi2)
+  # runtime/instruction_set.cpp asks the processor for just these. Tuned for no processor in particular, GCC spills
+  # twice as many vectors and clears small arrays with string instructions, which slows small blocks by up to a fifth.
+  trellis_add_wider_kernels(avx2 __AVX2__ -mavx2 -mfma -mbmi -mbmi2 -mtune=skylake)
+  trellis_add_wider_kernels(avx512 __AVX512F__ -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mbmi -mbmi2
+                            -mtune=icelake-server)
 endif()
 
 # The sanitizers' build is not optimised, and the tests would spend a third of their time in these products.
