@@ -25,7 +25,7 @@ prefix = $(call absolute,$(PREFIX))
 
 require = @bash cmake/debian/require.sh g++ cmake ninja-build $(1)
 configure = @bash cmake/configure.sh "$(BUILD_DIR)" "$(kokkos_root)" -DTRELLIS_NATIVE_ARCH=$(TRELLIS_NATIVE_ARCH) \
-  $(1) $(CMAKE_ARGS)
+  -DTRELLIS_DOUBLE_ONLY=OFF $(1) $(CMAKE_ARGS)
 build = @echo "-- Building $(1)" && cmake --build "$(BUILD_DIR)" --parallel $(JOBS) --target $(1)
 mpi_packages = libopenmpi-dev openmpi-bin
 test_packages = libcli11-dev libgtest-dev --optional $(mpi_packages)
@@ -34,9 +34,12 @@ bench_packages = libcli11-dev libbenchmark-dev --optional libopenblas-dev
 .PHONY: demo test bench install configure clean
 .NOTPARALLEL:
 
+# It needs the solver for double alone. The other goals need all scalars, so it has a folder of its own.
+demo: BUILD_DIR = build/demo
 demo:
 	$(call require)
-	$(call configure,-DTRELLIS_BUILD_EXAMPLES=ON)
+	$(call configure,-DTRELLIS_DOUBLE_ONLY=ON -DTRELLIS_BUILD_EXAMPLES=ON -DTRELLIS_BUILD_TESTS=AUTO \
+	  -DTRELLIS_BUILD_BENCHMARKS=AUTO)
 	$(call build,trellis-demo)
 	"$(BUILD_DIR)/bin/trellis-demo" $(ARGS)
 

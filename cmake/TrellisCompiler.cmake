@@ -29,6 +29,10 @@ function(trellis_configure_target target)
     target_compile_definitions(${target} PRIVATE TRELLIS_COMPLEX_ALIGNED_PARTS=1)
   endif()
 
+  if(TRELLIS_DOUBLE_ONLY)
+    target_compile_definitions(${target} PRIVATE TRELLIS_DOUBLE_ONLY)
+  endif()
+
   target_compile_options(${target} PRIVATE ${trellis_exact_math})
 
   if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

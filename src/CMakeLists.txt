@@ -99,8 +99,11 @@ if(NOT TRELLIS_PORTABLE_ONLY)
   add_subdirectory(backends/cpu)
   target_compile_definitions(trellis_choice PRIVATE TRELLIS_HAS_CPU_BACKEND)
   if(trellis_device MATCHES "CUDA|HIP")
-    trellis_add_part(trellis_gpu KOKKOS backends/gpu/kernels_float.cpp backends/gpu/kernels_double.cpp
-                     backends/gpu/kernels_complex_float.cpp backends/gpu/kernels_complex_double.cpp)
+    trellis_add_part(trellis_gpu KOKKOS backends/gpu/kernels_double.cpp)
+    if(NOT TRELLIS_DOUBLE_ONLY)
+      target_sources(trellis_gpu PRIVATE backends/gpu/kernels_float.cpp backends/gpu/kernels_complex_float.cpp
+                                         backends/gpu/kernels_complex_double.cpp)
+    endif()
     target_sources(trellis PRIVATE $<TARGET_OBJECTS:trellis_gpu>)
     target_compile_definitions(trellis_choice PRIVATE TRELLIS_HAS_GPU_BACKEND)
   endif()

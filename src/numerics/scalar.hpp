@@ -15,20 +15,20 @@
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of types and templates
-
 /// The one list of scalars: APPLY(type, rest) for each, where `C` is the template of complex numbers.
+#ifdef TRELLIS_DOUBLE_ONLY
+#define TRELLIS_FOR_EACH_REAL(APPLY, rest) APPLY(double, rest)
+#define TRELLIS_FOR_EACH_SCALAR(APPLY, C, rest) APPLY(double, rest)
+#else
 #define TRELLIS_FOR_EACH_REAL(APPLY, rest) APPLY(float, rest) APPLY(double, rest)
 #define TRELLIS_FOR_EACH_SCALAR(APPLY, C, rest) \
   TRELLIS_FOR_EACH_REAL(APPLY, rest) APPLY(C<float>, rest) APPLY(C<double>, rest)
-
+#endif
 #define TRELLIS_INSTANTIATE_ONE(T, kind_and_name) template kind_and_name<T>;
-/// As in TRELLIS_INSTANTIATE(class Direct).
 #define TRELLIS_INSTANTIATE(kind_and_name) TRELLIS_FOR_EACH_SCALAR(TRELLIS_INSTANTIATE_ONE, Complex, kind_and_name)
-
 #define TRELLIS_INSTANTIATE_ONE_FUNCTION(T, name) template decltype(name<T>) name<T>;
 #define TRELLIS_INSTANTIATE_FUNCTION(name) TRELLIS_FOR_EACH_SCALAR(TRELLIS_INSTANTIATE_ONE_FUNCTION, Complex, name)
 #define TRELLIS_INSTANTIATE_REAL_FUNCTION(name) TRELLIS_FOR_EACH_REAL(TRELLIS_INSTANTIATE_ONE_FUNCTION, name)
-
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace trellis::detail {

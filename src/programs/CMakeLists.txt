@@ -1,3 +1,8 @@
+if(TRELLIS_DOUBLE_ONLY)
+  message(STATUS "Trellis: trellis-solve is left out, since it needs complex numbers.")
+  return()
+endif()
+
 find_package(CLI11 CONFIG QUIET)
 if(NOT TARGET CLI11::CLI11)
   message(STATUS "Trellis: trellis-solve is left out. For it, install CLI11 (Debian: libcli11-dev).")
