@@ -69,6 +69,8 @@ struct Sorting {
   /// Costs within 3% of each other count as equal, and so do all that are under 2^-16 of the heaviest.
   static constexpr int cost_bits = 5;
   static constexpr std::int64_t keys_per_tier = 16 << cost_bits;
+  /// The tiers up to here pad each block to their largest size, so only a system's length tells its time.
+  static constexpr int largest_padded_block = 8;
 
   Geometry geometry;
   const SystemSize* sizes;
@@ -93,8 +95,9 @@ struct Sorting {
   TRELLIS_INLINE std::int64_t key_of(std::int64_t s) const {
     const auto leading = [](double cost) { return Kokkos::bit_cast<std::int64_t>(cost) >> (52 - cost_bits); };
     const SystemSize size = size_of(s);
-    const std::int64_t lighter =
-        Kokkos::clamp<std::int64_t>(leading(heaviest) - leading(size.cost), 0, keys_per_tier - 1);
+    const bool is_padded = tiers.count > 0 && size.largest_block <= largest_padded_block;
+    const double cost = is_padded ? block_row_overhead * static_cast<double>(geometry.rows(s)) : size.cost;
+    const std::int64_t lighter = Kokkos::clamp<std::int64_t>(leading(heaviest) - leading(cost), 0, keys_per_tier - 1);
     return (tiers.count - tiers.tier_of(size.largest_block)) * keys_per_tier + lighter;
   }
 };
