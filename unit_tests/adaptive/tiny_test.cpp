@@ -10,8 +10,8 @@ namespace {
 
 TRELLIS_SCALAR_SUITE(TinyBlocks);
 
-Solution factor_and_solve(DeviceBatch& device, const Vectors& b, bool again = false) {
-  Outcomes outcomes = again ? device.refactor() : device.factor();
+Solution factor_and_solve(DeviceBatch& device, const Vectors& b) {
+  Outcomes outcomes = device.factor();
   return {std::move(outcomes), device.solve(b, {})};
 }
 
@@ -51,23 +51,36 @@ TEST_P(TinyBlocks, BesideOtherKindsKeepTheirBits) {
   }
 }
 
-/// A device pivots those of the last refactor beside the attempt, and must notice when they are others.
+/// A device pivots those of the last call beside the attempt, and must notice when they are others.
 TEST_P(TinyBlocks, FewThatPivotMayChangeFromOneRefactorToTheNext) {
   Generator generate(scalar);
   for (const auto& sizes : {uniform_sizes(70, 4, 3), generate.ragged_sizes(70, 5, 2, 6)}) {
-    const auto device = upload(scalar, generate.batch(Kind::dominant, sizes));
-    device->factor();
-    for (const std::vector<int>& pivoting :
-         std::vector<std::vector<int>>{{3, 40}, {3, 40}, {3}, {3}, {3, 69}, {5}, {}, {5}, {5}}) {
-      Batch A = generate.batch(Kind::dominant, sizes);
-      for (const int s : pivoting) A[s] = generate.system(Kind::zero_first_entry, sizes[s]);
-      const Vectors b = generate.vectors(count_unknowns(A));
-      device->assign(A);
-      const Solution solution = factor_and_solve(*device, b, true);
-      EXPECT_TRUE(solved(scalar, A, b, solution));
-      EXPECT_EQ(count_pivoted(solution.outcomes), std::ssize(pivoting));
-      EXPECT_TRUE(same_bits(solution.x.values, factor_and_solve(*upload(scalar, A), b).x.values));
+    for (const bool rebuilds : {false, true}) {
+      const auto device = upload(scalar, generate.batch(Kind::dominant, sizes));
+      device->factor();
+      for (const std::vector<int>& pivoting :
+           std::vector<std::vector<int>>{{3, 40}, {3, 40}, {3}, {3}, {3, 69}, {5}, {}, {5}, {5}}) {
+        Batch A = generate.batch(Kind::dominant, sizes);
+        for (const int s : pivoting) A[s] = generate.system(Kind::zero_first_entry, sizes[s]);
+        const Vectors b = generate.vectors(count_unknowns(A));
+        device->assign(A);
+        const Solution solution{rebuilds ? device->rebuild() : device->refactor(), device->solve(b, {})};
+        EXPECT_TRUE(solved(scalar, A, b, solution));
+        EXPECT_EQ(count_pivoted(solution.outcomes), std::ssize(pivoting));
+        EXPECT_TRUE(same_bits(solution.x.values, factor_and_solve(*upload(scalar, A), b).x.values));
+      }
     }
+  }
+}
+
+TEST_P(TinyBlocks, FewWithNoRowsAmongLargerBlocksSucceedWithPivots) {
+  Generator generate(scalar);
+  for (const int n : {8, 16, 17, 50}) {
+    const PoisonedAllocations poisoned;
+    const Batch A = generate.batch(Kind::zero_first_entry, {{}, {n, n}, {}});
+    const Vectors b = generate.vectors(count_unknowns(A));
+    const auto device = upload(scalar, A);
+    EXPECT_TRUE(solved(scalar, A, b, {device->factor({.pivoting = Pivoting::always}), device->solve(b, {})})) << n;
   }
 }
 

@@ -96,6 +96,7 @@ class TypedBatch final : public DeviceBatch {
   }
 
   Outcomes refactor() override { return checked_outcomes(lu_.refactor(exec_, A_)); }
+  Outcomes rebuild() override { return checked_outcomes(lu_.rebuild(exec_, A_)); }
 
   Outcomes refactor(const std::vector<int>& active) override {
     return checked_outcomes(lu_.refactor(exec_, A_, subset_of(active)));

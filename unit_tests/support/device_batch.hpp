@@ -80,6 +80,7 @@ class DeviceBatch {
                                  Transpose transpose = Transpose::none) const = 0;
   virtual std::vector<double> reciprocal_conditions() const = 0;
   virtual std::vector<LogDeterminant<Number>> log_determinants() const = 0;
+  virtual Outcomes rebuild() = 0;
 };
 
 std::unique_ptr<DeviceBatch> upload(Scalar scalar, const Batch& batch, BlockLayout layout = BlockLayout::left);

@@ -65,8 +65,10 @@ void for_tier(int tier, const Work& work) {
 template <class T, bool Pivoted, class Work>
 void for_tiny_kernel(const Geometry& geometry, int tier, const Work& work) {
   if constexpr (Pivoted && !is_complex<T>) {
-    if (geometry.has_common_size() && geometry.common_size() > 0)
-      return for_lane_size<T>(geometry.common_size(), [&]<int N>() { work.template operator()<N, true>(); });
+    // A system with no block rows is tiny whatever the size of the others.
+    const int n = geometry.has_common_size() ? geometry.common_size() : 0;
+    if (n > 0 && n <= largest_lane_size<T>)
+      return for_lane_size<T>(n, [&]<int N>() { work.template operator()<N, true>(); });
   }
   for_tier<T, 0, tiny_tiers<T>>(tier, [&]<int W>() { work.template operator()<W, false>(); });
 }
