@@ -202,16 +202,44 @@ TEST_F(Steps, AFailedAllocationLeavesTheMatrixAndSpoilsTheFactorsUntilARefactor)
 
 TEST_F(Steps, AllocateNothingLargeOnceWarm) {
   const auto sizes = some_sizes(3000, 6);
+  const Kokkos::View<double*> room("x", 100'000);
   for (const Boundary boundary : {Boundary::open, Boundary::periodic}) {
     for (const bool equilibrate : {false, true}) {
       light_step(sizes[0], boundary);
       lu = factor(exec, A, {.equilibrate = equilibrate});
-      for (const auto& next : sizes) light_step(next, boundary);
+      Workspace<double> work;
+      const auto step_and_solve = [&](const RaggedView<int*>& next) {
+        light_step(next, boundary);
+        lu.realloc_workspace(exec, work);
+        const auto x = Kokkos::subview(room, std::pair<std::int64_t, std::int64_t>(0, A.structure().num_unknowns()));
+        lu.solve(exec, x, x, work);
+      };
+      for (const auto& next : sizes) step_and_solve(next);
       const Ledger ledger;
-      for (int step = 0; step < 10; ++step) light_step(sizes[step * 3 % 7], boundary);
+      for (int step = 0; step < 10; ++step) step_and_solve(sizes[step * 3 % 7]);
       EXPECT_EQ(Ledger::large_allocations, 0) << equilibrate;
     }
   }
+}
+
+TEST_F(Steps, AWorkspaceGrowsWithTheFactorsAndLeavesItsCopiesTheirMemory) {
+  Workspace<double> work;
+  EXPECT_TRUE(throws([&] { lu.realloc_workspace(exec, work); }, {"realloc_workspace", "empty"}));
+  for (const int rows : {3, 3000, 200}) {
+    const Batch batch = reshape(uniform_sizes(2, rows, 3), Kind::dominant, Boundary::periodic);
+    lu.rebuild(exec, A).throw_if_failed();
+    lu.realloc_workspace(exec, work);
+    const Vectors b = generate.vectors(count_unknowns(batch));
+    const auto x = to_view<double>("x", b);
+    lu.solve(exec, x, x, work);
+    EXPECT_TRUE(solved(Scalar{}, batch, b, {to_outcomes(lu.report()), to_vectors(x)})) << rows;
+  }
+  EXPECT_TRUE(throws([&] { lu.realloc_workspace(exec, work, -1); }, {"realloc_workspace", "-1 columns"}));
+  const Workspace<double> copy = work;
+  const Ledger ledger;
+  lu.realloc_workspace(exec, work);
+  EXPECT_GT(Ledger::held, 0);
+  EXPECT_EQ(copy.columns(), 1);
 }
 
 TEST_F(Steps, TenThousandKeepMemoryFlatAndGiveItAllBack) {

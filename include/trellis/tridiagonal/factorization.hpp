@@ -130,21 +130,16 @@ class Factorization
   /// Allocates memory for solves with up to `columns` right-hand sides on instances like `exec`.
   template <detail::ExecutionSpace Exec>
   workspace_type make_workspace(const Exec& exec, std::int64_t columns = 1) const {
-    static_assert(std::same_as<typename Exec::memory_space, Space>,
-                  "trellis::Factorization::make_workspace: the factors must be in the execution space's memory");
-    constexpr const char* call = Base::workspace_call;
-    const detail::Region region(call);
-    const State& state = held(call).store ? held(call) : factored(call);
-    state.check_workspace_columns(call, columns);
     workspace_type work;
-    work.serve(columns);
-    work.needs_ = detail::workspace_needs(*state.store);
-    if (const std::int64_t size =
-            detail::Compiled<Scalar>::workspace_size(detail::KokkosInstance(exec), *state.store, columns);
-        size > 0) {
-      work.allocate(exec, "trellis::Workspace", size);
-    }
+    fit(Base::workspace_call, exec, work, columns);
     return work;
+  }
+
+  /// Makes `work` serve these factors, as after a rebuild. It keeps its memory where that is enough and no copy shares
+  /// it; where it grows, it takes room for a quarter more.
+  template <detail::ExecutionSpace Exec>
+  void realloc_workspace(const Exec& exec, workspace_type& work, std::int64_t columns = 1) const {
+    fit("trellis::Factorization::realloc_workspace", exec, work, columns);
   }
 
   /// Solves A x = b, or with the transpose in `options`, ordered on `exec`. Never allocates or fences, unless the host
@@ -285,6 +280,19 @@ class Factorization
           detail::KokkosInstance(exec, detail::entries_read(A.structure()), &state_->recycler), *state_->store,
           detail::access_to(A), state_->label, active);
     });
+  }
+
+  template <class Exec>
+  void fit(const char* call, const Exec& exec, workspace_type& work, std::int64_t columns) const {
+    static_assert(std::same_as<typename Exec::memory_space, Space>,
+                  "trellis::Factorization::make_workspace: the factors must be in the execution space's memory");
+    const detail::Region region(call);
+    const State& state = held(call).store ? held(call) : factored(call);
+    state.check_workspace_columns(call, columns);
+    work.reallocate(exec, "trellis::Workspace",
+                    detail::Compiled<Scalar>::workspace_size(detail::KokkosInstance(exec), *state.store, columns));
+    work.serve(columns);
+    work.needs_ = detail::workspace_needs(*state.store);
   }
 
   /// A null `active` stands for all systems. With a null `work` it makes its own.

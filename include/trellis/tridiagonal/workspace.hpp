@@ -17,8 +17,8 @@ template <SolverScalar Scalar, detail::MemorySpace Space>
 class Factorization;
 
 /// Memory for one solve at a time, from Factorization::make_workspace. It stays valid across refactor, and across a
-/// rebuild that needs no more. Copies are
-/// shallow, so threads that solve at once need one each from make_workspace.
+/// rebuild that needs no more; see also realloc_workspace. Copies are shallow, so threads that solve at once need one
+/// each from make_workspace.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
   friend class Factorization<Scalar, Space>;

@@ -7,8 +7,10 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 
 #include <trellis/detail/error.hpp>
+#include <trellis/ragged/detail/memory.hpp>
 
 namespace trellis::detail {
 
@@ -33,6 +35,13 @@ class WorkspaceMemory {
   void allocate(const Exec& exec, const char* label, std::int64_t size) {
     values_ = Kokkos::View<Scalar*, Space>(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string(label)),
                                            static_cast<std::size_t>(size));
+  }
+
+  /// Keeps its memory if that is enough and no copy shares it.
+  template <class Exec>
+  void reallocate(const Exec& exec, const char* label, std::int64_t size) {
+    if (size > 0 && (std::cmp_greater(size, values_.size()) || values_.use_count() > 1))
+      allocate(exec, label, values_.size() > 0 ? static_cast<std::int64_t>(with_room(size)) : size);
   }
 
   template <class B>
