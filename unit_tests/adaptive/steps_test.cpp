@@ -152,6 +152,18 @@ TEST_F(Steps, FewThatPivotMayChangeWithTheSizes) {
   }
 }
 
+TEST_F(Steps, AnEmptySystemKeepsNoOutcomeOfTheLastStep) {
+  for (const int n : {8, 16, 17, 50}) {
+    reshape({{n}, {n}});
+    trellis::deep_copy(exec, A, 0.0);
+    lu = factor(exec, A, {.pivoting = Pivoting::always});
+    ASSERT_EQ(lu.report().num_failed(), 2);
+    const Batch batch = reshape({{}, {n, n}});
+    EXPECT_TRUE(lu.rebuild(exec, A).ok()) << n;
+    EXPECT_TRUE(solves(batch)) << n;
+  }
+}
+
 TEST_F(Steps, ReallocKeepsMemoryThatIsEnoughAndNotShared) {
   A = BlockTridiagonal<double>("jacobian", make_structure(exec, {{4, 5}, {3, 3}}));
   const double* const first = A.diagonal_blocks().data();

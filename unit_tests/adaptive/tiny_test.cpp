@@ -73,17 +73,6 @@ TEST_P(TinyBlocks, FewThatPivotMayChangeFromOneRefactorToTheNext) {
   }
 }
 
-TEST_P(TinyBlocks, FewWithNoRowsAmongLargerBlocksSucceedWithPivots) {
-  Generator generate(scalar);
-  for (const int n : {8, 16, 17, 50}) {
-    const PoisonedAllocations poisoned;
-    const Batch A = generate.batch(Kind::zero_first_entry, {{}, {n, n}, {}});
-    const Vectors b = generate.vectors(count_unknowns(A));
-    const auto device = upload(scalar, A);
-    EXPECT_TRUE(solved(scalar, A, b, {device->factor({.pivoting = Pivoting::always}), device->solve(b, {})})) << n;
-  }
-}
-
 /// More than one thread plans these.
 TEST_P(TinyBlocks, InManySystems) {
   Generator generate(scalar);

@@ -62,6 +62,16 @@ TYPED_TEST(EmulatedKernels, SolveLargeBlocksStepByStep) {
   this->expect_solved({{3, 150, 0, 20}, {5, 130, 20}, {129, 20}, {4, 4}}, {1, 4});
 }
 
+TYPED_TEST(EmulatedKernels, WriteTheOutcomeOfAnEmptySystemBesideAnySize) {
+  for (const int n : {8, 16, 17, 50}) {
+    const Problem<TypeParam> problem({{}, {n, n}}, [](std::int64_t) { return true; });
+    const EmulatedGpu on;
+    std::vector<Outcome> outcomes(2, {Status::singular, true, 0, 0});
+    Direct<TypeParam> direct(on, {problem.A.geometry, problem.A.geometry}, outcomes.data(), Pivoting::always);
+    EXPECT_TRUE(direct.factor(on, problem.A, "A").ok()) << n;
+  }
+}
+
 TYPED_TEST(EmulatedKernels, ReportWhereASystemFails) {
   using T = TypeParam;
   for (const int n : {2, 20, 130}) {
