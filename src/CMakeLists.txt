@@ -63,7 +63,9 @@ trellis_add_part(
   methods/fused/on_device.cpp
   methods/partitioned/cut_tables.cpp
   methods/partitioned/levels.cpp
+  methods/partitioned/partitioned.cpp
   methods/partitioned/reduction.cpp
+  methods/partitioned/reflection_tree.cpp
   methods/partitioned/scalar_levels.cpp
   methods/periodic/fold.cpp
   methods/periodic/periodic.cpp

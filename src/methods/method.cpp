@@ -18,14 +18,15 @@ namespace {
 /// Null if the batch kernels take the batch as it is.
 template <class T>
 std::unique_ptr<Method<T>> reordering(const Instance& on, const Geometries& geometries, Outcome* outcomes, Order order,
-                                      Pivoting pivoting) {
+                                      const FactorOptions& options) {
   if (geometries.here.periodic) {
-    return std::make_unique<Periodic<T>>(on, geometries, outcomes, order, pivoting);
+    return std::make_unique<Periodic<T>>(on, geometries, outcomes, order, options.pivoting);
   }
   std::unique_ptr<Attempt<T>> attempt;
   if (order == Order::segments) attempt = std::make_unique<Levels<T>>(on, geometries, order);
   if (order == Order::both_ends) attempt = std::make_unique<BothEnds<T>>(on, geometries.on_host());
-  return attempt ? std::make_unique<Partitioned<T>>(geometries, outcomes, std::move(attempt)) : nullptr;
+  if (!attempt) return nullptr;
+  return std::make_unique<Partitioned<T>>(geometries, outcomes, std::move(attempt), options.partitioning);
 }
 
 template <class T>
@@ -51,7 +52,7 @@ Solved solve_unguarded(const Instance& on, const Geometries& geometries, const M
   if (options.equilibrate)
     return factor_and_solve(on, geometries, *make_method<T>(on, geometries, nullptr, options), A, label, b, x);
   const Order order = order_for<T>(on, geometries, options);
-  if (const auto method = reordering<T>(on, geometries, nullptr, order, options.pivoting)) {
+  if (const auto method = reordering<T>(on, geometries, nullptr, order, options)) {
     return factor_and_solve(on, geometries, *method, A, label, b, x);
   }
   return Direct<T>(on, geometries, nullptr, options.pivoting).solve_once(on, A, label, b, x);
@@ -64,7 +65,7 @@ std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geo
                                        const FactorOptions& options) {
   if (options.equilibrate) return std::make_unique<Equilibrated<T>>(on, geometries, outcomes, options);
   const Order order = order_for<T>(on, geometries, options);
-  if (auto method = reordering<T>(on, geometries, outcomes, order, options.pivoting)) return method;
+  if (auto method = reordering<T>(on, geometries, outcomes, order, options)) return method;
   return std::make_unique<Direct<T>>(on, geometries, outcomes, options.pivoting);
 }
 

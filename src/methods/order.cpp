@@ -89,4 +89,13 @@ Order choose_order(const Instance& on, const Geometries& geometries, const Facto
   return !periodic || affords(whole_ring) ? Order::natural : Order::folded;
 }
 
+bool pays_to_reflect(const Instance& on, int largest_block, std::int64_t block_rows, std::int64_t longest) {
+  // On a device only the options choose it.
+  if (on.is_device()) return false;
+  // On one thread it takes 4 to 9 times as long as natural order up to this size, and beyond it some 40 times to
+  // factor.
+  const std::int64_t fewest_threads = largest_block <= 8 ? 16 : 64;
+  return fewest_threads * block_rows <= on.units() * longest && longest >= fewest_threads * segment_length;
+}
+
 }  // namespace trellis::detail

@@ -28,6 +28,10 @@ inline constexpr std::int64_t long_segment_length = longest_uncut_ring / 4;
 Order choose_order(const Instance& on, const Geometries& geometries, const FactorOptions& options,
                    const Packing& packing);
 
+/// Whether systems that partitioning rejected go to a ReflectionTree. They have so many block rows in all, and the
+/// longest has `longest`.
+bool pays_to_reflect(const Instance& on, int largest_block, std::int64_t block_rows, std::int64_t longest);
+
 template <class T>
 Order order_for(const Instance& on, const Geometries& geometries, const FactorOptions& options) {
   return choose_order(on, geometries, options, choose_kernels<T>(on, {geometries.here}).packing);

@@ -1,16 +1,15 @@
 #pragma once
 
 // Householder QR of one system, which cannot grow, in the place of its pivoted factors. Step i turns the front of
-// factor.hpp into R with a reflection H = I - 2 v v^H / (v^H v) for each of its first n columns. Of v, whose first
-// entry is 1, the rest takes the place of L. Each reflection negates the determinant, and is marked as an exchange for
-// that.
+// factor.hpp into R with a reflection H for each of its first n columns. These take the place of L, and each is marked
+// as an exchange, since it negates the determinant.
 //   A x = b:   x = R^-1 (H_last .. H_first b);      A' x = b:   x = conj(H_first .. H_last) R'^-1 b.
 // It is for the rare matrix on which partial pivoting is unstable, and is not tuned.
 
 #include <trellis/tridiagonal/detail/in_kernel/substitute.hpp>
 
 #include "backends/portable/factor.hpp"
-#include "numerics/precise.hpp"
+#include "numerics/householder.hpp"
 
 namespace trellis::detail::portable {
 
@@ -29,39 +28,12 @@ KOKKOS_INLINE_FUNCTION FrontColumn<T> column_of(const in_kernel::Front<T>& front
   return {front.top_from(c), front.bottom_from(c), front.n};
 }
 
-/// Applies reflection k of a front, or its conjugate, to y. The sums are in double precision.
+/// Applies reflection k of a front, or its conjugate, to y.
 template <class T>
 KOKKOS_INLINE_FUNCTION void reflect(const in_kernel::Front<T>& front, int k, bool conjugated, const FrontColumn<T>& y) {
   const FrontColumn<T> stored = column_of(front, k);
-  const auto v = [&](int r) { return precise(conjugated ? conjugate(stored[r]) : stored[r]); };
-  double square = 1;
-  Precise<T> product = precise(y[k]);
-  for (int r = k + 1; r < front.n + front.m; ++r) {
-    square += squared_modulus(v(r));
-    product = product + conjugate(v(r)) * precise(y[r]);
-  }
-  const Precise<T> step = product * (2 / square);
-  y[k] = convert<T>(precise(y[k]) - step);
-  for (int r = k + 1; r < front.n + front.m; ++r) y[r] = convert<T>(minus_product(precise(y[r]), v(r), step));
-}
-
-/// Turns rows k and on of a column into the diagonal entry of R and the rest of v.
-template <class T>
-KOKKOS_INLINE_FUNCTION void make_reflection(const FrontColumn<T>& x, int k, int rows) {
-  double size = 0;
-  for (int r = k; r < rows; ++r) {
-    if (!is_finite(x[r])) x[k] = not_a_number<T>();
-    size = larger_part(precise(x[r])) > size ? larger_part(precise(x[r])) : size;
-  }
-  if (size == 0 || !is_finite(x[k])) return;
-  const int exponent = exponent_of(size);
-  const auto scaled = [&](int r) { return shifted(precise(x[r]), -exponent); };
-  double square = 0;
-  for (int r = k; r < rows; ++r) square += squared_modulus(scaled(r));
-  const Precise<T> image = -phase_of(scaled(k)) * std::sqrt(square);
-  const Precise<T> inverse = reciprocal(scaled(k) - image);
-  for (int r = k + 1; r < rows; ++r) x[r] = convert<T>(scaled(r) * inverse);
-  x[k] = convert<T>(shifted(image, exponent));
+  const int rows = front.n + front.m;
+  apply_reflection<T>(stored, reflection_weight(stored, k, rows), k, rows, conjugated, y);
 }
 
 /// R can get an exact zero where elimination found none. A rounding error of its column takes the place, so that the
@@ -87,7 +59,7 @@ KOKKOS_FUNCTION Outcome reflect_system(const Crew& crew, const MatrixAccess<T>& 
     in_kernel::clear_fill(crew, front);
     for (int k = 0; k < front.n && outcome.status == Status::ok; ++k) {
       in_kernel::once(crew, [&] {
-        make_reflection(column_of(front, k), k, front.n + front.m);
+        make_reflection<T>(column_of(front, k), k, front.n + front.m);
         lift_zero_pivot(row, k);
         front.pivots[k] = -1;
       });

@@ -1,99 +1,60 @@
 #pragma once
 
-// Long open systems, eliminated in parallel parts. If that is unsafe for one, the batch is done again in natural order:
-// its systems are too few to fill the machine, so all of them take no longer than that one would. A subset has only its
-// own matrices, so its rejected systems go to natural order alone.
+// Long open systems, eliminated in parallel parts. Those for which that is unsafe go to a tree of reflections, or to
+// natural order, which also has the last word on any that the tree finds nearly singular.
 
-#include <algorithm>
+#include <array>
 #include <memory>
 #include <vector>
 
 #include "methods/direct/direct.hpp"
 #include "methods/partitioned/attempt.hpp"
-#include "runtime/for_each.hpp"
+#include "methods/partitioned/reflection_tree.hpp"
 
 namespace trellis::detail {
 
 template <class T>
-struct ChooseDeterminants {
-  const bool* is_cut;
-  const Determinant<T>* of_cut;
-  Determinant<T>* by_system;
-
-  TRELLIS_INLINE void operator()(std::int64_t s) const {
-    if (is_cut[s]) by_system[s] = of_cut[s];
-  }
-};
-
-template <class T>
 class Partitioned final : public Method<T> {
  public:
-  Partitioned(const Geometries& geometries, Outcome* outcomes, std::unique_ptr<Attempt<T>> attempt)
-      : geometries_(geometries), outcomes_(outcomes), attempt_(std::move(attempt)) {}
+  Partitioned(const Geometries& geometries, Outcome* outcomes, std::unique_ptr<Attempt<T>> attempt,
+              Partitioning partitioning);
 
   WorkspaceNeeds needs() const override { return attempt_->needs(); }
   bool is_partitioned() const override { return accepted_; }
-
-  std::string describe() const override {
-    return section("partitioned, since the systems are long and few or the options ask", attempt_->describe()) +
-           (accepted_ && !is_mixed_
-                ? ""
-                : section("again in natural order, after the stability test", natural_->describe()));
-  }
+  std::string describe() const override;
 
   Report factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
-                     const Active& active) override {
-    if (!active.is_all() && !accepted_) return natural_->factor_some(on, A, label, active);
-    if (outcomes_ != nullptr) for_each(on, "trellis::factor::outcomes", systems(), ClearOutcomes{outcomes_, active});
-    const std::vector<std::int64_t> rejected = attempt_->factor(on, A, active);
-    accepted_ = rejected.empty() || !active.is_all();
-    is_mixed_ = accepted_ && !rejected.empty();
-    if (rejected.empty()) return {label, systems()};
-    if (!natural_) natural_ = std::make_unique<Direct<T>>(on, geometries_, outcomes_, Pivoting::when_needed);
-    if (!is_mixed_) return natural_->factor(on, A, label);
-    divide(on, rejected);
-    return natural_->factor_some(on, A, label, active.among(is_natural_));
-  }
-
+                     const Active& active) override;
   void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                  std::span<T> scratch, const Active& active) const override {
-    if (accepted_) attempt_->solve_some(on, transposed, b, x, scratch, is_mixed_ ? active.among(is_cut_) : active);
-    if (!accepted_ || is_mixed_)
-      natural_->solve_some(on, transposed, b, x, scratch, is_mixed_ ? active.among(is_natural_) : active);
-  }
-
-  void determinants(const Instance& on, Determinant<T>* by_system) const override {
-    if (!is_mixed_) return accepted_ ? attempt_->determinants(on, by_system) : natural_->determinants(on, by_system);
-    constexpr const char* label = "trellis::determinant::partitioned";
-    const Buffer<Determinant<T>> of_cut(on, label, systems());
-    attempt_->determinants(on, of_cut.data());
-    natural_->determinants(on, by_system);
-    for_each(on, label, systems(), ChooseDeterminants<T>{is_cut_, of_cut.data(), by_system});
-    on.fence();
-  }
+                  std::span<T> scratch, const Active& active) const override;
+  void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:
-  std::int64_t systems() const { return geometries_.here.num_systems; }
+  enum Route : std::uint8_t { cut, reflected, natural, num_routes };
 
-  void divide(const Instance& on, const std::vector<std::int64_t>& rejected) {
-    std::vector<char> flags(2 * static_cast<std::size_t>(systems()));
-    std::fill_n(flags.begin(), systems(), 1);
-    for (const std::int64_t s : rejected) std::swap(flags.begin()[s], flags.begin()[systems() + s]);
-    carve(on, "trellis::Factorization::rejected", flags_,
-          [&](Carver& carver) { is_cut_ = reinterpret_cast<const bool*>(carver.upload(flags)); });
-    is_natural_ = is_cut_ + systems();
-    on.fence();
-  }
+  std::int64_t systems() const { return geometries_.here.num_systems; }
+  std::int64_t count(Route route) const { return counts_.at(route); }
+  const bool* flags_of(Route route) const { return flags_ + route * systems(); }
+  /// The active systems that take this route.
+  Active on_route(Route route, const Active& active) const;
+
+  /// Returns the route of each system, and gives the kernels their flags.
+  std::vector<Route> divide(const Instance& on, const std::vector<std::int64_t>& rejected,
+                            const std::vector<std::int64_t>& in_tree);
+  Report factor_in_natural_order(const Instance& on, const MatrixAccess<T>& A, const Active& active);
 
   Geometries geometries_;
   Outcome* outcomes_;
+  bool always_;
   std::unique_ptr<Attempt<T>> attempt_;
+  ReflectionTree<T> tree_;
   std::unique_ptr<Direct<T>> natural_;  // null until it is first needed
-  bool accepted_ = false;
-  bool is_mixed_ = false;  // The next two then tell which has each system.
-  const bool* is_cut_ = nullptr;
-  const bool* is_natural_ = nullptr;
-  Allocation flags_;
+  Allocation for_natural_;
+  Outcome* natural_outcomes_ = nullptr;  // its own, in which only its systems say `pivoted`
+  bool accepted_ = false;                // The last factor of the whole batch rejected none.
+  std::array<std::int64_t, num_routes> counts_{};
+  Allocation for_flags_;
+  const bool* flags_ = nullptr;  // by route and system, if there are several routes
 };
 
 }  // namespace trellis::detail

@@ -1,0 +1,187 @@
+#include "methods/partitioned/reflection_tree.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "methods/direct/stage.hpp"
+#include "methods/order.hpp"
+#include "methods/partitioned/segments.hpp"
+#include "methods/partitioned/tree_probe.hpp"
+#include "runtime/by_unknown.hpp"
+#include "runtime/for_each_crew.hpp"
+#include "storage/tabulate.hpp"
+
+namespace trellis::detail {
+namespace {
+
+constexpr const char* tree_tables_label = "trellis::Factorization::tree_tables";
+
+/// A system that is so many times shorter than the longest costs little in natural order.
+constexpr std::int64_t much_shorter = 64;
+
+/// Up to this block size a front has too few columns to share among a GPU's threads.
+constexpr int largest_lone_block = 2;
+
+struct ListLengths {
+  Geometry geometry;
+  std::int64_t* systems_then_lengths;
+
+  TRELLIS_INLINE void operator()(std::int64_t k) const {
+    systems_then_lengths[k] = geometry.rows(systems_then_lengths[k]);
+  }
+};
+
+template <class T>
+struct FrontValues {
+  Forest<T> forest;
+
+  TRELLIS_INLINE std::int64_t operator()(std::int64_t number) const {
+    const std::int64_t tree = forest.tree_of(number);
+    const TreeNode node(forest.geometry, forest.systems[tree], forest.pair_of(tree, number));
+    return std::int64_t{node.rows()} * node.columns();
+  }
+};
+
+template <class T>
+struct ClearTreeRejections {
+  Forest<T> forest;
+  int* rejected;
+
+  TRELLIS_INLINE void operator()(std::int64_t tree) const {
+    if (forest.active.has(forest.systems[tree])) rejected[tree] = 0;
+  }
+};
+
+template <class T>
+struct FactorFrontsAlone {
+  FactorFronts<T> kernel;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const { kernel(in_kernel::ThreadCrew<false>{}, item, nullptr); }
+};
+
+template <class T>
+struct CopyStretches {
+  VectorAccess<const T> from;
+  VectorAccess<T> to;
+
+  TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
+    const Block<const T> input = from.at(geometry, at.s, at.i);
+    const Block<T> output = to.at(geometry, at.s, at.i);
+    for (int r = at.first; r < at.end; ++r) output(r, column) = input(r, column);
+  }
+};
+
+FrontLevel level_of(std::int64_t reach, std::int64_t nodes) { return {reach, (nodes / reach + 1) / 2}; }
+
+}  // namespace
+
+template <class T>
+void ReflectionTree<T>::choose(const Instance& on, const std::vector<std::int64_t>& rejected, bool always) {
+  systems_.clear();
+  if (rejected.empty()) return;
+  std::int64_t* list = nullptr;
+  carve(on, tree_tables_label, tables_, [&](Carver& carver) { list = carver.upload(rejected); });
+  for_each(on, tree_tables_label, std::ssize(rejected), ListLengths{geometries_.here, list});
+  const std::vector<std::int64_t> lengths = read_back(on, list, std::ssize(rejected));
+  const std::int64_t longest = std::ranges::max(lengths);
+
+  std::vector<std::int64_t> chosen;
+  std::int64_t block_rows = 0;
+  nodes_ = {};
+  for (std::size_t k = 0; k < rejected.size(); ++k) {
+    if (lengths[k] <= std::max(segment_length, longest / much_shorter)) continue;
+    chosen.push_back(rejected[k]);
+    block_rows += lengths[k];
+    nodes_.append(count_pairs(lengths[k]));
+  }
+  if (chosen.empty() || !(always || pays_to_reflect(on, geometries_.largest_block(), block_rows, longest))) return;
+  most_nodes_ = count_pairs(longest);
+  lay_out(on, chosen);
+  systems_ = chosen;
+}
+
+template <class T>
+void ReflectionTree<T>::lay_out(const Instance& on, const std::vector<std::int64_t>& systems) {
+  forest_.geometry = geometries_.here;
+  forest_.trees = std::ssize(systems);
+  carve(on, tree_tables_label, tables_, [&](Carver& carver) {
+    forest_.systems = carver.upload(systems);
+    forest_.first_node = nodes_.upload(carver);
+    rejected_ = carver.take<int>(forest_.trees).data();
+  });
+  const Tabulated fronts = tabulate(on, tree_tables_label, value_table_, nodes_.total(), FrontValues<T>{forest_});
+  forest_.first_value = fronts.offsets;
+  carve(on, "trellis::Factorization::tree", allocation_, [&](Carver& carver) {
+    forest_.values = carver.take<T>(fronts.lengths.total).data();
+    probe_ = carver.take<T>(geometries_.unknowns()).data();
+    forest_.steps = carver.take<RowStep>(geometries_.unknowns()).data();
+  });
+}
+
+template <class T>
+Forest<T> ReflectionTree<T>::forest_of(const Active& active) const {
+  Forest<T> some = forest_;
+  some.active = active;
+  return some;
+}
+
+template <class T>
+std::vector<std::int64_t> ReflectionTree<T>::factor(const Instance& on, const MatrixAccess<T>& A,
+                                                    const Active& active) {
+  if (systems_.empty()) return {};
+  constexpr const char* label = "trellis::factor::tree";
+  const Forest<T> forest = forest_of(active);
+  const int n = geometries_.largest_block();
+  for_each(on, label, forest.trees, ClearTreeRejections<T>{forest, rejected_});
+  for (std::int64_t reach = 1; reach <= most_nodes_; reach *= 2) {
+    const FactorFronts<T> kernel{forest, level_of(reach, most_nodes_), A, rejected_};
+    const std::int64_t items = forest.trees * kernel.level.places;
+    if (n <= largest_lone_block) {
+      for_each(on, label, items, FactorFrontsAlone<T>{kernel});
+    } else {
+      for_each_crew(on, label, {items, 6 * std::min(n, 1 << 10)}, kernel);
+    }
+  }
+  const VectorAccess<T> probe{{probe_, 1, 0}, 1};
+  for_each(on, label, nodes_.total(), ProbeRows<T>{forest, A, probe_, nullptr});
+  solve(on, false, probe.as_const(), probe, active);
+  for_each(on, label, nodes_.total(), ProbeRows<T>{forest, A, probe_, rejected_});
+
+  const std::vector<int> rejected = read_back(on, rejected_, forest.trees);
+  std::vector<std::int64_t> sound;
+  for (std::size_t k = 0; k < systems_.size(); ++k) {
+    if (rejected[k] == 0) sound.push_back(systems_[k]);
+  }
+  return sound;
+}
+
+template <class T>
+void ReflectionTree<T>::solve(const Instance& on, bool transposed, const VectorAccess<const T>& b,
+                              const VectorAccess<T>& x, const Active& active) const {
+  constexpr const char* label = "trellis::solve::tree";
+  if (b.values.data != x.values.data)
+    for_each_stretch(on, label, geometries_, x.columns, CopyStretches<T>{b, x}, active);
+  const auto sweep = [&](std::int64_t reach, TreeSweep kind) {
+    const SolveFronts<T> kernel{forest_of(active), level_of(reach, most_nodes_), kind, x};
+    for_each(on, label, forest_.trees * kernel.level.places * x.columns, kernel);
+  };
+  const auto top = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(most_nodes_)));
+  for (std::int64_t reach = 1; reach <= top; reach *= 2)
+    sweep(reach, transposed ? TreeSweep::substitute_transposed : TreeSweep::reflect);
+  for (std::int64_t reach = top; reach > 0; reach /= 2)
+    sweep(reach, transposed ? TreeSweep::reflect_transposed : TreeSweep::substitute);
+}
+
+template <class T>
+void ReflectionTree<T>::determinants(const Instance& on, Determinant<T>* by_system) const {
+  constexpr const char* label = "trellis::determinant::tree";
+  const Buffer<T> pivots(on, label, geometries_.unknowns());
+  fill(on, label, pivots.data(), geometries_.unknowns(), T{});
+  for_each(on, label, nodes_.total(), ListTreePivots<T>{forest_, pivots.data()});
+  multiply_pivots(on, geometries_.here, pivots.data(), by_system);
+  on.fence();
+}
+
+TRELLIS_INSTANTIATE(class ReflectionTree)
+
+}  // namespace trellis::detail

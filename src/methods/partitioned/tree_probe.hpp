@@ -1,0 +1,67 @@
+#pragma once
+
+// In a tree, what a singular matrix lacks can be spread over the pivots of several levels, so that none is tiny. One
+// solve shows it all the same: with a right-hand side that is random, the terms of A x are then about 1 / epsilon times
+// their sums.
+
+#include "methods/partitioned/tree_fronts.hpp"
+#include "storage/couplings.hpp"
+
+namespace trellis::detail {
+
+/// An item is a node, and takes the rows of its pair. Before the solve it writes b to x; after it, it judges x.
+template <class T>
+struct ProbeRows {
+  using R = RealOf<T>;
+  /// epsilon^(-3/4), so that a singular matrix passes only if b happens to lie very near its range.
+  static constexpr R most_growth = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p17 : 0x1p39);
+
+  Forest<T> forest;
+  MatrixAccess<T> A;
+  T* x;
+  int* rejected;  ///< By tree; null before the solve.
+
+  TRELLIS_INLINE void operator()(std::int64_t node) const {
+    const std::int64_t tree = forest.tree_of(node);
+    const std::int64_t s = forest.systems[tree];
+    if (!forest.active.has(s)) return;
+    const std::int64_t first = 2 * forest.pair_of(tree, node) - 2;
+    for (std::int64_t i = first; i < first + 2; ++i) {
+      for (int r = 0; r < A.geometry.size(s, i); ++r) take_row(tree, {s, i, r});
+    }
+  }
+
+ private:
+  TRELLIS_INLINE std::int64_t unknown(std::int64_t s, std::int64_t i) const {
+    return A.geometry.first_unknown[A.geometry.first_row[s] + i];
+  }
+
+  TRELLIS_INLINE void take_row(std::int64_t tree, const Place& row) const {
+    R tallest = 0;
+    R terms = 0;
+    for (int side = -1; side <= 1; ++side) {
+      const Coupling<T> part = coupling(A, false, row.s, row.i, side);
+      for (int c = 0; c < part.width; ++c) {
+        const R entry = magnitude(part.block(row.r, c));
+        tallest = Kokkos::max(tallest, entry);
+        if (rejected != nullptr) terms += entry * magnitude(x[unknown(row.s, part.neighbour) + c]);
+      }
+    }
+    if (rejected != nullptr) {
+      if (!(terms / most_growth <= tallest)) set_flag(rejected + tree);
+      return;
+    }
+    const std::int64_t own = unknown(row.s, row.i) + row.r;
+    x[own] = from_real<T>(tallest * drawn(own - unknown(row.s, 0)));
+  }
+
+  /// In (-1, 1), and the same for a system wherever it lies in a batch.
+  TRELLIS_INLINE static R drawn(std::int64_t row) {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
+    const std::uint64_t bits = static_cast<std::uint64_t>(row + 1) * golden_ratio;
+    return static_cast<R>(static_cast<double>(static_cast<std::int64_t>((bits ^ (bits >> 32)) * golden_ratio)) *
+                          0x1p-63);
+  }
+};
+
+}  // namespace trellis::detail
