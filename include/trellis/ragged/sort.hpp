@@ -83,7 +83,13 @@ void sort_each_block(const Exec& exec, const View& view, const Compare& compare)
     Kokkos::parallel_for(label, Kokkos::TeamPolicy<Exec>(exec, teams, is_host_space<Exec> ? 1 : window_blocks),
                          SortMediumBlocks<typename View::block_type, decltype(blocks), Compare>{
                              blocks, compare, sorted, large_block_limit(blocks.shape)});
-    for_each_large_block(blocks.shape, [&](std::int64_t number) { Kokkos::sort(exec, view.block(number), compare); });
+    // Without a vendor's sort, Kokkos refuses to compile one of unified memory on a device.
+    using Block = Kokkos::View<typename View::value_type*, typename View::block_type::array_layout,
+                               typename Exec::memory_space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+    for_each_large_block(blocks.shape, [&](std::int64_t number) {
+      const auto block = view.block(number);
+      Kokkos::sort(exec, Block(block.data(), block.layout()), compare);
+    });
   }
 }
 
