@@ -17,6 +17,7 @@ add_library(
   report/chart.cpp
   report/json.cpp
   report/summary.cpp
+  report/sweep_chart.cpp
   report/tables.cpp
   solver/benchmarks.cpp
   solver/cases.cpp)
@@ -24,8 +25,8 @@ trellis_configure_target(trellis_bench_driver)
 target_include_directories(trellis_bench_driver PUBLIC .)
 target_link_libraries(trellis_bench_driver PUBLIC benchmark::benchmark PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  set_source_files_properties(options.cpp report/chart.cpp report/json.cpp report/summary.cpp report/tables.cpp
-                              PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(options.cpp report/chart.cpp report/json.cpp report/summary.cpp report/sweep_chart.cpp
+                              report/tables.cpp PROPERTIES COMPILE_OPTIONS -O0)
   # Kokkos Kernels reads its complex SIMD vectors through pointers of another type.
   set_source_files_properties(peers/kk_compact.cpp PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
 endif()
@@ -68,6 +69,7 @@ if(TRELLIS_BUILD_TESTS)
   add_test(NAME bench.every_benchmark_is_right COMMAND trellis-bench --quick --output quick)
   add_test(NAME bench.takes_a_users_shape COMMAND trellis-bench --systems 5 --rows 1..4 --block-size 1..9 --scalar float
                                                   --repetitions 2 --output custom)
+  add_test(NAME bench.every_size_is_right COMMAND trellis-bench --quick --sweep --output sweep)
   add_test(NAME bench.fails_on_a_wrong_residual COMMAND trellis-bench --quick --tolerance 1e-6
                                                         --benchmark_filter=^solve/u5/ --output wrong)
   set_tests_properties(bench.fails_on_a_wrong_residual PROPERTIES WILL_FAIL ON)

@@ -196,6 +196,9 @@ std::any& cache_slot(const std::string& key) {
 void configure(const Settings& chosen) {
   registry().settings = chosen;
   registry().filter = std::make_unique<Filter>(benchmark::GetBenchmarkFilter());
+}
+
+void add_suites() {
   for (const auto add_benchmarks : registry().suites) add_benchmarks();
 }
 

@@ -20,8 +20,10 @@ namespace {
 
 int measure_and_report(const Options& options) {
   configure(options.settings);
-  const std::vector<Case> cases =
-      options.custom ? std::vector{*options.custom} : standard_cases(runs_on_gpu(), runs_on_openmp());
+  if (!options.custom && !options.sweep) add_suites();
+  const std::vector<Case> cases = options.custom  ? std::vector{*options.custom}
+                                  : options.sweep ? sweep_cases(runs_on_gpu())
+                                                  : standard_cases(runs_on_gpu(), runs_on_openmp());
   for (const Case& entry : cases) add_solver_benchmarks(entry, options.tolerance);
   const Results& results = run_benchmarks(options.destinations);
   if (results.empty()) return EXIT_SUCCESS;  // They were only listed.

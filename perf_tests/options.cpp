@@ -83,6 +83,9 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
                    ->group(group)
                    ->needs(shape));
   shape->needs(app.add_option("--block-size", sizes, "N, or MIN..MAX drawn log-uniformly")->group(group)->needs(shape));
+  app.add_flag("--sweep", options.sweep,
+               "Time every block size up to 130, and some up to 1024, in place of the standard cases")
+      ->excludes(shape);
   app.add_option("--scalar", scalar, "double, float or complex-double")->group(group)->needs(shape);
   app.add_option("--columns", columns, "Right-hand sides (1)")->check(positive)->group(group)->needs(shape);
   app.add_flag("--pivoting", pivoting, "Add nothing to the diagonal")->group(group)->needs(shape);

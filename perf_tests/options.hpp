@@ -17,6 +17,7 @@ inline constexpr int usage_error = 2;
 struct Options {
   Settings settings;
   std::optional<Case> custom;  ///< The user's shape, which replaces the standard cases.
+  bool sweep = false;          ///< So does the sweep over block sizes.
   double tolerance = 32;       ///< The largest backward error that passes, in epsilons.
   std::string output;          ///< The path of the JSON file and of the chart, less the extension.
   Destinations destinations;

@@ -18,9 +18,10 @@ struct Destinations {
   bool names_only = false;  ///< --benchmark_list_tests.
 };
 
-/// Adds every Suite. Call it once, after benchmark::Initialize and before adding other benchmarks. Throws if the filter
-/// is malformed.
+/// Call it once, after benchmark::Initialize and before adding benchmarks. Throws if the filter is malformed.
 void configure(const Settings& chosen);
+
+void add_suites();
 
 /// Runs what the filter selects and frees the cached data. Throws if it selects nothing.
 const Results& run_benchmarks(const Destinations& destinations);

@@ -68,7 +68,7 @@ std::vector<const Peer*> host_peers(const Batch& batch) {
   if (n >= small_block) peers.insert(peers.end(), {&mkl_peer, &lapack_peer});
   if (n <= large_block) peers.insert(n <= lapack_block ? peers.begin() : peers.end(), kk_for(batch));
   // Never the fastest, it shows what LAPACK charges for safety. Ragged blocks would leave most of its band empty.
-  if (batch.has_one_size() && is_double) peers.push_back(&gbtrf_peer);
+  if (batch.has_one_size() && is_double && n <= 2 * large_block) peers.push_back(&gbtrf_peer);
   return peers;
 }
 

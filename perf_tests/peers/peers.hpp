@@ -25,7 +25,8 @@ struct Peer {
 /// The installed peers that can solve `batch` on this backend in reasonable time, the likely fastest first.
 std::vector<const Peer*> peers_for(const Batch& batch);
 
-/// The same for a one-shot solve of a uniform, dominant batch of blocks of size 1, in double precision.
+/// The same for a one-shot solve of a uniform batch of blocks of size 1, in double precision. Several systems must be
+/// dominant.
 std::vector<const Peer*> scalar_peers_for(const Batch& batch);
 
 /// The peers for this kind of backend that are not installed, as "name (needs library)".

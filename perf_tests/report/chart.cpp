@@ -5,12 +5,11 @@
 #include <cmath>
 #include <ostream>
 
-#include "report/report.hpp"
+#include "report/canvas.hpp"
 
 namespace trellis::bench {
 namespace {
 
-constexpr double margin = 20;
 constexpr double shape_column = 160;
 constexpr double panels_left = 310;
 constexpr double panel_width = 290;
@@ -19,39 +18,10 @@ constexpr double chart_top = 100;
 constexpr double row_height = 22;
 constexpr double bar_height = 14;
 
-constexpr const char* ink = "#1f2328";
-constexpr const char* faint_ink = "#656d76";
-constexpr const char* win_colour = "#2b6cb0";
-constexpr const char* loss_colour = "#d9822b";
-
-std::string escaped(const std::string& text) {
-  std::string result;
-  for (const char c : text) result += c == '&' ? "&amp;" : c == '<' ? "&lt;" : std::string(1, c);
-  return result;
-}
-
 std::string with_times_signs(std::string shape) {
   for (std::size_t at = 0; (at = shape.find(" x ", at)) != std::string::npos;) shape.replace(at, 3, " &#215; ");
   return shape;
 }
-
-class Canvas {
- public:
-  explicit Canvas(std::ostream& out) : out_(&out) {}
-
-  void box(double x, double y, double width, double height, const char* colour) const {
-    *out_ << "<rect x='" << fixed(x, 1) << "' y='" << fixed(y, 1) << "' width='" << fixed(width, 1) << "' height='"
-          << fixed(height, 1) << "' fill='" << colour << "'/>\n";
-  }
-
-  void text(double x, double y, const std::string& markup, const char* colour, const char* attributes = "") const {
-    *out_ << "<text x='" << fixed(x, 1) << "' y='" << fixed(y, 1) << "' fill='" << colour << "'" << attributes << '>'
-          << markup << "</text>\n";
-  }
-
- private:
-  std::ostream* out_;
-};
 
 // From one power of two to another.
 struct Axis {
@@ -111,18 +81,8 @@ void write_chart(std::ostream& out, const Summary& summary) {
   const double width = panels_left + 2 * panel_width;
   const double bottom = row_top(rows.size());
   const double height = bottom + 36;
-  out << "<svg xmlns='http://www.w3.org/2000/svg' role='img' width='" << width << "' height='" << height
-      << "' viewBox='0 0 " << width << ' ' << height
-      << "' font-family='Helvetica, Arial, sans-serif' font-size='12'>\n"
-         "<title>Speed of Trellis relative to the fastest peer</title>\n";
-  const Canvas canvas(out);
-  const Machine& machine = summary.machine;
-  canvas.box(0, 0, width, height, "#ffffff");
-  canvas.text(margin, 32, "Speed of Trellis relative to the fastest peer", ink, " font-size='17' font-weight='bold'");
-  canvas.text(margin, 53,
-              escaped(machine.hardware + "; Kokkos " + machine.kokkos_version + ", " + machine.backend) +
-                  (settings().quick ? ". Quick mode: too small to count." : ". Bars to the right of 1&#215; are wins."),
-              faint_ink);
+  const Canvas canvas(out, width, height, "Speed of Trellis relative to the fastest peer", summary.machine,
+                      "Bars to the right of 1&#215; are wins.");
 
   const double heading = chart_top - 10;
   canvas.text(margin, heading, "case", ink, " font-weight='bold'");
@@ -142,7 +102,7 @@ void write_chart(std::ostream& out, const Summary& summary) {
     draw_axis(canvas, axis, left, bottom);
     left += panel_width;
   }
-  out << "</svg>\n";
+  canvas.close();
 }
 
 }  // namespace trellis::bench

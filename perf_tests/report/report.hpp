@@ -35,6 +35,18 @@ struct ComparisonLine {
   double ratio;
 };
 
+/// One operation at one size of the sweep.
+struct SweepLine {
+  static constexpr double steepest = 1.4;
+
+  std::string op;
+  int size;
+  double share;               ///< Of the floor.
+  double over_neighbour = 1;  ///< The better share of the sizes beside it, over its own; at least 1.
+
+  bool is_cliff() const { return over_neighbour > steepest; }
+};
+
 struct Summary {
   Machine machine;
   Results results;
@@ -43,6 +55,7 @@ struct Summary {
   std::vector<Line> container;  ///< Against each peer.
   std::vector<Line> grids;      ///< Likewise.
   std::vector<ComparisonLine> comparisons;
+  std::vector<SweepLine> sweep;
 };
 
 std::string full_name(const Result& result);
@@ -61,7 +74,10 @@ void write_json(std::ostream& out, const Summary& summary);
 /// Needs a line of `summary.solver` with a ratio.
 void write_chart(std::ostream& out, const Summary& summary);
 
-/// Writes `stem`.json and, if there is a ratio to draw, `stem`.svg. Returns their paths; throws if it cannot.
+void write_sweep_chart(std::ostream& out, const Summary& summary);
+
+/// Writes `stem`.json and, if there is a ratio or a sweep to draw, `stem`.svg. Returns their paths; throws if it
+/// cannot.
 std::vector<std::string> write_files(const std::string& stem, const Summary& summary);
 
 }  // namespace trellis::bench

@@ -80,6 +80,15 @@ Figure ratio_of(const Comparison& comparison, const Results& results, const Work
   return subject ? Figure(*subject / sum) : std::nullopt;
 }
 
+void compare_neighbours(std::vector<SweepLine>& sweep) {
+  for (std::size_t k = 1; k < sweep.size(); ++k) {
+    if (sweep[k - 1].op != sweep[k].op) continue;
+    const double ratio = sweep[k].share / sweep[k - 1].share;
+    sweep[k - 1].over_neighbour = std::max(sweep[k - 1].over_neighbour, ratio);
+    sweep[k].over_neighbour = std::max(sweep[k].over_neighbour, 1 / ratio);
+  }
+}
+
 }  // namespace
 
 std::string full_name(const Result& result) { return result.op + "/" + result.subject + "/" + result.who; }
@@ -105,7 +114,7 @@ Summary summarize(const Results& results, const std::vector<Case>& cases) {
     works[entry.name] = count_work(entry.batch_to_run());
     scalars.insert(entry.batch.scalar);
   }
-  Summary summary{measure_machine(scalars), results, skipped_peers(), {}, {}, {}, {}};
+  Summary summary{measure_machine(scalars), results, skipped_peers(), {}, {}, {}, {}, {}};
 
   for (const std::string op : {"factor", "solve", "oneshot"}) {
     for (const Case& entry : cases) {
@@ -114,8 +123,11 @@ Summary summarize(const Results& results, const std::vector<Case>& cases) {
       Line& line = summary.solver.emplace_back(lines.front());
       line.shape = entry.batch_to_run().description();
       line.floor = floor_of(op, works.at(entry.name), entry.batch.scalar, summary.machine);
+      if (const Figure share = line.share_of_floor(); share && entry.in_sweep)
+        summary.sweep.push_back({op, entry.batch.size.most, *share});
     }
   }
+  compare_neighbours(summary.sweep);
 
   std::set<std::string> seen;
   for (const Result& result : results) {
@@ -141,6 +153,7 @@ std::vector<std::string> write_files(const std::string& stem, const Summary& sum
   write(".json", write_json);
   const auto has_ratio = [](const Line& line) { return line.ratio().has_value(); };
   if (std::any_of(summary.solver.begin(), summary.solver.end(), has_ratio)) write(".svg", write_chart);
+  if (!summary.sweep.empty()) write(".svg", write_sweep_chart);
   return paths;
 }
 

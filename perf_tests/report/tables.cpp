@@ -81,6 +81,18 @@ void print_comparisons(std::ostream& out, const Summary& summary) {
               {"Topic", "Case", "Baseline", "Cost", "Ratio"}, rows);
 }
 
+void print_cliffs(std::ostream& out, const Summary& summary) {
+  if (summary.sweep.empty()) return;
+  std::vector<Cells> rows;
+  for (const SweepLine& line : summary.sweep) {
+    if (line.is_cliff())
+      rows.push_back({line.op, std::to_string(line.size), percent(line.share), times(line.over_neighbour)});
+  }
+  const std::string rule = " over " + fixed(SweepLine::steepest, 1) + " times the better neighbour, against the floor.";
+  if (rows.empty()) out << "\nNo size costs" << rule << '\n';
+  print_table(out, "Sizes that cost" + rule, "lrrr", {"Operation", "Size", "Share", "Ratio"}, rows);
+}
+
 void print_machine(std::ostream& out, const Summary& summary) {
   const Machine& machine = summary.machine;
   out << '\n' << machine.hardware << "; Kokkos " << machine.kokkos_version << ", " << machine.backend << ".\n";
@@ -115,6 +127,7 @@ void print_tables(std::ostream& out, const Summary& summary) {
   print_comparisons(out, summary);
   print_machine(out, summary);
   print_solver(out, summary);
+  print_cliffs(out, summary);
   out << '\n';
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "harness.hpp"
@@ -91,6 +92,23 @@ void add_cases_with_peers(CaseList& list) {
   list.add_like("pr96-in-kernel", "pr96").in_kernel = true;
 }
 
+void add_large_cases(CaseList& list) {
+  const std::size_t first = list.all().size();
+  list.add("u128", {24, 16}, {190, 16}, {128, 128});
+  list.add("r200", {256, 10}, {2048, 10}, {10, 200});
+  list.add_like("u64-float", "u64").batch.scalar = Scalar::real32;
+  list.add("u64-complex-double", {64, 32}, {512, 32}, {64, 64}).batch.scalar = Scalar::complex128;
+  list.add("u260-complex-double", {4, 12}, {32, 12}, {260, 260}).batch.scalar = Scalar::complex128;
+  list.add("one512", {1, 100}, {1, 100}, {512, 512});
+  list.add("one2048", {1, 16}, {1, 16}, {2048, 2048});
+  list.add_like("p256", "u256").batch.dominant = false;
+  list.add_like("pone512", "one512").batch.dominant = false;
+  list.add("pl25", {1, 4000}, {1, 4000}, {25, 25}).batch.dominant = false;
+  list.add("pl59", {1, 500}, {1, 500}, {59, 59}).batch.dominant = false;
+  for (std::size_t k = first; k < list.all().size(); ++k) list.all()[k].with_peers = true;
+  list.add_like("columns260", "u260-complex-double").batch.columns = 260;
+}
+
 void add_adaptive_cases(CaseList& list) {
   for (const char* name : {"r5", "r8", "r32", "r96"}) list[name].is_adaptive = list[name].with_one_shot = true;
   for (const auto& [name, model, period] : few_pivots) {
@@ -103,7 +121,8 @@ void add_adaptive_cases(CaseList& list) {
 void add_scalar_cases(CaseList& list) {
   list.add("u1", {16384, 512}, {262144, 512}, {1, 1}).batch.order = Order::interleaved;
   list.add("l1", {1, 1 << 22}, {1, 1 << 24}, {1, 1});
-  for (const char* name : {"u1", "l1"}) {
+  list.add("pl1", {1, 1000000}, {1, 1000000}, {1, 1}).batch.dominant = false;
+  for (const char* name : {"u1", "l1", "pl1"}) {
     Case& entry = list[name];
     entry.with_one_shot = entry.only_one_shot = true;
   }
@@ -186,6 +205,7 @@ Batch Case::batch_to_run() const {
 std::vector<Case> standard_cases(bool gpu, bool openmp) {
   CaseList list(gpu);
   add_cases_with_peers(list);
+  add_large_cases(list);
   add_adaptive_cases(list);
   add_scalar_cases(list);
   add_feature_cases(list);
@@ -196,6 +216,24 @@ std::vector<Case> standard_cases(bool gpu, bool openmp) {
   // Those with a one-shot solve come first, while the allocator still behaves as a user's does.
   std::stable_partition(list.all().begin(), list.all().end(), [](const Case& entry) { return entry.with_one_shot; });
   return list.all();
+}
+
+std::vector<Case> sweep_cases(bool gpu) {
+  std::vector<int> sizes(130);
+  std::iota(sizes.begin(), sizes.end(), 1);
+  sizes.insert(sizes.end(), {144, 160, 192, 224, 255, 256, 257, 320, 384, 448, 511, 512, 513, 640, 768, 896, 1024});
+  const double entries = gpu ? 4e8 : 2.5e7;
+  std::vector<Case> cases;
+  for (const int n : sizes) {
+    const int rows = n <= 130 ? 32 : 8;
+    // Whole packs for each of two threads, where blocks are small enough to have packs.
+    const int multiple = n <= 32 ? 16 : 2;
+    const int systems = multiple * static_cast<int>(std::ceil(entries / (3.0 * n * n * rows * multiple)));
+    cases.push_back(
+        {std::string("n").append(std::to_string(n)), {.systems = systems, .rows = {rows, rows}, .size = {n, n}}});
+    cases.back().in_sweep = true;
+  }
+  return cases;
 }
 
 Case custom_case(const Batch& batch) {

@@ -65,12 +65,16 @@ struct Case {
   bool is_adaptive = false;  ///< Also with new sizes each step, and in subsets.
   bool with_rebuild = false;
   bool only_one_shot = false;  ///< Beside the peers for scalar systems.
+  bool in_sweep = false;
 
   /// `batch`, or in quick mode a small one of the same kind.
   Batch batch_to_run() const;
 };
 
 std::vector<Case> standard_cases(bool gpu, bool openmp);
+
+/// Uniform batches of about one size in bytes, for every block size up to 130 and some beyond, in ascending order.
+std::vector<Case> sweep_cases(bool gpu);
 
 Case custom_case(const Batch& batch);
 
