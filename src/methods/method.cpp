@@ -87,7 +87,9 @@ Report solve_once(const Instance& on, const Geometries& geometries, const Matrix
       order_for<T>(on, geometries, options) == Order::segments) {
     const ScalarFlags flags = solve_scalar_levels(on, A, b, x);
     if (flags.rejected == 0 && flags.may_overflow == 0) return {label, geometries.here.num_systems};
-    if (flags.rejected != 0) remaining.partitioning = Partitioning::never;
+    const bool may_reflect = options.partitioning == Partitioning::always ||
+                             pays_to_reflect(on, 1, geometries.longest(), geometries.longest());
+    if (flags.rejected != 0 && !may_reflect) remaining.partitioning = Partitioning::never;
   }
   if (auto report = solve_fused_on_host<T>(on, A, label, {false, b, x}, remaining)) return std::move(*report);
   if (auto report = solve_fused_on_device<T>(on, geometries, A, label, {false, b, x}, remaining))

@@ -148,6 +148,55 @@ TEST_P(Reflected, NaturalOrderJudgesWhatIsSingularOrNearlySo) {
   }
 }
 
+TEST_P(Reflected, SingularMatricesWithRowsInOtherUnitsAreNotTaken) {
+  Generator generate(scalar);
+  for (int trial = 0; trial < 60; ++trial) {
+    // A Laplacian with free ends, which is exactly singular, with pairs of rows exchanged.
+    System A(Sizes(generate.integer(20, 90), 2));
+    for (int r = 0; r + 1 < A.unknowns(); ++r) {
+      const double weight = generate.integer(1, 8);
+      for (const auto& [row, other] : {std::pair(r, r + 1), {r + 1, r}}) {
+        A(row ^ 1, row) += weight;
+        A(row ^ 1, other) -= weight;
+      }
+    }
+    const int reach = scalar.is_single ? 10 : 40;
+    std::vector<double> rows(A.unknowns());
+    for (double& factor : rows) factor = std::ldexp(1, generate.integer(-reach, reach));
+    Batch batch{A};
+    scale(scalar, batch, rows, std::vector<double>(rows.size(), 1));
+    const auto device = upload(scalar, batch);
+    device->factor(cut_up);
+    EXPECT_FALSE(says(*device, "again in parallel")) << trial;
+  }
+}
+
+TEST_P(Reflected, StiffRatesKeepTheirPopulationsPositive) {
+  Generator generate(scalar);
+  int rejected = 0;
+  for (int trial = 0; trial < 10; ++trial) {
+    const Batch A{generate.system(Kind::stiff_rates, Sizes(300, 3))};
+    Vectors b(900, 1, 0);
+    b(0, 0) = 1;
+    const auto device = upload(scalar, A);
+    if (device->factor({.partitioning = Partitioning::never})[0].pivoted) continue;
+    EXPECT_FALSE(device->factor(cut_up)[0].pivoted) << trial;
+    rejected += device->is_partitioned() ? 0 : 1;
+    EXPECT_TRUE(std::ranges::all_of(device->solve(b, {}).values, [](Number x) { return x.real() >= 0; })) << trial;
+  }
+  EXPECT_GT(rejected, 0);
+}
+
+TEST_P(Reflected, AOneShotSolveOfScalarsGivesTheBitsOfItsFactors) {
+  Generator generate(scalar);
+  const Batch A{shuffled(generate, Sizes(200, 1))};
+  const Vectors b = generate.vectors(200);
+  const auto device = upload(scalar, A);
+  device->factor(cut_up);
+  ASSERT_TRUE(says(*device, "again in parallel"));
+  EXPECT_TRUE(same_bits(device->solve_once(b, {}, cut_up).x.values, device->solve(b, {}).values));
+}
+
 TEST_P(Reflected, AMuchShorterSystemTakesNaturalOrder) {
   Generator generate(scalar);
   for (const auto& [rows, in_trees] : {std::pair(20, 1), {21, 2}})

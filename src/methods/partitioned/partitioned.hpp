@@ -1,7 +1,8 @@
 #pragma once
 
-// Long open systems, eliminated in parallel parts. Those for which that is unsafe go to a tree of reflections, or to
-// natural order, which also has the last word on any that the tree finds nearly singular.
+// Long open systems, eliminated in parallel parts. One for which that is unsafe goes to natural order. Where a tree of
+// reflections would be faster, it first tries natural order without pivots, which keeps the signs of a rate matrix's
+// solution as reflections do not, and which gives up early on most others. What the tree doubts goes on to pivots.
 
 #include <array>
 #include <memory>
@@ -30,7 +31,14 @@ class Partitioned final : public Method<T> {
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
 
  private:
-  enum Route : std::uint8_t { cut, reflected, natural, num_routes };
+  enum Route : std::uint8_t { cut, unpivoted, reflected, natural, num_routes };
+
+  /// Natural order for some of the systems, with outcomes of its own.
+  struct InOrder {
+    Allocation allocation;
+    Outcome* outcomes = nullptr;
+    std::unique_ptr<Direct<T>> direct;  ///< Null until it is first needed.
+  };
 
   std::int64_t systems() const { return geometries_.here.num_systems; }
   std::int64_t count(Route route) const { return counts_.at(route); }
@@ -38,20 +46,21 @@ class Partitioned final : public Method<T> {
   /// The active systems that take this route.
   Active on_route(Route route, const Active& active) const;
 
-  /// Returns the route of each system, and gives the kernels their flags.
-  std::vector<Route> divide(const Instance& on, const std::vector<std::int64_t>& rejected,
-                            const std::vector<std::int64_t>& in_tree);
-  Report factor_in_natural_order(const Instance& on, const MatrixAccess<T>& A, const Active& active);
+  void prepare(const Instance& on, InOrder& order, Use use);
+  /// Gives the kernels a flag for each route and system. Fences the instance.
+  void publish(const Instance& on, const std::vector<Route>& routes);
+  /// Moves from `natural` those systems that a faster way can take.
+  void divert(const Instance& on, const MatrixAccess<T>& A, const Active& active, std::vector<Route>& routes);
 
   Geometries geometries_;
   Outcome* outcomes_;
   bool always_;
   std::unique_ptr<Attempt<T>> attempt_;
   ReflectionTree<T> tree_;
-  std::unique_ptr<Direct<T>> natural_;  // null until it is first needed
-  Allocation for_natural_;
-  Outcome* natural_outcomes_ = nullptr;  // its own, in which only its systems say `pivoted`
-  bool accepted_ = false;                // The last factor of the whole batch rejected none.
+  std::vector<std::int64_t> candidates_;  // for the tree, since the last factor of the whole batch
+  InOrder unpivoted_;
+  InOrder natural_;
+  bool accepted_ = false;  // The last factor of the whole batch rejected none.
   std::array<std::int64_t, num_routes> counts_{};
   Allocation for_flags_;
   const bool* flags_ = nullptr;  // by route and system, if there are several routes

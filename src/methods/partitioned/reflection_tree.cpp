@@ -76,32 +76,39 @@ FrontLevel level_of(std::int64_t reach, std::int64_t nodes) { return {reach, (no
 }  // namespace
 
 template <class T>
-void ReflectionTree<T>::choose(const Instance& on, const std::vector<std::int64_t>& rejected, bool always) {
-  systems_.clear();
-  if (rejected.empty()) return;
+std::vector<std::int64_t> ReflectionTree<T>::lengths_of(const Instance& on, const std::vector<std::int64_t>& systems) {
   std::int64_t* list = nullptr;
-  carve(on, tree_tables_label, tables_, [&](Carver& carver) { list = carver.upload(rejected); });
-  for_each(on, tree_tables_label, std::ssize(rejected), ListLengths{geometries_.here, list});
-  const std::vector<std::int64_t> lengths = read_back(on, list, std::ssize(rejected));
-  const std::int64_t longest = std::ranges::max(lengths);
+  carve(on, tree_tables_label, for_lengths_, [&](Carver& carver) { list = carver.upload(systems); });
+  for_each(on, tree_tables_label, std::ssize(systems), ListLengths{geometries_.here, list});
+  return read_back(on, list, std::ssize(systems));
+}
 
+template <class T>
+std::vector<std::int64_t> ReflectionTree<T>::candidates(const Instance& on, const std::vector<std::int64_t>& rejected,
+                                                        bool always) {
+  if (rejected.empty()) return {};
+  const std::vector<std::int64_t> lengths = lengths_of(on, rejected);
+  const std::int64_t longest = std::ranges::max(lengths);
   std::vector<std::int64_t> chosen;
   std::int64_t block_rows = 0;
-  nodes_ = {};
   for (std::size_t k = 0; k < rejected.size(); ++k) {
     if (lengths[k] <= std::max(segment_length, longest / much_shorter)) continue;
     chosen.push_back(rejected[k]);
     block_rows += lengths[k];
-    nodes_.append(count_pairs(lengths[k]));
   }
-  if (chosen.empty() || !(always || pays_to_reflect(on, geometries_.largest_block(), block_rows, longest))) return;
-  most_nodes_ = count_pairs(longest);
-  lay_out(on, chosen);
-  systems_ = chosen;
+  if (!always && !pays_to_reflect(on, geometries_.largest_block(), block_rows, longest)) chosen.clear();
+  return chosen;
 }
 
 template <class T>
 void ReflectionTree<T>::lay_out(const Instance& on, const std::vector<std::int64_t>& systems) {
+  systems_.clear();
+  if (systems.empty()) return;
+  const std::vector<std::int64_t> lengths = lengths_of(on, systems);
+  most_nodes_ = count_pairs(std::ranges::max(lengths));
+  nodes_ = {};
+  for (const std::int64_t length : lengths) nodes_.append(count_pairs(length));
+
   forest_.geometry = geometries_.here;
   forest_.trees = std::ssize(systems);
   carve(on, tree_tables_label, tables_, [&](Carver& carver) {
@@ -116,6 +123,7 @@ void ReflectionTree<T>::lay_out(const Instance& on, const std::vector<std::int64
     probe_ = carver.take<T>(geometries_.unknowns()).data();
     forest_.steps = carver.take<RowStep>(geometries_.unknowns()).data();
   });
+  systems_ = systems;
 }
 
 template <class T>
@@ -143,9 +151,11 @@ std::vector<std::int64_t> ReflectionTree<T>::factor(const Instance& on, const Ma
     }
   }
   const VectorAccess<T> probe{{probe_, 1, 0}, 1};
-  for_each(on, label, nodes_.total(), ProbeRows<T>{forest, A, probe_, nullptr});
-  solve(on, false, probe.as_const(), probe, active);
-  for_each(on, label, nodes_.total(), ProbeRows<T>{forest, A, probe_, rejected_});
+  for (int round = 0; round < ProbeRows<T>::rounds; ++round) {
+    for_each(on, label, nodes_.total(), ProbeRows<T>{forest, A, probe_, round, nullptr});
+    solve(on, false, probe.as_const(), probe, active);
+    for_each(on, label, nodes_.total(), ProbeRows<T>{forest, A, probe_, round, rejected_});
+  }
 
   const std::vector<int> rejected = read_back(on, rejected_, forest.trees);
   std::vector<std::int64_t> sound;

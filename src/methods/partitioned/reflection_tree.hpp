@@ -17,9 +17,12 @@ class ReflectionTree {
  public:
   explicit ReflectionTree(const Geometries& geometries) : geometries_(geometries) {}
 
-  /// Makes room for those of the `rejected` systems that are long enough, and forgets any others. Unless `always`, it
-  /// takes none where natural order would be faster. Fences the instance.
-  void choose(const Instance& on, const std::vector<std::int64_t>& rejected, bool always);
+  /// Those of the `rejected` systems that are long enough. Unless `always`, there are none where natural order would be
+  /// faster. Fences the instance.
+  std::vector<std::int64_t> candidates(const Instance& on, const std::vector<std::int64_t>& rejected, bool always);
+
+  /// Chooses these systems, and forgets any others. Allocates if they need more than it holds, and fences the instance.
+  void lay_out(const Instance& on, const std::vector<std::int64_t>& systems);
 
   /// Factors the chosen systems that are active. Returns those that it can solve, also from earlier calls: the others
   /// are not finite, or may be singular. Fences the instance.
@@ -33,13 +36,14 @@ class ReflectionTree {
   void determinants(const Instance& on, Determinant<T>* by_system) const;
 
  private:
-  void lay_out(const Instance& on, const std::vector<std::int64_t>& systems);
+  std::vector<std::int64_t> lengths_of(const Instance& on, const std::vector<std::int64_t>& systems);
   Forest<T> forest_of(const Active& active) const;
 
   Geometries geometries_;
   std::vector<std::int64_t> systems_;
   std::int64_t most_nodes_ = 0;
   OffsetTable nodes_;
+  Allocation for_lengths_;
   Allocation tables_;
   Allocation value_table_;
   Allocation allocation_;
