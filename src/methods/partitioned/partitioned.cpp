@@ -52,7 +52,7 @@ Active Partitioned<T>::on_route(Route route, const Active& active) const {
 template <class T>
 Report Partitioned<T>::factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                                    const Active& active) {
-  for (Outcome* const outcomes : {outcomes_, natural_.outcomes}) {
+  for (Outcome* const outcomes : std::array{outcomes_, natural_.outcomes}) {
     if (outcomes != nullptr) for_each(on, "trellis::factor::outcomes", systems(), ClearOutcomes{outcomes, active});
   }
   const std::vector<std::int64_t> rejected = attempt_->factor(on, A, active);
