@@ -200,7 +200,7 @@ TEST_P(Reflected, AOneShotSolveOfScalarsGivesTheBitsOfItsFactors) {
 TEST_P(Reflected, AMuchShorterSystemTakesNaturalOrder) {
   Generator generate(scalar);
   for (const auto& [rows, in_trees] : {std::pair(20, 1), {21, 2}})
-    expect_reflected(scalar, {shuffled(generate, Sizes(64 * 20, 1)), shuffled(generate, Sizes(rows, 1))}, in_trees);
+    expect_reflected(scalar, {shuffled(generate, Sizes(1280, 1)), shuffled(generate, Sizes(rows, 1))}, in_trees);
 }
 
 TEST_P(AutomaticReflections, NeedManyThreadsOnTheHost) {
