@@ -30,12 +30,4 @@ if(Kokkos_ENABLE_OPENMP)
 endif()
 # The old kind of search path (DT_RPATH) also serves the libraries that a program loads indirectly.
 target_link_options(Kokkos::kokkos INTERFACE "LINKER:--disable-new-dtags" "LINKER:-rpath,${_kokkos_prefix}/lib")
-
-# Where the system's C and C++ runtime is too old for these libraries, programs link against the system's and run
-# on the newer one beside them.
-if(EXISTS "${_kokkos_prefix}/runtime/loader")
-  target_link_options(
-    Kokkos::kokkos INTERFACE "LINKER:--dynamic-linker=${_kokkos_prefix}/runtime/loader"
-    "LINKER:-rpath,${_kokkos_prefix}/runtime" "LINKER:--allow-shlib-undefined")
-endif()
 unset(_kokkos_prefix)

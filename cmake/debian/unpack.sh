@@ -12,7 +12,7 @@ set -euo pipefail
 export LC_ALL=C
 
 # Raise this when the contents of a prefix change, so that older ones are not reused.
-readonly layout_version=1
+readonly layout_version=2
 readonly keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
@@ -22,16 +22,16 @@ fail() {
   exit 1
 }
 
+own_suite() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
 find_mirror() {
   if [[ -n ${TRELLIS_DEBIAN_MIRROR:-} ]]; then
     echo "$TRELLIS_DEBIAN_MIRROR"
     return
   fi
-  local codename
-  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
   # shellcheck disable=SC2016  # apt expands these fields.
   apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' |
-    awk -v suites="^($codename|oldoldstable|oldstable|stable|testing|unstable|sid)\$" \
+    awk -v suites="^($(own_suite)|oldoldstable|oldstable|stable|testing|unstable|sid)\$" \
       '$2 ~ suites && $3 == "main" && !found++ { print $1 }'
 }
 
@@ -102,10 +102,27 @@ write_cmake_package() {
   say "$name $version is ready in $prefix"
 }
 
-# Succeeds if a loader and its libraries provide every symbol version that the unpacked Kokkos needs.
-can_load_kokkos() {
-  local report
-  report=$("$@" "$staged/lib/libkokkoscore.so" 2>&1) && [[ $report != *"not found"* ]]
+# Prints what the unpacked Kokkos needs of the system's libraries and does not get.
+unmet_needs() { ldd -r "$staged/lib/libkokkoscore.so" 2>&1 | grep -E 'not found|undefined symbol' || true; }
+
+# Lets Kokkos run on a C and C++ runtime that is older than the one it was linked to. It gets bridge.cpp in place of
+# each, which defines the versions that it asks for and the few functions that are new, and links the system's own.
+bridge_runtimes() {
+  local library bridge=libtrellis-bridge.so libraries
+  say "This Kokkos was linked to a newer C and C++ runtime than the system's; it gets a bridge"
+  read_suites "$(own_suite)"
+  extract patchelf
+  mapfile -t libraries < <(find "$staged/lib" -type f)
+  readelf --version-info "${libraries[@]}" | grep -oE 'Name: (GLIBC|GLIBCXX|CXXABI)_[0-9.]+' | cut -d' ' -f2 |
+    cat - <(grep -oE '@@[A-Z]+_[0-9.]+' "$here/bridge.cpp" | tr -d @) | sort -u | sed 's/$/ {};/' >"$work/versions"
+  c++ -std=c++17 -O2 -shared -fPIC "$here/bridge.cpp" -Wl,--version-script="$work/versions",-soname,$bridge \
+    -o "$staged/lib/$bridge" || fail "could not compile $here/bridge.cpp"
+  for library in "${libraries[@]}"; do
+    "$tree/usr/bin/patchelf" --replace-needed libc.so.6 $bridge "$library"
+    "$tree/usr/bin/patchelf" --replace-needed libstdc++.so.6 $bridge "$library"
+    # shellcheck disable=SC2016  # The loader expands it.
+    "$tree/usr/bin/patchelf" --set-rpath '$ORIGIN' "$library"
+  done
 }
 
 # extract_with_library PACKAGE STEM: the newest PACKAGE, and the library named STEM... that it depends on.
@@ -119,22 +136,10 @@ extract_with_library() {
 
 # Completes a prefix from the extracted Kokkos.
 stage_kokkos() {
-  local suite
   mv "$tree/usr/include/kokkos" "$staged/include"
   mv "$tree"/usr/lib/*/lib*kokkos*.so* "$staged/lib"
-  if ! can_load_kokkos ldd; then
-    say "This Kokkos needs a newer C and C++ runtime than the system's; it gets a private one"
-    for suite in trixie sid; do
-      read_suites "$suite"
-      rm -rf "$staged/runtime"
-      mkdir "$staged/runtime"
-      extract libc6 libstdc++6 libgcc-s1 libgomp1
-      mv "$tree"/usr/lib/*-linux-*/*.so* "$staged/runtime"
-      ln -sr "$staged"/runtime/ld*.so.* "$staged/runtime/loader"
-      if can_load_kokkos "$staged/runtime/loader" --library-path "$staged/runtime" --list; then break; fi
-      [[ $suite != sid ]] || fail "no runtime in Debian loads this Kokkos"
-    done
-  fi
+  [[ -z $(unmet_needs) ]] || bridge_runtimes
+  [[ -z $(unmet_needs) ]] || fail "Debian's Kokkos cannot run here; set Kokkos_ROOT to another. $(unmet_needs)"
   write_cmake_package Kokkos KOKKOS KokkosCore_config.h
 }
 
@@ -183,8 +188,8 @@ fi
 [[ $# == 1 && $1 =~ ^(kokkos|kokkos-kernels|trilinos|hip)$ ]] ||
   fail "usage: $0 [--offline] kokkos | kokkos-kernels | trilinos | hip"
 
-cache=$(realpath -m "${TRELLIS_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/trellis}")
-prefix=$cache/$1-$layout_version
+cache=${TRELLIS_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/trellis}
+prefix=$(realpath -m "$cache/$1-$layout_version")
 if [[ ! -d $prefix ]]; then
   if $offline; then exit 1; fi
   mkdir -p "$cache" || fail "cannot create $cache; set TRELLIS_CACHE_DIR to a folder you can write"
