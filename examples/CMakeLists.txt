@@ -34,6 +34,7 @@ trellis_add_solver_example(trellis-grid-steps grid_steps.cpp)
 trellis_add_solver_example(trellis-adaptive-kinetics adaptive_kinetics.cpp)
 
 add_subdirectory(ragged)
+add_subdirectory(tutorial)
 if(TARGET Trellis::distributed)
   add_subdirectory(distributed)
 endif()

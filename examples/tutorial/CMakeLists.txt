@@ -1,0 +1,1 @@
+trellis_add_solver_example(trellis-tutorial reaction_diffusion.cpp)
