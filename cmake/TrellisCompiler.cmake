@@ -47,6 +47,17 @@ function(trellis_configure_target target)
   endif()
 endfunction()
 
+# The same for a target in C or Fortran: to the language's standard, with strict warnings.
+function(trellis_configure_plain_target target)
+  set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF EXPORT_COMPILE_COMMANDS OFF)
+  if(PROJECT_IS_TOP_LEVEL)
+    target_compile_options(
+      ${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:C,GNU,Clang>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
+                        "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-Wimplicit-procedure>")
+    set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${TRELLIS_WERROR})
+  endif()
+endfunction()
+
 # Compiles through ccache, unless the user has chosen another launcher.
 function(trellis_use_ccache)
   find_program(TRELLIS_CCACHE_PROGRAM ccache)

@@ -92,6 +92,25 @@ function(trellis_resolve_part switch advice)
   endforeach()
 endfunction()
 
+# Enables Fortran if TRELLIS_BUILD_FORTRAN asks for it, and turns that off if it is AUTO and there is no compiler.
+macro(trellis_find_fortran)
+  if(TRELLIS_BUILD_FORTRAN STREQUAL "AUTO")
+    # A compiler may have been installed since the last search.
+    if(NOT CMAKE_Fortran_COMPILER)
+      unset(CMAKE_Fortran_COMPILER CACHE)
+    endif()
+    include(CheckLanguage)
+    check_language(Fortran)
+    if(NOT CMAKE_Fortran_COMPILER)
+      message(STATUS "Trellis: TRELLIS_BUILD_FORTRAN is off, because no Fortran compiler was found")
+      set(TRELLIS_BUILD_FORTRAN OFF)
+    endif()
+  endif()
+  if(TRELLIS_BUILD_FORTRAN)
+    enable_language(Fortran)
+  endif()
+endmacro()
+
 # Stands in for a program that needs Kokkos Kernels, so that CTest lists it as skipped.
 function(trellis_skip_without_kernels name)
   set(reason "${name} is left out, because Kokkos Kernels was not found")

@@ -1,9 +1,11 @@
-# Installs the headers, the libraries, trellis-solve and the CMake package, with one export set per component.
+# Installs the headers, the libraries, trellis-solve, the pkg-config files and the CMake package, with one export set per
+# component.
 include(CMakePackageConfigHelpers)
 
 set(trellis_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Trellis)
 
 install(DIRECTORY include/trellis TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp")
+install(FILES include/trellis.h include/trellis_mpi.h TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 install(TARGETS trellis_ragged EXPORT TrellisRaggedTargets)
@@ -23,21 +25,31 @@ if(TARGET trellis_distributed)
   trellis_install_library(trellis_distributed distributed TrellisDistributedTargets)
 endif()
 
+foreach(name IN ITEMS c c_mpi fortran fortran_mpi)
+  if(TARGET trellis_${name})
+    trellis_install_library(trellis_${name} ${name} Trellis_${name}_Targets)
+  endif()
+endforeach()
+if(TARGET trellis_fortran)
+  set(trellis_module_dir trellis/fortran)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/modules/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${trellis_module_dir}
+          FILES_MATCHING PATTERN "trellis*.mod")
+  target_include_directories(trellis_fortran
+                             INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${trellis_module_dir}>)
+endif()
+
+# A Kokkos that a parent project builds has no files to name yet.
+get_target_property(trellis_kokkos_is_installed Kokkos::kokkos IMPORTED)
+if(trellis_kokkos_is_installed)
+  include(cmake/TrellisPkgConfig.cmake)
+endif()
+
 if(TARGET trellis-solve)
   file(RELATIVE_PATH trellis_bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_property(TARGET trellis-solve APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${trellis_bin_to_lib}")
   set_target_properties(trellis-solve PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS trellis-solve)
 endif()
-
-# Whoever links a static library also links what it uses, such as BLAS::BLAS, and so has to find those packages.
-set(TRELLIS_SOLVER_PACKAGES "")
-get_target_property(trellis_links trellis INTERFACE_LINK_LIBRARIES)
-foreach(link IN LISTS trellis_links)
-  if(link MATCHES "^(\\$<LINK_ONLY:)?(BLAS|LAPACK|OpenMP|Threads)::")
-    list(APPEND TRELLIS_SOLVER_PACKAGES ${CMAKE_MATCH_2})
-  endif()
-endforeach()
 
 configure_file(cmake/TrellisConfig.cmake.in TrellisConfig.cmake @ONLY)
 # A program written against one release works with every later one.

@@ -47,3 +47,11 @@ elseif(COMMAND trellis_skip_without_kernels)
 else()
   message(STATUS "trellis-line-preconditioner is left out. For it, set KokkosKernels_ROOT.")
 endif()
+
+# Against an installed Trellis, each of these folders is a project of its own.
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  add_subdirectory(c)
+  if(TARGET Trellis::fortran)
+    add_subdirectory(fortran)
+  endif()
+endif()

@@ -9,14 +9,18 @@ set -euo pipefail
 
 declare -A program=([g++]=${CXX:-c++} [cmake]=cmake [ninja-build]=ninja [ccache]=ccache [git]=git [python3]=python3
   [clang-19]=clang++-19 [clang-format-19]=clang-format-19 [clang-tidy-19]=clang-tidy-19 [shellcheck]=shellcheck
-  [openmpi-bin]=mpiexec)
+  [openmpi-bin]=mpiexec [gfortran]=${FC:-gfortran} [pkg-config]=pkg-config)
 declare -A header=([libcli11-dev]=CLI/CLI.hpp [libgtest-dev]=gtest/gtest.h
   [libbenchmark-dev]=benchmark/benchmark.h [libopenmpi-dev]=mpi.h)
 # Any MPI will do, and only its own compiler knows where its header is.
 declare -A compiler=([libopenmpi-dev]=mpicxx)
 
 is_present() {
-  if [[ -v program[$1] ]]; then
+  if [[ $1 == python3-venv ]]; then
+    python3 -c 'import ensurepip' 2>/dev/null
+  elif [[ $1 == python3-dev ]]; then
+    [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h ]]
+  elif [[ -v program[$1] ]]; then
     command -v "${program[$1]%% *}" >/dev/null
   elif [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) != installed ]]; then
     [[ -v header[$1] ]] &&

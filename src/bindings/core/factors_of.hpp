@@ -1,0 +1,105 @@
+#pragma once
+
+// Factors of one scalar type, in one memory space.
+
+#include <mutex>
+
+#include "bindings/core/arguments.hpp"
+
+namespace trellis::detail::bindings {
+
+template <class Exec>
+Exec space_for(const Call& call) {
+  if constexpr (runs_on_host<Exec>) {
+    return host_space();
+  } else {
+    return device_space(call.stream);
+  }
+}
+
+template <class Ranks, class T, class Exec>
+class FactorsOf final : public Factors {
+  using Space = typename Exec::memory_space;
+  using Factorization = typename Ranks::template Factorization<T, Space>;
+
+ public:
+  FactorsOf(Call& call, const Batch& its_batch, const Tables<Ranks, Space>& tables, const Blocks& A) : tables_(tables) {
+    batch = its_batch.shared_from_this();
+    scalar = call.scalar;
+    on_device = call.on_device;
+    auto given = arguments(call);
+    const auto matrix = given.matrix(A);
+    given.agree();
+    lu_ = Factorization(given.exec, matrix, call.factor);
+  }
+
+  Report report() const override { return lu_.report(); }
+  std::string describe() const override { return lu_.describe(); }
+
+  Report refactor(Call& call, const Blocks& A) override {
+    auto given = arguments(call);
+    const auto matrix = given.matrix(A);
+    given.agree();
+    return lu_.refactor(given.exec, matrix);
+  }
+
+  void solve(Call& call, const VectorPair& b_and_x) const override {
+    auto given = arguments(call);
+    // One thread at a time has the workspace that is kept, and any other makes its own.
+    const std::unique_lock has_work(work_mutex_, std::try_to_lock);
+    given.with_vectors(batch->sizes, b_and_x, [&](const auto& b, const auto& x) {
+      if constexpr (Ranks::keeps_workspace) {
+        if (has_work) {
+          lu_.realloc_workspace(given.exec, work_, b_and_x.input.axes[3].extent);
+          return lu_.solve(given.exec, b, x, work_, call.solve);
+        }
+      }
+      lu_.solve(given.exec, b, x, call.solve);
+    });
+  }
+
+  void solve_each(Call& call, const Batch& lines, const VectorPair& b_and_x) const override {
+    check_lines_of(call, *batch, lines);
+    auto given = arguments(call);
+    given.with_vectors(lines.sizes, b_and_x,
+                       [&](const auto& b, const auto& x) { lu_.solve_each(given.exec, b, x, call.solve); });
+  }
+
+  Errors refine(Call& call, const Blocks& A, const VectorPair& b_and_x) const override {
+    if (!b_and_x.input.is_empty() && b_and_x.input.data == b_and_x.output.data) refuse("x must not be b");
+    auto given = arguments(call);
+    const auto matrix = given.matrix(A);
+    Errors errors;
+    given.with_vectors(batch->sizes, b_and_x, [&](const auto& b, const auto& x) {
+      errors = given.errors(lu_.refine(given.exec, matrix, b, x, call.solve));
+    });
+    return errors;
+  }
+
+  std::vector<double> reciprocal_condition(Call& call, const Blocks& A) const override {
+    auto given = arguments(call);
+    const auto matrix = given.matrix(A);
+    given.agree();
+    const auto estimates = given.fetched(lu_.reciprocal_condition(given.exec, matrix));
+    return {estimates.begin(), estimates.end()};
+  }
+
+  Determinants log_determinant(Call& call) const override {
+    auto given = arguments(call);
+    given.agree();
+    Determinants result;
+    for (const LogDeterminant<T>& one : given.fetched(lu_.log_determinant(given.exec)))
+      result.push_back({{Kokkos::real(one.sign), Kokkos::imag(one.sign)}, one.log_abs});
+    return result;
+  }
+
+ private:
+  Arguments<Ranks, T, Exec> arguments(Call& call) const { return {call, *batch, tables_, space_for<Exec>(call)}; }
+
+  const Tables<Ranks, Space>& tables_;  // The batch owns them.
+  Factorization lu_;
+  mutable std::mutex work_mutex_;
+  mutable typename Factorization::workspace_type work_;
+};
+
+}  // namespace trellis::detail::bindings

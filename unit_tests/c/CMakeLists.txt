@@ -1,0 +1,28 @@
+trellis_add_test(trellis-c-tests SOURCES misuse_test.cpp solving_test.cpp LIBRARIES Trellis::c trellis_test_oracle
+                 trellis_test_support)
+
+add_executable(trellis-c-lifetime-test lifetime_test.c)
+target_link_libraries(trellis-c-lifetime-test PRIVATE Trellis::c)
+trellis_configure_plain_target(trellis-c-lifetime-test)
+set(cases NeedsNeitherInitializeNorFinalize FinalizeFreesLiveHandles SurvivesAForkOrSaysWhyNot)
+if(Kokkos_ENABLE_OPENMP AND CMAKE_C_COMPILER_ID STREQUAL CMAKE_CXX_COMPILER_ID)
+  find_package(OpenMP REQUIRED COMPONENTS C)
+  target_link_libraries(trellis-c-lifetime-test PRIVATE OpenMP::OpenMP_C)
+  list(APPEND cases StartsAndExitsInsideARegion StartsAndExitsInsideANestedRegion)
+endif()
+foreach(case IN LISTS cases)
+  add_test(NAME CLifetime.${case} COMMAND trellis-c-lifetime-test ${case})
+  # It prints only if it fails, and so should Kokkos.
+  set_tests_properties(CLifetime.${case} PROPERTIES FAIL_REGULAR_EXPRESSION . TIMEOUT 120 LABELS trellis-c-tests)
+endforeach()
+
+if(TARGET Trellis::c_mpi)
+  include(${PROJECT_SOURCE_DIR}/examples/distributed/mpi_test.cmake)
+  find_package(MPI REQUIRED COMPONENTS C)
+  add_executable(trellis-c-ranks-test ranks_test.c)
+  target_link_libraries(trellis-c-ranks-test PRIVATE Trellis::c_mpi MPI::MPI_C)
+  trellis_configure_plain_target(trellis-c-ranks-test)
+  foreach(ranks IN ITEMS 1 2 3)
+    trellis_add_mpi_test(c.on_${ranks}_ranks ${ranks} trellis-c-ranks-test)
+  endforeach()
+endif()
