@@ -3,7 +3,9 @@
 #   make demo                 build and run a computation with a known answer
 #   make test                 build and run the tests; ARGS go to ctest
 #   make bench                build and run trellis-bench; ARGS go to it
-#   make install PREFIX=dir   install the libraries, their CMake package and trellis-solve
+#   make install PREFIX=dir   install the libraries, their CMake package and pkg-config files, and trellis-solve
+#   make python               install the Python package into the virtual environment build/python
+#   make test-python          the same, and run its tests; ARGS go to pytest
 #   make configure            prepare the build folder for every target, and build none
 #   make clean                delete build/
 #
@@ -12,6 +14,8 @@
 BUILD_DIR ?= build/release
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 PREFIX ?= /usr/local
+PYTHON ?= python3
+VENV ?= build/python
 # What runs in place needs the kernels of this processor alone. An installation gets them all.
 TRELLIS_NATIVE_ARCH ?= $(if $(filter install,$@),OFF,ON)
 
@@ -28,10 +32,10 @@ configure = @bash cmake/configure.sh "$(BUILD_DIR)" "$(kokkos_root)" -DTRELLIS_N
   -DTRELLIS_DOUBLE_ONLY=OFF $(1) $(CMAKE_ARGS)
 build = @echo "-- Building $(1)" && cmake --build "$(BUILD_DIR)" --parallel $(JOBS) --target $(1)
 mpi_packages = libopenmpi-dev openmpi-bin
-test_packages = libcli11-dev libgtest-dev --optional $(mpi_packages)
+test_packages = libcli11-dev libgtest-dev --optional gfortran $(mpi_packages)
 bench_packages = libcli11-dev libbenchmark-dev --optional libopenblas-dev
 
-.PHONY: demo test bench install configure clean
+.PHONY: demo test bench python test-python install configure clean
 .NOTPARALLEL:
 
 # It needs the solver for double alone. The other goals need all scalars, so it has a folder of its own.
@@ -39,7 +43,7 @@ demo: BUILD_DIR = build/demo
 demo:
 	$(call require)
 	$(call configure,-DTRELLIS_DOUBLE_ONLY=ON -DTRELLIS_BUILD_EXAMPLES=ON -DTRELLIS_BUILD_TESTS=AUTO \
-	  -DTRELLIS_BUILD_BENCHMARKS=AUTO)
+	  -DTRELLIS_BUILD_BENCHMARKS=AUTO -DTRELLIS_BUILD_FORTRAN=OFF)
 	$(call build,trellis-demo)
 	"$(BUILD_DIR)/bin/trellis-demo" $(ARGS)
 
@@ -55,8 +59,20 @@ bench:
 	$(call build,trellis-bench)
 	"$(BUILD_DIR)/bin/trellis-bench" $(ARGS)
 
+# The build folder is kept, so that a second run compiles only what changed.
+python:
+	$(call require,$(if $(filter python3,$(PYTHON)),python3 python3-dev python3-venv))
+	test -x "$(VENV)/bin/pip" || $(PYTHON) -m venv "$(VENV)"
+	CXX="$${CXX:-c++}" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) Kokkos_ROOT="$(kokkos_root)" \
+	  CMAKE_ARGS="-DTRELLIS_NATIVE_ARCH=$(TRELLIS_NATIVE_ARCH) $(CMAKE_ARGS)" "$(VENV)/bin/pip" install ".[test]" \
+	  --config-settings=build-dir="$(VENV)-build" --config-settings=cmake.fresh=true
+	@echo "-- Ready: $(VENV)/bin/python -c 'import trellis'"
+
+test-python: python
+	"$(VENV)/bin/pytest" $(ARGS)
+
 configure:
-	$(call require,libgtest-dev $(bench_packages) $(mpi_packages))
+	$(call require,libgtest-dev $(bench_packages) gfortran $(mpi_packages))
 	$(call configure,-DTRELLIS_BUILD_TESTS=ON -DTRELLIS_BUILD_BENCHMARKS=ON)
 
 # An installation must outlive the per-user cache, so if it needs Debian's Kokkos, that is unpacked inside it.

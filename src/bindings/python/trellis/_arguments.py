@@ -1,0 +1,62 @@
+"""The types of the public calls' arguments, and their options as the compiled calls take them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
+
+from numpy.typing import ArrayLike, NDArray
+
+from trellis._ragged import RaggedArray
+from trellis._structure import Structure
+
+
+class TensorLike(Protocol):
+    """A torch.Tensor, for programs that may lack PyTorch."""
+
+    requires_grad: bool
+
+
+Like = TypeVar("Like", bound=TensorLike | RaggedArray)
+Band: TypeAlias = ArrayLike | Sequence[ArrayLike] | RaggedArray | TensorLike
+Vector: TypeAlias = ArrayLike | RaggedArray | TensorLike
+Result: TypeAlias = NDArray[Any] | RaggedArray | TensorLike
+Trans: TypeAlias = Literal["N", "T", "H"]
+Pivoting: TypeAlias = Literal["when_needed", "always"]
+Partitioning: TypeAlias = Literal["automatic", "always", "never"]
+Method: TypeAlias = tuple[bool, bool, int]
+
+
+class FormOptions(TypedDict, total=False):
+    structure: Structure | None
+    periodic: bool
+
+
+class FactorOptions(FormOptions, total=False):
+    pivoting: Pivoting
+    equilibrate: bool
+    partitioning: Partitioning
+
+
+class SolveOptions(FactorOptions, total=False):
+    trans: Trans
+
+
+_TRANSPOSES = {"N": 0, "T": 1, "H": 2}
+_PIVOTINGS = {"when_needed": 0, "always": 1}
+_PARTITIONINGS = {"automatic": 0, "always": 1, "never": 2}
+
+
+def _chosen(name: str, value: str, choices: Mapping[str, int]) -> int:
+    if value not in choices:
+        raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, choices))}")
+    return choices[value]
+
+
+def transpose_of(trans: Trans) -> int:
+    return _chosen("trans", trans, _TRANSPOSES)
+
+
+def method_of(pivoting: Pivoting, equilibrate: bool, partitioning: Partitioning) -> Method:
+    always_pivots = bool(_chosen("pivoting", pivoting, _PIVOTINGS))
+    return always_pivots, bool(equilibrate), _chosen("partitioning", partitioning, _PARTITIONINGS)
