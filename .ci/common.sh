@@ -19,8 +19,8 @@ run_stage() {
 }
 
 configure() {
-  require make ccache libopenblas-dev libopenmpi-dev openmpi-bin
-  make configure BUILD_DIR=$build CMAKE_ARGS="-DTRELLIS_WERROR=ON -DTRELLIS_BUILD_DISTRIBUTED=ON"
+  require make ccache gfortran libopenblas-dev libopenmpi-dev openmpi-bin
+  make configure BUILD_DIR=$build CMAKE_ARGS="-DTRELLIS_WERROR=ON -DTRELLIS_BUILD_DISTRIBUTED=ON -DTRELLIS_BUILD_FORTRAN=ON"
 }
 
 # compile_checks STAGE...: these stages of checks.py share one queue of jobs, which keeps every core busy to the end.

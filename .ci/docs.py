@@ -1,7 +1,7 @@
-"""Checks the manual: its C++ comes from files that are compiled, and its relative links lead somewhere.
+"""Checks the manual: its code comes from files that are compiled or run, and its relative links lead somewhere.
 
-The lines of a ```cpp block must stand, in that order, in one example or test. Others may lie between them there.
-Indentation, blank lines and comments are ignored, so a page can explain in its own words.
+The lines of a block of C++, C, Fortran or Python must stand, in that order, in one example or test. Others may lie
+between them there. Indentation, blank lines and comments are ignored, so a page can explain in its own words.
 """
 
 import re
@@ -14,7 +14,7 @@ from jobs import ROOT, project_files
 
 FENCED = re.compile(r"^ *```(\S*)[^\n]*\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"""\]\(([^)\s]+)|\b(?:src|href)="([^"]+)\"""")
-COMMENT_OR_STRING = re.compile(r'//.*|("(?:\\.|[^"\\])*")')
+COMMENT_OR_STRING = re.compile(r'//.*|(?:^|\s)[#!] .*|("(?:\\.|[^"\\])*")')
 
 
 def code_lines(text: str) -> list[str]:
@@ -34,7 +34,7 @@ def line_of(text: str, match: re.Match[str]) -> int:
 
 def stale_blocks(text: str, sources: dict[str, list[str]]) -> Iterator[tuple[int, str]]:
     for match in FENCED.finditer(text):
-        if match[1] in ("cpp", "c++"):
+        if match[1] in ("cpp", "c++", "c", "fortran", "python"):
             block = code_lines(match[2])
             count, nearest = max((lines_found(block, source), name) for name, source in sources.items())
             if count < len(block):
@@ -67,9 +67,9 @@ def broken_links(page: Path, text: str) -> Iterator[tuple[int, str]]:
 
 def main() -> None:
     folders = ("examples", "unit_tests", "perf_tests", "src", "include")
-    compiled = project_files(*(f"{folder}/*.[ch]pp" for folder in folders))
+    compiled = project_files(*(f"{folder}/*.{kind}" for folder in folders for kind in ("[ch]pp", "[ch]", "f90", "py")))
     sources = {str(file.relative_to(ROOT)): code_lines(file.read_text()) for file in compiled}
-    pages = project_files("README.md", "docs/*.md")
+    pages = project_files("README.md", "CHANGELOG.md", "docs/*.md")
     faults = []
     for page in pages:
         text = page.read_text()

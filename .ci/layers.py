@@ -27,6 +27,8 @@ BELOW = {
     "storage": ["numerics", "runtime"],
     "numerics": [],
     "runtime": [],
+    "include/trellis_mpi.h": ["include/trellis.h"],
+    "include/trellis.h": [],
     PUBLIC + "interop": [PUBLIC + "tridiagonal"],
     PUBLIC + "distributed": [PUBLIC + "tridiagonal"],
     PUBLIC + "tridiagonal": [PUBLIC + "ragged"],
@@ -56,7 +58,7 @@ def layer_of(path: str) -> str:
 
 
 def may_include(layer: str, other: str) -> bool:
-    if layer == other or (other.startswith(PUBLIC) and not layer.startswith(PUBLIC)):
+    if layer == other or (other.startswith("include/") and not layer.startswith("include/")):
         return True
     return any(may_include(below, other) for below in BELOW[layer])
 
@@ -126,8 +128,7 @@ def self_test() -> None:
 
 def main() -> None:
     self_test()
-    files = {str(file.relative_to(ROOT)): file.read_text() for file in project_files("src", "include")}
-    del files["src/CMakeLists.txt"]
+    files = {str(file.relative_to(ROOT)): file.read_text() for file in project_files("src/*pp", "include")}
     if found := "\n".join(faults(files)):
         sys.exit(found)
     print(f"The includes of {len(files)} files point down the layers")

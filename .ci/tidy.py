@@ -9,6 +9,8 @@ import gpu
 from jobs import ROOT, Failure, Job, compile_flags, included_files, merged, project_files, run, write
 
 TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", f"--header-filter=^{re.escape(str(ROOT))}/"]
+# It needs nanobind's headers, so the stage that installs those lints it.
+PYTHON_EXTENSION = ROOT / "src/bindings/python"
 
 
 def lint(files: list[Path], unit: Path, flags: list[str]) -> str:
@@ -49,6 +51,6 @@ def jobs(build: Path) -> Iterator[Job]:
 
     # What a host build leaves out, such as the GPU kernels and the cuBLAS benchmarks, is parsed as CUDA.
     rest = [file for file in project_files("*.hpp", "*.cpp") if file not in reached]
-    rest = [file for file in rest if not gpu.is_for_another_scalar(file)]
+    rest = [file for file in rest if not gpu.is_for_another_scalar(file) and file.parent != PYTHON_EXTENSION]
     if rest:
         yield make_job("the rest, as CUDA", rest, [*gpu.clang_cuda_flags(build), *merged(flags.values())], build)
