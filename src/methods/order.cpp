@@ -89,6 +89,12 @@ Order choose_order(const Instance& on, const Geometries& geometries, const Facto
   return !periodic || affords(whole_ring) ? Order::natural : Order::folded;
 }
 
+bool pays_to_cut_scalars_once(const Instance& on, const Geometry& geometry) {
+  // On the host they take three times the work of the fused solve.
+  constexpr int fewest_threads = 4;
+  return on.is_device() || fewest_threads * geometry.num_systems <= on.units();
+}
+
 bool pays_to_reflect(const Instance& on, int largest_block, std::int64_t block_rows, std::int64_t longest) {
   // On a device only the options choose it.
   if (on.is_device()) return false;

@@ -28,6 +28,9 @@ inline constexpr std::int64_t long_segment_length = longest_uncut_ring / 4;
 Order choose_order(const Instance& on, const Geometries& geometries, const FactorOptions& options,
                    const Packing& packing);
 
+/// Whether a one-shot solve of scalars that would be factored in segments gains from them too.
+bool pays_to_cut_scalars_once(const Instance& on, const Geometry& geometry);
+
 /// Whether systems that partitioning rejected go to a ReflectionTree. They have so many block rows in all, and the
 /// longest has `longest`.
 bool pays_to_reflect(const Instance& on, int largest_block, std::int64_t block_rows, std::int64_t longest);

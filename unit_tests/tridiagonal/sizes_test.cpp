@@ -114,6 +114,19 @@ TEST_P(SizeSweep, FewSystemsOfLargeBlocks) {
   for (const auto& sizes : few_large_systems) check(scalar, sizes);
 }
 
+TEST_P(SizeSweep, LargeBlocksWithAThreadForEachSystem) {
+  for (const int n : {256, 257, 1024, 1025})
+    check_kind(scalar, Kind::dominant, {{2, n, 3}, {2, n, 3}}, {1}, BlockLayout::left);
+}
+
+/// The host's tiles end in every way: up to three vectors of rows after whole stripes, and any number of columns.
+TEST_P(SizeSweep, EveryMediumSizeBetweenTwoOthers) {
+  std::vector<Sizes> sizes;
+  for (int n = 9; n <= 100; ++n) sizes.push_back({1 + n % 19, n, 1 + n % 23});
+  for (const auto layout : {BlockLayout::left, BlockLayout::right})
+    check_kind(scalar, Kind::dominant, sizes, {1}, layout);
+}
+
 TEST_P(SizeSweep, LongSystems) {
   for (const int n : {1, 3, 8}) check(scalar, uniform_sizes(2, 1000 / n, n), {1, 3});
 }

@@ -118,6 +118,9 @@ TEST_P(Stability, PivotsExactlyWhereTheConditionsSaySo) {
   Generator generate(scalar);
   std::vector<std::vector<Sizes>> shapes{generate.ragged_sizes(300, 5, 1, 7), generate.ragged_sizes(60, 3, 1, 40)};
   for (const int n : {1, 2, 3, 4, 5, 8, 11, 16}) shapes.push_back(uniform_sizes(n < 8 ? 300 : 100, n < 3 ? 12 : 3, n));
+  // The kernels for larger blocks, on the host and on a GPU. Block rows of two sizes keep the oracle quick.
+  for (const int n : {24, 32, 48, 64, 96, 128, 140, 260})
+    shapes.emplace_back(n <= 64 ? 30 : 12, Sizes{n, std::min(n, 48)});
   for (const auto& sizes : shapes) {
     const Batch A = borderline_batch(scalar, generate, sizes);
     std::vector<std::size_t> safe;
@@ -143,6 +146,10 @@ TEST_P(Stability, PivotsExactlyWhereTheConditionsSaySo) {
       for (const std::size_t s : safe) ASSERT_FALSE(solution.outcomes[s].pivoted) << "system " << s;
       for (const std::size_t s : unsafe) ASSERT_TRUE(solution.outcomes[s].pivoted) << "system " << s;
     }
+    // The threads share a large system that is alone, in another kernel.
+    if (sizes[0][0] < 128) continue;
+    for (const std::size_t s : safe) EXPECT_FALSE(upload(scalar, {A[s]})->factor()[0].pivoted) << sizes[0][0];
+    for (const std::size_t s : unsafe) EXPECT_TRUE(upload(scalar, {A[s]})->factor()[0].pivoted) << sizes[0][0];
   }
 }
 

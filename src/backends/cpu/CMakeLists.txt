@@ -3,7 +3,7 @@
 function(trellis_add_kernels target set)
   trellis_add_part(${target} columns_fused.cpp families.cpp lanes_factor.cpp lanes_rings.cpp lanes_solve.cpp lanes_spikes.cpp
                    lanes_transposed.cpp lines_solve.cpp panels_factor.cpp panels_solve.cpp panels_transposed.cpp
-                   pivoting_factor.cpp scalars_fused.cpp tiles.cpp tiny_factor.cpp tiny_solve.cpp)
+                   pivoting_factor.cpp scalars_fused.cpp sweep_factor.cpp tiles.cpp tiny_factor.cpp tiny_solve.cpp)
   target_compile_definitions(${target} PRIVATE TRELLIS_ISA=${set})
   # The kernels write products and sums separately, and count on the compiler to fuse them.
   target_compile_options(${target} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=fast>)

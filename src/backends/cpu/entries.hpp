@@ -81,6 +81,13 @@ void solve_strips(const Instance& on, const LineSteps<T>& steps, const LineJob<T
 // For every scalar.
 
 template <class T>
+Index sweep_share(int largest_block);
+
+/// One system, without pivots.
+template <class T>
+Verdict factor_by_sweeps(const MatrixAccess<T>& A, Index s, T* values, T* scratch, int largest_block);
+
+template <class T>
 Index factor_share(int largest_block);
 
 template <class T>

@@ -113,47 +113,6 @@ class Growth {
     }
   }
 
-  /// Whether the first `count` pivots of an eliminated window of `size` rows pass screening. It needs `a_diagonal` for
-  /// those, and keeps the column sums of |U| in `u_sum`, which starts at zero. U is read with what lies under its
-  /// diagonal, which can only raise a doubt.
-  bool passes_screening(Lines<const T> L, Lines<const T> U, Index count, Index size, Verdict& verdict) const {
-    V most{};
-    for (Index k = 0; k < count; k += tile_lines) {
-      with_fixed<tile_lines>(count - k, [&]<int Count>(Fixed<Count>) TRELLIS_INLINE_LAMBDA {
-        const auto add_vector = [&](Index r, bool masked) TRELLIS_INLINE_LAMBDA {
-          V tile_most{};
-          V sum = load(u_sum.data + r);
-          TRELLIS_UNROLL
-          for (int j = 0; j < Count; ++j) {
-            V l = load(L[k + j] + r);
-            if (masked) l = positions<T>(r - k) > static_cast<R>(j) ? l : V{};
-            tile_most = greater(tile_most, magnitudes<T>(l));
-            sum += magnitudes<T>(load(U[k + j] + r));
-          }
-          most = greater(most, tile_most);
-          store(u_sum.data + r, sum);
-        };
-        Index r = k & -Index{width<T>};
-        for (; r < k + Count; r += width<T>) add_vector(r, true);
-        for (; r < size; r += width<T>) add_vector(r, false);
-      });
-    }
-    bool plain = greatest_lane(most)[0] <= 1;
-    for (Index k = 0; k < count; ++k) {
-      plain &= is_plain_column<R>(u_sum[k], magnitude(L[k][k]), a_diagonal[k]);
-      verdict.add_pivot(magnitude(L[k][k]), a_diagonal[k]);
-    }
-    return plain;
-  }
-
-  /// For screening: drops `done` rows, moves up the `count` that follow, and clears the sums of the `next` after those.
-  TRELLIS_INLINE void shift_columns(Index done, Index count, Index next) const {
-    for (Index r = 0; r < count && done > 0; r += width<T>) {
-      for (const RowValues<T>& array : {a_diagonal, u_sum}) store(array.data + r, load(array.data + done + r));
-    }
-    for (Index r = count; r < count + next + width<T>; r += width<T>) store(u_sum.data + r, V{});
-  }
-
   /// Judges the rows of `count` pivots, and the multipliers added so far.
   void judge(Lines<const T> L, Index count, Verdict& verdict) const {
     Verdict found = verdict;

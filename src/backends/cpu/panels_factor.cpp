@@ -1,8 +1,6 @@
 // Factors systems for the panels family: chooses a kernel for each by its largest block, and decides whether it
 // gets one thread or all.
 
-#include <optional>
-
 #include "backends/cpu/entries.hpp"
 #include "backends/cpu/panels_large.hpp"
 #include "backends/cpu/panels_small.hpp"
@@ -14,6 +12,9 @@ namespace {
 
 /// Up to this block size a whole step stays in the L2 cache.
 constexpr int largest_small_block = 112;
+
+/// Each stripe of a sweep reads all of U. Beyond this size that takes longer than the copies which panels make.
+constexpr int largest_swept_block = vector_registers == 32 ? 1024 : 256;
 
 template <class T>
 int largest_block_of(const Factors<T>& factors, Index s) {
@@ -45,7 +46,7 @@ Index count_shared_systems(const Factors<T>& factors, int threads, int workers) 
   for (Index position = 0; position < schedule.count; ++position)
     remaining += work_of(factors.geometry, schedule.system(position));
   // Threads that share a system wait for its panels, so they are worth less than as many on their own.
-  constexpr double shared_efficiency = 0.8;
+  constexpr double shared_efficiency = 0.65;
   Index shared = 0;
   for (; shared < schedule.count; ++shared) {
     const Index s = schedule.system(shared);
@@ -59,26 +60,23 @@ Index count_shared_systems(const Factors<T>& factors, int threads, int workers) 
 
 template <class T>
 void factor_system(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch,
-                   const Instance* team, TestChoice& tests) {
+                   const Instance* team) {
   const Index s = factors.schedule.system(position);
   T* const values = factors.values_at(position);
   if (factors.format == Format::block_rows && is_tiny(factors, s))
     return factors.record_attempt(s, factor_tiny(A, s, values, factors.values_after(position)));
   const int n = largest_block_of(factors, s);
-  const auto small = [&] { return SmallBlocks<T>(A, s, values, scratch, n); };
   const auto large = [&] { return LargeBlocks<T>(A, s, values, scratch, n, team); };
   if (factors.format == Format::pivoted_rows) {
     int* const pivots = factors.pivots_at(position);
-    factors.outcomes[s] = n <= largest_small_block ? small().factor_with_exchanges(pivots, factors.largest_block)
-                                                   : large().factor_with_exchanges(pivots);
+    factors.outcomes[s] =
+        n <= largest_small_block
+            ? SmallBlocks<T>(A, s, values, scratch, n).factor_with_exchanges(pivots, factors.largest_block)
+            : large().factor_with_exchanges(pivots);
     return examine_system(A, factors, position, scratch);
   }
-  tests.run([&](Test test) {
-    // Beside the arithmetic of large blocks the full test costs next to nothing.
-    const std::optional<Verdict> verdict = n <= largest_small_block ? small().factor(test) : large().factor();
-    if (verdict) factors.record_attempt(s, *verdict);
-    return verdict.has_value();
-  });
+  const bool sweeps = team == nullptr && n <= largest_swept_block;
+  factors.record_attempt(s, sweeps ? factor_by_sweeps(A, s, values, scratch, n) : large().factor());
 }
 
 }  // namespace
@@ -90,7 +88,8 @@ Index factor_share(int largest_block) {
   constexpr Index gap = 256 * Index{cache_line_bytes} / bytes_of<T>;
   const Index small = gap + SmallBlocks<T>::scratch_values(std::min(largest_block, largest_small_block));
   const Index large = largest_block <= largest_small_block ? 0 : LargeBlocks<T>::scratch_values(largest_block);
-  return std::max({small, large, examine_system_scratch<T>(largest_block)});
+  return std::max({small, large, gap + sweep_share<T>(std::min(largest_block, largest_swept_block)),
+                   examine_system_scratch<T>(largest_block)});
 }
 
 template <class T>
@@ -98,19 +97,16 @@ void factor_panels(const Instance& on, const MatrixAccess<T>& A, const Factors<T
   const Index each = factor_share<T>(factors.largest_block);
   const int workers = workers_for(on, std::ssize(scratch), each);
   const Index shared = count_shared_systems(factors, on.units(), workers);
-  TestChoice tests;
-  for (Index position = 0; position < shared; ++position)
-    factor_system(A, factors, position, scratch.data(), &on, tests);
+  for (Index position = 0; position < shared; ++position) factor_system(A, factors, position, scratch.data(), &on);
   const char* label = factors.format == Format::pivoted_rows ? "trellis::pivoting::factor" : "trellis::panels::factor";
   for_each_task(on, label, workers, factors.schedule.count - shared, [&](Index task, int worker) {
-    factor_system(A, factors, shared + task, scratch.data() + worker * each, nullptr, tests);
+    factor_system(A, factors, shared + task, scratch.data() + worker * each, nullptr);
   });
 }
 
 template <class T>
 void factor_in_panels(const MatrixAccess<T>& A, const Factors<T>& factors, Index position, T* scratch) {
-  TestChoice tests;
-  factor_system(A, factors, position, scratch, nullptr, tests);
+  factor_system(A, factors, position, scratch, nullptr);
 }
 
 TRELLIS_INSTANTIATE_FUNCTION(factor_in_panels)

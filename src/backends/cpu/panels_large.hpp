@@ -5,6 +5,7 @@
 //   exchanges rows;   U_12 = L_11^-1 A_12;   A_22 -= L_21 U_12.
 // Chunks are the tasks when threads share a system, and their arithmetic is the same whoever does them.
 
+#include "backends/cpu/growth.hpp"
 #include "backends/cpu/panels_small.hpp"
 #include "runtime/tasks.hpp"
 

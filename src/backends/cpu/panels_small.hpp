@@ -1,16 +1,12 @@
 #pragma once
 
-// Factors a system whose steps fit in cache. Step i eliminates block column i of the window
+// Factors, with row exchanges, a system whose steps fit in cache. Step i eliminates block column i of the window
 //   [ S_i       A_i,i+1     0         ]
 //   [ A_i+1,i   A_i+1,i+1   A_i+1,i+2 ]
-// and moves the Schur complement to the corner as S_i+1. The third block column is there only with row exchanges. What
-// a step completes is adjacent in the factors: L_ii \ U_ii, the rest of that row of U, and L_i+1,i.
-
-#include <optional>
+// and moves the Schur complement to the corner as S_i+1. What a step completes is adjacent in the factors:
+// L_ii \ U_ii, the rest of that row of U, and L_i+1,i.
 
 #include "backends/cpu/column_heights.hpp"
-#include "backends/cpu/growth.hpp"
-#include "backends/cpu/screening.hpp"
 #include "backends/cpu/short_rows.hpp"
 #include "backends/cpu/window.hpp"
 #include "storage/factors.hpp"
@@ -49,39 +45,7 @@ class SmallBlocks {
 
   /// For system s, whose blocks are at most n.
   SmallBlocks(const MatrixAccess<T>& A, Index s, T* values, T* scratch, Index n)
-      : A_(A),
-        s_(s),
-        n_(n),
-        out_(values),
-        measures_(scratch),
-        growth_(scratch, 2 * n),
-        window_(scratch + measure_values(n), 2 * n, 3 * n) {}
-
-  /// Gives no verdict if screening fails.
-  std::optional<Verdict> factor(Test test) {
-    Verdict verdict;
-    for (Index i = -1; i < A_.geometry.rows(s_) && !verdict.rejected(); ++i) {
-      const Step step(A_.geometry, s_, i, false);
-      // With no exchanges A_i,i+1 is untouched until now, so it need not be carried from the step before.
-      if (step.top > 0 && step.bottom > 0) load_block(2, A_.upper(s_, i), 0, step.top, step.top, step.bottom);
-      load_bottom(step, i);
-      window_.pad(step.height(), step.length(), step.top);
-      if (test == Test::full) measure_rows(step);
-      for (Index r = step.top; r < step.height(); ++r) growth_.a_diagonal[r] = magnitude(window_.rows[r][r]);
-      if (step.top > 0) window_.eliminate(step.height(), step.length(), step.top, &prefetcher_);
-      if (test == Test::screening) {
-        if (step.top == 0) growth_.shift_columns(0, 0, step.bottom);
-        if (!growth_.passes_screening(window_.columns, window_.rows, step.top, step.height(), verdict))
-          return std::nullopt;
-        growth_.shift_columns(step.top, step.bottom, A_.geometry.size(s_, i + 2));
-      }
-      if (step.top == 0) continue;
-      if (test == Test::full) judge(step, verdict);
-      finish(step);
-      move_complement(step);
-    }
-    return verdict;
-  }
+      : A_(A), s_(s), n_(n), out_(values), measures_(scratch), window_(scratch + measure_values(n), 2 * n, 3 * n) {}
 
   /// `largest_block` is the batch's.
   Outcome factor_with_exchanges(int* pivots, int largest_block) {
@@ -106,9 +70,7 @@ class SmallBlocks {
   }
 
  private:
-  static constexpr Index measure_values(Index n) {
-    return std::max(Growth<T>::values(2 * n), padded_stride<T>(ColumnHeights<T>::values(n)));
-  }
+  static constexpr Index measure_values(Index n) { return padded_stride<T>(ColumnHeights<T>::values(n)); }
 
   /// Copies a block to (r, c) of the window. `band` is 0, 1 or 2 from left to right.
   TRELLIS_INLINE void load_block(int band, const Block<const T>& block, Index r, Index c, Index rows, Index columns) {
@@ -130,25 +92,6 @@ class SmallBlocks {
     for (Index v = 0; v < step.fill; v += width<T>) {
       for (Index r = 0; r < step.top; ++r) store(fill[r] + v, Vector<T>{});
     }
-  }
-
-  /// Takes the sums of |A| from what has just been loaded.
-  void measure_rows(const Step& step) const {
-    const Lines<T> rows = window_.rows;
-    T* const a_sum = growth_.a_sum.data;
-    for (Index r = 0; r < step.top; r += width<T>) {
-      store(a_sum + r, load(a_sum + r) + row_sums<T>(rows.from(r, 0), step.top, step.length()));
-    }
-    for (Index r = step.top; r < step.height(); r += width<T>)
-      store(a_sum + r, row_sums<T>(rows.from(r, 0), 0, step.length()));
-    growth_.start_rows(step.top, step.bottom);
-  }
-
-  void judge(const Step& step, Verdict& verdict) {
-    growth_.sum_upper(window_.rows, step.top, step.length());
-    growth_.template add_pivots<true, true>(window_.columns, window_.rows, step.top, 0, step.height());
-    growth_.judge(window_.columns, step.top, verdict);
-    growth_.drop_rows(step.top, step.bottom);
   }
 
   Breakdown step_by_tiles(const Step& step, int* pivots) {
@@ -197,8 +140,7 @@ class SmallBlocks {
   Index s_;
   Index n_;
   T* out_;
-  T* measures_;  ///< Scratch for `growth_`, or with exchanges for ColumnHeights.
-  Growth<T> growth_;
+  T* measures_;  ///< Scratch for ColumnHeights.
   Window<T> window_;
   StepPrefetcher prefetcher_;
 };

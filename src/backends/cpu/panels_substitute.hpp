@@ -26,9 +26,20 @@ class RowPrefetcher {
   }
 
  private:
+  /// The processor follows a stream in each page by itself, so one core draws more from memory in several.
+  static constexpr Index streams = 4;
+  static constexpr Index page_bytes = 4096;
+
   TRELLIS_INLINE void advance_to(Index byte) {
     Index done = done_;
-    for (; done < byte; done += cache_line_bytes) prefetch(first_, done);
+    if (end_ <= page_bytes) {
+      for (; done < byte; done += cache_line_bytes) prefetch(first_, done);
+    }
+    const Index part = round_up(divide_up(end_, streams), cache_line_bytes);
+    for (; done < byte; done += streams * cache_line_bytes) {
+      TRELLIS_UNROLL
+      for (Index stream = 0; stream < streams; ++stream) prefetch(first_, done / streams + stream * part);
+    }
     done_ = done;
   }
 

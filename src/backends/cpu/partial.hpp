@@ -40,6 +40,24 @@ class FirstValues {
 #endif
   }
 
+  /// Writes as many values, and no others.
+  TRELLIS_INLINE void store(T* to, Vector<T> v) const {
+    auto* const first = reinterpret_cast<R*>(to);
+#if defined(__AVX512F__) && !defined(TRELLIS_VECTOR_BYTES)
+    if constexpr (std::is_same_v<R, float>) {
+      _mm512_mask_storeu_ps(first, static_cast<__mmask16>((1U << lanes_) - 1), v);
+    } else {
+      _mm512_mask_storeu_pd(first, static_cast<__mmask8>((1U << lanes_) - 1), v);
+    }
+#else
+    // AVX has masked stores too, but AMD's processors take longer over those.
+    if (lanes_ == lanes_of<Vector<T>>) return cpu::store(to, v);
+    for_each_fixed<lanes_of<Vector<T>> - 1>([&](int lane) TRELLIS_INLINE_LAMBDA {
+      if (lane < lanes_) first[lane] = v[lane];
+    });
+#endif
+  }
+
  private:
   using R = RealOf<T>;
 

@@ -218,7 +218,7 @@ void solve_scalars_fused(const Instance& on, const MatrixAccess<T>& A, const Fac
   auto kernel = sweep<T, InStrips<T>>;
   Parts<T> parts{batch.count()};
   if (batch.count() <= FewLines<T>::most_lines && batch.length(batch.count() - 1) == factors.longest) {
-    kernel = sweep<T, FewLines<T>>;
+    kernel = batch.count() == 1 ? sweep<T, FewLines<T, 1>> : sweep<T, FewLines<T>>;
   } else if (batch.lies_side_by_side()) {
     kernel = sweep<T, SideBySide<T>>;
     parts = {batch.count(), batch.even_run, factors.longest * kept_for(A.geometry.periodic), workers};
