@@ -131,6 +131,11 @@ TEST_P(SizeSweep, LongSystems) {
   for (const int n : {1, 3, 8}) check(scalar, uniform_sizes(2, 1000 / n, n), {1, 3});
 }
 
+/// Both sides of the length from which the host's packs would waste too much on it.
+TEST_P(SizeSweep, OneScalarLine) {
+  for (const int rows : {1, 2, 3, 30'000, 100'000}) check(scalar, uniform_sizes(1, rows, 1), {});
+}
+
 TEST_P(KernelSizes, OneSize) {
   for (const int n : sample_sizes) {
     check(scalar, uniform_sizes(n <= every_size_up_to ? 64 / n + 1 : 1, 3, n), sample_column_counts);

@@ -188,6 +188,41 @@ void sweep(const ScalarBatch<T>& batch, Index first, Index count, T* scratch) {
   ScalarSweep<T, Lines, false>(batch, lines, scratch).run();
 }
 
+/// The same for one open line, which then keeps no idle lanes: a long one would wait for their memory.
+template <class T>
+void sweep_one_line(const ScalarBatch<T>& batch, Index /*first*/, Index /*count*/, T* scratch) {
+  const Index rows = batch.length(0);
+  const auto input = [&](Input which) {
+    return [start = batch.start(which, 0), step = batch.step(which), shift = batch.shift(which)](Index k) {
+      return start[(k - shift) * step];
+    };
+  };
+  const auto lower = input(lower_input);
+  const auto diagonal = input(diagonal_input);
+  const auto upper = input(upper_input);
+  const auto b = input(b_input);
+  T* const z = scratch;
+  T* const u = scratch + rows;
+  bool passes = is_plain_scalar_row<T>(T{}, std::abs(diagonal(0)), std::abs(diagonal(0)));
+  T inverse = 1 / diagonal(0);
+  T last = z[0] = b(0) * inverse;
+  for (Index k = 1; k < rows && passes; ++k) {
+    const T a = lower(k);
+    const T d = diagonal(k);
+    const T pivot = d - a * (u[k - 1] = upper(k) * inverse);
+    passes = is_plain_scalar_row<T>(std::abs(a * inverse), std::abs(pivot), std::abs(d));
+    inverse = 1 / pivot;
+    last = z[k] = (b(k) - a * last) * inverse;
+  }
+  for (Index k = rows - 2; k >= 0 && passes; --k) last = z[k] -= u[k] * last;
+  // The way back carries a value that is not finite to the first row.
+  passes = passes && is_finite(last);
+  batch.factors.outcomes[batch.factors.schedule.system(0)] = {.pivoted = !passes};
+  if (!passes) return set_flag(batch.factors.needs_more);
+  T* const x = batch.solution(0);
+  for (Index k = 0, step = batch.job.x.step(1); k < rows; ++k) x[k * step] = z[k];
+}
+
 /// The most lanes that a thread has scratch for.
 template <class T>
 Index most_lanes(Index systems, Index kept_rows) {
@@ -197,8 +232,9 @@ Index most_lanes(Index systems, Index kept_rows) {
 template <class T>
 Index share_of(Index systems, Index longest, bool periodic) {
   const Index kept_rows = longest * kept_for(periodic);
-  return round_up(kept_rows * std::max<Index>(most_lanes<T>(systems, kept_rows), FewLines<T>::most_lines),
-                  cache_line_bytes / bytes_of<T>);
+  const Index lanes =
+      systems == 1 && !periodic ? 1 : std::max<Index>(most_lanes<T>(systems, kept_rows), FewLines<T>::most_lines);
+  return round_up(kept_rows * lanes, cache_line_bytes / bytes_of<T>);
 }
 
 }  // namespace
@@ -218,7 +254,7 @@ void solve_scalars_fused(const Instance& on, const MatrixAccess<T>& A, const Fac
   auto kernel = sweep<T, InStrips<T>>;
   Parts<T> parts{batch.count()};
   if (batch.count() <= FewLines<T>::most_lines && batch.length(batch.count() - 1) == factors.longest) {
-    kernel = batch.count() == 1 ? sweep<T, FewLines<T, 1>> : sweep<T, FewLines<T>>;
+    kernel = batch.count() == 1 && !A.geometry.periodic ? sweep_one_line<T> : sweep<T, FewLines<T>>;
   } else if (batch.lies_side_by_side()) {
     kernel = sweep<T, SideBySide<T>>;
     parts = {batch.count(), batch.even_run, factors.longest * kept_for(A.geometry.periodic), workers};

@@ -169,12 +169,12 @@ class InStrips {
 };
 
 /// A few lines of one length, which wait for their divisions anyway. Short vectors divide sooner, and gathering them
-/// takes no time of its own. One line alone has no other lanes to keep, which counts once it outgrows the caches.
-template <class T, int Most = 4>
+/// takes no time of its own.
+template <class T>
 class FewLines {
  public:
-  using V = std::conditional_t<Most == 1, typename SizedVector<T, sizeof(T)>::type, ShortVector<T>>;
-  static constexpr int most_lines = Most;
+  using V = ShortVector<T>;
+  static constexpr int most_lines = 4;
   static constexpr int most_vectors = most_lines / lanes_of<V>;
   static constexpr Index tile = std::numeric_limits<int>::max();
 
@@ -185,20 +185,21 @@ class FewLines {
 
   TRELLIS_INLINE auto fetch(Input input, Index first, Index /*count*/) const {
     const Index step = batch_.step(input);
-    Array<const T*, most_lines> starts{};
+    std::array<const T*, most_lines> starts{};
     for (int lane = 0; lane < most_lines; ++lane)
-      starts[lane] = batch_.start(input, position(0, lane)) + (first - batch_.shift(input)) * step;
+      starts.data()[lane] = batch_.start(input, position(0, lane)) + (first - batch_.shift(input)) * step;
     return [=](Index row, int g) TRELLIS_INLINE_LAMBDA {
-      return generate<V>([&](int lane) TRELLIS_INLINE_LAMBDA { return starts[g * lanes_of<V> + lane][row * step]; });
+      return generate<V>([&](int lane)
+                             TRELLIS_INLINE_LAMBDA { return starts.data()[g * lanes_of<V> + lane][row * step]; });
     };
   }
 
   TRELLIS_INLINE auto writer() const {
-    Array<T*, most_lines> starts{};
-    for (int lane = 0; lane < most_lines; ++lane) starts[lane] = batch_.solution(position(0, lane));
+    std::array<T*, most_lines> starts{};
+    for (int lane = 0; lane < most_lines; ++lane) starts.data()[lane] = batch_.solution(position(0, lane));
     return [=, step = batch_.job.x.step(1)](Index row, int g, V value) TRELLIS_INLINE_LAMBDA {
       TRELLIS_UNROLL
-      for (int lane = 0; lane < lanes_of<V>; ++lane) starts[g * lanes_of<V> + lane][row * step] = value[lane];
+      for (int lane = 0; lane < lanes_of<V>; ++lane) starts.data()[g * lanes_of<V> + lane][row * step] = value[lane];
     };
   }
 

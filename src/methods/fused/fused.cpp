@@ -141,7 +141,10 @@ std::optional<Report> solve_fused_on_host(const Instance& on, const MatrixAccess
   const ThisThread planning;
   const Geometries geometries{geometry, geometry};
   const Planner planner(planning, geometries);
-  const Choice<T> choice = choose_kernels<T>(planning, {geometry}, &planner);
+  // The first pass has a kernel for one scalar line, which wastes no lanes however long that is.
+  const bool is_one_line = geometry.num_systems == 1 && geometry.common_size() == 1 && !geometry.periodic;
+  const Choice<T> choice = choose_kernels<T>(planning, {geometry}, is_one_line ? nullptr : &planner);
+  const bool only_screens = is_one_line && planner.is_wasteful(planning, choice.packing);
   if (choose_order(on, geometries, options, choice.packing) != Order::natural) return {};
   Allocation tables;
   const Plan plan = planner.plan(planning, choice.packing, false, tables);
@@ -149,7 +152,8 @@ std::optional<Report> solve_fused_on_host(const Instance& on, const MatrixAccess
 
   std::array<std::optional<std::int64_t>, all_passes.size()> scratch;
   std::ranges::transform(all_passes, scratch.begin(), [&](Pass pass) {
-    const bool is_wanted = options.pivoting == Pivoting::when_needed || pass == Pass::pivoting;
+    const bool is_wanted = (options.pivoting == Pivoting::when_needed || pass == Pass::pivoting) &&
+                           (!only_screens || pass == Pass::screened);
     return is_wanted ? choice.kernels->fused_scratch(on, plan, pass) : std::nullopt;
   });
   const std::optional<std::int64_t> most = std::ranges::max(scratch);
@@ -160,6 +164,7 @@ std::optional<Report> solve_fused_on_host(const Instance& on, const MatrixAccess
   for (std::size_t k = 0; k < all_passes.size() && !solve.is_finished(); ++k) {
     if (scratch[k]) solve.run(*choice.kernels, all_passes[k]);
   }
+  if (only_screens && !solve.is_finished()) return {};
   // Rings have no pass that pivots, and a whole batch of them is solved sooner than one by one.
   if (geometry.periodic && geometry.num_systems > 1 && solve.has_solved_none())
     return solve_with_factors(on, geometries, A, label, job.b, job.x, options_for_the_rest(geometry));
