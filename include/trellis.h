@@ -72,7 +72,7 @@ typedef struct trellis_options {
   int block_order;   ///< A trellis_block_order.
   int batch_order;   ///< A trellis_batch_order.
   int end_blocks;    ///< If not zero, lower and upper have a block for each block row. Those at open ends are not used.
-  void* stream;      ///< A cudaStream_t, hipStream_t or sycl::queue* whose work the call waits for. Null: the default.
+  void* stream;      ///< On a GPU the call waits for this cudaStream_t, or its like. Null is the default stream.
   int64_t ldb;       ///< From one column of b to the next, if not the number of unknowns.
   int64_t ldx;       ///< The same for x.
   /// In place of the orders above: the strides, in elements, of (system, block row, row, column). On a grid, those of
