@@ -21,7 +21,7 @@ struct OneRank {
 
   template <class Space>
   static const Structure<Space>& local(const Structure<Space>& structure) {
-    return structure;
+    return structure;  // NOLINT(bugprone-return-const-ref-from-parameter): Tables passes its own member
   }
 
   template <class T, class Space>
