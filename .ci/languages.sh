@@ -64,7 +64,7 @@ stage_torch() {
   tools=$(tools_folder torch)/bin
   version=$(python3 -c 'import sysconfig; print(sysconfig.get_python_version())')
   [[ -x $tools/pytest ]] || micromamba create --yes --quiet --prefix "${tools%/bin}" --channel conda-forge \
-    "python=$version" pip pytest 'pytorch-cpu=*=cpu_generic*'
+    "python=$version" pip pytest scipy 'pytorch-cpu=*=cpu_generic*'
   "$tools/pip" install --quiet --requirement .ci/requirements.txt
   "$tools/mypy" --strict --cache-dir build/mypy-torch $python_package
   mkdir -p build/torch

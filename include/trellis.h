@@ -157,6 +157,7 @@ int trellis_destroy_structure(trellis_structure* structure);
 int trellis_destroy_factorization(trellis_factorization* lu);
 
 /// Solves A x = b once. x may be b, and nothing else is changed. A system that fails gets NaN. `outcomes` may be null.
+/// With a transpose it factors and then solves, so that an x which overflows is not reported.
 int trellis_ssolve(const trellis_structure* structure, const float* lower, const float* diagonal, const float* upper,
                    int64_t columns, const float* b, float* x, const trellis_options* options,
                    trellis_outcomes* outcomes);

@@ -106,6 +106,12 @@ TEST_F(CStatuses, VectorsThatOverlapAreRefused) {
   expect_refused(trellis_dsolve(structure.get(), beside.data(), diagonal.data(), beside.data(), 1, &both[0], &both[1],
                                 nullptr, nullptr),
                  "trellis_dsolve: b and x overlap");
+  const std::array<std::int64_t, 4> backwards{-2, -1, 1, 1};
+  options.b_strides = options.x_strides = backwards.data();
+  expect_refused(
+      trellis_dmultiply(structure.get(), beside.data(), diagonal.data(), beside.data(), 1, &x[3], &x[3], &options),
+      "x must not be b");
+  options.b_strides = nullptr;
   const std::array<std::int64_t, 4> folded{1, -1, 1, 1};
   options.x_strides = folded.data();
   expect_refused(solve(), "x has strides that make its own elements overlap");

@@ -150,7 +150,7 @@ contains
   subroutine ragged
     type(trellis_structure) :: structure
     integer(int64) :: unknowns, lower, diagonal, upper
-    real(dp) :: y(4), padded(2, 2, 2, 2, 3)
+    real(dp) :: y(4), padded(2, 2, 2, 2, 3), columns(n * rows, 2)
 
     ! [4 1 | 1; 0 4 | 2; 1 3 | 8] and [2]
     call trellis_make_structure([2, 1], [2, 1, 1], structure)
@@ -170,6 +170,11 @@ contains
     y = [9, 14, 31, 8]
     call trellis_solve(padded(:, :, :, :, 1), padded(:, :, :, :, 2), padded(:, :, :, :, 3), y, structure)
     call check(all(is_close(y, [real(dp) :: 1, 2, 3, 4])), "padded blocks")
+
+    call trellis_make_structure(spread(n, 1, rows), structure)
+    columns = spread(pack(b(:, :, 1), .true.), 2, 2)
+    call trellis_solve(a(:, :, :, 1), d(:, :, :, 1), c(:, :, :, 1), columns, structure)
+    call check(all(is_close(columns(:, 2), pack(exact(:, :, 1), .true.))), "sizes that happen to be equal")
     call trellis_destroy(structure)
   end subroutine ragged
 
@@ -225,6 +230,9 @@ contains
     call expect_refused("block row 2 of system 2 has size -2")
     call trellis_make_structure([1, 2], [3, 1], structure, stat=stat, errmsg=message)
     call expect_refused("3 block rows in all, but there are 2 sizes")
+    call trellis_solve(a(1, 1, :, 1), d(1, 1, :, 1), c(1, 1, :, 1), x(1, :, 1), &
+                       options=trellis_options(lines_first=.true.), stat=stat, errmsg=message)
+    call expect_refused("needs an index for the lines")
     call trellis_make_grid_structure(1, [3, 4], 0, structure, stat=stat, errmsg=message)
     call expect_refused("the axis is 0; it runs from 1 to 2")
 

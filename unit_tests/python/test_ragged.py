@@ -84,6 +84,7 @@ def test_a_ragged_array_shares_its_values():
         (lambda: Structure([2**31 - 1] * 3), "does not fit 64 bits"),
         (lambda: Structure([1.5]), "must hold integers"),
         (lambda: Structure([1, 2, 3], [2, 2]), "each of the 4 block rows"),
+        (lambda: RaggedArray(np.ma.masked_equal([1, 2], 1), [2]), "masked entries"),
         (lambda: RaggedArray([1, 2], [3]), r"shape \(2,\), but the blocks need \(3,\)"),
         (lambda: RaggedArray.from_offsets([1, 2], [0, 2, 1]), r"offsets\[1\] is 2 and the next 1"),
         (lambda: RaggedArray.from_offsets([1, 2], [0, 3]), r"offsets\[1\] is 3"),

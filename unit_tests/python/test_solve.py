@@ -174,3 +174,10 @@ def test_takes_whatever_has_dlpack(rng):
 
     bands, b = stacked(rng, (2,), 4, 2), values(rng, (2, 4, 2))
     assert_close(trellis.solve(*map(Foreign, (*bands, b))), expected(bands, b))
+
+
+def test_a_matrix_that_serves_many_vectors_reports_an_overflow_too():
+    none, tiny = np.zeros((0, 1, 1)), np.full((1, 1, 1, 1), 1e-300)
+    with pytest.raises(trellis.SolveError, match="has a solution that is not finite"):
+        trellis.solve(none, tiny, none, np.full((2, 1, 1), 1e300))
+    assert np.isnan(trellis.solve(none, tiny, none, [[[np.nan]], [[0.0]]])).ravel().tolist() == [True, False]

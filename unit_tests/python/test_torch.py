@@ -91,3 +91,19 @@ def test_gradients_of_a_ragged_batch(rng, device):
     flat = [trellis.RaggedArray.from_blocks(systems[0][k] + systems[1][k]).values for k in range(3)]
     given = tensors(device, *flat, values(rng, (8,)), requires_grad=True)
     assert torch.autograd.gradcheck(lambda *arguments: trellis.torch.solve(*arguments, structure=structure), given)
+
+
+def test_gradients_of_stacked_blocks_with_a_structure(rng, device):
+    given = tensors(device, *stacked(rng, (), 3, 2), values(rng, (6,)), requires_grad=True)
+    assert torch.autograd.gradcheck(
+        lambda *each: trellis.torch.solve(*each, structure=trellis.Structure([2] * 3)), given
+    )
+
+
+def test_factors_of_tensors_give_tensors_and_serve_scipy(rng, device):
+    bands, b = stacked(rng, (), 3, 2), values(rng, (3, 2))
+    lu = trellis.factor(*tensors(device, *bands), keep_matrix=False)
+    assert_close(lu.solve(b).cpu().numpy(), trellis.solve(*bands, b))
+    assert_close(lu.as_linear_operator() @ b.ravel(), trellis.solve(*bands, b).ravel())
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(ValueError, match="tangent"):
+        lu.solve(torch.autograd.forward_ad.make_dual(*tensors(device, b, b)))

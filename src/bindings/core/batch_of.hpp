@@ -62,6 +62,7 @@ class BatchOf final : public Batch {
 
   void multiply(Call& call, const Blocks& A, const VectorPair& x_and_b) const override {
     if (call.solve.transpose != Transpose::none) refuse("the product takes no transpose");
+    check_two(x_and_b);
     with_arguments(call, [&](auto& given) {
       const auto matrix = given.matrix(A);
       given.with_vectors(sizes, x_and_b,

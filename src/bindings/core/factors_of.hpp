@@ -34,7 +34,11 @@ class FactorsOf final : public Factors {
   }
 
   Report report() const override { return lu_.report(); }
-  std::string describe() const override { return lu_.describe(); }
+  std::string describe() const override {
+    // The first line names the matrix by its label, and these arrays have none.
+    const std::string text = lu_.describe();
+    return text.substr(text.find('\n') + 1);
+  }
 
   Report refactor(Call& call, const Blocks& A) override {
     auto given = arguments(call);
@@ -66,7 +70,7 @@ class FactorsOf final : public Factors {
   }
 
   Errors refine(Call& call, const Blocks& A, const VectorPair& b_and_x) const override {
-    if (!b_and_x.input.is_empty() && b_and_x.input.data == b_and_x.output.data) refuse("x must not be b");
+    check_two(b_and_x);
     auto given = arguments(call);
     const auto matrix = given.matrix(A);
     Errors errors;

@@ -44,7 +44,7 @@ void stop_at_exit() { stop_within(std::chrono::seconds(10)); }
 
 void start() {
   if (!Kokkos::is_initialized()) {
-    launching([] { Kokkos::initialize(initialization_settings()); });
+    launching([settings = initialization_settings()] { Kokkos::initialize(settings); });
     owns_kokkos = true;
     std::atexit(stop_at_exit);
   }

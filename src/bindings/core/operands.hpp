@@ -73,4 +73,9 @@ struct VectorPair {
   Operand output;
 };
 
+/// For a call that cannot work in place. The C++ interface would not see that through a copy.
+inline void check_two(const VectorPair& vectors) {
+  if (!vectors.input.is_empty() && vectors.input.data == vectors.output.data) refuse("x must not be b");
+}
+
 }  // namespace trellis::detail::bindings

@@ -1,6 +1,7 @@
 #include "bindings/core/spaces.hpp"
 
 #include <atomic>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 
@@ -26,6 +27,17 @@ std::map<int, HostExec>& pools() {
 }
 #endif
 
+/// The calling thread's, or -1.
+int current_device() {
+  int device = -1;
+#if defined(KOKKOS_ENABLE_CUDA)
+  if (cudaGetDevice(&device) != cudaSuccess) return -1;
+#elif defined(KOKKOS_ENABLE_HIP)
+  if (hipGetDevice(&device) != hipSuccess) return -1;
+#endif
+  return device;
+}
+
 HostExec allowed_space() {
 #ifdef KOKKOS_ENABLE_OPENMP
   if (const int threads = is_alone() ? 1 : wanted_threads.load(); threads > 0) {
@@ -46,6 +58,9 @@ Kokkos::InitializationSettings initialization_settings() {
   // With OpenMP this would change the caller's own regions too.
   if (wanted_threads > 0) settings.set_num_threads(wanted_threads);
 #endif
+  // The caller's arrays are on its own current GPU, whichever Kokkos would give this rank.
+  if (const int current = current_device(); current >= 0 && std::getenv("KOKKOS_DEVICE_ID") == nullptr)
+    settings.set_device_id(current);
   return settings;
 }
 
@@ -77,6 +92,12 @@ int count_threads() { return KokkosInstance(host_space()).units(); }
 bool has_device() { return is_built_for_device; }
 
 DeviceSpace device_space([[maybe_unused]] void* stream) {
+  const DevicePlace place = device_place();
+  if (const int current = current_device();
+      current >= 0 && current != place.number && (stream == nullptr || stream != place.stream)) {
+    throw std::invalid_argument(
+        concatenate("this thread's GPU is number ", current, ", but Trellis started on ", place.number));
+  }
 #if defined(KOKKOS_ENABLE_CUDA)
   if (const cudaError_t error = cudaStreamSynchronize(static_cast<cudaStream_t>(stream)); error != cudaSuccess)
     throw std::runtime_error(concatenate("waiting for the stream gave: ", cudaGetErrorString(error)));

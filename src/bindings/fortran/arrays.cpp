@@ -46,19 +46,25 @@ Operand FortranArrays::strided(const char* name, const CFI_cdesc_t& array, int f
   return Operand::strided(name, array.base_addr, {indices.begin(), indices.begin() + outer + 2}, grid_);
 }
 
+Operand FortranArrays::flat(const char* name, const CFI_cdesc_t& array) const {
+  if (lines_first_) refuse("with lines_first, ", name, " needs an index for the lines");
+  return Operand::flat(name, array.base_addr, index_of(name, array, 0), index_of(name, array, 1));
+}
+
 Operand FortranArrays::band(const char* name, const CFI_cdesc_t& array) const {
   const int rank = outer_rank_ + (has_blocks_ ? 2 : 0);
   if (array.rank != rank) refuse(name, " has rank ", int{array.rank}, ", but the matrix has ", rank);
-  if (rank == 1) return Operand::flat(name, array.base_addr, index_of(name, array, 0));
+  if (rank == 1) return flat(name, array);
   if (!has_blocks_) return strided(name, array, 0, {}, {});
   return strided(name, array, 2, index_of(name, array, row_major_ ? 1 : 0), index_of(name, array, row_major_ ? 0 : 1));
 }
 
-Operand FortranArrays::vector(const char* name, const CFI_cdesc_t& array, bool is_ragged) const {
+Operand FortranArrays::vector(const char* name, const CFI_cdesc_t& array, const BatchSizes* sizes) const {
+  const bool is_ragged = sizes != nullptr && !sizes->is_uniform;
   const int rank = is_ragged ? 1 : outer_rank_ + (has_blocks_ ? 1 : 0);
-  const bool may_be_flat = grid_.dimensions == 0 && !lines_first_;
-  if ((array.rank == 1 || array.rank == 2) && (rank == 1 || (array.rank < rank && may_be_flat)))
-    return Operand::flat(name, array.base_addr, index_of(name, array, 0), index_of(name, array, 1));
+  // A ragged structure may happen to be uniform, and its vectors stay flat.
+  const bool has_all = sizes != nullptr && grid_.dimensions == 0 && index_of(name, array, 0).extent == sizes->unknowns;
+  if ((array.rank == 1 || array.rank == 2) && (rank == 1 || (has_all && !lines_first_))) return flat(name, array);
   if (array.rank != rank && array.rank != rank + 1)
     refuse(name, " has rank ", int{array.rank}, ", but needs ", rank, ", or ", rank + 1, " for several columns");
   return strided(name, array, has_blocks_ ? 1 : 0, has_blocks_ ? index_of(name, array, 0) : Axis{},

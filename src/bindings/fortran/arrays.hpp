@@ -18,11 +18,13 @@ class FortranArrays {
   static FortranArrays lines(bool has_blocks, const GridLines& grid, const trellis_options& options);
 
   Operand band(const char* name, const CFI_cdesc_t& array) const;
-  Operand vector(const char* name, const CFI_cdesc_t& array, bool is_ragged) const;
+  /// Without `sizes`, it is never taken for flat.
+  Operand vector(const char* name, const CFI_cdesc_t& array, const BatchSizes* sizes) const;
 
  private:
   FortranArrays(bool has_blocks, int outer_rank, const GridLines& grid, const trellis_options& options);
 
+  Operand flat(const char* name, const CFI_cdesc_t& array) const;
   Operand strided(const char* name, const CFI_cdesc_t& array, int first_outer, Axis rows, Axis columns) const;
 
   bool has_blocks_;

@@ -50,7 +50,7 @@ struct Given {
   }
 
   VectorPair vectors(Array b, Array x) const {
-    return {arrays.vector("b", *b, !batch.sizes.is_uniform), arrays.vector("x", *x, !batch.sizes.is_uniform)};
+    return {arrays.vector("b", *b, &batch.sizes), arrays.vector("x", *x, &batch.sizes)};
   }
 
   BySystem by_system(const char* name, Array array) const { return {name, array, batch.sizes.systems}; }
@@ -161,7 +161,7 @@ int trellis_fortran_solve_each(const FortranRequest* request, Array b, Array x) 
     const auto arrays = [&](const trellis::detail::GridLines& grid) {
       return FortranArrays::lines(has_blocks, grid, request->options);
     };
-    const std::shared_ptr<const Batch> lines = batch_for(*request, [&] { return arrays({}).vector("b", *b, false); });
+    const std::shared_ptr<const Batch> lines = batch_for(*request, [&] { return arrays({}).vector("b", *b, nullptr); });
     lu.solve_each(call, *lines, Given{*request, *lines, arrays(lines->sizes.grid)}.vectors(b, x));
     return status_of(call, lu.report());
   });

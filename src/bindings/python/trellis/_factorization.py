@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +23,7 @@ from trellis._arguments import (
     transpose_of,
 )
 from trellis._forms import Flat
-from trellis._libraries import Array, DType, common_type, library_of, promoted
+from trellis._libraries import NUMPY, Array, DType, common_type, library_of, promoted
 from trellis._matrix import Bands, Matrix, Vectors, read_matrix, read_vectors
 from trellis._outcomes import Outcomes, raise_if_failed, read_outcomes, tell
 from trellis._structure import Structure
@@ -53,7 +53,7 @@ class Factorization:
     Attributes
     ----------
     dtype : numpy.dtype
-        The type of the factors. Solutions have their precision.
+        The type of the factors. Right-hand sides are rounded to their precision and range, which solutions have.
     batch_shape : tuple
         The shape of each result that has an entry for each system.
     """
@@ -83,7 +83,7 @@ class Factorization:
     def _vectors(self, name: str, given: Vector, allows_lines: bool = False) -> Vectors:
         if self._unheeded is not None:
             raise_if_failed(self._unheeded)
-        library = library_of(given, None if self._bands is None else self._bands[1])
+        library = library_of(given) if self._library is NUMPY else self._library
         return read_vectors(library, self._form, name, given, allows_lines)
 
     def _is_too_complex(self, vectors: Vectors) -> bool:
@@ -177,7 +177,7 @@ class Factorization:
 
         def applied(v: NDArray[Any], trans: Trans) -> NDArray[Any]:
             columns = np.asarray(v).reshape((*blocks, math.prod(v.shape[1:])))
-            return np.asarray(self.solve(columns, trans)).reshape(v.shape)
+            return self._library.to_host(self.solve(columns, trans)).reshape(v.shape)
 
         def inverse(v: NDArray[Any]) -> NDArray[Any]:
             return applied(v, "N")
@@ -192,6 +192,9 @@ class Factorization:
     def describe(self) -> str:
         """Return a few lines, for people, on the method and kernels that ran."""
         return self._factors.describe()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Factorization cannot be pickled or copied; send the matrix, and factor it there")
 
     def __repr__(self) -> str:
         return f"<Factorization of {self.dtype}, {self._form}>"

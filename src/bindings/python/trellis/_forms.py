@@ -114,6 +114,7 @@ class Stacked:
             raise ValueError(
                 f"{name} has shape {shape}, but diagonal has {self.diagonal_shape}, so it needs (..., {self.block_rows}"
                 f", {self.size}) with {len(self.diagonal_shape) - 1} axes, or (..., {self.block_rows}, {self.size}, k)"
+                "; for one matrix and many vectors, give the matrix a batch axis, as in diagonal[None]"
             )
         systems = math.prod(self.batch_shape)
         if full[:-3] == self.batch_shape:

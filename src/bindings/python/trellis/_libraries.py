@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trellis import _core
+from trellis._ragged import unmasked
 
 Shape = tuple[int, ...]
 DType = np.dtype[np.inexact]
@@ -51,17 +52,12 @@ class NumPy:
         """Return an array of this library, without a copy if it can."""
         if type(given) is np.ndarray:
             return given
-        if np.ma.is_masked(given):
-            raise ValueError(f"{name} has masked entries, which a solve would not heed")
         if hasattr(given, "__dlpack_device__"):
             if given.__dlpack_device__()[0] not in _DLPACK_HOST_MEMORY:
                 raise TypeError(f"{name} is on a GPU; pass all arrays as tensors, which torch.from_dlpack makes")
             if not hasattr(given, "__array__"):
                 return np.from_dlpack(cast(Any, given))
-        try:
-            return np.asarray(given)
-        except ValueError as error:
-            raise ValueError(f"{name} is not an array of one shape: {error}") from None
+        return unmasked(name, given)
 
     def dtype(self, array: Array) -> np.dtype[Any]:
         return cast("NDArray[Any]", array).dtype
@@ -84,6 +80,12 @@ class NumPy:
     def join(self, arrays: Sequence[Array]) -> Array:
         """Return their elements one after another, in their common type."""
         return np.concatenate(cast("Sequence[NDArray[Any]]", arrays), axis=None, dtype=common_type(self, arrays))
+
+    def is_finite(self, array: Array) -> bool:
+        return bool(np.isfinite(cast("NDArray[Any]", array)).all())
+
+    def to_host(self, array: object) -> NDArray[Any]:
+        return np.asarray(array)
 
     def export(self, array: Array) -> object:
         """Return what the compiled calls take."""
@@ -115,6 +117,8 @@ class Torch(NumPy):
             raise ValueError(f"{name} is on {tensor.device}, but the others are {self}")
         if tensor.requires_grad and self._torch.is_grad_enabled():
             raise ValueError(f"{name} needs gradients, which only trellis.torch.solve gives; or pass its detach()")
+        if self._torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+            raise ValueError(f"{name} has a tangent, and forward-mode derivatives are not supported")
         return cast(Array, tensor.detach().resolve_conj().resolve_neg())
 
     def _type(self, dtype: DType) -> object:
@@ -141,6 +145,12 @@ class Torch(NumPy):
     def join(self, arrays: Sequence[Array]) -> Array:
         dtype = common_type(self, arrays)
         return cast(Array, self._torch.cat([self.convert(array, dtype).reshape((-1,)) for array in arrays]))
+
+    def is_finite(self, array: Array) -> bool:
+        return bool(self._torch.isfinite(array).all())
+
+    def to_host(self, array: object) -> NDArray[Any]:
+        return np.asarray(cast(Any, array).cpu())
 
     def export(self, array: Array) -> object:
         tensor = cast(Any, array)

@@ -101,7 +101,8 @@ def read_matrix(
 ) -> Matrix:
     """Return the matrix, in the library that it and `vector` come in."""
     if _is_list_of_blocks(diagonal):
-        library = library_of(*cast("Sequence[object]", diagonal), vector)
+        firsts = (band[0] if isinstance(band, (list, tuple)) and band else band for band in (lower, upper))
+        library = library_of(*cast("Sequence[object]", diagonal), *firsts, vector)
         return _read_ragged(library, lower, diagonal, upper, structure, periodic)
     library = library_of(diagonal, lower, upper, vector)
     if structure is not None or isinstance(diagonal, RaggedArray):
@@ -127,7 +128,9 @@ class Vectors:
 
     def restored(self, result: Array) -> Result:
         array = self.placement.restore(self.library, result)
-        return cast(Result, array) if self.ragged is None else RaggedArray(np.asarray(array), self.ragged.shapes)
+        if self.ragged is None:
+            return cast(Result, array)
+        return RaggedArray(self.library.to_host(array), self.ragged.shapes)
 
 
 def read_vectors(library: NumPy, form: Stacked | Flat, name: str, given: object, allows_lines: bool = False) -> Vectors:

@@ -24,6 +24,16 @@ def integers(name: str, given: ArrayLike, most: int) -> Indices:
     return read_only(array.astype(np.int64, order="C"))
 
 
+def unmasked(name: str, given: object) -> NDArray[Any]:
+    """Return an array, which must not lose a mask in becoming one."""
+    if np.ma.is_masked(given):
+        raise ValueError(f"{name} has masked entries, which a solve would not heed")
+    try:
+        return np.asarray(given)
+    except ValueError:
+        raise ValueError(f"{name} is not an array of one shape; RaggedArray.from_blocks takes a ragged list") from None
+
+
 def read_only(array: Indices) -> Indices:
     array.flags.writeable = False
     return array
@@ -53,7 +63,7 @@ class RaggedArray:
     """
 
     def __init__(self, values: ArrayLike, shapes: ArrayLike) -> None:
-        self.values: NDArray[Any] = np.asarray(values)
+        self.values: NDArray[Any] = unmasked("values", values)
         self.shapes = integers("shapes", shapes, LARGEST_SIZE)
         if self.shapes.ndim == 0 or self.shapes.shape[1:] not in ((), (2,)):
             raise ValueError(f"shapes has shape {self.shapes.shape}, but needs (blocks,) or (blocks, 2)")
@@ -66,7 +76,7 @@ class RaggedArray:
     @classmethod
     def from_offsets(cls, values: ArrayLike, offsets: ArrayLike) -> RaggedArray:
         """Make vectors, of which number k is `values[offsets[k]:offsets[k + 1]]`. Nothing is copied."""
-        flat = np.asarray(values)
+        flat = unmasked("values", values)
         if flat.ndim != 1:
             raise ValueError(f"values has shape {flat.shape}, but needs one axis")
         ends = integers("offsets", offsets, len(flat))
@@ -81,7 +91,7 @@ class RaggedArray:
     @classmethod
     def from_blocks(cls, blocks: Iterable[ArrayLike]) -> RaggedArray:
         """Copy vectors, or matrices, into one array."""
-        arrays = [np.asarray(block) for block in blocks]
+        arrays = [unmasked("a block", block) for block in blocks]
         for k, array in enumerate(arrays):
             if array.ndim != arrays[0].ndim or array.ndim not in (1, 2):
                 raise ValueError(f"block {k} has shape {array.shape}, but all must have one axis, or all two")

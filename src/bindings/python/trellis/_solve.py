@@ -101,7 +101,7 @@ def solve(
         Whether the first and last block rows are coupled. `lower` and `upper` then have N blocks: `lower[i]` belongs
         to block row i, and `lower[0]` and `upper[-1]` are the corners.
     trans : {"N", "T", "H"}
-        Solve with A, its transpose, or its conjugate transpose.
+        Solve with A, its transpose, or its conjugate transpose. With the last two an x that overflows is not reported.
     pivoting : {"when_needed", "always"}
         The second skips the attempt without row exchanges. Both are equally accurate.
     equilibrate : bool
@@ -129,13 +129,19 @@ def solve(
     vectors = read_vectors(library, form, "b", b, allows_lines=True)
     dtype = common_type(library, (*matrix.bands, vectors.array))
     method, transpose = method_of(pivoting, equilibrate, partitioning), transpose_of(trans)
-    x = vectors.new_result(dtype)
-    below, on, above, given, result = map(library.export, (*matrix.prepared(dtype), vectors.prepared(dtype), x))
+    bands, table = matrix.prepared(dtype), None
+    x, export = vectors.new_result(dtype), library.export
     if vectors.placement.is_lines:
+        below, on, above = map(export, bands)
         factors = _core.factor(form.compiled, form.periodic, below, on, above, method)
-        factors.solve(given, result, transpose, True)
+        factors.solve(export(vectors.prepared(dtype)), export(x), transpose, True)
         table = factors.outcomes(bool(return_outcomes))
-    else:
+        # Only the one-shot call mends or reports an overflow. It takes the lines as columns.
+        if not library.is_finite(x):
+            vectors = read_vectors(library, form, "b", b)
+            x = vectors.new_result(dtype)
+    if not vectors.placement.is_lines:
+        below, on, above, given, result = map(export, (*bands, vectors.prepared(dtype), x))
         table = _core.solve(
             form.compiled, form.periodic, below, on, above, given, result, method, transpose, bool(return_outcomes)
         )

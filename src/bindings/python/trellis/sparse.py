@@ -35,7 +35,7 @@ def to_sparse(
     else:
         structure = Structure(np.full((math.prod(form.batch_shape), form.block_rows), form.size), periodic=periodic)
     values = np.concatenate(
-        [np.ravel(np.asarray(band)) for band in matrix.prepared(common_type(matrix.library, matrix.bands))]
+        [matrix.library.to_host(band).ravel() for band in matrix.prepared(common_type(matrix.library, matrix.bands))]
     )
     rows, columns = np.concatenate([structure.coordinates(name) for name in SIDES], axis=1)
     return scipy.sparse.csr_array((values, (rows, columns)), shape=(structure.unknowns, structure.unknowns))
@@ -43,6 +43,7 @@ def to_sparse(
 
 def _structure_for(shape: tuple[int, ...], blocks: int | ArrayLike | Structure, periodic: bool) -> Structure:
     if isinstance(blocks, int | np.integer):
+        blocks = int(blocks)
         if blocks < 1 or shape[0] % blocks:
             raise ValueError(f"the matrix has shape {shape}, which blocks of size {blocks} do not divide")
         blocks = np.full(shape[0] // blocks, blocks)
@@ -55,9 +56,7 @@ def _structure_for(shape: tuple[int, ...], blocks: int | ArrayLike | Structure, 
 
 
 @overload
-def from_sparse(
-    matrix: _Sparse, blocks: int, *, periodic: bool = False, outside: _Outside = "raise"
-) -> _Dense: ...
+def from_sparse(matrix: _Sparse, blocks: int, *, periodic: bool = False, outside: _Outside = "raise") -> _Dense: ...
 @overload
 def from_sparse(
     matrix: _Sparse, blocks: ArrayLike | Structure, *, periodic: bool = False, outside: _Outside = "raise"

@@ -19,12 +19,12 @@ from trellis._structure import SIDES
 __all__ = ["solve"]
 
 
-def _band_gradient(lu: Factorization, band: str, y: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
+def _band_gradient(lu: Factorization, band: str, shape: torch.Size, y: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
     """Return -y x^H within one band. Both have an axis for the columns."""
     form, side = lu._form, SIDES[band]
     if isinstance(form, Flat):
         rows, columns = (torch.as_tensor(each, device=x.device) for each in form.structure.coordinates(band))
-        return -(y[rows] * x[columns].conj()).sum(-1)
+        return -(y[rows] * x[columns].conj()).sum(-1).reshape(shape)
     if form.periodic or side == 0:
         return -y @ x.roll(-side, -3).mH
     later, earlier = slice(1, None), slice(None, -1)
@@ -47,7 +47,7 @@ class _Solve(torch.autograd.Function):
         y = _apply(ctx.lu, not ctx.is_adjoint, gradients[0], *bands)
         left, right = (x, y) if ctx.is_adjoint else (y, x)
         of_bands = (
-            _band_gradient(ctx.lu, name, left, right).sum_to_size(band.shape) if is_needed else None
+            _band_gradient(ctx.lu, name, band.shape, left, right).sum_to_size(band.shape) if is_needed else None
             for name, band, is_needed in zip(SIDES, bands, ctx.needs_input_grad[3:], strict=True)
         )
         return None, None, y.sum_to_size(ctx.shape_of_b), *of_bands
