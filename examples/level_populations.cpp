@@ -2,7 +2,7 @@
 // density.
 //
 // With the rate matrix R of neon.hpp, an implicit time step solves (I - dt R) n' = n. The answer is known: the
-// populations must reach the Saha-Boltzmann distribution.
+// populations must reach the Saha-Boltzmann distribution, and no atom may be lost on the way.
 
 #include <Kokkos_Core.hpp>
 #include <charconv>
@@ -17,8 +17,8 @@
 
 namespace neon {
 
-constexpr int steps = 12;
-constexpr double tolerance = 1e-8;
+constexpr int steps = 3;
+constexpr double tolerance = 1e-12;
 
 /// Every atom is neutral and in its ground level.
 Populations cold_gas(const Exec& exec, const trellis::Structure<>& structure) {
@@ -51,10 +51,19 @@ double distance_from_equilibrium(const Exec& exec, const trellis::Structure<>& s
   return result;
 }
 
+Kokkos::View<double*> time_steps(const Exec& exec, std::int64_t cells) {
+  const Kokkos::View<double*> dt("dt", static_cast<std::size_t>(cells));
+  Kokkos::parallel_for(
+      "time steps", Cells(exec, 0, cells),
+      KOKKOS_LAMBDA(std::int64_t cell) { dt(cell) = Plasma(cell, cells).time_step(); });
+  return dt;
+}
+
 bool run(std::int64_t cells) {
   const Exec exec;
   const trellis::Structure<> structure = count_levels(exec, cells);
-  const trellis::BlockTridiagonal<double> A("I - dt R", structure);
+  const trellis::BlockTridiagonal<double> R("R", structure);
+  const Kokkos::View<double*> dt = time_steps(exec, cells);
   const Populations n = cold_gas(exec, structure);
   const double error_at_start = distance_from_equilibrium(exec, structure, n);
 
@@ -65,13 +74,9 @@ bool run(std::int64_t cells) {
     timer.reset();
     return milliseconds;
   };
-  assemble(exec, A, Matrix::implicit_step);
+  assemble(exec, R);
   const double assembling = lap();
-  const trellis::Factorization<double> lu = trellis::factor(exec, A);
-  lu.report().throw_if_failed();
-  const double factoring = lap();
-  const auto work = lu.make_workspace(exec, 1);
-  for (int step = 0; step < steps; ++step) lu.solve(exec, n, n, work);
+  for (int step = 0; step < steps; ++step) trellis::implicit_step(exec, R, dt, n, n).throw_if_failed();
   const double stepping = lap();
   const double error = distance_from_equilibrium(exec, structure, n);
 
@@ -84,8 +89,7 @@ bool run(std::int64_t cells) {
   std::printf("size     %lld cells of %d ion stages with 1 to %d levels: %lld unknowns, %lld matrix entries\n",
               static_cast<long long>(cells), stages, largest, static_cast<long long>(structure.num_unknowns()),
               static_cast<long long>(structure.num_entries()));
-  std::printf("time     assemble %.1f ms, factor %.1f ms (%lld cells pivoted), each of %d steps %.1f ms\n", assembling,
-              factoring, static_cast<long long>(lu.report().num_pivoted()), steps, stepping / steps);
+  std::printf("time     assemble %.1f ms, each of %d steps %.1f ms\n", assembling, steps, stepping / steps);
   std::printf("error    %.1e from the Saha-Boltzmann populations (at the start %.1e, limit %.0e): %s\n", error,
               error_at_start, tolerance, error <= tolerance ? "correct" : "WRONG");
   return error <= tolerance;

@@ -54,8 +54,8 @@ struct Plasma {
     return stage == stages - 1 ? 1 : last_shell - ground_shell + 1;
   }
 
-  /// Longer than the slowest relaxation, and many million times the fastest.
-  KOKKOS_FUNCTION double time_step() const { return 1e13 / density; }
+  /// Far longer than the slowest relaxation, and so long beside the fastest that the 1 in I - dt R would be lost.
+  KOKKOS_FUNCTION double time_step() const { return 1e22 / density; }
 
   /// The states per bound state that a freed electron can take.
   KOKKOS_FUNCTION double free_states() const { return 6.04e21 * temperature * Kokkos::sqrt(temperature) / density; }
@@ -109,37 +109,24 @@ inline trellis::Structure<> count_levels(const Exec& exec, std::int64_t cells) {
   return trellis::make_structure(exec, sizes);
 }
 
-enum class Matrix : std::uint8_t {
-  rates,          ///< R, where dn/dt = R n.
-  implicit_step,  ///< I - dt R.
-};
-
-/// An item of work fills the columns of one stage: where its atoms go, and so what it loses.
-inline void assemble(const Exec& exec, const trellis::BlockTridiagonal<double>& A, Matrix matrix) {
-  const std::int64_t cells = A.structure().num_systems();
+/// An item of work fills the columns of one stage, with the rates at which its atoms go elsewhere.
+inline void assemble(const Exec& exec, const trellis::BlockTridiagonal<double>& R) {
+  const std::int64_t cells = R.structure().num_systems();
   Kokkos::parallel_for(
       "assemble", Cells(exec, 0, cells * stages), KOKKOS_LAMBDA(std::int64_t item) {
         const std::int64_t cell = item / stages;
         const int stage = static_cast<int>(item % stages);
         const Plasma plasma(cell, cells);
-        const double scale = matrix == Matrix::rates ? 1 : -plasma.time_step();
-        const auto within = A.diagonal(cell, stage);
+        const auto within = R.diagonal(cell, stage);
         for (int from = 0; from < within.extent_int(1); ++from) {
-          double loss = 0;
-          const auto flow = [&](double& entry, double rate) {
-            entry = scale * rate;
-            loss -= entry;
-          };
           for (int to = 0; to < within.extent_int(0); ++to) {
-            if (to != from) flow(within(to, from), plasma.transition(stage, from, to));
+            if (to != from) within(to, from) = plasma.transition(stage, from, to);
           }
-          if (stage + 1 < stages) flow(A.lower(cell, stage + 1)(0, from), plasma.ionization(stage, from));
-          if (stage > 0 && from == 0) {
-            const auto down = A.upper(cell, stage - 1);
-            for (int to = 0; to < down.extent_int(0); ++to) flow(down(to, 0), plasma.recombination(stage - 1, to));
-          }
-          within(from, from) = matrix == Matrix::rates ? loss : 1 + loss;
+          if (stage + 1 < stages) R.lower(cell, stage + 1)(0, from) = plasma.ionization(stage, from);
         }
+        if (stage == 0) return;
+        const auto down = R.upper(cell, stage - 1);
+        for (int to = 0; to < down.extent_int(0); ++to) down(to, 0) = plasma.recombination(stage - 1, to);
       });
 }
 

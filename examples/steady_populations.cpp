@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
 
   const trellis::Structure<> structure = neon::count_levels(exec, cells);
   const trellis::BlockTridiagonal<double> R("R", structure);
-  neon::assemble(exec, R, neon::Matrix::rates);
+  neon::assemble(exec, R);
 
   const Kokkos::View<double*> n("n", static_cast<std::size_t>(structure.num_unknowns()));
   trellis::steady_state(exec, R, n).throw_if_failed();

@@ -26,6 +26,7 @@ enum trellis_status {
   TRELLIS_SINGULAR = 1,           ///< A pivot was exactly zero, even with row exchanges.
   TRELLIS_NOT_FINITE = 2,         ///< The matrix holds a NaN or an infinity, or its factors or the solution overflowed.
   TRELLIS_UNSTABLE = 3,           ///< Partial pivoting grew, in a system that spans MPI ranks.
+  TRELLIS_NEGATIVE = 4,           ///< A rate, a population or a time step is below zero.
   TRELLIS_INVALID_ARGUMENT = -1,  ///< Refused before any work. Nothing was written.
   TRELLIS_OUT_OF_MEMORY = -2,
   TRELLIS_UNAVAILABLE = -3,  ///< This build has no GPU, Kokkos has been finalized, or a GPU's process has forked.
@@ -283,6 +284,16 @@ int trellis_cmultiply(const trellis_structure* structure, const trellis_complex_
 int trellis_zmultiply(const trellis_structure* structure, const trellis_complex_double* lower,
                       const trellis_complex_double* diagonal, const trellis_complex_double* upper, int64_t columns,
                       const trellis_complex_double* x, trellis_complex_double* b, const trellis_options* options);
+
+/// Solves (I - dt R) after = before for the rates R, whose main diagonal is not read, so that no population is negative
+/// and their total is kept. `dt` is on the host, with 1 entry or one for each system. `after` may be `before`; the
+/// options describe them as x and b. With a transpose, entry (r, c) is the rate from state r to c, not from c to r.
+int trellis_simplicit_step(const trellis_structure* structure, const float* lower, const float* diagonal,
+                           const float* upper, int64_t dt_count, const double* dt, const float* before, float* after,
+                           const trellis_options* options, trellis_outcomes* outcomes);
+int trellis_dimplicit_step(const trellis_structure* structure, const double* lower, const double* diagonal,
+                           const double* upper, int64_t dt_count, const double* dt, const double* before, double* after,
+                           const trellis_options* options, trellis_outcomes* outcomes);
 
 /// Points *text to a few lines, for people, on the method and kernels of `lu`. They stay until this thread asks again.
 int trellis_describe(const trellis_factorization* lu, const char** text);

@@ -6,6 +6,7 @@
 #include <trellis/tridiagonal/block_vector.hpp>
 #include <trellis/tridiagonal/copy.hpp>
 #include <trellis/tridiagonal/factorization.hpp>
+#include <trellis/tridiagonal/implicit_step.hpp>
 #include <trellis/tridiagonal/in_kernel.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 #include <trellis/tridiagonal/multiply.hpp>

@@ -14,7 +14,8 @@ bool has_failed(const Outcome& outcome) { return outcome.status != Status::ok; }
 const char* complaint(const Outcome& outcome) {
   const Status status = outcome.status;
   if (status == Status::not_finite && outcome.block_row < 0) return " has a solution that is not finite";
-  if (status == Status::negative_rate) return " has a negative rate";
+  if (status == Status::negative_rate)
+    return outcome.block_row < 0 ? " has a negative time step" : " has a negative population or a negative rate";
   if (status == Status::not_unique) return " has no unique steady state: a second closed class ends";
   if (status == Status::unstable) return " cannot be factored stably";
   return status == Status::singular ? " is singular" : " is not finite";

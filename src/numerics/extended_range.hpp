@@ -16,10 +16,12 @@ class ExtendedRange {
   /// Needs a finite value that is not negative.
   TRELLIS_INLINE explicit ExtendedRange(double value) : ExtendedRange(value, 0) {}
 
-  /// Needs a value of at most one. What is too small for a double becomes zero.
+  /// What is too small for a double becomes zero, and what is too large infinite.
   TRELLIS_INLINE explicit operator double() const {
     double value = fraction_;
     for (std::int64_t e = exponent_; e < 0 && value > 0; ++e) value /= radix;
+    for (std::int64_t e = exponent_ < most_double_exponent ? exponent_ : most_double_exponent; e > 0; --e)
+      value *= radix;
     return value;
   }
 
@@ -45,6 +47,7 @@ class ExtendedRange {
   // A fraction is zero or within a factor of `bound` of one, so products and quotients of two are normal doubles.
   static constexpr double bound = 0x1p128;
   static constexpr double radix = bound * bound;
+  static constexpr std::int64_t most_double_exponent = 5;  // from which every value overflows
 
   TRELLIS_INLINE ExtendedRange(double fraction, std::int64_t exponent) : fraction_(fraction), exponent_(exponent) {
     if (fraction_ == 0) {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <trellis/tridiagonal/steady_state.hpp>
+#include <trellis/tridiagonal/detail/rate_equations.hpp>
 
 #include "numerics/scalar.hpp"
 #include "runtime/kokkos.hpp"
@@ -33,8 +33,8 @@ ChainPlan plan_chains(const Geometry& geometry, const std::vector<std::int64_t>&
     for (std::int64_t i = 0; i < geometry.rows(s); ++i) {
       const std::int64_t n = geometry.size(s, i);
       const std::int64_t m = n + geometry.size(s, i + 1);
-      fronts[i % 2] = std::max(fronts[i % 2], (m + 1) * m);
-      kept += n * m;
+      fronts[i % 2] = std::max(fronts[i % 2], (m + 1) * (m + 1));
+      kept += n * (m + 1);
       plan.widest_front = std::max(plan.widest_front, m);
     }
     const auto take = [&](std::int64_t count) { return std::exchange(plan.workspace, plan.workspace + count); };
@@ -50,9 +50,7 @@ template <class Scalar, class Number, class Exec>
 struct ReduceChains {
   using Member = typename ChainPolicy<Exec>::member_type;
 
-  MatrixAccess<Scalar> R;
-  VectorAccess<Scalar> n;
-  bool transposed;
+  RateEquations<Scalar> problem;
   const Chain* chains;
   ChainOutcome* results;
   Number* workspace;
@@ -64,8 +62,8 @@ struct ReduceChains {
 
   KOKKOS_FUNCTION void reduce(const Member& team) const {
     const Chain chain = chains[team.league_rank()];
-    StateReduction<Scalar, Number, Member> reduction(team, R, transposed, chain, workspace);
-    const ChainOutcome result = reduction.run(n);
+    StateReduction<Scalar, Number, Member> reduction(team, problem, chain, workspace);
+    const ChainOutcome result = reduction.run();
     Kokkos::single(Kokkos::PerTeam(team), [&] { results[team.league_rank()] = result; });
   }
 };
@@ -93,9 +91,9 @@ ChainPolicy<Exec> chain_policy(const Exec& exec, int chains, [[maybe_unused]] st
 
 /// Stores the outcomes of `systems`, and returns those that need a wider Number.
 template <class Number, class Scalar, class Exec>
-std::vector<std::int64_t> reduce_chains(const Exec& exec, const char* label, const Geometry& on_host,
-                                        const MatrixAccess<Scalar>& R, const VectorAccess<Scalar>& n, Rates rates,
-                                        const std::vector<std::int64_t>& systems, std::vector<Outcome>& outcomes) {
+std::vector<std::int64_t> reduce_chains(const Exec& exec, const std::string& label, const Geometry& on_host,
+                                        const RateEquations<Scalar>& problem, const std::vector<std::int64_t>& systems,
+                                        std::vector<Outcome>& outcomes) {
   using Space = typename Exec::memory_space;
   using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
   const std::size_t count = systems.size();
@@ -104,7 +102,7 @@ std::vector<std::int64_t> reduce_chains(const Exec& exec, const char* label, con
   const ChainPlan plan = plan_chains(on_host, systems);
   std::vector<ChainOutcome> found(count);
   const auto named = [&](const char* name) {
-    return Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string("trellis::steady_state::") + name);
+    return Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label + "::" + name);
   };
   const Kokkos::View<Number*, Space> workspace(named("workspace"), static_cast<std::size_t>(plan.workspace));
   const Kokkos::View<Chain*, Space> chains(named("chains"), count);
@@ -113,13 +111,13 @@ std::vector<std::int64_t> reduce_chains(const Exec& exec, const char* label, con
 
   constexpr auto largest_league = static_cast<std::size_t>(most_teams);
   for (std::size_t first = 0; first < count; first += largest_league) {
-    const ReduceChains<Scalar, Number, Exec> kernel{
-        R, n, rates == Rates::row_to_column, chains.data() + first, results.data() + first, workspace.data()};
+    const ReduceChains<Scalar, Number, Exec> kernel{problem, chains.data() + first, results.data() + first,
+                                                    workspace.data()};
     const auto league = static_cast<int>(std::min(largest_league, count - first));
     Kokkos::parallel_for(label, chain_policy(exec, league, plan.widest_front, kernel), kernel);
   }
   Kokkos::deep_copy(exec, Kokkos::View<ChainOutcome*, Kokkos::HostSpace, Unmanaged>(found.data(), count), results);
-  exec.fence("trellis::steady_state: read the outcomes");
+  exec.fence(label + ": read the outcomes");
 
   std::vector<std::int64_t> out_of_range;
   for (std::size_t k = 0; k < count; ++k) {
@@ -132,18 +130,18 @@ std::vector<std::int64_t> reduce_chains(const Exec& exec, const char* label, con
 }  // namespace
 
 template <class Scalar, class Exec>
-Report compute_steady_state(const Exec& exec, const Geometry& on_host, const MatrixAccess<Scalar>& R,
-                            const std::string& label, const VectorAccess<Scalar>& n, Rates rates) {
+Report reduce_states(const Exec& exec, const std::string& call, const Geometry& on_host,
+                     const RateEquations<Scalar>& problem, const std::string& label) {
   const DefaultEnvironment environment;
   std::vector<Outcome> outcomes(static_cast<std::size_t>(on_host.num_systems));
   std::vector<std::int64_t> all(outcomes.size());
   std::iota(all.begin(), all.end(), std::int64_t{0});
-  const auto rest = reduce_chains<double>(exec, "trellis::steady_state", on_host, R, n, rates, all, outcomes);
-  reduce_chains<ExtendedRange>(exec, "trellis::steady_state::wide", on_host, R, n, rates, rest, outcomes);
+  const auto rest = reduce_chains<double>(exec, call, on_host, problem, all, outcomes);
+  reduce_chains<ExtendedRange>(exec, call + "::wide", on_host, problem, rest, outcomes);
   return {label, std::move(outcomes)};
 }
 
-#define TRELLIS_STEADY_STATE_OF(T, Exec) template decltype(compute_steady_state<T, Exec>) compute_steady_state<T, Exec>;
+#define TRELLIS_STEADY_STATE_OF(T, Exec) template decltype(reduce_states<T, Exec>) reduce_states<T, Exec>;
 #define TRELLIS_STEADY_STATE_ON(Exec) TRELLIS_FOR_EACH_REAL(TRELLIS_STEADY_STATE_OF, Exec)
 TRELLIS_FOR_EACH_SPACE(TRELLIS_STEADY_STATE_ON)
 

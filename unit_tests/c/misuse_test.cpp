@@ -163,6 +163,25 @@ TEST_F(CStatuses, WhatTheMachineLacksHasAStatusOfItsOwn) {
   EXPECT_EQ(solve(), TRELLIS_UNAVAILABLE);
 }
 
+TEST_F(CStatuses, AnImplicitStepTakesEachSystemsOwnTime) {
+  const std::array<double, 2> up{3, 3};
+  std::array<double, 3> dt{1, 0.25, 1};
+  const auto step = [&](std::int64_t count) {
+    return trellis_dimplicit_step(structure.get(), up.data(), diagonal.data(), beside.data(), count, dt.data(),
+                                  b.data(), x.data(), &options, nullptr);
+  };
+  expect_refused(step(3), "dt has 3 entries");
+  b = {5, 0, 8, 0};
+  EXPECT_EQ(step(2), TRELLIS_OK);
+  for (int k = 0; k < 4; ++k) EXPECT_NEAR(x[k], (std::array{2, 3, 5, 3})[k], 1e-14);
+  options.transpose = TRELLIS_TRANSPOSE;
+  EXPECT_EQ(step(1), TRELLIS_OK);
+  EXPECT_NEAR(x[1], 1, 1e-14);
+  dt[1] = -1;
+  EXPECT_EQ(step(2), TRELLIS_NEGATIVE);
+  EXPECT_TRUE(last_error_has("system 1 has a negative time step")) << trellis_last_error();
+}
+
 TEST_F(CStatuses, FinalizeLeavesTheProgramsKokkosAlone) {
   EXPECT_EQ(trellis_finalize(), TRELLIS_OK);
   EXPECT_TRUE(Kokkos::is_initialized());

@@ -41,6 +41,8 @@ static void fail_on_all_ranks(void) {
   CHECK(trellis_dsolve(spread, &zero, rank == 0 ? NULL : &diagonal, &zero, 1, &x, &x, NULL, NULL) ==
         TRELLIS_INVALID_ARGUMENT);
   CHECK(strcmp(trellis_last_error(), "trellis_dsolve: on rank 0: diagonal is null") == 0);
+  CHECK(trellis_dimplicit_step(spread, &zero, &zero, &zero, 1, &zero, &x, &x, NULL, NULL) == TRELLIS_INVALID_ARGUMENT);
+  CHECK(strstr(trellis_last_error(), "cannot span ranks") != NULL);
   int64_t block_row = 0;
   trellis_outcomes outcomes = TRELLIS_OUTCOMES_INIT;
   outcomes.block_row = &block_row;

@@ -6,7 +6,8 @@ program solving_test
                      TRELLIS_CONJUGATE_TRANSPOSE, TRELLIS_INVALID_ARGUMENT, trellis_log_determinant, &
                      trellis_make_grid_structure, trellis_make_structure, trellis_multiply, TRELLIS_OK, &
                      trellis_options, trellis_outcome, trellis_reciprocal_condition, trellis_refactor, trellis_refine, &
-                     TRELLIS_SINGULAR, trellis_solve, trellis_solve_each, trellis_structure, TRELLIS_TRANSPOSE
+                     TRELLIS_SINGULAR, trellis_solve, trellis_solve_each, trellis_structure, TRELLIS_TRANSPOSE, &
+                     trellis_implicit_step
   implicit none (type, external)
 
   integer, parameter :: n = 3, rows = 6, lines = 10
@@ -28,6 +29,7 @@ program solving_test
   call other_scalars
   call ragged
   call grids
+  call rate_equations
   call failures
 
 contains
@@ -208,6 +210,19 @@ contains
       call check(all(is_close(f, u)), "one matrix along each axis")
     end do
   end subroutine grids
+
+  subroutine rate_equations
+    real(dp) :: up(1, 2), down(1, 2), unread(2, 2), before(2, 2), after(2, 2)
+
+    up = 3
+    down = 1
+    unread = -9
+    before = reshape([5, 0, 8, 0], [2, 2])
+    call trellis_implicit_step(up, unread, down, [1.0_dp, 0.25_dp], before, after)
+    call check(all(is_close(pack(after, .true.), [real(dp) :: 2, 3, 5, 3])), "a time step for each system")
+    call trellis_implicit_step(up, unread, down, 1.0e30_dp, before, after)
+    call check(all(is_close(after(:, 2), [2.0_dp, 6.0_dp])), "one long time step")
+  end subroutine rate_equations
 
   subroutine failures
     type(trellis_structure) :: structure

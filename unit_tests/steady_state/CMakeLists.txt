@@ -1,4 +1,4 @@
 trellis_add_test(
   trellis-steady-state-tests
-  SOURCES steady_state_test.cpp
+  SOURCES implicit_step_test.cpp steady_state_test.cpp
   LIBRARIES trellis_test_support)

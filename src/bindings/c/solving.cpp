@@ -133,6 +133,17 @@ int multiply(const Call& named, const trellis_structure* structure, Bands A, Col
   });
 }
 
+int implicit_step(const Call& named, const trellis_structure* structure, Bands R, int64_t dt_count, const double* dt,
+                  Columns vectors, const trellis_options* options, trellis_outcomes* outcomes) {
+  return with_arrays(named, structure, options, [&](Call& call, const Batch& batch, const CArrays& arrays) {
+    check_outcomes(outcomes);
+    if (dt_count < 0) refuse("dt_count is ", dt_count);
+    if (dt == nullptr && dt_count > 0) refuse("dt is null");
+    const std::span steps(dt, static_cast<size_t>(dt_count));
+    return status_of(call, batch.implicit_step(call, R.in(arrays), steps, vectors.in(arrays)), outcomes);
+  });
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of types
@@ -183,9 +194,19 @@ int multiply(const Call& named, const trellis_structure* structure, Bands A, Col
                             const trellis_options* options) {                                                        \
     return multiply(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, {columns, b, x}, options);            \
   }
+
+#define TRELLIS_DEFINE_REAL_CALLS(L, T)                                                                               \
+  int trellis_##L##implicit_step(const trellis_structure* structure, TRELLIS_BANDS(T), int64_t dt_count,              \
+                                 const double* dt, const T* before, T* after, const trellis_options* options,         \
+                                 trellis_outcomes* outcomes) {                                                        \
+    return implicit_step(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, dt_count, dt, {1, before, after}, \
+                         options, outcomes);                                                                          \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 TRELLIS_DEFINE_CALLS(s, float, float)
 TRELLIS_DEFINE_CALLS(d, double, double)
 TRELLIS_DEFINE_CALLS(c, trellis_complex_float, float)
 TRELLIS_DEFINE_CALLS(z, trellis_complex_double, double)
+TRELLIS_DEFINE_REAL_CALLS(s, float)
+TRELLIS_DEFINE_REAL_CALLS(d, double)

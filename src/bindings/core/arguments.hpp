@@ -54,6 +54,13 @@ class Arguments {
 
   void agree() { batch_.agree(call_, nullptr); }
 
+  /// The values, where the kernels can read them until this ends.
+  Kokkos::View<const double*, Space> uploaded(std::span<const double> values) {
+    uploaded_.emplace(on_, "trellis::uploaded", std::ssize(values));
+    on_.upload(uploaded_->data(), values);
+    return Kokkos::View<const double*, Space>(uploaded_->data(), values.size());
+  }
+
   /// A result of each system, on the host.
   template <class Value>
   std::vector<Value> fetched(const Kokkos::View<Value*, Space>& values) const {
@@ -87,6 +94,7 @@ class Arguments {
   const Tables<Ranks, Space>& tables_;
   const KokkosInstance<Exec> on_;
   std::array<std::optional<Staged>, 3> bands_;
+  std::optional<Buffer<double>> uploaded_;
 };
 
 }  // namespace trellis::detail::bindings

@@ -54,6 +54,10 @@ class Batch : public Resource, public std::enable_shared_from_this<Batch> {
   virtual void multiply(Call& call, const Blocks& A, const VectorPair& x_and_b) const = 0;
   virtual Errors backward_error(Call& call, const Blocks& A, const VectorPair& b_and_x) const = 0;
 
+  /// `dt` is on the host, with one entry or one for each system. A transpose stands for Rates::row_to_column.
+  virtual Report implicit_step(Call& call, const Blocks& R, std::span<const double> dt,
+                               const VectorPair& before_and_after) const = 0;
+
   /// Collective, once in each call, before any work. If a rank brings an exception, it throws on all.
   virtual void agree(Call& call, const std::exception_ptr& trouble) const = 0;
 };

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "bindings/core/factors_of.hpp"
+#include "bindings/core/implicit_step.hpp"
 #include "bindings/core/lifetime.hpp"
 
 namespace trellis::detail::bindings {
@@ -80,6 +81,18 @@ class BatchOf final : public Batch {
       given.with_vectors(sizes, b_and_x, measure, Staged::Role::input);
     });
     return errors;
+  }
+
+  Report implicit_step(Call& call, [[maybe_unused]] const Blocks& R, [[maybe_unused]] std::span<const double> dt,
+                       [[maybe_unused]] const VectorPair& before_and_after) const override {
+    if (call.scalar.is_complex) refuse("rates and populations are real, not ", call.scalar.name());
+    if constexpr (Ranks::is_one) {
+      Report report;
+      with_arguments(call, [&](auto& given) { report = take_step(given, call, sizes, R, dt, before_and_after); });
+      return report;
+    } else {
+      refuse("an implicit step cannot span ranks");
+    }
   }
 
   void agree(Call& call, const std::exception_ptr& trouble) const override {

@@ -49,10 +49,11 @@ class FactorsOf final : public Factors {
 
   void solve(Call& call, const VectorPair& b_and_x) const override {
     auto given = arguments(call);
-    // One thread at a time has the workspace that is kept, and any other makes its own.
+    // One thread at a time has the workspace that is kept, and any other makes its own. Across ranks that is
+    // collective, so none is kept.
     const std::unique_lock has_work(work_mutex_, std::try_to_lock);
     given.with_vectors(batch->sizes, b_and_x, [&](const auto& b, const auto& x) {
-      if constexpr (Ranks::keeps_workspace) {
+      if constexpr (Ranks::is_one) {
         if (has_work) {
           lu_.realloc_workspace(given.exec, work_, b_and_x.input.axes[3].extent);
           return lu_.solve(given.exec, b, x, work_, call.solve);

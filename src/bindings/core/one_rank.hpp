@@ -17,7 +17,7 @@ struct OneRank {
   template <class T, class Space>
   using Factorization = trellis::Factorization<T, Space>;
 
-  static constexpr bool keeps_workspace = true;
+  static constexpr bool is_one = true;
 
   template <class Space>
   static const Structure<Space>& local(const Structure<Space>& structure) {

@@ -30,6 +30,8 @@ int fail(const Call& call, int status, std::string_view text) {
 
 const char* complaint(const Outcome& outcome) {
   if (outcome.status == Status::singular) return "is singular";
+  if (outcome.status == Status::negative_rate)
+    return outcome.block_row < 0 ? "has a negative time step" : "has a negative rate or population";
   if (outcome.status == Status::unstable) return "cannot be factored stably";
   return outcome.block_row < 0 ? "has a solution that is not finite" : "is not finite";
 }
@@ -59,6 +61,7 @@ int status_of_exception(const Call& call) noexcept {
 int status_of(Status status) {
   if (status == Status::ok) return TRELLIS_OK;
   if (status == Status::singular) return TRELLIS_SINGULAR;
+  if (status == Status::negative_rate) return TRELLIS_NEGATIVE;
   return status == Status::unstable ? TRELLIS_UNSTABLE : TRELLIS_NOT_FINITE;
 }
 

@@ -200,6 +200,18 @@ int trellis_fortran_determinant(const FortranRequest* request, Array sign, Array
   });
 }
 
+int trellis_fortran_implicit_step(const FortranRequest* request, Array lower, Array diagonal, Array upper,
+                                  std::int64_t dt_count, const double* dt, Array before, Array after, Array outcomes) {
+  return with_matrix("trellis_implicit_step", *request, diagonal, [&](Call& call, const Given& given) {
+    BySystem each = given.by_system("outcomes", outcomes);
+    const std::span steps(dt, static_cast<std::size_t>(dt_count));
+    return deliver(
+        call,
+        given.batch.implicit_step(call, given.blocks(lower, diagonal, upper), steps, given.vectors(before, after)),
+        each);
+  });
+}
+
 int trellis_fortran_multiply(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array x,
                              Array b) {
   return with_matrix("trellis_multiply", *request, diagonal, [&](Call& call, const Given& given) {

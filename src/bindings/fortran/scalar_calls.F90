@@ -1,9 +1,9 @@
 !> The generic calls for one scalar type. trellis_scalars.F90 includes this once for each, and names the module, the
 !> SCALAR, its REAL_KIND and whether it IS_COMPLEX.
 module THIS_MODULE
-  use, intrinsic :: iso_c_binding, only: c_associated, c_int, REAL_KIND
+  use, intrinsic :: iso_c_binding, only: c_associated, c_double, c_float, c_int, c_int64_t
   use trellis_glue, only: c_condition, c_determinant, c_factor, c_multiply, c_refactor, c_refine, c_request, c_solve, &
-                          c_solve_each, c_solve_factored, finish
+                          c_solve_each, c_solve_factored, c_implicit_step, finish
   use trellis_handles, only: new_request, trellis_destroy, trellis_factorization, trellis_options, trellis_outcome, &
                              trellis_structure
   implicit none (type, external)
@@ -43,6 +43,14 @@ module THIS_MODULE
   interface trellis_multiply
     module procedure multiply
   end interface trellis_multiply
+
+#if !IS_COMPLEX
+  public :: trellis_implicit_step
+
+  interface trellis_implicit_step
+    module procedure step, step_each
+  end interface trellis_implicit_step
+#endif
 
 contains
 
@@ -215,4 +223,38 @@ contains
     request%matrix_rank = rank(diagonal)
     call finish(c_multiply(request, lower, diagonal, upper, x, b), stat, errmsg)
   end subroutine multiply
+
+#if !IS_COMPLEX
+  recursive subroutine step_each(lower, diagonal, upper, dt, before, after, &
+                                 structure, options, transpose, outcomes, stat, errmsg)
+    type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..), dt(:), before(..)
+    type(SCALAR), intent(inout) :: after(..)
+    type(trellis_structure), intent(in), optional :: structure
+    type(trellis_options), intent(in), optional :: options
+    integer, intent(in), optional :: transpose
+    type(trellis_outcome), intent(inout), optional :: outcomes(..)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+    type(c_request) :: request
+
+    request = typed(new_request(options), transpose, structure)
+    request%matrix_rank = rank(diagonal)
+    call finish(c_implicit_step(request, lower, diagonal, upper, size(dt, kind=c_int64_t), real(dt, c_double), before, &
+                                after, outcomes), stat, errmsg)
+  end subroutine step_each
+
+  recursive subroutine step(lower, diagonal, upper, dt, before, after, &
+                            structure, options, transpose, outcomes, stat, errmsg)
+    type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..), dt, before(..)
+    type(SCALAR), intent(inout) :: after(..)
+    type(trellis_structure), intent(in), optional :: structure
+    type(trellis_options), intent(in), optional :: options
+    integer, intent(in), optional :: transpose
+    type(trellis_outcome), intent(inout), optional :: outcomes(..)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+
+    call step_each(lower, diagonal, upper, [dt], before, after, structure, options, transpose, outcomes, stat, errmsg)
+  end subroutine step
+#endif
 end module THIS_MODULE

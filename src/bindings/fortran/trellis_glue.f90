@@ -1,6 +1,6 @@
 !> The C side of the Fortran interface: the calls of <trellis.h> that it uses as they are, and those of calls.cpp.
 module trellis_glue
-  use, intrinsic :: iso_c_binding, only: c_char, c_f_pointer, c_int, c_int64_t, c_null_ptr, c_ptr, c_size_t
+  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_int, c_int64_t, c_null_ptr, c_ptr, c_size_t
   implicit none (type, external)
   public
 
@@ -175,6 +175,18 @@ module trellis_glue
       type(*), intent(in) :: lower(..), diagonal(..), upper(..), x(..)
       type(*), intent(inout) :: b(..)
     end function c_multiply
+
+    integer(c_int) function c_implicit_step(request, lower, diagonal, upper, count, dt, before, after, outcomes) &
+        bind(c, name="trellis_fortran_implicit_step")
+      import :: c_double, c_int, c_int64_t, c_request
+      implicit none (type, external)
+      type(c_request), intent(in) :: request
+      type(*), intent(in) :: lower(..), diagonal(..), upper(..), before(..)
+      integer(c_int64_t), value, intent(in) :: count
+      real(c_double), intent(in) :: dt(count)
+      type(*), intent(inout) :: after(..)
+      type(*), intent(inout), optional :: outcomes(..)
+    end function c_implicit_step
 
     type(c_ptr) function c_last_error() bind(c, name="trellis_last_error")
       import :: c_ptr

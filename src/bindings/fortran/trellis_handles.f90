@@ -14,7 +14,7 @@ module trellis_handles
   ! The values of <trellis.h>.
   integer, parameter, public :: TRELLIS_OK = 0, TRELLIS_SINGULAR = 1, TRELLIS_NOT_FINITE = 2, TRELLIS_UNSTABLE = 3
   integer, parameter, public :: TRELLIS_INVALID_ARGUMENT = -1, TRELLIS_OUT_OF_MEMORY = -2, TRELLIS_UNAVAILABLE = -3
-  integer, parameter, public :: TRELLIS_ERROR = -4
+  integer, parameter, public :: TRELLIS_ERROR = -4, TRELLIS_NEGATIVE = 4
   integer, parameter, public :: TRELLIS_PARTITION_AUTOMATIC = 0, TRELLIS_PARTITION_ALWAYS = 1
   integer, parameter, public :: TRELLIS_PARTITION_NEVER = 2
   integer, parameter, public :: TRELLIS_NO_TRANSPOSE = 0, TRELLIS_TRANSPOSE = 1, TRELLIS_CONJUGATE_TRANSPOSE = 2

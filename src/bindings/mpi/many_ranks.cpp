@@ -16,8 +16,7 @@ struct ManyRanks {
   template <class T, class Space>
   using Factorization = distributed::Factorization<T, Space>;
 
-  /// Making one is collective, so no rank could decide that alone.
-  static constexpr bool keeps_workspace = false;
+  static constexpr bool is_one = false;
 
   template <class Space>
   static const trellis::Structure<Space>& local(const Structure<Space>& structure) {

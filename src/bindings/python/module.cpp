@@ -157,6 +157,19 @@ void multiply(const PyStructure* structure, bool periodic, const Input& lower, c
                 });
 }
 
+nb::object implicit_step(const PyStructure* structure, bool periodic, const Input& lower, const Input& diagonal,
+                         const Input& upper, const Input& before, const Output& after, const HostList<const double>& dt,
+                         int transpose, bool wants_outcomes) {
+  const Call named = call_on("trellis.implicit_step", diagonal);
+  const Blocks R = blocks_of(named, lower, diagonal, upper);
+  const VectorPair vectors = vectors_of(named, before, after);
+  OutcomeTable outcomes;
+  run_on_matrix(named, structure, periodic, R, options_of(named, transpose), [&](Call& call, const Batch& batch) {
+    return outcomes.take(batch.implicit_step(call, R, {dt.data(), dt.size()}, vectors), wants_outcomes);
+  });
+  return outcomes.for_python();
+}
+
 std::unique_ptr<PyFactors> factor(const PyStructure* structure, bool periodic, const Input& lower,
                                   const Input& diagonal, const Input& upper, const Method& method) {
   const Call named = call_on("trellis.factor", diagonal);
@@ -269,6 +282,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
       .def("determinant", core::determinant)
       .def("describe", core::describe);
   module.def("solve", core::solve, structure, given, given, given, given, given, given, given, given, given);
+  module.def("implicit_step", core::implicit_step, structure, given, given, given, given, given, given, given, given,
+             given);
   module.def("multiply", core::multiply, structure, given, given, given, given, given, given);
   module.def("factor", core::factor, structure, given, given, given, given, given);
   module.def("set_num_threads", [](int threads) { core::raise_if_refused(trellis_set_num_threads(threads)); });

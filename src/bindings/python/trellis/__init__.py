@@ -14,6 +14,7 @@ from types import ModuleType
 
 from trellis import _core
 from trellis._factorization import Factorization, Refined, SlogdetResult, factor
+from trellis._implicit_step import implicit_step
 from trellis._outcomes import NearlySingularWarning, Outcomes, SolveError, Status
 from trellis._ragged import RaggedArray
 from trellis._solve import multiply, solve
@@ -32,6 +33,7 @@ __all__ = [
     "factor",
     "get_num_threads",
     "has_device",
+    "implicit_step",
     "multiply",
     "set_num_threads",
     "solve",

@@ -24,6 +24,7 @@ Result: TypeAlias = NDArray[Any] | RaggedArray | TensorLike
 Trans: TypeAlias = Literal["N", "T", "H"]
 Pivoting: TypeAlias = Literal["when_needed", "always"]
 Partitioning: TypeAlias = Literal["automatic", "always", "never"]
+Rates: TypeAlias = Literal["column_to_row", "row_to_column"]
 Method: TypeAlias = tuple[bool, bool, int]
 
 
@@ -51,6 +52,10 @@ def _chosen(name: str, value: str, choices: Mapping[str, int]) -> int:
     if value not in choices:
         raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, choices))}")
     return choices[value]
+
+
+def direction_of(rates: Rates) -> int:
+    return _chosen("rates", rates, {"column_to_row": 0, "row_to_column": 1})
 
 
 def transpose_of(trans: Trans) -> int:

@@ -51,6 +51,19 @@ def solve(
 def multiply(
     structure: Structure | None, periodic: bool, lower: _Array, diagonal: _Array, upper: _Array, x: _Array, b: _Array, /
 ) -> None: ...
+def implicit_step(
+    structure: Structure | None,
+    periodic: bool,
+    lower: _Array,
+    diagonal: _Array,
+    upper: _Array,
+    before: _Array,
+    after: _Array,
+    dt: NDArray[np.float64],
+    transpose: int,
+    wants_outcomes: bool,
+    /,
+) -> bytes | None: ...
 def factor(
     structure: Structure | None, periodic: bool, lower: _Array, diagonal: _Array, upper: _Array, method: _Method, /
 ) -> Factors: ...

@@ -47,7 +47,7 @@ class Placement:
         return result.reshape(self.shape)
 
 
-def _broadcast(shapes: Sequence[Shape], arrays: str) -> Shape:
+def broadcast_batches(shapes: Sequence[Shape], arrays: str) -> Shape:
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:
@@ -82,7 +82,7 @@ class Stacked:
             if not shapes[0][-3:] == shapes[2][-3:] == beside:
                 wanted = ", ".join(map(str, beside))
                 raise ValueError(f"{arrays}, but lower and upper need (..., {wanted}) with periodic={periodic}")
-            batch_shape = _broadcast([each[:-3] for each in shapes], arrays)
+            batch_shape = broadcast_batches([each[:-3] for each in shapes], arrays)
         return Stacked(batch_shape, rows, size, periodic, shape)
 
     @property
@@ -119,7 +119,7 @@ class Stacked:
         systems = math.prod(self.batch_shape)
         if full[:-3] == self.batch_shape:
             return Placement(shape, full, (systems, *full[-3:]))
-        batch = _broadcast([self.batch_shape, full[:-3]], f"{name} has shape {shape}, and the matrix a {self}")
+        batch = broadcast_batches([self.batch_shape, full[:-3]], f"{name} has shape {shape}, and the matrix a {self}")
         full = batch + full[-3:]
         shape = full if has_columns else full[:-1]
         own = (1,) * (len(batch) - len(self.batch_shape)) + self.batch_shape

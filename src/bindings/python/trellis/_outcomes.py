@@ -18,6 +18,8 @@ class Status(enum.IntEnum):
     """A pivot was exactly zero, even with row exchanges."""
     NOT_FINITE = 2
     """The matrix holds a NaN or an infinity, or its factors or the solution overflowed."""
+    NEGATIVE = 4
+    """A rate, a population or a time step is below zero."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -68,9 +70,13 @@ def raise_if_failed(outcomes: Outcomes) -> None:
     if outcomes.ok.all():
         return
     index, name, count = _first(np.asarray(~outcomes.ok))
-    complaint = "has a solution that is not finite"
-    if outcomes.block_row[index] >= 0:
-        complaint = "is singular" if outcomes.status[index] == Status.SINGULAR else "is not finite"
+    status, is_placed = Status(outcomes.status[index]), outcomes.block_row[index] >= 0
+    complaint = {
+        Status.SINGULAR: "is singular",
+        Status.NOT_FINITE: "is not finite" if is_placed else "has a solution that is not finite",
+        Status.NEGATIVE: "has a negative rate or population" if is_placed else "has a negative time step",
+    }[status]
+    if is_placed:
         complaint += f" at block row {outcomes.block_row[index]}, row {outcomes.row[index]}"
     error = SolveError(f"{name} {complaint} ({count} failed; return_outcomes=True solves the others)")
     error.outcomes = outcomes
