@@ -45,6 +45,9 @@ enum trellis_partitioning {
   TRELLIS_PARTITION_NEVER = 2
 };
 
+/// That of the factors. TRELLIS_SINGLE_PRECISION is for the calls that keep factors, on one rank.
+enum trellis_precision { TRELLIS_FULL_PRECISION = 0, TRELLIS_SINGLE_PRECISION = 1 };
+
 enum trellis_transpose { TRELLIS_NO_TRANSPOSE = 0, TRELLIS_TRANSPOSE = 1, TRELLIS_CONJUGATE_TRANSPOSE = 2 };
 
 /// Where the arrays of a call are. Its kernels run there.
@@ -65,9 +68,10 @@ typedef struct trellis_factorization trellis_factorization;
 /// Start from TRELLIS_OPTIONS_INIT. A member that is zero has its default, and a null pointer stands for all defaults.
 typedef struct trellis_options {
   size_t size;       ///< sizeof(trellis_options)
-  int pivoting;      ///< A trellis_pivoting. This and the next two are read by the calls that make factors.
+  int pivoting;      ///< A trellis_pivoting. This and the next three are read by the calls that make factors.
   int equilibrate;   ///< If not zero, rows and columns are first scaled by powers of two.
   int partitioning;  ///< A trellis_partitioning.
+  int precision;     ///< A trellis_precision.
   int transpose;     ///< A trellis_transpose.
   int memory;        ///< A trellis_memory.
   int block_order;   ///< A trellis_block_order.
@@ -85,7 +89,8 @@ typedef struct trellis_options {
   const int64_t* x_strides;
 } trellis_options;
 
-#define TRELLIS_OPTIONS_INIT {sizeof(trellis_options), 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, NULL, NULL, NULL, NULL, NULL}
+#define TRELLIS_OPTIONS_INIT \
+  {sizeof(trellis_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, NULL, NULL, NULL, NULL, NULL}
 
 /// What happened to each system. Start from TRELLIS_OUTCOMES_INIT, and point the arrays that you want to host memory
 /// with an entry for each system. The call fills them and the counts.

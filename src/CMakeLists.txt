@@ -61,6 +61,7 @@ trellis_add_part(
   methods/direct/stage.cpp
   methods/equilibrated/scales.cpp
   methods/fused/on_device.cpp
+  methods/narrowed/narrowed.cpp
   methods/partitioned/cut_tables.cpp
   methods/partitioned/levels.cpp
   methods/partitioned/partitioned.cpp

@@ -42,7 +42,8 @@ class CaseRunner {
   CaseRunner(const Batch& batch, double tolerance)
       : batch_(batch),
         // Rounding errors grow with the root of the length of a dot product, which shows only in large blocks.
-        limit_(tolerance * facts(batch.scalar).epsilon * std::sqrt(std::max(1.0, batch.largest_size() / 64.0))),
+        limit_(tolerance * facts(batch.single_factors ? Scalar::real32 : batch.scalar).epsilon *
+               std::sqrt(std::max(1.0, batch.largest_size() / 64.0))),
         problem_(make_problem(batch)) {}
 
   // A null `peer` stands for Trellis.

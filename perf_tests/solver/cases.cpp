@@ -136,6 +136,14 @@ void add_feature_cases(CaseList& list) {
   for (const std::string model : {"u5", "u32"}) list.add_like(model + "-transposed", model).batch.transposed = true;
 }
 
+constexpr std::array models_of_single_factors{"u5", "u16", "u64", "r32", "r96", "l32"};
+
+void add_single_factor_cases(CaseList& list) {
+  for (const std::string model : models_of_single_factors)
+    list.add_like(model + "-single", model).batch.single_factors = true;
+  list["r32-single"].metering = Metering::default_path;
+}
+
 void add_long_cases(CaseList& list, bool gpu, bool openmp) {
   list.add("l8", {1, 262144}, {1, 4096}, {8, 8}).with_peers = gpu;
   list.add("l32", {1, 16384}, {1, 4096}, {32, 32}).with_peers = gpu;
@@ -210,6 +218,7 @@ std::vector<Case> standard_cases(bool gpu, bool openmp) {
   add_scalar_cases(list);
   add_feature_cases(list);
   add_long_cases(list, gpu, openmp);
+  add_single_factor_cases(list);
   add_awkward_cases(list);
   add_growth_cases(list, "g8", {512, 64}, {8192, 32}, {8, 8});
   add_growth_cases(list, "gr32", {256, 64}, {4096, 32}, {2, 32});
@@ -322,6 +331,8 @@ std::vector<Comparison> standard_comparisons() {
     for (const int systems : sweep_systems) sweep.push_back(op + sweep_name(systems));
     for (const std::string& name : sweep) list.push_back({"equal total size", name, sweep, Measure::time, true});
   }
+  for (const std::string name : models_of_single_factors)
+    add_both("single-precision factors", name + "-single", {name}, Measure::time);
   add_both("lengths 1 to 128", "lines5", {"u5"}, Measure::time_per_block_row);
   add_both("one heavy system", "light-and-heavy", {"light", "heavy"}, Measure::time);
   for (const std::string base : {"g8", "gr32"}) {

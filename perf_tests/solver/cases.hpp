@@ -45,6 +45,7 @@ struct Batch {
   bool periodic = false;
   bool transposed = false;  ///< Trellis factors the transpose of the matrix, and solves with Transpose::plain.
   bool one_thread = false;  ///< Trellis gets an OpenMP instance of one thread.
+  bool single_factors = false;
 
   int largest_size() const;
   bool has_one_size() const { return size.is_single() && heavy_rows == 0; }

@@ -108,6 +108,7 @@ class TrellisSolver final : public MeteredSolver {
       : exec_(instance_for(problem.batch())),
         problem_(&problem),
         values_(problem.values()),
+        options_{.precision = problem.batch().single_factors ? Precision::single : Precision::full},
         A_(Storage::matrix(problem.batch())),
         b_(Storage::vector("bench::b", problem)),
         x_(Storage::vector("bench::x", problem)) {}

@@ -9,6 +9,7 @@
 #include "backends/cpu/families.hpp"
 #include "backends/gpu/families.hpp"
 #include "backends/portable/kernels.hpp"
+#include "numerics/narrow.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -73,6 +74,7 @@ std::int64_t solve_scratch(const Instance& on, int largest_block, std::int64_t c
   std::int64_t most = portable::family<T>().solve_scratch(on, largest_block, columns);
   for (const Kernels<T>* family : tuned<T>(on))
     most = std::max(most, family->solve_scratch(on, largest_block, columns));
+  if constexpr (can_narrow<T>) most = std::max(most, (solve_scratch<Narrow<T>>(on, largest_block, columns) + 1) / 2);
   return most;
 }
 

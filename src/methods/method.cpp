@@ -5,12 +5,14 @@
 #include "methods/fused/fused.hpp"
 #include "methods/fused/on_device.hpp"
 #include "methods/guarded_solve.hpp"
+#include "methods/narrowed/narrowed.hpp"
 #include "methods/order.hpp"
 #include "methods/partitioned/both_ends.hpp"
 #include "methods/partitioned/levels.hpp"
 #include "methods/partitioned/partitioned.hpp"
 #include "methods/partitioned/scalar_levels.hpp"
 #include "methods/periodic/periodic.hpp"
+#include "numerics/narrow.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -63,6 +65,8 @@ Solved solve_unguarded(const Instance& on, const Geometries& geometries, const M
 template <class T>
 std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geometries, Outcome* outcomes,
                                        const FactorOptions& options) {
+  if (options.precision == Precision::single && !is_narrow<T>)
+    return make_narrowed<T>(on, geometries, outcomes, options);
   if (options.equilibrate) return std::make_unique<Equilibrated<T>>(on, geometries, outcomes, options);
   const Order order = order_for<T>(on, geometries, options);
   if (auto method = reordering<T>(on, geometries, outcomes, order, options)) return method;
@@ -82,6 +86,8 @@ Report solve_with_factors(const Instance& on, const Geometries& geometries, cons
 template <class T>
 Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A, const std::string& label,
                   const VectorAccess<const T>& b, const VectorAccess<T>& x, const FactorOptions& options) {
+  if (options.precision != Precision::full)
+    throw_invalid_argument("trellis::solve", "Precision::single is for factors that are kept: call factor, and refine");
   FactorOptions remaining = options;
   if (!options.equilibrate && suits_scalar_levels(geometries.here, b.columns) &&
       order_for<T>(on, geometries, options) == Order::segments) {

@@ -50,11 +50,16 @@ inline constexpr double log_of_two = std::numbers::ln2;
 inline constexpr int exponent_bias = 1023;
 inline constexpr int fraction_bits = 52;
 
-/// The e with 2^e <= a < 2^(e + 1). Needs a positive, finite a.
-TRELLIS_INLINE int exponent_of(double a) {
+/// The bits of the exponent, if that of the sign is clear.
+TRELLIS_INLINE int biased_exponent(double a) {
   std::uint64_t bits = 0;
   __builtin_memcpy(&bits, &a, sizeof(bits));
-  const auto biased = static_cast<int>(bits >> fraction_bits);
+  return static_cast<int>(bits >> fraction_bits);
+}
+
+/// The e with 2^e <= a < 2^(e + 1). Needs a positive, finite a.
+TRELLIS_INLINE int exponent_of(double a) {
+  const int biased = biased_exponent(a);
   return biased > 0 ? biased - exponent_bias : std::ilogb(a);
 }
 

@@ -43,6 +43,11 @@ static void fail_on_all_ranks(void) {
   CHECK(strcmp(trellis_last_error(), "trellis_dsolve: on rank 0: diagonal is null") == 0);
   CHECK(trellis_dimplicit_step(spread, &zero, &zero, &zero, 1, &zero, &x, &x, NULL, NULL) == TRELLIS_INVALID_ARGUMENT);
   CHECK(strstr(trellis_last_error(), "cannot span ranks") != NULL);
+  trellis_options single = TRELLIS_OPTIONS_INIT;
+  single.precision = TRELLIS_SINGLE_PRECISION;
+  trellis_factorization* lu = NULL;
+  CHECK(trellis_dfactor(spread, &zero, &diagonal, &zero, &single, &lu, NULL) == TRELLIS_INVALID_ARGUMENT);
+  CHECK(strstr(trellis_last_error(), "Precision::single does not work across ranks") != NULL);
   int64_t block_row = 0;
   trellis_outcomes outcomes = TRELLIS_OUTCOMES_INIT;
   outcomes.block_row = &block_row;

@@ -111,6 +111,12 @@ contains
     call trellis_refine(lu, a, d, c, b, x, componentwise=errors(::2))
     call check(all(is_close(x, exact)) .and. all(errors(::2) < 1.0e-15_dp) .and. all(errors(2::2) > 0), "refinement")
 
+    call trellis_factor(a, d, c, lu, options=trellis_options(single_factors=.true.))
+    call trellis_solve(lu, b, x)
+    call check(maxval(abs(x - exact)) < 1.0e-5_dp .and. .not. all(is_close(x, exact)), "single-precision factors")
+    call trellis_refine(lu, a, d, c, b, x)
+    call check(all(is_close(x, exact)), "their refinement")
+
     call trellis_factor([0.0_dp], [2.0_dp, -4.0_dp], [1.0_dp], lu)
     y = [2, 5]
     call trellis_solve(lu, y, transpose=TRELLIS_TRANSPOSE)

@@ -78,3 +78,16 @@ def test_options_reach_the_solver(rng):
         )
     }
     assert len(descriptions) == 3
+
+
+def test_single_precision_factors_refine_to_double(rng):
+    bands = stacked(rng, (5,), 20, 3)
+    exact = rng.random((5, 20, 3))
+    b = trellis.multiply(*bands, exact)
+    lu = trellis.factor(*bands, precision="single")
+    x = lu.solve(b)
+    assert x.dtype == np.float64
+    assert 1e-10 < np.abs(x - exact).max() < 1e-5
+    assert np.abs(lu.refine(b, x).x - exact).max() < 1e-14
+    with pytest.raises(ValueError, match="precision is 'half'"):
+        trellis.factor(*bands, precision="half")

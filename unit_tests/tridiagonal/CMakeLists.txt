@@ -3,7 +3,8 @@
 
 # These reach the solver through support/device_batch.hpp, so a GPU build leaves them to the host compiler.
 add_library(trellis_numerical_tests OBJECT faults_test.cpp sizes_test.cpp stability_test.cpp vectors_test.cpp)
-target_sources(trellis_numerical_tests PRIVATE crossed_test.cpp operations_test.cpp refinement_test.cpp)
+target_sources(trellis_numerical_tests PRIVATE crossed_test.cpp operations_test.cpp refinement_test.cpp
+                                               single_factors_test.cpp)
 target_link_libraries(trellis_numerical_tests PRIVATE trellis_test_oracle)
 trellis_configure_target(trellis_numerical_tests BASIC_WARNINGS)
 

@@ -60,8 +60,8 @@ class Factorization
   }
 
   /// Factors new values of the same structure, with the same options. Fences the instance. Allocates only if the
-  /// systems that need pivots take more bytes than it holds for them, or the first time that partitioning is rejected;
-  /// should that throw, so does every use of the factors until a refactor succeeds.
+  /// systems that need pivots take more bytes than it holds for them, the first time that partitioning is rejected, or
+  /// for Precision::single; should that throw, so does every use of the factors until a refactor succeeds.
   template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
   [[nodiscard]] Report refactor(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
     static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,

@@ -20,10 +20,16 @@ enum class Partitioning : std::uint8_t {
   never,
 };
 
+enum class Precision : std::uint8_t {
+  full,    ///< That of the matrix.
+  single,  ///< Factors of half the size, for `factor` on one rank. Vectors keep the type of the matrix.
+};
+
 struct FactorOptions {
   Pivoting pivoting = Pivoting::when_needed;
   bool equilibrate = false;  ///< Scale rows and columns by powers of two before factoring.
   Partitioning partitioning = Partitioning::automatic;
+  Precision precision = Precision::full;
 };
 
 /// Options of a solve from existing factors, of its refinement and of its backward error.

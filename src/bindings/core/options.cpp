@@ -52,6 +52,7 @@ void take_options(Call& call, const trellis_options& options) {
   call.factor.equilibrate = options.equilibrate != 0;
   call.factor.partitioning =
       static_cast<Partitioning>(at_most(TRELLIS_PARTITION_NEVER, options.partitioning, "partitioning"));
+  call.factor.precision = static_cast<Precision>(at_most(TRELLIS_SINGLE_PRECISION, options.precision, "precision"));
   call.solve.transpose = static_cast<Transpose>(at_most(TRELLIS_CONJUGATE_TRANSPOSE, options.transpose, "transpose"));
   call.on_device = at_most(TRELLIS_DEVICE, options.memory, "memory") == TRELLIS_DEVICE;
   call.stream = options.stream;

@@ -7,7 +7,7 @@ module trellis_glue
   !> trellis_options
   type, bind(c) :: c_options
     integer(c_size_t) :: size = 0
-    integer(c_int) :: pivoting = 0, equilibrate = 0, partitioning = 0, transpose = 0, memory = 0
+    integer(c_int) :: pivoting = 0, equilibrate = 0, partitioning = 0, precision = 0, transpose = 0, memory = 0
     integer(c_int) :: block_order = 0, batch_order = 0, end_blocks = 0
     type(c_ptr) :: stream = c_null_ptr
     integer(c_int64_t) :: ldb = 0, ldx = 0

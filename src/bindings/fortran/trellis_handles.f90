@@ -29,6 +29,7 @@ module trellis_handles
     logical :: lines_first = .false.   !< Arrays are a(n, n, lines, rows).
     logical :: device = .false.        !< The arrays are in the GPU's memory.
     type(c_ptr) :: stream = c_null_ptr !< The call waits for its work.
+    logical :: single_factors = .false. !< trellis_factor keeps them in single precision.
   end type trellis_options
 
   !> What happened to one system.
@@ -224,6 +225,7 @@ contains
     request%options%pivoting = flag(given%always_pivot)
     request%options%equilibrate = flag(given%equilibrate)
     request%options%partitioning = given%partitioning
+    request%options%precision = flag(given%single_factors)
     request%options%block_order = flag(given%row_major)
     request%options%batch_order = flag(given%lines_first)
     request%options%memory = flag(given%device)

@@ -46,12 +46,12 @@ DevicePlace find_place() {
   return place;
 }
 
-/// Whether to pivot always, whether to equilibrate, and the partitioning.
-using Method = std::tuple<bool, bool, int>;
+/// Whether to pivot always, whether to equilibrate, the partitioning and the precision.
+using Method = std::tuple<bool, bool, int, int>;
 
 trellis_options options_of(const Call& call, int transpose, const Method& method = {}) {
   trellis_options options = TRELLIS_OPTIONS_INIT;
-  std::tie(options.pivoting, options.equilibrate, options.partitioning) = method;
+  std::tie(options.pivoting, options.equilibrate, options.partitioning, options.precision) = method;
   options.transpose = transpose;
   options.memory = call.on_device ? TRELLIS_DEVICE : TRELLIS_HOST;
   // The arrays' own library has made this stream wait for them.

@@ -95,22 +95,22 @@ struct ChooseShifts {
   }
 };
 
-template <class T>
+template <class T, class To = T>
 struct ScaleMatrix {
   MatrixAccess<T> A;
   const int* row_shifts;
   const int* column_shifts;
-  MatrixAccess<T> scaled;
+  MatrixAccess<To> scaled;
 
   TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t /*column*/) const {
     for (int side = -1; side <= 1; ++side) {
       const Coupling<T> from = coupling(A, false, at.s, at.i, side);
       if (from.width == 0) continue;
-      const Block<T> to = writable(scaled.beside(at.s, at.i, side));
+      const Block<To> to = writable(scaled.beside(at.s, at.i, side));
       const int* const by_column = column_shifts + origin_of(geometry, at.s, from.neighbour);
       for (int c = 0; c < from.width; ++c) {
         for (int r = at.first; r < at.end; ++r) {
-          to(r, c) = times_power_of_two(from.block(r, c), row_shifts[at.origin + r] + by_column[c]);
+          to(r, c) = convert<To>(times_power_of_two(from.block(r, c), row_shifts[at.origin + r] + by_column[c]));
         }
       }
     }

@@ -13,8 +13,8 @@ bool suits_sharing(const Geometries& geometries, const FactorOptions& options) {
   constexpr int largest_block = 16;
   constexpr std::int64_t most_unknowns = 1 << 14;
   const std::int64_t unknowns = geometries.unknowns();
-  return geometries.here.num_systems == 1 && !options.equilibrate && unknowns > 0 && unknowns <= most_unknowns &&
-         geometries.largest_block() <= largest_block;
+  return geometries.here.num_systems == 1 && !options.equilibrate && options.precision == Precision::full &&
+         unknowns > 0 && unknowns <= most_unknowns && geometries.largest_block() <= largest_block;
 }
 
 template <class T>

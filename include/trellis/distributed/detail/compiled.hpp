@@ -26,13 +26,18 @@ inline constexpr Common scalar_type{"the scalar type (1 float, 2 double, 3 and 4
 template <class Scalar>
 void agree_to_factor(Ranges& ranges, const char* call, const FactorOptions& options, std::int64_t columns,
                      const std::function<void()>& work) {
+  const auto checked = [&] {
+    if (options.precision != Precision::full)
+      throw_invalid_argument(call, "Precision::single does not work across ranks");
+    work();
+  };
   together(ranges, call,
            {scalar_type<Scalar>,
             {"the option pivoting", static_cast<std::int64_t>(options.pivoting)},
             {"the option partitioning", static_cast<std::int64_t>(options.partitioning)},
             Common::flag("the option equilibrate is set", options.equilibrate),
             {"the number of columns", columns}},
-           work);
+           std::cref(checked));
 }
 
 /// A public call in progress.

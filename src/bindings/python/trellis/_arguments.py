@@ -25,7 +25,8 @@ Trans: TypeAlias = Literal["N", "T", "H"]
 Pivoting: TypeAlias = Literal["when_needed", "always"]
 Partitioning: TypeAlias = Literal["automatic", "always", "never"]
 Rates: TypeAlias = Literal["column_to_row", "row_to_column"]
-Method: TypeAlias = tuple[bool, bool, int]
+Precision: TypeAlias = Literal["full", "single"]
+Method: TypeAlias = tuple[bool, bool, int, int]
 
 
 class FormOptions(TypedDict, total=False):
@@ -46,6 +47,7 @@ class SolveOptions(FactorOptions, total=False):
 _TRANSPOSES = {"N": 0, "T": 1, "H": 2}
 _PIVOTINGS = {"when_needed": 0, "always": 1}
 _PARTITIONINGS = {"automatic": 0, "always": 1, "never": 2}
+_PRECISIONS = {"full": 0, "single": 1}
 
 
 def _chosen(name: str, value: str, choices: Mapping[str, int]) -> int:
@@ -62,6 +64,7 @@ def transpose_of(trans: Trans) -> int:
     return _chosen("trans", trans, _TRANSPOSES)
 
 
-def method_of(pivoting: Pivoting, equilibrate: bool, partitioning: Partitioning) -> Method:
+def method_of(pivoting: Pivoting, equilibrate: bool, partitioning: Partitioning, precision: Precision = "full") -> Method:
     always_pivots = bool(_chosen("pivoting", pivoting, _PIVOTINGS))
-    return always_pivots, bool(equilibrate), _chosen("partitioning", partitioning, _PARTITIONINGS)
+    cuts = _chosen("partitioning", partitioning, _PARTITIONINGS)
+    return always_pivots, bool(equilibrate), cuts, _chosen("precision", precision, _PRECISIONS)

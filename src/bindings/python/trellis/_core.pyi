@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 _Array: TypeAlias = object
 _Results: TypeAlias = NDArray[np.inexact]
-_Method: TypeAlias = tuple[bool, bool, int]
+_Method: TypeAlias = tuple[bool, bool, int, int]
 
 @final
 class Structure:

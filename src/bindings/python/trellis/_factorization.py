@@ -16,6 +16,7 @@ from trellis._arguments import (
     Method,
     Partitioning,
     Pivoting,
+    Precision,
     Result,
     Trans,
     Vector,
@@ -53,7 +54,7 @@ class Factorization:
     Attributes
     ----------
     dtype : numpy.dtype
-        The type of the factors. Right-hand sides are rounded to their precision and range, which solutions have.
+        The type of the matrix. Right-hand sides are rounded to its precision and range, which solutions have.
     batch_shape : tuple
         The shape of each result that has an entry for each system.
     """
@@ -206,6 +207,7 @@ def factor(
     diagonal: Band,
     upper: Band,
     *,
+    precision: Precision = "full",
     keep_matrix: bool = True,
     return_outcomes: Literal[False] = False,
     **options: Unpack[FactorOptions],
@@ -216,6 +218,7 @@ def factor(
     diagonal: Band,
     upper: Band,
     *,
+    precision: Precision = "full",
     keep_matrix: bool = True,
     return_outcomes: Literal[True],
     **options: Unpack[FactorOptions],
@@ -230,16 +233,18 @@ def factor(
     pivoting: Pivoting = "when_needed",
     equilibrate: bool = False,
     partitioning: Partitioning = "automatic",
+    precision: Precision = "full",
     keep_matrix: bool = True,
     return_outcomes: bool = False,
 ) -> Factorization | tuple[Factorization, Outcomes]:
     """Factor a batch once, to solve with it many times. The arrays may be changed afterwards.
 
     The arguments and errors are those of `solve`. With `keep_matrix=False` it makes no copy of the matrix, which saves
-    time and memory; `rcond` and `refine` need that copy.
+    time and memory; `rcond` and `refine` need that copy. With `precision="single"` the factors of a double-precision
+    matrix take half the memory, and `solve` has single-precision accuracy, which `refine` improves.
     """
     matrix = read_matrix(lower, diagonal, upper, structure, periodic)
-    lu = Factorization(matrix, method_of(pivoting, equilibrate, partitioning), keep_matrix)
+    lu = Factorization(matrix, method_of(pivoting, equilibrate, partitioning, precision), keep_matrix)
     if return_outcomes:
         return lu, lu.outcomes
     lu._tell()
