@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from oracle import assert_close, dense, dense_system, listed, stacked
 
 import trellis
+from oracle import assert_close, dense, dense_system, listed, stacked
 
 
 def stepped(rates, dt, before):

@@ -64,7 +64,9 @@ def transpose_of(trans: Trans) -> int:
     return _chosen("trans", trans, _TRANSPOSES)
 
 
-def method_of(pivoting: Pivoting, equilibrate: bool, partitioning: Partitioning, precision: Precision = "full") -> Method:
+def method_of(
+    pivoting: Pivoting, equilibrate: bool, partitioning: Partitioning, precision: Precision = "full"
+) -> Method:
     always_pivots = bool(_chosen("pivoting", pivoting, _PIVOTINGS))
     cuts = _chosen("partitioning", partitioning, _PARTITIONINGS)
     return always_pivots, bool(equilibrate), cuts, _chosen("precision", precision, _PRECISIONS)
