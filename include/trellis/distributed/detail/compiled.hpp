@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <trellis/detail/error.hpp>
 #include <trellis/distributed/detail/ranges.hpp>
 #include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/detail/compiled.hpp>
