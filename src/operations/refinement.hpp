@@ -2,7 +2,7 @@
 
 // Iterative refinement, for each system and column by itself: x + A^-1 (b - A x) is a candidate, which replaces x only
 // if its backward error is smaller. As in LAPACK's xGERFS, the steps end at rounding level, or once one fails to halve
-// the componentwise error. A correction cannot mend an x that is far off, since it cancels against it, so there
+// either error. A correction cannot mend an x that is far off, since it cancels against it, so there
 // A^-1 b is a candidate first.
 
 #include <cmath>
@@ -55,7 +55,9 @@ struct JudgeCandidates {
     const bool hopeless = std::isnan(old.componentwise) || outcomes[item / columns].status != Status::ok;
     const bool takes = states[item].active && (better || hopeless);
     if (takes) errors[item] = offered;
-    states[item] = {takes && offered.componentwise > enough && 2 * offered.componentwise <= old.componentwise, takes};
+    const auto halves = [&](double before, double after) { return after > enough && 2 * after <= before; };
+    const bool goes_on = halves(old.componentwise, offered.componentwise) || halves(old.normwise, offered.normwise);
+    states[item] = {takes && goes_on, takes};
     if (states[item].active) set_flag(any_active);
   }
 };

@@ -21,13 +21,15 @@ class SingleFactors : public ScalarTest {
   }
 
   void expect_solutions(const Batch& A, DeviceBatch& device, const VectorForm& form) {
+    // Rows of over 40 entries round their residuals more.
+    const bool has_long_rows = A[0].sizes()[0] >= 20;
     for (const Transpose transpose : {Transpose::none, Transpose::plain, Transpose::conjugate}) {
       for (const int columns : {1, 3}) {
         const Vectors b = generate.vectors(count_unknowns(A), columns);
         const Vectors x = device.solve(b, form, transpose);
         EXPECT_LE(worst(A, x, b, transpose), rounding_level * float_epsilon);
         EXPECT_GT(worst(A, x, b, transpose), 1e-10) << "the factors have double precision";
-        EXPECT_LE(worst(A, device.refine(b, x, {}, transpose).x, b, transpose), 4 * epsilon);
+        EXPECT_LE(worst(A, device.refine(b, x, {}, transpose).x, b, transpose), (has_long_rows ? 8 : 4) * epsilon);
       }
     }
   }
@@ -124,6 +126,31 @@ TEST_P(SingleFactors, WhatSinglePrecisionCannotDoIsToldAndHarmsNoOther) {
   for (int r = 0; r < 4; ++r) EXPECT_TRUE(std::isnan(refined.x(r, 0).real()));
   EXPECT_LE(std::abs(3.0 * refined.x(4, 0) - b(4, 0)), 2 * epsilon);
   EXPECT_FALSE(refined.errors[3].componentwise < 1e-13);
+}
+
+TEST_P(SingleFactors, UnderflowIsFlaggedWhereItMatters) {
+  Batch A{model_system(1, 4), System({2}, {{1e50, 1e-300}, {1e-300, 1e50}})};
+  scale(scalar, A, std::vector(6, 1.0), {1, 1e25, 1e50, 1e75, 1, 1});
+  const auto device = upload(scalar, A);
+  for (const Outcomes& outcomes : {device->factor(in_single), device->refactor({0, 1})}) {
+    EXPECT_TRUE(outcomes[0].nearly_singular);
+    EXPECT_EQ(outcomes[1].status, Status::ok);
+    EXPECT_FALSE(outcomes[1].nearly_singular);
+  }
+  EXPECT_NEAR(device->log_determinants()[1].log_abs, 2 * std::log(1e50), 1e-6);
+  A[0] = model_system(1, 4);
+  device->assign(A);
+  EXPECT_FALSE(device->refactor({1, 0})[0].nearly_singular);
+}
+
+TEST_P(SingleFactors, RefineASolutionWhoseTailUnderflows) {
+  Batch A{model_system(1, 5000)};
+  for (int r = 0; r < 5000; ++r) A[0](r, r) = 2.001;
+  Vectors b(5000, 1);
+  b(0, 0) = 1;
+  const auto device = upload(scalar, A);
+  device->factor(in_single);
+  EXPECT_LE(normwise_errors(A, device->refine(b, device->solve(b, {})).x, b)[0], 4 * epsilon);
 }
 
 TEST_P(SingleFactors, TakeEmptySystemsAndStayThroughARebuild) {

@@ -40,7 +40,10 @@ struct ExponentRange {
     join({e, e});
   }
 
-  /// For a row or column of A: brings the largest entry into [1, 2), but stops before the smallest would underflow.
+  /// Brings the largest value into [1, 2).
+  TRELLIS_INLINE int shift_largest_to_one() const { return low == none ? 0 : -high; }
+
+  /// The same for a row or column of A, but it stops before the smallest would underflow.
   template <class T>
   TRELLIS_INLINE int shift_to_one() const {
     return low == none ? 0 : greater(-high, lesser(0, least_exponent<T> - low));
@@ -78,6 +81,7 @@ struct ChooseShifts {
   VectorAccess<const int> row_shifts;  ///< With no columns while choosing them.
   Ghosts<int> beyond;
   int* shifts;
+  bool spares_smallest = true;
 
   TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t /*column*/) const {
     const bool of_columns = row_shifts.columns > 0;
@@ -90,7 +94,7 @@ struct ChooseShifts {
         const int* const known = of_columns ? beyond.at(row_shifts, geometry, at.s, to.neighbour).data : nullptr;
         for (int c = 0; c < to.width; ++c) range.add(to.block(r, c), of_columns ? known[c] : 0);
       }
-      shifts[at.origin + r] = range.shift_to_one<T>();
+      shifts[at.origin + r] = spares_smallest ? range.shift_to_one<T>() : range.shift_largest_to_one();
     }
   }
 };

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "methods/narrowed/narrowing.hpp"
+#include "methods/narrowed/underflow.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -22,6 +23,7 @@ class Narrowed final : public Method<T> {
  public:
   Narrowed(const Instance& on, const Geometries& geometries, Outcome* outcomes, const FactorOptions& options)
       : geometries_(geometries),
+        outcomes_(outcomes),
         always_scales_(options.equilibrate),
         inner_(make_method<N>(on, geometries, outcomes, {options.pivoting, false, options.partitioning})),
         bands_(on, geometries) {
@@ -29,6 +31,7 @@ class Narrowed final : public Method<T> {
     std::int64_t* table = nullptr;
     carve(on, "trellis::Factorization::single", allocation_, [&](Carver& carver) {
       scaled_ = carver.take<int>(systems).data();
+      doubtful_ = carver.take<int>(systems).data();
       flag_ = carver.take<int>(1).data();
       table = carver.take<std::int64_t>(geometries.is_uniform() ? 0 : systems + 1).data();
     });
@@ -61,13 +64,18 @@ class Narrowed final : public Method<T> {
     MatrixAccess<N> copy;
     carve(on, "trellis::factor::single", memory,
           [&](Carver& carver) { copy = bands_.carve<N>(carver, geometries_.here); });
-    for_each(on, label, geometries_.here.num_systems, MarkScaled{scaled_, active, always_scales_ ? 1 : 0});
+    for_each(on, label, geometries_.here.num_systems, MarkScaled{scaled_, doubtful_, active, always_scales_ ? 1 : 0});
     if (!always_scales_)
       for_each_stretch(on, label, geometries_, 1, RoundMatrix<T>{A, copy, scaled_, lowered(on, flag_)}, active);
     const bool scales = always_scales_ || read_flag(on, flag_) != 0;
     any_scaled_ = scales || (any_scaled_ && !active.is_all());
     if (scales) scale(on, A, copy, active);
-    return inner_->factor_some(on, copy, name, active);
+    Report report = inner_->factor_some(on, copy, name, active);
+    memory = {};
+    if (scales) probe(on, active);
+    if (!any_scaled_) return report;
+    for_each(on, label, geometries_.here.num_systems, FlagDoubtful{doubtful_, outcomes_});
+    return {name, read_back(on, outcomes_, geometries_.here.num_systems)};
   }
 
   void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
@@ -116,19 +124,33 @@ class Narrowed final : public Method<T> {
     const auto run = [&]<class Work>(const Work& work) {
       for_each_stretch(on, label, geometries_, 1, IfScaled<Work>{work, scaled_}, active);
     };
-    run(ChooseShifts<T>{A, {}, {}, {}, row_shifts_});
-    run(ChooseShifts<T>{A, {}, {{row_shifts_, 1, 0}, 1}, {}, column_shifts_});
+    run(ChooseShifts<T>{A, {}, {}, {}, row_shifts_, false});
+    run(ChooseShifts<T>{A, {}, {{row_shifts_, 1, 0}, 1}, {}, column_shifts_, false});
     run(ScaleMatrix<T, N>{A, row_shifts_, column_shifts_, copy});
+  }
+
+  /// Marks the scaled systems that are doubtful, and fences the instance.
+  void probe(const Instance& on, const Active& active) {
+    const Buffer<N> memory(on, "trellis::factor::probe",
+                           padded_rows(geometries_.unknowns()) + workspace_values<N>(on, inner_->needs(), 1));
+    std::span<N> scratch = memory;
+    const VectorAccess<N> x = take_vectors(scratch, geometries_.unknowns(), 1);
+    for_each_stretch(on, label, merged_, 1, DrawProbe<N>{x.values.data}, active);
+    inner_->solve_some(on, false, x.as_const(), x, scratch, active);
+    for_each_stretch(on, label, merged_, 1, IfScaled<JudgeProbe<N>>{{x.values.data, doubtful_}, scaled_}, active);
+    on.fence();
   }
 
   Geometries geometries_;
   Geometries merged_;  // each system as one block row, which makes the loops over a vector without gaps long
+  Outcome* outcomes_;
   bool always_scales_;
   bool any_scaled_ = false;
   std::unique_ptr<Method<N>> inner_;
   PackedBands bands_;
   Allocation allocation_;
-  int* scaled_ = nullptr;  // by system
+  int* scaled_ = nullptr;    // by system
+  int* doubtful_ = nullptr;  // the same: underflow may have spoiled its factors
   int* flag_ = nullptr;
   Allocation shifts_;  // empty until a system is scaled
   int* row_shifts_ = nullptr;

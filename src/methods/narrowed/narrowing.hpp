@@ -16,11 +16,14 @@ inline constexpr double widest_unscaled = 0x1p40;
 /// An item is a system.
 struct MarkScaled {
   int* scaled;
+  int* doubtful;
   Active active;
   int value;
 
   TRELLIS_INLINE void operator()(std::int64_t s) const {
-    if (active.has(s)) scaled[s] = value;
+    if (!active.has(s)) return;
+    scaled[s] = value;
+    doubtful[s] = 0;
   }
 };
 
@@ -113,7 +116,7 @@ struct FindLargest {
   }
 
   TRELLIS_INLINE void finish(const Value& range, std::int64_t s, std::int64_t column) const {
-    shifts.by_system[s * b.columns + column] = range.low == Value::none ? 0 : -range.high;
+    shifts.by_system[s * b.columns + column] = range.shift_largest_to_one();
   }
 };
 

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "methods/partitioned/tree_fronts.hpp"
+#include "numerics/drawn.hpp"
 #include "storage/couplings.hpp"
 
 namespace trellis::detail {
@@ -59,20 +60,12 @@ struct ProbeRows {
       }
     }
     const std::int64_t own = unknown(row.s, row.i) + row.r;
-    const T b = from_real<T>(tallest * drawn((own - unknown(row.s, 0)) * rounds + round));
+    const T b = from_real<T>(tallest * drawn<R>((own - unknown(row.s, 0)) * rounds + round));
     if (rejected == nullptr) {
       x[own] = b;
     } else if (!(terms / most_growth <= tallest && magnitude(b + minus_sum) <= most_residual * tallest)) {
       set_flag(rejected + tree);
     }
-  }
-
-  /// In (-1, 1), and the same for a system wherever it lies in a batch.
-  TRELLIS_INLINE static R drawn(std::int64_t row) {
-    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
-    const std::uint64_t bits = static_cast<std::uint64_t>(row + 1) * golden_ratio;
-    return static_cast<R>(static_cast<double>(static_cast<std::int64_t>((bits ^ (bits >> 32)) * golden_ratio)) *
-                          0x1p-63);
   }
 };
 
