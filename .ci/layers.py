@@ -52,6 +52,8 @@ def layer_of(path: str) -> str:
     if not path.startswith("src/"):
         return "/".join(path.split("/")[:3]).removesuffix(".hpp")
     parts = path.split("/")[1:]
+    if parts == ["backends", "recurrences.hpp"]:
+        return BACKEND
     if parts[0] == "backends" and (len(parts) > 2 or "/".join(parts) == BACKEND):
         return "/".join(parts[:2])
     return parts[0]

@@ -49,14 +49,19 @@ endif()
 
 # The longest compilations come first.
 trellis_add_part(trellis_api KOKKOS operations/measures.cpp api/compiled.cpp steady_state/steady_state.cpp
-                 structure/build_shapes.cpp)
+                 structure/build_shapes.cpp structure/build_border.cpp)
 trellis_add_part(trellis_portable KOKKOS backends/portable/examine.cpp backends/portable/kernels.cpp
-                 backends/portable/lines.cpp)
+                 backends/portable/lines.cpp backends/portable/recurrences.cpp)
 trellis_add_part(trellis_runtime KOKKOS runtime/kokkos_instance.cpp)
 trellis_add_part(trellis_choice backends/choose.cpp)
 trellis_add_part(
   trellis_methods KOKKOS
   methods/method.cpp
+  methods/bordered/border.cpp
+  methods/bordered/bordered_cholesky.cpp
+  methods/bordered/bordered_lu.cpp
+  methods/bordered/stretched.cpp
+  methods/cholesky/chained.cpp
   methods/direct/direct.cpp
   methods/direct/stage.cpp
   methods/equilibrated/scales.cpp
@@ -102,10 +107,11 @@ if(NOT TRELLIS_PORTABLE_ONLY)
   add_subdirectory(backends/cpu)
   target_compile_definitions(trellis_choice PRIVATE TRELLIS_HAS_CPU_BACKEND)
   if(trellis_device MATCHES "CUDA|HIP")
-    trellis_add_part(trellis_gpu KOKKOS backends/gpu/kernels_double.cpp)
+    trellis_add_part(trellis_gpu KOKKOS backends/gpu/kernels_double.cpp backends/gpu/recurrences_double.cpp)
     if(NOT TRELLIS_DOUBLE_ONLY)
-      target_sources(trellis_gpu PRIVATE backends/gpu/kernels_float.cpp backends/gpu/kernels_complex_float.cpp
-                                         backends/gpu/kernels_complex_double.cpp)
+      foreach(scalar IN ITEMS float complex_float complex_double)
+        target_sources(trellis_gpu PRIVATE backends/gpu/kernels_${scalar}.cpp backends/gpu/recurrences_${scalar}.cpp)
+      endforeach()
     endif()
     target_sources(trellis PRIVATE $<TARGET_OBJECTS:trellis_gpu>)
     target_compile_definitions(trellis_choice PRIVATE TRELLIS_HAS_GPU_BACKEND)

@@ -4,8 +4,11 @@
 
 #include <trellis/tridiagonal/backward_error.hpp>
 #include <trellis/tridiagonal/block_vector.hpp>
+#include <trellis/tridiagonal/bordered.hpp>
+#include <trellis/tridiagonal/cholesky.hpp>
 #include <trellis/tridiagonal/copy.hpp>
 #include <trellis/tridiagonal/factorization.hpp>
+#include <trellis/tridiagonal/hermitian.hpp>
 #include <trellis/tridiagonal/implicit_step.hpp>
 #include <trellis/tridiagonal/in_kernel.hpp>
 #include <trellis/tridiagonal/matrix.hpp>

@@ -17,6 +17,7 @@ const char* complaint(const Outcome& outcome) {
   if (status == Status::negative_rate)
     return outcome.block_row < 0 ? " has a negative time step" : " has a negative population or a negative rate";
   if (status == Status::not_unique) return " has no unique steady state: a second closed class ends";
+  if (status == Status::not_positive_definite) return " is not positive definite";
   if (status == Status::unstable) return " cannot be factored stably";
   return status == Status::singular ? " is singular" : " is not finite";
 }
@@ -28,6 +29,7 @@ const char* to_string(Status status) {
   if (status == Status::negative_rate) return "negative_rate";
   if (status == Status::not_unique) return "not_unique";
   if (status == Status::unstable) return "unstable";
+  if (status == Status::not_positive_definite) return "not_positive_definite";
   return status == Status::singular ? "singular" : "not_finite";
 }
 

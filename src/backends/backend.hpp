@@ -1,6 +1,6 @@
 #pragma once
 
-// All that a method knows of the back ends: a family of kernels, and the call that chooses one.
+// All that a method knows of the back ends, with recurrences.hpp: a family of kernels, and the call that chooses one.
 
 #include <array>
 #include <optional>
@@ -57,6 +57,9 @@ enum class Pass : std::uint8_t {
 template <class T>
 void solve_line_by_line(const Instance& on, const LineSteps<T>& steps, const LineJob<T>& job);
 
+template <class T>
+class Recurrences;
+
 /// A family of kernels, which share their formats of factors. It has no state. Its calls are ordered on the instance,
 /// and neither allocate nor fence. Scratch is counted in values, is aligned to 64 bytes and holds anything on entry;
 /// when it was sized for fewer threads than there are, fewer are used.
@@ -71,6 +74,9 @@ class Kernels {
 
   /// Why they do not take this work, or null if they do.
   virtual const char* declines(const Instance& on, const Request& request) const = 0;
+
+  /// Those of its back end, which can read its factors.
+  virtual const Recurrences<T>& recurrences() const = 0;
 
   /// For a request that they take.
   virtual Packing packing(const Request& /*request*/) const { return {}; }

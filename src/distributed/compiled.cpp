@@ -69,15 +69,15 @@ void Compiled<Scalar>::refine(const Call& call, const FactorsAccess& lu, const R
                               Transpose transpose, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
                               BackwardError<RealType<Scalar>>* errors) {
   const auto halo = loaded_halo(call, for_kernels(A), x.columns);
-  detail::refine(spread_factors(call.on, lu, *halo), {for_kernels(A.local), transpose, for_kernels(b)}, for_kernels(x),
-                 errors);
+  detail::refine(spread_factors(call.on, lu, *halo), {{for_kernels(A.local)}, transpose, for_kernels(b)},
+                 for_kernels(x), errors);
 }
 
 template <class Scalar>
 void Compiled<Scalar>::reciprocal_condition(const Call& call, const FactorsAccess& lu, const RangeAccess<Scalar>& A,
                                             RealType<Scalar>* estimates) {
   const auto halo = loaded_halo(call, for_kernels(A), 0);
-  reciprocal_conditions(spread_factors(call.on, lu, *halo), for_kernels(A.local), estimates);
+  reciprocal_conditions(spread_factors(call.on, lu, *halo), {for_kernels(A.local)}, estimates);
 }
 
 template <class Scalar>
@@ -93,7 +93,7 @@ void Compiled<Scalar>::backward_error(const Call& call, const Geometries& local,
                                       Transpose transpose, const VectorAccess<const Scalar>& b,
                                       const VectorAccess<const Scalar>& x, BackwardError<RealType<Scalar>>* errors) {
   const auto halo = loaded_halo(call, for_kernels(A), x.columns);
-  backward_errors(call.on, *halo, local, {for_kernels(A.local), transpose, for_kernels(b)}, for_kernels(x), errors);
+  backward_errors(call.on, *halo, local, {{for_kernels(A.local)}, transpose, for_kernels(b)}, for_kernels(x), errors);
 }
 
 template <class Scalar>

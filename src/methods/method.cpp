@@ -32,7 +32,22 @@ std::unique_ptr<Method<T>> reordering(const Instance& on, const Geometries& geom
 }
 
 template <class T>
-Solved factor_and_solve(const Instance& on, const Geometries& geometries, Method<T>& method, const MatrixAccess<T>& A,
+Solved solve_unguarded(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A,
+                       const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
+                       const FactorOptions& options) {
+  if (options.equilibrate)
+    return factor_and_solve(on, geometries, *make_method<T>(on, geometries, nullptr, options), {A}, label, b, x);
+  const Order order = order_for<T>(on, geometries, options);
+  if (const auto method = reordering<T>(on, geometries, nullptr, order, options)) {
+    return factor_and_solve(on, geometries, *method, {A}, label, b, x);
+  }
+  return Direct<T>(on, geometries, nullptr, options.pivoting).solve_once(on, A, label, b, x);
+}
+
+}  // namespace
+
+template <class T>
+Solved factor_and_solve(const Instance& on, const Geometries& geometries, Method<T>& method, const Arrow<T>& M,
                         const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x) {
   Allocation allocation;
   std::span<T> scratch;
@@ -41,26 +56,11 @@ Solved factor_and_solve(const Instance& on, const Geometries& geometries, Method
     scratch = carver.take<T>(workspace_values<T>(on, method.needs(), b.columns));
     flag = carver.take<int>(1).data();
   });
-  const Report report = method.factor(on, A, label);
+  const Report report = method.factor_arrow(on, M, label, {});
   if (b.columns > 0) method.solve(on, false, b, x, scratch);
   flag_not_finite(on, geometries, x, false, lowered(on, flag));
   return {report, read_flag(on, flag) == 0};
 }
-
-template <class T>
-Solved solve_unguarded(const Instance& on, const Geometries& geometries, const MatrixAccess<T>& A,
-                       const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x,
-                       const FactorOptions& options) {
-  if (options.equilibrate)
-    return factor_and_solve(on, geometries, *make_method<T>(on, geometries, nullptr, options), A, label, b, x);
-  const Order order = order_for<T>(on, geometries, options);
-  if (const auto method = reordering<T>(on, geometries, nullptr, order, options)) {
-    return factor_and_solve(on, geometries, *method, A, label, b, x);
-  }
-  return Direct<T>(on, geometries, nullptr, options.pivoting).solve_once(on, A, label, b, x);
-}
-
-}  // namespace
 
 template <class T>
 std::unique_ptr<Method<T>> make_method(const Instance& on, const Geometries& geometries, Outcome* outcomes,
@@ -107,6 +107,7 @@ Report solve_once(const Instance& on, const Geometries& geometries, const Matrix
   return solve_with_factors(on, geometries, A, label, b, x, remaining);
 }
 
+TRELLIS_INSTANTIATE_FUNCTION(factor_and_solve)
 TRELLIS_INSTANTIATE_FUNCTION(make_method)
 TRELLIS_INSTANTIATE_FUNCTION(solve_with_factors)
 TRELLIS_INSTANTIATE_FUNCTION(solve_once)

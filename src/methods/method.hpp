@@ -8,6 +8,7 @@
 #include <string>
 
 #include <trellis/detail/error.hpp>
+#include <trellis/tridiagonal/detail/arrow.hpp>
 #include <trellis/tridiagonal/detail/geometries.hpp>
 #include <trellis/tridiagonal/options.hpp>
 #include <trellis/tridiagonal/report.hpp>
@@ -72,6 +73,11 @@ class Selective : public Solvable<T> {
              std::span<T> scratch) const final {
     solve_some(on, transposed, b, x, scratch, {});
   }
+
+  /// Writes the selected inverse of the active systems to G, and NaN if they failed. May allocate and fence.
+  virtual void invert(const Instance& /*on*/, const MatrixAccess<T>& /*G*/, const Active& /*active*/) const {
+    throw_invalid_argument("trellis", "these factors have no selected inverse");
+  }
 };
 
 /// Only factors on one rank are given a subset.
@@ -102,6 +108,18 @@ class Method : public Selective<T> {
 
   Report factor(const Instance& on, const MatrixAccess<T>& A, const std::string& label) {
     return factor_some(on, A, label, {});
+  }
+
+  /// A method for bordered matrices has its own form of these two.
+  virtual Report factor_arrow(const Instance& on, const Arrow<T>& M, const std::string& label, const Active& active) {
+    return factor_some(on, M.A, label, active);
+  }
+  virtual void invert_arrow(const Instance& on, const Arrow<T>& G) const { this->invert(on, G.A, {}); }
+
+  /// x = inverse(L^H) z, like `solve`.
+  virtual void solve_factor(const Instance& /*on*/, const VectorAccess<const T>& /*z*/, const VectorAccess<T>& /*x*/,
+                            std::span<T> /*scratch*/) const {
+    throw_invalid_argument("trellis", "these are not Cholesky factors");
   }
 };
 
@@ -155,6 +173,11 @@ struct Solved {
   Report report;
   bool is_finite = false;  ///< Whether all of x is known to be.
 };
+
+/// Factors with `method`, solves, and looks at x. `geometries` are those of the vectors. Fences the instance.
+template <class T>
+Solved factor_and_solve(const Instance& on, const Geometries& geometries, Method<T>& method, const Arrow<T>& M,
+                        const std::string& label, const VectorAccess<const T>& b, const VectorAccess<T>& x);
 
 /// A one-shot solve by any method, which mends overflow. To work in place it copies b.
 template <class T>

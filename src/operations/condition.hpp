@@ -67,18 +67,30 @@ struct Norm {
 
 template <class T>
 struct SumColumns {
-  MatrixAccess<T> A;
+  Arrow<T> M;
   Borders<T> borders;
   double* sums;
 
   TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Stretch& at, std::int64_t /*column*/) const {
-    const BlockRowEntries<T> entries(A, true, at.s, at.i, borders);
+    if (!is_plain(M)) {
+      return add_up(at, [&](int r, const auto& add) {
+        for_each_in_row(M, true, at.s, at.i, r, [&](std::int64_t /*j*/, int /*c*/, T a) { add(precise(a)); });
+      });
+    }
+    const BlockRowEntries<T> entries(M.A, true, at.s, at.i, borders);
+    add_up(at, [&](int r, const auto& add) {
+      for (int part = 0; part < entries.parts; ++part) {
+        for (int c = 0; c < entries.width(part); ++c) add(entries(part, r, c));
+      }
+    });
+  }
+
+  template <class Terms>
+  TRELLIS_INLINE void add_up(const Stretch& at, const Terms& terms) const {
     for (int r = at.first; r < at.end; ++r) {
       const auto sum_times = [&](double factor) {
         double sum = 0;
-        for (int part = 0; part < entries.parts; ++part) {
-          for (int c = 0; c < entries.width(part); ++c) sum += modulus(entries(part, r, c) * factor);
-        }
+        terms(r, [&](Precise<T> a) { sum += modulus(a * factor); });
         return sum;
       };
       const double sum = sum_times(1);
@@ -231,9 +243,9 @@ class ConditionEstimator {
     lu.method.reserve(lu.on, 1);
   }
 
-  void run(const MatrixAccess<T>& A, RealOf<T>* results) const {
+  void run(const Arrow<T>& M, RealOf<T>* results) const {
     for_each_stretch(lu_.on, "trellis::condition::column_sums", lu_.geometries, 1,
-                     SumColumns<T>{A, borders_, column_sums_});
+                     SumColumns<T>{M, borders_, column_sums_});
     reduce_by_system(lu_.on, lu_.ranks, "trellis::condition::norm", lu_.geometries, 1, norms_,
                      StartEstimates{column_sums_, lu_.outcomes, states_});
     try_vector(Trial::ones);

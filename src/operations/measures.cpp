@@ -38,10 +38,10 @@ void refine(const Factored<T>& lu, const Equations<T>& equations, const VectorAc
 }
 
 template <class T>
-void reciprocal_conditions(const Factored<T>& lu, const MatrixAccess<T>& A, RealOf<T>* results) {
+void reciprocal_conditions(const Factored<T>& lu, const Arrow<T>& M, RealOf<T>* results) {
   std::unique_ptr<ConditionEstimator<T>> estimator;
   lu.ranks.together([&] { estimator = std::make_unique<ConditionEstimator<T>>(lu); });
-  estimator->run(A, results);
+  estimator->run(M, results);
 }
 
 template <class T>

@@ -12,7 +12,7 @@ namespace trellis::detail {
 
 template <class T>
 struct Equations {
-  MatrixAccess<T> A;
+  Arrow<T> M;
   Transpose transpose;
   VectorAccess<const T> b;
 };
@@ -26,7 +26,7 @@ void refine(const Factored<T>& lu, const Equations<T>& equations, const VectorAc
             BackwardError<RealOf<T>>* results);
 
 template <class T>
-void reciprocal_conditions(const Factored<T>& lu, const MatrixAccess<T>& A, RealOf<T>* results);
+void reciprocal_conditions(const Factored<T>& lu, const Arrow<T>& M, RealOf<T>* results);
 
 template <class T>
 void log_determinants(const Factored<T>& lu, LogDeterminant<T>* results);

@@ -6,6 +6,7 @@
 
 #include "numerics/scalar.hpp"
 #include "runtime/by_unknown.hpp"
+#include "storage/arrow_rows.hpp"
 #include "storage/couplings.hpp"
 
 namespace trellis::detail {
@@ -53,10 +54,30 @@ struct Multiply {
   }
 };
 
+/// For a Hermitian or a bordered matrix.
 template <class T>
-void multiply_batch(const Instance& on, std::int64_t unknowns, const MatrixAccess<T>& A, const VectorAccess<const T>& x,
+struct MultiplyArrow {
+  Arrow<T> M;
+  VectorAccess<const T> x;
+  VectorAccess<T> b;
+
+  TRELLIS_INLINE void operator()(const Geometry& whole, const Stretch& at, std::int64_t column) const {
+    for (int r = at.first; r < at.end; ++r) {
+      T sum{};
+      for_each_in_row(M, false, at.s, at.i, r, [&](std::int64_t j, int c, T a) {
+        sum = minus_product(sum, a, -x.at(whole, at.s, j)(c, column));
+      });
+      b.at(whole, at.s, at.i)(r, column) = sum;
+    }
+  }
+};
+
+template <class T>
+void multiply_batch(const Instance& on, std::int64_t unknowns, const Arrow<T>& M, const VectorAccess<const T>& x,
                     const VectorAccess<T>& b) {
   constexpr const char* label = "trellis::multiply";
+  if (!is_plain(M)) return for_each_stretch(on, label, M.whole, unknowns, x.columns, MultiplyArrow<T>{M, x, b});
+  const MatrixAccess<T>& A = M.A;
   if (on.is_device()) return for_each_stretch(on, label, A.geometry, unknowns, x.columns, Multiply<T, 1>{A, x, b});
   for_each_stretch(on, label, A.geometry, unknowns, x.columns, Multiply<T, host_stretch>{A, x, b});
 }

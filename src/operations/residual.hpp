@@ -11,6 +11,7 @@
 #include "operations/measures.hpp"
 #include "runtime/by_unknown.hpp"
 #include "runtime/memory.hpp"
+#include "storage/arrow_rows.hpp"
 #include "storage/couplings.hpp"
 
 namespace trellis::detail {
@@ -30,7 +31,8 @@ struct RowError {
   double norm = 0;   ///< The sum of the row of |A|.
 };
 
-template <class T>
+/// `IsPlain` if the matrix is neither Hermitian nor bordered.
+template <class T, bool IsPlain>
 struct ResidualRows {
   Equations<T> equations;
   Borders<T> borders;
@@ -47,19 +49,38 @@ struct ResidualRows {
   };
 
   TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
-    constexpr int far_down = 600;
-    const BlockRowEntries<T> entries(equations.A, equations.transpose != Transpose::none, at.s, at.i, borders);
-    Block<const T> inputs[BlockRowEntries<T>::parts];
-    for (int part = 0; part < entries.parts; ++part) {
-      inputs[part] = beyond.at(x, geometry, at.s, entries.neighbour(part)).from(0, column);
+    const bool transposed = equations.transpose != Transpose::none;
+    if constexpr (IsPlain) {
+      const BlockRowEntries<T> entries(equations.M.A, transposed, at.s, at.i, borders);
+      Block<const T> inputs[BlockRowEntries<T>::parts];
+      for (int part = 0; part < entries.parts; ++part) {
+        inputs[part] = beyond.at(x, geometry, at.s, entries.neighbour(part)).from(0, column);
+      }
+      measure(geometry, at, column, [&](int r, const auto& add) {
+        for (int part = 0; part < entries.parts; ++part) {
+          for (int c = 0; c < entries.width(part); ++c) add(entries(part, r, c), inputs[part](c, 0));
+        }
+      });
+    } else {
+      measure(geometry, at, column, [&](int r, const auto& add) {
+        for_each_in_row(equations.M, transposed, at.s, at.i, r,
+                        [&](std::int64_t j, int c, T a) { add(precise(a), x.at(geometry, at.s, j)(c, column)); });
+      });
     }
+  }
+
+  /// terms(r, add) calls add(entry, its unknown) for row r.
+  template <class Terms>
+  TRELLIS_INLINE void measure(const Geometry& geometry, const Stretch& at, std::int64_t column,
+                              const Terms& terms) const {
+    constexpr int far_down = 600;
     const Block<const T> b = equations.b.at(geometry, at.s, at.i);
     for (int r = at.first; r < at.end; ++r) {
       // The bound can overflow although every term is in range; the row is then added up again, scaled down.
       Sums sums{};
       int back = 0;
       for (;; back = far_down) {
-        sums = add_up(entries, inputs, r, b(r, column), shifted(1.0, -back));
+        sums = add_up(terms, r, b(r, column), shifted(1.0, -back));
         if (is_finite(sums.bound) || back != 0) break;
       }
       const double size = modulus(sums.residual);
@@ -70,18 +91,15 @@ struct ResidualRows {
   }
 
   /// With b and x times `scale`.
-  TRELLIS_INLINE Sums add_up(const BlockRowEntries<T>& entries, const Block<const T>* inputs, int r, T b,
-                             double scale) const {
+  template <class Terms>
+  TRELLIS_INLINE Sums add_up(const Terms& terms, int r, T b, double scale) const {
     Sums sums{precise(b) * scale, modulus(precise(b) * scale), 0};
-    for (int part = 0; part < entries.parts; ++part) {
-      for (int c = 0; c < entries.width(part); ++c) {
-        const Precise<T> stored = entries(part, r, c);
-        const Precise<T> a = equations.transpose == Transpose::conjugate ? conjugate(stored) : stored;
-        const Precise<T> value = precise(inputs[part](c, 0)) * scale;
-        const double size = modulus(a);
-        sums = {minus_product(sums.residual, a, value), sums.bound + size * modulus(value), sums.norm + size};
-      }
-    }
+    terms(r, [&](Precise<T> stored, T unknown) {
+      const Precise<T> a = equations.transpose == Transpose::conjugate ? conjugate(stored) : stored;
+      const Precise<T> value = precise(unknown) * scale;
+      const double size = modulus(a);
+      sums = {minus_product(sums.residual, a, value), sums.bound + size * modulus(value), sums.norm + size};
+    });
     return sums;
   }
 };
@@ -158,9 +176,12 @@ class ErrorMeter {
 
   void measure(const Instance& on, const VectorAccess<const T>& x, BackwardError<double>* errors,
                const Block<T>& residual = {}) const {
-    for_each_stretch(
-        on, "trellis::backward_error::residual", geometries_, x.columns,
-        ResidualRows<T>{equations_, ranks_.borders(), x, ranks_.ghosts(on, x), unknowns_, rows_, residual});
+    const auto measure_rows = [&]<bool IsPlain>() {
+      for_each_stretch(
+          on, "trellis::backward_error::residual", geometries_, x.columns,
+          ResidualRows<T, IsPlain>{equations_, ranks_.borders(), x, ranks_.ghosts(on, x), unknowns_, rows_, residual});
+    };
+    is_plain(equations_.M) ? measure_rows.template operator()<true>() : measure_rows.template operator()<false>();
     reduce_by_system(on, ranks_, "trellis::backward_error::gather", geometries_, x.columns, tree_,
                      GatherErrors<T>{equations_.b, x, unknowns_, rows_, errors});
   }

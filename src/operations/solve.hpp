@@ -2,6 +2,7 @@
 
 #include <trellis/tridiagonal/transpose.hpp>
 
+#include "methods/conjugate.hpp"
 #include "methods/method.hpp"
 #include "runtime/by_unknown.hpp"
 #include "storage/borders.hpp"
@@ -20,31 +21,13 @@ struct Factored {
 };
 
 template <class T>
-struct ConjugateVectors {
-  VectorAccess<const T> from;
-  VectorAccess<T> to;
-
-  TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
-    const Block<const T> input = from.at(geometry, at.s, at.i);
-    const Block<T> output = to.at(geometry, at.s, at.i);
-    for (int r = at.first; r < at.end; ++r) output(r, column) = conjugate(input(r, column));
-  }
-};
-
-template <class T>
 void solve_with(const Factored<T>& lu, Transpose transpose, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                 std::span<T> scratch, const Active& active = {}) {
   if (b.columns == 0) return;
-  if constexpr (is_complex<T>) {
-    if (transpose == Transpose::conjugate) {  // x = conj(A^-T conj(b))
-      constexpr const char* label = "trellis::solve::conjugate";
-      for_each_stretch(lu.on, label, lu.geometries, x.columns, ConjugateVectors<T>{b, x}, active);
-      solve_active(lu.method, lu.on, true, x.as_const(), x, scratch, active);
-      for_each_stretch(lu.on, label, lu.geometries, x.columns, ConjugateVectors<T>{x.as_const(), x}, active);
-      return;
-    }
-  }
-  solve_active(lu.method, lu.on, transpose != Transpose::none, b, x, scratch, active);
+  const auto solve = [&](const VectorAccess<const T>& from) {
+    solve_active(lu.method, lu.on, transpose != Transpose::none, from, x, scratch, active);
+  };
+  transpose == Transpose::conjugate ? solve_conjugated(lu.on, lu.geometries, b, x, active, solve) : solve(b);
 }
 
 }  // namespace trellis::detail

@@ -26,6 +26,8 @@ enum class Format : std::uint8_t {
   /// exchanges row k of those two block rows with row pivots[k] >= k, for k = 0 .. n_i - 1 in turn. As in LAPACK's
   /// getrf the exchanges of a step apply to its own multipliers, and not to those of earlier steps.
   pivoted_rows,
+  /// Cholesky factors of any sizes: see chains.hpp.
+  panels,
 };
 
 /// An order for so many lines: across the planes of a grid if those lie closer than the lines of one plane do.

@@ -94,6 +94,7 @@ Plan Planner::plan(const Instance& on, const Packing& packing, bool pivots, Allo
                    const Picked& picked) const {
   Plan plan = batch_;
   plan.format = pivots ? Format::pivoted_rows : packing.width > 0 ? Format::packs : Format::block_rows;
+  if (packing.is_cholesky) plan.format = Format::panels;
   const std::int64_t systems = geometry_.num_systems;
   if (systems == 0) return plan;
   if (is_uniform() && picked.is_all()) {
@@ -123,7 +124,7 @@ Plan Planner::plan(const Instance& on, const Packing& packing, bool pivots, Allo
   if (plan.format == Format::packs) {
     place_packs(on, at, packing);
   } else {
-    accumulate_items<Sums<2>>(on, label, systems + 1, PlaceBlockRows{at});
+    accumulate_items<Sums<2>>(on, label, systems + 1, PlaceBlockRows{at, plan.format});
   }
   Totals totals{};
   on.download(std::span(&totals, 1), at.totals);
@@ -152,7 +153,7 @@ void Planner::plan_uniform(Plan& plan, const Packing& packing) const {
   }
   const bool pivots = plan.format == Format::pivoted_rows;
   const SystemSize size = measure_system(geometry_, 0);
-  plan.schedule.first_value.step = pivots ? size.values_with_fill : size.values;
+  plan.schedule.first_value.step = size.values_in(plan.format);
   plan.schedule.first_pivot.step = pivots ? geometry_.unknowns(0) : 0;
   plan.num_values = plan.schedule.first_value[plan.count];
   plan.num_pivots = plan.schedule.first_pivot[plan.count];

@@ -18,6 +18,7 @@ struct Packing {
   int width = 0;  ///< The systems in a pack of Format::packs, or zero for block rows.
   std::int64_t (*pack_values)(int n, std::int64_t rows) = nullptr;  ///< Linear in the rows, from one on.
   TierLimits tiers{};
+  bool is_cholesky = false;
 };
 
 /// The fixed cost of a block row, in multiply-adds, so that among systems of tiny blocks the longest goes first.
@@ -71,8 +72,13 @@ struct Plan {
 struct SystemSize {
   std::int64_t values = 0;
   std::int64_t values_with_fill = 0;
+  std::int64_t values_in_panels = 0;
   double cost = 0;
   int largest_block = 0;
+
+  TRELLIS_INLINE std::int64_t values_in(Format format) const {
+    return format == Format::pivoted_rows ? values_with_fill : format == Format::panels ? values_in_panels : values;
+  }
 };
 
 /// For a uniform batch it launches nothing and allocates nothing, unless only some systems are picked. Otherwise its

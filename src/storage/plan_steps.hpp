@@ -25,6 +25,7 @@ TRELLIS_INLINE SystemSize measure_system(const Geometry& geometry, std::int64_t 
     const std::int64_t alike = geometry.has_common_size() && i + 2 < rows ? rows - 2 - i : 1;
     size.values += alike * n * (n + 2 * m);
     size.values_with_fill += alike * n * (n + 2 * m + after);
+    size.values_in_panels += alike * n * (n + m);
     size.cost += static_cast<double>(alike) * block_row_cost(static_cast<double>(n), static_cast<double>(m));
     if (n > size.largest_block) size.largest_block = static_cast<int>(n);
     i += alike;
@@ -137,13 +138,14 @@ struct SumCounts {
 /// Block rows are stored in the order of the systems' numbers, so any list of them is a schedule.
 struct PlaceBlockRows {
   Sorting at;
+  Format format;
 
   TRELLIS_INLINE void operator()(std::int64_t s, Sums<2>& sums, bool is_final) const {
     const bool pivots = at.first_pivot != nullptr;
     if (is_final) at.first_value[s] = sums.of[0];
     if (is_final && pivots) at.first_pivot[s] = sums.of[1];
     if (s < at.geometry.num_systems && at.picked.has(s)) {
-      sums.of[0] += pivots ? at.size_of(s).values_with_fill : at.size_of(s).values;
+      sums.of[0] += at.size_of(s).values_in(format);
       sums.of[1] += pivots ? at.geometry.unknowns(s) : 0;
     } else if (s == at.geometry.num_systems && is_final) {
       at.totals->values = sums.of[0];

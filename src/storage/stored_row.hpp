@@ -21,6 +21,17 @@ class StoredRow {
         after_(size(1)),
         fill_(has_fill_ ? size(2) : 0) {}
 
+  /// One step after the last block row.
+  static TRELLIS_INLINE StoredRow after_last(const Factors<T>& factors, std::int64_t position) {
+    StoredRow row(factors, position);
+    row.i_ = factors.geometry.rows(row.s_);
+    row.data_ = factors.values_after(position);
+    if (row.has_fill_) row.pivots_ += factors.geometry.unknowns(row.s_);
+    row.before_ = row.size(row.i_ - 1);
+    row.n_ = row.after_ = row.fill_ = 0;
+    return row;
+  }
+
   TRELLIS_INLINE std::int64_t system() const { return s_; }
   TRELLIS_INLINE std::int64_t index() const { return i_; }
   /// False one step before the first block row and one after the last, from where it can step back.

@@ -1,4 +1,5 @@
 #include "backends/gpu/family_list.hpp"
+#include "backends/gpu/recurrences.hpp"
 #include "fibers.hpp"
 
 namespace trellis::detail::gpu {
@@ -14,5 +15,6 @@ TRELLIS_NO_FAMILIES(Complex<float>)
 TRELLIS_NO_FAMILIES(OTHER_SCALAR)
 
 template Backend<EMULATED_SCALARS> families();
+template const Recurrences<EMULATED_SCALARS>& tile_recurrences();
 
 }  // namespace trellis::detail::gpu

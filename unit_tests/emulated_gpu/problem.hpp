@@ -95,7 +95,7 @@ struct Problem {
     Report report = solve_emulated<T>(A, solution, {{x.data(), 1, n}, columns}, fused, pivoting);
 
     std::vector<T> product(b.size());
-    multiply_batch<T>(on, n, A, solution, {{product.data(), 1, n}, columns});
+    multiply_batch<T>(on, n, {A}, solution, {{product.data(), 1, n}, columns});
     for (std::int64_t s = 0; s < A.geometry.num_systems; ++s) {
       double scale = 0;
       bool all_nan = true;

@@ -47,10 +47,10 @@ class Workspace : public detail::WorkspaceMemory<Scalar, Space> {
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Factorization
     : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::ranks::SpreadState<Space>,
-                                       Workspace<Scalar, Space>, BlockTridiagonal, true> {
+                                       Workspace<Scalar, Space>, detail::spread_names> {
   using State = detail::ranks::SpreadState<Space>;
   using Base = typename Factorization::FactorizationBase;
-  using Base::factored, Base::held, Base::solve_call, Base::state_;
+  using Base::factored, Base::held, Base::state_;
 
  public:
   using real_type = RealType<Scalar>;
@@ -98,7 +98,7 @@ class Factorization
     static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::distributed::Factorization::refactor: the execution space must reach the matrix and own "
                   "the factors");
-    constexpr const char* call = Base::refactor_call;
+    constexpr const char* call = detail::spread_names.refactor;
     const detail::Region region(call);
     agree(call, {}, {}, [&] { check_matrix(call, A); });
     state_->label = A.label();
@@ -112,7 +112,7 @@ class Factorization
     static_assert(std::same_as<typename Exec::memory_space, Space>,
                   "trellis::distributed::Factorization::make_workspace: the factors must be in the execution space's "
                   "memory");
-    constexpr const char* call = Base::workspace_call;
+    constexpr const char* call = detail::spread_names.make_workspace;
     const detail::Region region(call);
     workspace_type work;
     agree(call, {}, {}, [&] {
@@ -127,14 +127,15 @@ class Factorization
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
              const SolveOptions& options = {}) const {
-    const detail::Region region(solve_call);
+    const detail::Region region(detail::spread_names.solve);
     solve_with(exec, b, x, options, [&](std::int64_t columns) {
-      work.check_columns(solve_call, b, columns);
+      work.check_columns(detail::spread_names.solve, b, columns);
       const std::int64_t needed =
           detail::Compiled<Scalar>::workspace_size(detail::KokkosInstance(exec), *state_->store, columns);
       if (static_cast<std::int64_t>(work.values().size()) < needed) {
-        detail::throw_invalid_argument(solve_call, "the factorization of \"", state_->label, "\" needs ", needed,
-                                       " values of workspace, but this one was made with ", work.values().size());
+        detail::throw_invalid_argument(detail::spread_names.solve, "the factorization of \"", state_->label,
+                                       "\" needs ", needed, " values of workspace, but this one was made with ",
+                                       work.values().size());
       }
       return work;
     });
@@ -143,7 +144,7 @@ class Factorization
   /// As above, with a workspace that it allocates.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
-    const detail::Region region(solve_call);
+    const detail::Region region(detail::spread_names.solve);
     const workspace_type work =
         solve_with(exec, b, x, options, [&](std::int64_t columns) { return allocate_workspace(exec, columns); });
     exec.fence("trellis::distributed::Factorization::solve: free the workspace");
@@ -156,7 +157,7 @@ class Factorization
     static_assert(Base::template serves<Exec, B, X>,
                   "trellis::distributed::Factorization::solve_each: the execution space must reach b and x and own the "
                   "factors");
-    constexpr const char* call = Base::each_call;
+    constexpr const char* call = detail::spread_names.solve_each;
     const detail::Region region(call);
     const auto input = detail::vector_access<const Scalar>(b);
     std::int64_t lines = 0;
@@ -176,7 +177,7 @@ class Factorization
     static_assert(Base::template serves<Exec, Structure<MatrixSpace>, B, X>,
                   "trellis::distributed::Factorization::refine: the execution space must reach A, b and x and own the "
                   "factors");
-    constexpr const char* call = Base::refine_call;
+    constexpr const char* call = detail::spread_names.refine;
     const detail::Region region(call);
     const auto input = detail::vector_access<const Scalar>(b);
     const auto errors = results<BackwardError<real_type>>(exec, call, input.columns, options.transpose, [&] {
@@ -195,7 +196,7 @@ class Factorization
     static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
                   "trellis::distributed::Factorization::reciprocal_condition: the execution space must reach A and own "
                   "the factors");
-    constexpr const char* call = Base::condition_call;
+    constexpr const char* call = detail::spread_names.reciprocal_condition;
     const detail::Region region(call);
     const auto estimates = results<real_type>(exec, call, {}, {}, [&] { check_matrix(call, A); });
     detail::ranks::Compiled<Scalar>::reciprocal_condition({detail::KokkosInstance(exec), call, ranges(call)},
@@ -209,12 +210,19 @@ class Factorization
     static_assert(std::same_as<typename Exec::memory_space, Space>,
                   "trellis::distributed::Factorization::log_determinant: the factors must be in the execution space's "
                   "memory");
-    constexpr const char* call = Base::determinant_call;
+    constexpr const char* call = detail::spread_names.log_determinant;
     const detail::Region region(call);
     const auto determinants = results<LogDeterminant<Scalar>>(exec, call, {}, {}, [] {});
     detail::ranks::Compiled<Scalar>::log_determinant({detail::KokkosInstance(exec), call, ranges(call)},
                                                      state_->factors(), determinants.data());
     return determinants;
+  }
+
+  /// Refused when it is compiled.
+  template <class... Arguments>
+  void selected_inverse(const Arguments&... /*arguments*/) const {
+    static_assert(sizeof...(Arguments) == static_cast<std::size_t>(-1),
+                  "trellis::distributed::Factorization::selected_inverse: it cannot span ranks");
   }
 
  private:
@@ -287,8 +295,8 @@ class Factorization
                   "factors");
     const auto input = detail::vector_access<const Scalar>(b);
     workspace_type work;
-    agree(solve_call, input.columns, options.transpose, [&] {
-      factored(solve_call).check_b_and_x(solve_call, b, x, detail::InPlace::allowed);
+    agree(detail::spread_names.solve, input.columns, options.transpose, [&] {
+      factored(detail::spread_names.solve).check_b_and_x(detail::spread_names.solve, b, x, detail::InPlace::allowed);
       work = get_workspace(input.columns);
     });
     detail::Compiled<Scalar>::solve(instance(exec, input.columns), state_->factors(), options.transpose, input,

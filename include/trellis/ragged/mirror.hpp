@@ -16,7 +16,7 @@
 namespace trellis {
 namespace detail {
 
-/// A ragged view, or a BlockTridiagonal, distributed or not.
+/// A ragged view, or a matrix of any kind.
 template <class T>
 concept Mirrorable = requires { typename T::template mirror_type<Kokkos::HostSpace>; };
 
@@ -72,6 +72,8 @@ detail::MirrorOf<Target, View> create_mirror(const Target& target, const View& v
   const auto properties = detail::mirror_properties<typename Mirror::memory_space>(target, view.label());
   if constexpr (AnyRaggedView<View>) {
     return Mirror(properties, view.shape());
+  } else if constexpr (requires { typename View::matrix_type; }) {
+    return Mirror(properties, view);
   } else {
     return Mirror(properties, view.structure());
   }

@@ -10,7 +10,7 @@
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/detail/compiled.hpp>
-#include <trellis/tridiagonal/detail/factorization_base.hpp>
+#include <trellis/tridiagonal/detail/local_state.hpp>
 #include <trellis/tridiagonal/matrix.hpp>
 #include <trellis/tridiagonal/measures.hpp>
 #include <trellis/tridiagonal/options.hpp>
@@ -25,11 +25,11 @@ namespace trellis {
 /// has report, outcomes and describe.
 template <SolverScalar Scalar, detail::MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 class Factorization
-    : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::RebuildableState<Space>,
-                                       Workspace<Scalar, Space>, BlockTridiagonal, false> {
-  using State = detail::RebuildableState<Space>;
+    : public detail::FactorizationBase<Factorization<Scalar, Space>, Scalar, Space, detail::LocalState<Space>,
+                                       Workspace<Scalar, Space>, detail::lu_names> {
+  using State = detail::LocalState<Space>;
   using Base = typename Factorization::FactorizationBase;
-  using Base::factored, Base::held, Base::solve_call, Base::state_;
+  using Base::factored, Base::held, Base::names_, Base::state_;
 
  public:
   using real_type = RealType<Scalar>;
@@ -41,58 +41,52 @@ class Factorization
   Factorization() = default;
 
   /// The same as trellis::factor.
-  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
-  Factorization(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
-                const FactorOptions& options = {}) {
-    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
-                  "trellis::factor: the execution space must reach the matrix, and the factors live in its memory");
-    const detail::Region region("trellis::factor");
-    state_ = std::make_unique<State>();
-    state_->options = options;
-    build(exec, A);
+  template <detail::ExecutionSpace Exec, detail::MatrixOf<Scalar> Matrix>
+  Factorization(const Exec& exec, const Matrix& A, const FactorOptions& options = {}) {
+    start(exec, A, options);
   }
 
+  /// That of the vectors. A border is one more block row at the end of each system.
   Structure<Space> structure() const { return state_ ? state_->structure : Structure<Space>(); }
 
   /// Whether the last factor or refactor cut the systems into segments. See Partitioning.
-  bool is_partitioned() const {
-    return state_ && detail::is_partitioned(*factored("trellis::Factorization::is_partitioned").store);
-  }
+  bool is_partitioned() const { return state_ && detail::is_partitioned(*factored(names_->is_partitioned).store); }
 
   /// Factors new values of the same structure, with the same options. Fences the instance. Allocates only if the
   /// systems that need pivots take more bytes than it holds for them, the first time that partitioning is rejected, or
   /// for Precision::single; should that throw, so does every use of the factors until a refactor succeeds.
-  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
-  [[nodiscard]] Report refactor(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
-    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
+  template <detail::ExecutionSpace Exec, detail::MatrixOf<Scalar> Matrix>
+  [[nodiscard]] Report refactor(const Exec& exec, const Matrix& A) {
+    static_assert(Base::template serves<Exec, Matrix>,
                   "trellis::Factorization::refactor: the execution space must reach the matrix and own the factors");
-    constexpr const char* call = Base::refactor_call;
+    const char* const call = names_->refactor;
     const detail::Region region(call);
     const State& state = held(call);
-    state.check_matrix(call, A.label(), A.structure());
+    state.check_fits(call, A);
+    detail::check_can_factor(call, A, names_->is_cholesky, state.options);
     state.store ? compute(exec, A) : build(exec, A);
     return state.report;
   }
 
   /// Factors the systems of `active` alone, and reads no other system of A. The others keep their factors and their
   /// outcomes, which the report includes. Fences the instance, and may allocate.
-  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
-  [[nodiscard]] Report refactor(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
-                                const Subset<Space>& active) {
-    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
+  template <detail::ExecutionSpace Exec, detail::MatrixOf<Scalar> Matrix>
+  [[nodiscard]] Report refactor(const Exec& exec, const Matrix& A, const Subset<Space>& active) {
+    static_assert(Base::template serves<Exec, Matrix>,
                   "trellis::Factorization::refactor: the execution space must reach the matrix and own the factors");
-    constexpr const char* call = Base::refactor_call;
+    const char* const call = names_->refactor;
     const detail::Region region(call);
     const State& state = factored(call);
-    state.check_matrix(call, A.label(), A.structure());
+    state.check_fits(call, A);
     state.check_subset(call, active);
+    detail::check_can_factor(call, A, names_->is_cholesky, state.options);
     if (active.size() > 0) compute(exec, A, active.impl_active());
     return state.report;
   }
 
-  template <class Layout, class MatrixSpace>
-  [[nodiscard]] Report refactor(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A, const Subset<Space>& active) {
-    return detail::fenced<Space>(Base::refactor_call, [&](const auto& exec) { return refactor(exec, A, active); });
+  template <detail::MatrixOf<Scalar> Matrix>
+  [[nodiscard]] Report refactor(const Matrix& A, const Subset<Space>& active) {
+    return detail::fenced<Space>(names_->refactor, [&](const auto& exec) { return refactor(exec, A, active); });
   }
 
   template <detail::ExecutionSpace Exec, class Matrix, detail::AnyView Flags>
@@ -103,35 +97,36 @@ class Factorization
 
   /// Like refactor, for a matrix of any structure. An empty factorization takes the default options. It reuses its
   /// memory and never gives any back; what it has to allocate has room for a quarter more.
-  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
-  [[nodiscard]] Report rebuild(const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
-    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
+  template <detail::ExecutionSpace Exec, detail::MatrixOf<Scalar> Matrix>
+  [[nodiscard]] Report rebuild(const Exec& exec, const Matrix& A) {
+    static_assert(Base::template serves<Exec, Matrix>,
                   "trellis::Factorization::rebuild: the execution space must reach the matrix and own the factors");
-    const detail::Region region(rebuild_call);
+    const detail::Region region(names_->rebuild);
+    detail::check_can_factor(names_->rebuild, A, names_->is_cholesky, state_ ? state_->options : FactorOptions());
     if (!state_) state_ = std::make_unique<State>();
     state_->recycler.keep_all();
     build(exec, A);
     return state_->report;
   }
 
-  template <detail::ExecutionSpace Exec, class Other, class Layout, class MatrixSpace>
-    requires(!std::same_as<Other, Scalar>)
-  Report rebuild(const Exec& /*exec*/, const BlockTridiagonal<Other, Layout, MatrixSpace>& /*A*/) {
-    static_assert(std::same_as<Other, Scalar>,
+  template <detail::ExecutionSpace Exec, detail::AnyMatrix Matrix>
+    requires(!detail::MatrixOf<Matrix, Scalar>)
+  Report rebuild(const Exec& /*exec*/, const Matrix& /*A*/) {
+    static_assert(detail::MatrixOf<Matrix, Scalar>,
                   "trellis::Factorization::rebuild: the matrix must have the scalar type of the factors");
     return {};
   }
 
-  template <class Layout, class MatrixSpace>
-  [[nodiscard]] Report rebuild(const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) {
-    return detail::fenced<Space>(rebuild_call, [&](const auto& exec) { return rebuild(exec, A); });
+  template <detail::MatrixOf<Scalar> Matrix>
+  [[nodiscard]] Report rebuild(const Matrix& A) {
+    return detail::fenced<Space>(names_->rebuild, [&](const auto& exec) { return rebuild(exec, A); });
   }
 
   /// Allocates memory for solves with up to `columns` right-hand sides on instances like `exec`.
   template <detail::ExecutionSpace Exec>
   workspace_type make_workspace(const Exec& exec, std::int64_t columns = 1) const {
     workspace_type work;
-    fit(Base::workspace_call, exec, work, columns);
+    fit(names_->make_workspace, exec, work, columns);
     return work;
   }
 
@@ -139,7 +134,7 @@ class Factorization
   /// it; where it grows, it takes room for a quarter more.
   template <detail::ExecutionSpace Exec>
   void realloc_workspace(const Exec& exec, workspace_type& work, std::int64_t columns = 1) const {
-    fit("trellis::Factorization::realloc_workspace", exec, work, columns);
+    fit(names_->realloc_workspace, exec, work, columns);
   }
 
   /// Solves A x = b, or with the transpose in `options`, ordered on `exec`. Never allocates or fences, unless the host
@@ -147,37 +142,37 @@ class Factorization
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const workspace_type& work,
              const SolveOptions& options = {}) const {
-    substitute(exec, b, x, nullptr, &work, options);
+    substitute(names_->solve, exec, b, x, nullptr, &work, options);
   }
 
   /// As above, with a workspace of its own, which it may have to allocate.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
-    substitute(exec, b, x, nullptr, nullptr, options);
+    substitute(names_->solve, exec, b, x, nullptr, nullptr, options);
   }
 
   /// The same two for the systems of `active` alone. The rest of x stays as it is.
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const Subset<Space>& active, const workspace_type& work,
              const SolveOptions& options = {}) const {
-    substitute(exec, b, x, &active, &work, options);
+    substitute(names_->solve, exec, b, x, &active, &work, options);
   }
 
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const Exec& exec, const B& b, const X& x, const Subset<Space>& active,
              const SolveOptions& options = {}) const {
-    substitute(exec, b, x, &active, nullptr, options);
+    substitute(names_->solve, exec, b, x, &active, nullptr, options);
   }
 
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const B& b, const X& x, const Subset<Space>& active, const workspace_type& work,
              const SolveOptions& options = {}) const {
-    detail::fenced<Space>(solve_call, [&](const auto& exec) { solve(exec, b, x, active, work, options); });
+    detail::fenced<Space>(names_->solve, [&](const auto& exec) { solve(exec, b, x, active, work, options); });
   }
 
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const B& b, const X& x, const Subset<Space>& active, const SolveOptions& options = {}) const {
-    detail::fenced<Space>(solve_call, [&](const auto& exec) { solve(exec, b, x, active, options); });
+    detail::fenced<Space>(names_->solve, [&](const auto& exec) { solve(exec, b, x, active, options); });
   }
 
   template <detail::ExecutionSpace Exec, InputVector<Scalar> B, OutputVector<Scalar> X, detail::AnyView Flags,
@@ -193,9 +188,11 @@ class Factorization
   void solve_each(const Exec& exec, const B& b, const X& x, const SolveOptions& options = {}) const {
     static_assert(Base::template serves<Exec, B, X>,
                   "trellis::Factorization::solve_each: the execution space must reach b and x and own the factors");
-    constexpr const char* call = Base::each_call;
+    const char* const call = names_->solve_each;
     const detail::Region region(call);
     const State& state = factored(call);
+    if (state.is_bordered)
+      detail::throw_invalid_argument(call, "it does not combine with the border of \"", state.label, '"');
     const std::int64_t lines = state.count_lines(call, b, x);
     const auto input = detail::vector_access<const Scalar>(b);
     detail::Compiled<Scalar>::solve_each(
@@ -206,38 +203,35 @@ class Factorization
   /// Improves x by iterative refinement against A, which is the matrix that was factored or one near it, and returns
   /// each system's backward error. It starts from x, which may be zero or any other guess, and changes a column only to
   /// lower its error. A system that failed gets NaN. x must not overlap b. Allocates, and fences the instance.
-  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
-  Kokkos::View<BackwardError<real_type>*, Space> refine(const Exec& exec,
-                                                        const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A,
-                                                        const B& b, const X& x,
+  template <detail::ExecutionSpace Exec, detail::MatrixOf<Scalar> Matrix, InputVector<Scalar> B, OutputVector<Scalar> X>
+  Kokkos::View<BackwardError<real_type>*, Space> refine(const Exec& exec, const Matrix& A, const B& b, const X& x,
                                                         const SolveOptions& options = {}) const {
-    static_assert(Base::template serves<Exec, Structure<MatrixSpace>, B, X>,
+    static_assert(Base::template serves<Exec, Matrix, B, X>,
                   "trellis::Factorization::refine: the execution space must reach A, b and x and own the factors");
-    constexpr const char* call = Base::refine_call;
+    const char* const call = names_->refine;
     const detail::Region region(call);
     const State& state = factored(call);
-    state.check_matrix(call, A.label(), A.structure());
+    state.check_fits(call, A);
     state.check_b_and_x(call, b, x, detail::InPlace::forbidden);
     auto errors = detail::by_system<BackwardError<real_type>>(exec, call, state.structure.num_systems());
-    detail::Compiled<Scalar>::refine(detail::KokkosInstance(exec), state.factors(), detail::access_to(A),
-                                     options.transpose, detail::vector_access<const Scalar>(b),
-                                     detail::vector_access<Scalar>(x), errors.data());
+    detail::Compiled<Scalar>::refine(detail::KokkosInstance(exec), state.factors(), read(A), options.transpose,
+                                     detail::vector_access<const Scalar>(b), detail::vector_access<Scalar>(x),
+                                     errors.data());
     return errors;
   }
 
   /// Estimates 1 / (|A| |A^-1|) in the 1-norm for each system, where A is the matrix that was factored, as it was
   /// given. It is 0 for a system that failed. Allocates, and fences the instance.
-  template <detail::ExecutionSpace Exec, class Layout, class MatrixSpace>
-  [[nodiscard]] Kokkos::View<real_type*, Space> reciprocal_condition(
-      const Exec& exec, const BlockTridiagonal<Scalar, Layout, MatrixSpace>& A) const {
-    static_assert(Base::template serves<Exec, Structure<MatrixSpace>>,
+  template <detail::ExecutionSpace Exec, detail::MatrixOf<Scalar> Matrix>
+  [[nodiscard]] Kokkos::View<real_type*, Space> reciprocal_condition(const Exec& exec, const Matrix& A) const {
+    static_assert(Base::template serves<Exec, Matrix>,
                   "trellis::Factorization::reciprocal_condition: the execution space must reach A and own the factors");
-    constexpr const char* call = Base::condition_call;
+    const char* const call = names_->reciprocal_condition;
     const detail::Region region(call);
     const State& state = factored(call);
-    state.check_matrix(call, A.label(), A.structure());
+    state.check_fits(call, A);
     auto estimates = detail::by_system<real_type>(exec, call, state.structure.num_systems());
-    detail::Compiled<Scalar>::reciprocal_condition(detail::KokkosInstance(exec), state.factors(), detail::access_to(A),
+    detail::Compiled<Scalar>::reciprocal_condition(detail::KokkosInstance(exec), state.factors(), read(A),
                                                    estimates.data());
     return estimates;
   }
@@ -247,7 +241,7 @@ class Factorization
   [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant(const Exec& exec) const {
     static_assert(std::same_as<typename Exec::memory_space, Space>,
                   "trellis::Factorization::log_determinant: the factors must be in the execution space's memory");
-    constexpr const char* call = Base::determinant_call;
+    const char* const call = names_->log_determinant;
     const detail::Region region(call);
     const State& state = factored(call);
     auto determinants = detail::by_system<LogDeterminant<Scalar>>(exec, call, state.structure.num_systems());
@@ -255,8 +249,75 @@ class Factorization
     return determinants;
   }
 
+  /// Writes to G the entries of inverse(A) that lie in A's pattern, in time and memory linear in the length. G has the
+  /// structure and any border of A, and may be A. A system that failed gets NaN. May allocate, and fences the instance.
+  /// Throws std::invalid_argument for a periodic structure and for Precision::single.
+  template <detail::ExecutionSpace Exec, detail::MatrixOf<Scalar> Matrix>
+  void selected_inverse(const Exec& exec, const Matrix& G) const {
+    static_assert(Base::template serves<Exec, Matrix>,
+                  "trellis::Factorization::selected_inverse: the execution space must reach G and own the factors");
+    static_assert(!detail::StoredByHalf<Matrix>,
+                  "trellis::Factorization::selected_inverse: G needs upper blocks; use a BlockTridiagonal");
+    const char* const call = names_->selected_inverse;
+    const detail::Region region(call);
+    const State& state = factored(call);
+    detail::check_open(call, state.label, state.structure.boundary());
+    if (state.options.precision != Precision::full && sizeof(real_type) > sizeof(float))
+      detail::throw_invalid_argument(call, "it does not combine with the Precision::single of \"", state.label, '"');
+    state.check_fits(call, G);
+    detail::check_blocks_writable(call, G);
+    detail::Compiled<Scalar>::selected_inverse(detail::KokkosInstance(exec, detail::entries_read(state.structure)),
+                                               state.factors(), detail::arrow_of(G));
+  }
+
+  template <detail::MatrixOf<Scalar> Matrix>
+  void selected_inverse(const Matrix& G) const {
+    detail::fenced<Space>(names_->selected_inverse, [&](const auto& exec) { selected_inverse(exec, G); });
+  }
+
+ protected:
+  explicit Factorization(const detail::CallNames& names) { names_ = &names; }
+
+  template <class Exec, class Matrix>
+  void start(const Exec& exec, const Matrix& A, const FactorOptions& options) {
+    static_assert(Base::template serves<Exec, Matrix>,
+                  "trellis::factor: the execution space must reach the matrix, and the factors live in its memory");
+    const detail::Region region(names_->factor);
+    detail::check_can_factor(names_->factor, A, names_->is_cholesky, options);
+    state_ = std::make_unique<State>();
+    state_->options = options;
+    build(exec, A);
+  }
+
+  /// A null `active` stands for all systems. With a null `work` it makes its own.
+  template <class Exec, class B, class X>
+  void substitute(const char* call, const Exec& exec, const B& b, const X& x, const Subset<Space>* active,
+                  const workspace_type* work, const SolveOptions& options, bool with_one_factor = false) const {
+    static_assert(Base::template serves<Exec, B, X>,
+                  "trellis::Factorization::solve: the execution space must reach b and x and own the factors");
+    const detail::Region region(call);
+    const State& state = factored(call);
+    state.check_b_and_x(call, b, x, detail::InPlace::allowed);
+    if (active != nullptr) state.check_subset(call, *active);
+    const auto input = detail::vector_access<const Scalar>(b);
+    const auto output = detail::vector_access<Scalar>(x);
+    const workspace_type own = work == nullptr ? make_workspace(exec, input.columns) : workspace_type();
+    const auto values = (work != nullptr ? *work : own)
+                            .checked(call, state.label, detail::workspace_needs(*state.store), b, input.columns);
+    if (active != nullptr && active->size() == 0) return;
+    const detail::KokkosInstance on(exec, detail::entries_read(state.structure, input.columns));
+    if (with_one_factor) return detail::Compiled<Scalar>::solve_factor(on, state.factors(), input, output, values);
+    detail::Compiled<Scalar>::solve(on, state.factors(), options.transpose, input, output, values,
+                                    active != nullptr ? active->impl_active() : detail::Active());
+  }
+
  private:
-  static constexpr const char* rebuild_call = "trellis::Factorization::rebuild";
+  template <class Matrix>
+  detail::Arrow<Scalar> read(const Matrix& A) const {
+    detail::Arrow<Scalar> arrow = detail::arrow_of(A);
+    arrow.is_hermitian = arrow.is_hermitian || names_->is_cholesky;
+    return arrow;
+  }
 
   template <class Exec, class Matrix>
   void build(const Exec& exec, const Matrix& A) {
@@ -264,9 +325,14 @@ class Factorization
     const bool had_factors = std::exchange(state.complete, false);
     state.store.reset();
     state.label = A.label();
-    state.prepare(exec, A.structure());
+    state.prepare(exec, detail::whole_of(A));
+    state.is_bordered = detail::arrow_of(A).is_bordered;
+    state.core = state.is_bordered ? Structure<Space>(A.structure()) : Structure<Space>();
+    const detail::FactorKind kind{names_->is_cholesky, state.is_bordered,
+                                  detail::geometries_of(state.is_bordered ? state.core : state.structure),
+                                  state.geometries()};
     const detail::KokkosInstance on(exec, detail::entries_read(A.structure()), &state.recycler);
-    state.store = detail::Compiled<Scalar>::prepare(on, state.geometries(), state.outcomes.data(), state.options);
+    state.store = detail::Compiled<Scalar>::prepare(on, kind, state.outcomes.data(), state.options);
     if (had_factors && state.report.num_systems() == A.structure().num_systems())
       detail::learn_from(on, *state.store, state.report);
     compute(exec, A);
@@ -277,8 +343,8 @@ class Factorization
     state_->compute([&] {
       state_->label = A.label();
       return detail::Compiled<Scalar>::factor(
-          detail::KokkosInstance(exec, detail::entries_read(A.structure()), &state_->recycler), *state_->store,
-          detail::access_to(A), state_->label, active);
+          detail::KokkosInstance(exec, detail::entries_read(A.structure()), &state_->recycler), *state_->store, read(A),
+          state_->label, active);
     });
   }
 
@@ -294,40 +360,21 @@ class Factorization
     work.serve(columns);
     work.needs_ = detail::workspace_needs(*state.store);
   }
-
-  /// A null `active` stands for all systems. With a null `work` it makes its own.
-  template <class Exec, class B, class X>
-  void substitute(const Exec& exec, const B& b, const X& x, const Subset<Space>* active, const workspace_type* work,
-                  const SolveOptions& options) const {
-    static_assert(Base::template serves<Exec, B, X>,
-                  "trellis::Factorization::solve: the execution space must reach b and x and own the factors");
-    const detail::Region region(solve_call);
-    const State& state = factored(solve_call);
-    state.check_b_and_x(solve_call, b, x, detail::InPlace::allowed);
-    if (active != nullptr) state.check_subset(solve_call, *active);
-    const auto input = detail::vector_access<const Scalar>(b);
-    const workspace_type own = work == nullptr ? make_workspace(exec, input.columns) : workspace_type();
-    const auto values = (work != nullptr ? *work : own)
-                            .checked(solve_call, state.label, detail::workspace_needs(*state.store), b, input.columns);
-    if (active != nullptr && active->size() == 0) return;
-    detail::Compiled<Scalar>::solve(detail::KokkosInstance(exec, detail::entries_read(state.structure, input.columns)),
-                                    state.factors(), options.transpose, input, detail::vector_access<Scalar>(x), values,
-                                    active != nullptr ? active->impl_active() : detail::Active());
-  }
 };
 
-/// Factors every system of `A` on `exec`, into its memory space, and leaves `A` unchanged. Allocates, and fences the
-/// instance. A singular or non-finite system does not throw: see Factorization::report.
-template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space>
-[[nodiscard]] Factorization<Scalar, typename Exec::memory_space> factor(
-    const Exec& exec, const BlockTridiagonal<Scalar, Layout, Space>& A, const FactorOptions& options = {}) {
+/// Factors every system of a BlockTridiagonal or a Bordered on `exec`, into its memory space, and leaves it unchanged.
+/// Allocates, and fences the instance. A singular or non-finite system does not throw: see Factorization::report.
+template <detail::ExecutionSpace Exec, detail::AnyMatrix Matrix>
+[[nodiscard]] Factorization<typename Matrix::value_type, typename Exec::memory_space> factor(
+    const Exec& exec, const Matrix& A, const FactorOptions& options = {}) {
   return {exec, A, options};
 }
 
 /// As above, between global fences.
-template <class Scalar, class Layout, class Space>
-[[nodiscard]] auto factor(const BlockTridiagonal<Scalar, Layout, Space>& A, const FactorOptions& options = {}) {
-  return detail::fenced<Space>("trellis::factor", [&](const auto& exec) { return factor(exec, A, options); });
+template <detail::AnyMatrix Matrix>
+[[nodiscard]] auto factor(const Matrix& A, const FactorOptions& options = {}) {
+  return detail::fenced<typename Matrix::memory_space>("trellis::factor",
+                                                       [&](const auto& exec) { return factor(exec, A, options); });
 }
 
 }  // namespace trellis

@@ -63,6 +63,22 @@ void check_writable(const char* call, const Matrix& A) {
   throw_invalid_argument(call, "the blocks of matrix \"", A.label(), "\" share elements, so they cannot be written to");
 }
 
+/// For the features that rings lack.
+inline void check_open(const char* call, const std::string& matrix, Boundary boundary) {
+  if (boundary == Boundary::periodic)
+    throw_invalid_argument(call, "\"", matrix, "\" is periodic, and this call is only for open systems");
+}
+
+/// The structure in `Space`, copied on the instance in `properties` if there is one.
+template <class Space, class Properties, class Other>
+Structure<Space> structure_in([[maybe_unused]] const Properties& properties, const Structure<Other>& structure) {
+  if constexpr (NamesInstance<Properties>) {
+    return Structure<Space>(instance_of<void>(properties), structure);
+  } else {
+    return Structure<Space>(structure);
+  }
+}
+
 }  // namespace detail
 
 /// One system of a batch, for the calls made inside a kernel. It shares the matrix's blocks. Its unknowns are counted
@@ -121,13 +137,7 @@ class BlockTridiagonal {
   BlockTridiagonal(const Properties& properties, const Structure<Other>& structure) {
     const detail::Region region("trellis::BlockTridiagonal");
     const std::string name = detail::label_of(properties);
-    Structure<Space> here;
-    if constexpr (detail::NamesInstance<Properties>) {
-      here = Structure<Space>(detail::instance_of<void>(properties), structure);
-    } else {
-      here = Structure<Space>(structure);
-    }
-    impl_lay_out("trellis::BlockTridiagonal", name, here,
+    impl_lay_out("trellis::BlockTridiagonal", name, detail::structure_in<Space>(properties, structure),
                  [&](const blocks_type&, const char* suffix, const auto& shape) {
                    return blocks_type(detail::with_label(properties, name + suffix), shape);
                  });

@@ -11,11 +11,12 @@ namespace trellis {
 /// What was found out about one system. A right-hand side that is not finite is no failure.
 enum class Status : std::uint8_t {
   ok,
-  singular,       ///< A pivot was exactly zero, even with row exchanges.
-  not_finite,     ///< The matrix holds a NaN or an infinity, or its factors or a one-shot solve overflowed.
-  negative_rate,  ///< From steady_state: a rate is below zero.
-  not_unique,     ///< From steady_state: the chain has more than one closed class of states.
-  unstable,       ///< Partial pivoting grew, inside a kernel or across ranks, where there is no other method.
+  singular,               ///< A pivot was exactly zero, even with row exchanges.
+  not_finite,             ///< The matrix holds a NaN or an infinity, or its factors or a one-shot solve overflowed.
+  negative_rate,          ///< From steady_state: a rate is below zero.
+  not_unique,             ///< From steady_state: the chain has more than one closed class of states.
+  unstable,               ///< Partial pivoting grew, inside a kernel or across ranks, where there is no other method.
+  not_positive_definite,  ///< From cholesky: a pivot was zero or negative.
 };
 
 /// The result for one system. It can be read on the host and in kernels.

@@ -6,7 +6,7 @@
 #include <trellis/detail/concepts.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
 #include <trellis/tridiagonal/detail/compiled.hpp>
-#include <trellis/tridiagonal/matrix.hpp>
+#include <trellis/tridiagonal/detail/local_state.hpp>
 
 namespace trellis {
 
@@ -30,19 +30,41 @@ template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, 
       options);
 }
 
-template <detail::ExecutionSpace Exec, class Scalar, class Layout, class Space, class B, class X>
-  requires(!detail::Vectors<Scalar, B, X>)
-Report solve(const Exec& /*exec*/, const BlockTridiagonal<Scalar, Layout, Space>& /*A*/, const B& /*b*/, const X& /*x*/,
+/// The same for a Bordered, and by Cholesky for a HermitianBlockTridiagonal.
+template <detail::ExecutionSpace Exec, detail::ArrowMatrix Matrix, InputVector<typename Matrix::value_type> B,
+          OutputVector<typename Matrix::value_type> X>
+[[nodiscard]] Report solve(const Exec& exec, const Matrix& A, const B& b, const X& x,
+                           const FactorOptions& options = {}) {
+  using Scalar = typename Matrix::value_type;
+  static_assert(detail::reaches_all<Exec, Matrix, B, X>,
+                "trellis::solve: the execution space must reach the memory of A, b and x");
+  constexpr const char* call = "trellis::solve";
+  const detail::Region region(call);
+  const detail::Arrow<Scalar> arrow = A.impl_arrow();
+  detail::check_can_factor(call, A, arrow.is_hermitian, options);
+  detail::check_vectors(call, A.label(), A.impl_whole(), detail::vector_info("b", b), detail::vector_info("x", x),
+                        detail::InPlace::allowed);
+  const auto input = detail::vector_access<const Scalar>(b);
+  const detail::FactorKind kind{arrow.is_hermitian, arrow.is_bordered, detail::geometries_of(A.structure()),
+                                detail::geometries_of(A.impl_whole())};
+  return detail::Compiled<Scalar>::solve_once(
+      detail::KokkosInstance(exec, detail::entries_read(A.impl_whole(), input.columns)), kind, arrow, A.label(), input,
+      detail::vector_access<Scalar>(x), options);
+}
+
+template <detail::ExecutionSpace Exec, detail::AnyMatrix Matrix, class B, class X>
+  requires(!detail::Vectors<typename Matrix::value_type, B, X>)
+Report solve(const Exec& /*exec*/, const Matrix& /*A*/, const B& /*b*/, const X& /*x*/,
              const FactorOptions& /*options*/ = {}) {
-  detail::explain_vectors<Scalar, B, X>();
+  detail::explain_vectors<typename Matrix::value_type, B, X>();
   return {};
 }
 
 /// As above, between global fences.
-template <class Scalar, class Layout, class Space, class B, class X>
-[[nodiscard]] Report solve(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
-                           const FactorOptions& options = {}) {
-  return detail::fenced<Space>("trellis::solve", [&](const auto& exec) { return solve(exec, A, b, x, options); });
+template <detail::AnyMatrix Matrix, class B, class X>
+[[nodiscard]] Report solve(const Matrix& A, const B& b, const X& x, const FactorOptions& options = {}) {
+  return detail::fenced<typename Matrix::memory_space>("trellis::solve",
+                                                       [&](const auto& exec) { return solve(exec, A, b, x, options); });
 }
 
 }  // namespace trellis

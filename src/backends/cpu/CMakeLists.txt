@@ -3,7 +3,8 @@
 function(trellis_add_kernels target set)
   trellis_add_part(${target} columns_fused.cpp families.cpp lanes_factor.cpp lanes_rings.cpp lanes_solve.cpp lanes_spikes.cpp
                    lanes_transposed.cpp lines_solve.cpp panels_factor.cpp panels_solve.cpp panels_transposed.cpp
-                   pivoting_factor.cpp scalars_fused.cpp sweep_factor.cpp tiles.cpp tiny_factor.cpp tiny_solve.cpp)
+                   pivoting_factor.cpp scalars_fused.cpp sweep_factor.cpp tiles.cpp tiny_factor.cpp tiny_solve.cpp
+                   dense_steps.cpp lanes_inverse.cpp recurrences.cpp tiny_cholesky.cpp)
   target_compile_definitions(${target} PRIVATE TRELLIS_ISA=${set})
   # The kernels write products and sums separately, and count on the compiler to fuse them.
   target_compile_options(${target} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=fast>)
@@ -64,7 +65,10 @@ if(NOT TRELLIS_NATIVE_ARCH AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" AND CMAKE_
 endif()
 
 # The sanitizers' build is not optimised, and the tests would spend a third of their time in these products.
-set_source_files_properties(tiles.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-O1>)
+set_source_files_properties(dense_steps.cpp tiles.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Sanitize>:-O1>)
 
 # For some processors GCC fuses a sum's products only where it keeps several sums, which would make bits depend on the lane.
 set_source_files_properties(lines_solve.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=avoid-fma-max-bits=0>)
+
+# A root is taken only of a positive number, and a test for errno would hold up the next pivot.
+set_source_files_properties(tiny_cholesky.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)

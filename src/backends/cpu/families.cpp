@@ -5,6 +5,7 @@
 
 #include "backends/cpu/entries.hpp"
 #include "backends/cpu/lanes_pack.hpp"
+#include "backends/cpu/recurrences.hpp"
 #include "backends/portable/kernels.hpp"
 #include "runtime/tasks.hpp"
 
@@ -22,6 +23,8 @@ class Lanes final : public Kernels<T> {
   const char* declines(const Instance& /*on*/, const Request& request) const override {
     return request.pivots ? "they do not pivot" : request.unfit_for_packs(largest_lane_block);
   }
+
+  const Recurrences<T>& recurrences() const override { return tile_recurrences<T>(); }
 
   Packing packing(const Request& /*request*/) const override {
     return {width<T>, [](int n, Index rows) { return PackLayout{n, rows}.size() * width<T>; }};
@@ -123,6 +126,8 @@ class Panels : public portable::BlockRows<T> {
            " columns or register tiles, with a thread for each system and all threads for one that would outlast the "
            "rest";
   }
+
+  const Recurrences<T>& recurrences() const override { return tile_recurrences<T>(); }
 
   Index factor_scratch(const Instance& on, const Plan& plan) const override {
     // Threads that share one system also share its scratch.

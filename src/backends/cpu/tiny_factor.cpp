@@ -3,46 +3,10 @@
 //   [ lower_i+1  diagonal_i+1 ]
 // in registers and factors it, and then takes the columns of the second through those multipliers, one by one.
 
-#include "backends/cpu/partial.hpp"
-#include "backends/cpu/tiny.hpp"
+#include "backends/cpu/tiny_column.hpp"
 
 namespace trellis::detail::cpu::inline TRELLIS_ISA {
 namespace {
-
-/// So many rows, or more that are zero.
-template <class T, int Rows>
-struct Column {
-  static constexpr int parts = static_cast<int>(divide_up(Rows, width<T>));
-  Array<Vector<T>, parts> part;
-
-  template <class Body>
-  static TRELLIS_INLINE void each(const Body& body) {
-    TRELLIS_UNROLL
-    for (int p = 0; p < parts; ++p) body(p);
-  }
-
-  TRELLIS_INLINE void store_whole(T* to) const {
-    each([&](int p) TRELLIS_INLINE_LAMBDA { store(to + Index{p} * width<T>, part[p]); });
-  }
-};
-
-/// Reads columns of a length that is known only at run time.
-template <class T, int Rows>
-class ColumnReader {
- public:
-  TRELLIS_INLINE explicit ColumnReader(int rows) {
-    Column<T, Rows>::each([&](int p) TRELLIS_INLINE_LAMBDA { firsts_[p] = FirstValues<T>(rows - p * width<T>); });
-  }
-
-  TRELLIS_INLINE Column<T, Rows> operator()(const T* from) const {
-    Column<T, Rows> column;
-    column.each([&](int p) TRELLIS_INLINE_LAMBDA { column.part[p] = firsts_[p].load(from + Index{p} * width<T>); });
-    return column;
-  }
-
- private:
-  Array<FirstValues<T>, Column<T, Rows>::parts> firsts_;
-};
 
 template <class T>
 class TinyFactor {
@@ -86,22 +50,6 @@ class TinyFactor {
     all.screen_multipliers(greatest_lane(multipliers_)[0] > 1);
     if (greatest_lane(excess_)[0] > 0) all.findings |= Verdict::unjudged;
     return all;
-  }
-
-  /// The columns of a block, each with its rows adjacent.
-  TRELLIS_INLINE Block<const T> by_columns(const Block<const T>& block, int rows, int columns, T* spare) const {
-    if (block.row_stride == 1) [[likely]] {
-      return block;
-    }
-    return gathered(block, rows, columns, spare);
-  }
-
-  __attribute__((noinline)) static Block<const T> gathered(const Block<const T>& block, Index rows, Index columns,
-                                                           T* spare) {
-    for (Index r = 0; r < rows; ++r) {
-      for (Index c = 0; c < columns; ++c) spare[r + c * most] = block(r, c);
-    }
-    return {spare, 1, most};
   }
 
   /// Block row i has nothing to its left.

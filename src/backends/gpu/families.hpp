@@ -8,4 +8,7 @@ namespace trellis::detail::gpu {
 template <class T>
 Backend<T> families();
 
+template <class T>
+const Recurrences<T>& tile_recurrences();
+
 }  // namespace trellis::detail::gpu

@@ -29,6 +29,8 @@ class Lanes final : public Kernels<T> {
     return request.pivots ? "they do not pivot" : request.unfit_for_packs(largest_lane_size<T>);
   }
 
+  const Recurrences<T>& recurrences() const override { return tile_recurrences<T>(); }
+
   Packing packing(const Request& request) const override {
     return {systems_per_pack(request.geometry.common_size()),
             [](int n, std::int64_t rows) { return rows * (forward_record(n) + backward_record(n)); }};

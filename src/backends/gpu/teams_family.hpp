@@ -3,6 +3,7 @@
 // The family for any sizes, and which of its kernels runs for a tier and a number of columns.
 
 #include "backends/gpu/column_strips.hpp"
+#include "backends/gpu/families.hpp"
 #include "backends/gpu/masked_factor.hpp"
 #include "backends/gpu/masked_pivoting.hpp"
 #include "backends/gpu/masked_solve.hpp"
@@ -111,6 +112,8 @@ class Teams : public portable::BlockRows<T> {
   }
 
   const char* declines(const Instance& on, const Request& /*request*/) const override { return unfit_device<T>(on); }
+
+  const Recurrences<T>& recurrences() const override { return tile_recurrences<T>(); }
 
   Packing packing(const Request& /*request*/) const override { return {.tiers = tier_limits<T>}; }
 

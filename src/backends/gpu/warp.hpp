@@ -13,8 +13,10 @@
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TRELLIS_DEVICE __device__ inline __attribute__((always_inline))
+#define TRELLIS_DEVICE_CALL __device__ __attribute__((noinline))
 #else
 #define TRELLIS_DEVICE inline
+#define TRELLIS_DEVICE_CALL inline
 #endif
 
 namespace trellis::detail::gpu {
@@ -165,6 +167,15 @@ TRELLIS_DEVICE void start_word_copy(T* to_shared, const T* from) {
 TRELLIS_DEVICE void wait_for_copies() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+template <class R>
+TRELLIS_DEVICE R inverse_root(R a) {
+#if defined(__CUDA_ARCH__)
+  return rsqrt(a);
+#else
+  return 1 / std::sqrt(a);
 #endif
 }
 

@@ -5,6 +5,7 @@
 
 #include <trellis/detail/error.hpp>
 
+#include "backends/recurrences.hpp"
 #include "methods/overflow.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/side_by_side.hpp"
@@ -258,6 +259,16 @@ std::string Direct<T>::describe() const {
             pivoting_ == Pivoting::always ? "with pivots, without a first attempt" : "without pivots") +
          (first_.factors.moved != nullptr ? section("those of later subsets", moved_.choice.describe()) : "") +
          (num_pivoted_ > 0 ? of(fallback_, num_pivoted_, "again with pivots, after the stability test") : "");
+}
+
+template <class T>
+void Direct<T>::invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const {
+  std::array<const Stage<T>*, 3> stages{};
+  for (const Stage<T>* stage : std::span(stages.data(), static_cast<std::size_t>(stages_in_use(stages)))) {
+    Factors<T> some = stage->factors;
+    some.active = active;
+    stage->choice.kernels->recurrences().invert_lu(on, some, G, false);
+  }
 }
 
 TRELLIS_INSTANTIATE(class Direct)

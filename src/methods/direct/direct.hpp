@@ -49,6 +49,7 @@ class Direct final : public Method<T> {
   void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                   std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
+  void invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const override;
 
   void pivots(const Instance& on, T* by_unknown) const;
 

@@ -34,6 +34,11 @@ class Equilibrated final : public Method<T> {
     scales_.unscale(on, by_system);
   }
 
+  void invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const override {
+    inner_->invert(on, G, active);
+    scales_.unscale_inverse(on, G, active);
+  }
+
  private:
   std::unique_ptr<Method<T>> inner_;
   Scales<T> scales_;

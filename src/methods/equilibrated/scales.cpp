@@ -66,6 +66,12 @@ void Scales<T>::unscale(const Instance& on, Determinant<T>* by_system) const {
   on.fence();
 }
 
+template <class T>
+void Scales<T>::unscale_inverse(const Instance& on, const MatrixAccess<T>& G, const Active& active) const {
+  for_each_stretch(on, "trellis::equilibrate::inverse", geometries_, 1,
+                   ScaleMatrix<T>{G, column_shifts_, row_shifts_, G}, active);
+}
+
 TRELLIS_INSTANTIATE(class Scales)
 
 }  // namespace trellis::detail

@@ -44,6 +44,9 @@ class Scales {
   /// Turns the determinants of the copy into those of A. Allocates and fences.
   void unscale(const Instance& on, Determinant<T>* by_system) const;
 
+  /// The same for its selected inverse, in place.
+  void unscale_inverse(const Instance& on, const MatrixAccess<T>& G, const Active& active) const;
+
  private:
   /// Values of scratch for each column: the tree of a reduction, and a shift for each system.
   std::int64_t tree_values() const;

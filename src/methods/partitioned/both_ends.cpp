@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/recurrences.hpp"
 #include "methods/order.hpp"
 #include "numerics/stability.hpp"
 #include "runtime/locate.hpp"
@@ -89,14 +90,15 @@ std::int64_t BothEnds<T>::block_row_of(std::int64_t half, std::int64_t i) const 
 }
 
 template <class T>
-MatrixAccess<T> BothEnds<T>::view_of_half(const MatrixAccess<T>& A, std::int64_t half) {
+MatrixAccess<T> BothEnds<T>::view_of_half(const MatrixAccess<T>& A, std::int64_t half,
+                                          std::span<std::int64_t> tables) const {
   const Geometry& halves = stage_.factors.geometry;
   const std::int64_t s = half / 2;
   const std::int64_t rows = halves.rows(half);
   if (half % 2 == 0)
     return {halves, one_system(A.below, s, rows - 1), one_system(A.on, s, rows), one_system(A.above, s, rows - 1)};
   const auto table = [&](int band) {
-    return reversed_offsets_.empty() ? nullptr : reversed_offsets_.data() + 3 * halves.first_row[half] + band * rows;
+    return tables.empty() ? nullptr : tables.data() + 3 * halves.first_row[half] + band * rows;
   };
   const std::int64_t last = whole_.rows(s) - 1;
   return {halves, reversed(A.above, s, last - 1, rows - 1, table(0)), reversed(A.on, s, last, rows, table(1)),
@@ -104,11 +106,17 @@ MatrixAccess<T> BothEnds<T>::view_of_half(const MatrixAccess<T>& A, std::int64_t
 }
 
 template <class T>
-void BothEnds<T>::factor_half(const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch) {
+Factors<T> BothEnds<T>::factors_of(const std::int64_t& half) const {
   Factors<T> one = stage_.factors;
   one.schedule.count = 1;
   one.schedule.systems.table = &half;
-  const MatrixAccess<T> view = view_of_half(A, half);
+  return one;
+}
+
+template <class T>
+void BothEnds<T>::factor_half(const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch) {
+  const Factors<T> one = factors_of(half);
+  const MatrixAccess<T> view = view_of_half(A, half, reversed_offsets_);
   stage_.choice.kernels->factor(ThisThread(), view, one, scratch);
   examine(ThisThread(), view, one, scratch);
 }
@@ -226,6 +234,26 @@ void BothEnds<T>::determinants(const Instance& on, Determinant<T>* by_system) co
   multiply_pivots(on, stage_.factors.geometry, pivots.data(), by_half.data());
   middle_->determinants(on, by_system);
   for (std::size_t half = 0; half < by_half.size(); ++half) by_system[half / 2].join(by_half[half]);
+}
+
+template <class T>
+void BothEnds<T>::invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const {
+  const Geometry& halves = stage_.factors.geometry;
+  std::vector<std::int64_t> middles;
+  middles.reserve(static_cast<std::size_t>(whole_.num_systems));
+  for (std::int64_t s = 0; s < whole_.num_systems; ++s)
+    middles.push_back(G.on.first_block[s] + std::max<std::int64_t>(halves.rows(2 * s) - 1, 0));
+  MatrixAccess<T> of_middles{complement_.geometry, {}, G.on, {}};
+  of_middles.on.first_block = {middles.data()};
+  middle_->invert(on, of_middles, active);
+
+  std::vector<std::int64_t> tables(reversed_offsets_.size());
+  for_each_task(on, "trellis::both_ends::invert", on.units(), halves.num_systems,
+                [&](std::int64_t half, int /*worker*/) {
+                  if (active.has(half / 2))
+                    stage_.choice.kernels->recurrences().invert_lu(ThisThread(), factors_of(half),
+                                                                   view_of_half(G, half, tables), true);
+                });
 }
 
 TRELLIS_INSTANTIATE(class BothEnds)

@@ -26,11 +26,14 @@ class BothEnds final : public Attempt<T> {
   void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                   std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
+  void invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const override;
 
  private:
   // Half 2 s is the top of system s, and half 2 s + 1 its bottom.
   std::int64_t block_row_of(std::int64_t half, std::int64_t i) const;
-  MatrixAccess<T> view_of_half(const MatrixAccess<T>& A, std::int64_t half);
+  /// `tables` is as long as `reversed_offsets_`.
+  MatrixAccess<T> view_of_half(const MatrixAccess<T>& A, std::int64_t half, std::span<std::int64_t> tables) const;
+  Factors<T> factors_of(const std::int64_t& half) const;
   void factor_half(const MatrixAccess<T>& A, std::int64_t half, std::span<T> scratch);
   void join(const MatrixAccess<T>& A, std::int64_t s) const;
 

@@ -4,6 +4,7 @@
 
 #include "methods/order.hpp"
 #include "methods/partitioned/reduction_growth.hpp"
+#include "storage/owned_bands.hpp"
 
 namespace trellis::detail {
 
@@ -89,6 +90,17 @@ template <class T>
 void Levels<T>::determinants(const Instance& on, Determinant<T>* by_system) const {
   last_->determinants(on, by_system);
   for (const auto& level : levels_) level->multiply_determinants(on, by_system);
+}
+
+template <class T>
+void Levels<T>::invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const {
+  std::vector<OwnedBands<T>> inverses;
+  inverses.reserve(levels_.size());
+  for (const auto& level : levels_)
+    inverses.emplace_back(on, "trellis::selected_inverse::separators", level->reduced());
+  last_->invert(on, inverses.back().blocks, active);
+  for (std::size_t k = levels_.size(); k-- > 0;)
+    levels_[k]->invert(on, inverses[k].blocks, k > 0 ? inverses[k - 1].blocks : G, active);
 }
 
 TRELLIS_INSTANTIATE(class Levels)

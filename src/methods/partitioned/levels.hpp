@@ -23,6 +23,7 @@ class Levels final : public Attempt<T> {
   void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                   std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
+  void invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const override;
 
  private:
   void solve_from(std::size_t level, const Instance& on, bool transposed, const VectorAccess<const T>& b,

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/for_each.hpp"
+#include "storage/copy.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -68,6 +69,11 @@ Report Partitioned<T>::factor_some(const Instance& on, const MatrixAccess<T>& A,
   for (const std::int64_t s : rejected) routes.begin()[s] = natural;
   if (!candidates_.empty()) divert(on, A, active, routes);
   publish(on, routes);
+  if (count(reflected) > 0) {
+    if (reflected_.blocks.on.data == nullptr) reflected_ = {on, "trellis::Factorization::reflected", geometries_};
+    for_each_stretch(on, "trellis::factor::keep", geometries_, 1, CopyBlocks<T>{reflected_.blocks, A, false, {}},
+                     on_route(reflected, active));
+  }
   Report of_natural;
   if (count(natural) > 0) {
     prepare(on, natural_, Use::many_solves);
@@ -119,7 +125,7 @@ void Partitioned<T>::publish(const Instance& on, const std::vector<Route>& route
 }
 
 template <class T>
-void Partitioned<T>::prepare(const Instance& on, InOrder& order, Use use) {
+void Partitioned<T>::prepare(const Instance& on, InOrder& order, Use use) const {
   if (order.direct) return;
   carve(on, "trellis::Factorization::natural_outcomes", order.allocation,
         [&](Carver& carver) { order.outcomes = carver.take<Outcome>(systems()).data(); });
@@ -148,6 +154,19 @@ void Partitioned<T>::determinants(const Instance& on, Determinant<T>* by_system)
     for_each(on, label, systems(), TakeDeterminants<T>{on_route(route, {}), found.data(), by_system});
     on.fence();
   }
+}
+
+template <class T>
+void Partitioned<T>::invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const {
+  if (count(cut) > 0) attempt_->invert(on, G, on_route(cut, active));
+  if (count(unpivoted) > 0) unpivoted_.direct->invert(on, G, on_route(unpivoted, active));
+  if (count(natural) > 0) natural_.direct->invert(on, G, on_route(natural, active));
+  if (count(reflected) == 0) return;
+  InOrder again;
+  prepare(on, again, Use::many_solves);
+  again.direct->factor_some(on, reflected_.blocks, "", on_route(reflected, active));
+  again.direct->invert(on, G, on_route(reflected, active));
+  on.fence();
 }
 
 TRELLIS_INSTANTIATE(class Partitioned)

@@ -11,6 +11,7 @@
 #include "methods/direct/direct.hpp"
 #include "methods/partitioned/attempt.hpp"
 #include "methods/partitioned/reflection_tree.hpp"
+#include "storage/owned_bands.hpp"
 
 namespace trellis::detail {
 
@@ -29,6 +30,7 @@ class Partitioned final : public Method<T> {
   void solve_some(const Instance& on, bool transposed, const VectorAccess<const T>& b, const VectorAccess<T>& x,
                   std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
+  void invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const override;
 
  private:
   enum Route : std::uint8_t { cut, unpivoted, reflected, natural, num_routes };
@@ -46,7 +48,7 @@ class Partitioned final : public Method<T> {
   /// The active systems that take this route.
   Active on_route(Route route, const Active& active) const;
 
-  void prepare(const Instance& on, InOrder& order, Use use);
+  void prepare(const Instance& on, InOrder& order, Use use) const;
   /// Gives the kernels a flag for each route and system. Fences the instance.
   void publish(const Instance& on, const std::vector<Route>& routes);
   /// Moves from `natural` those systems that a faster way can take.
@@ -58,6 +60,7 @@ class Partitioned final : public Method<T> {
   std::unique_ptr<Attempt<T>> attempt_;
   ReflectionTree<T> tree_;
   std::vector<std::int64_t> candidates_;  // for the tree, since the last factor of the whole batch
+  OwnedBands<T> reflected_;               // a copy of those systems, since a tree has no selected inverse
   InOrder unpivoted_;
   InOrder natural_;
   bool accepted_ = false;  // The last factor of the whole batch rejected none.

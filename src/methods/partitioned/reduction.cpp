@@ -4,9 +4,11 @@
 #include <optional>
 #include <utility>
 
+#include "backends/recurrences.hpp"
 #include "methods/order.hpp"
 #include "methods/partitioned/reduction_factor.hpp"
 #include "methods/partitioned/reduction_growth.hpp"
+#include "methods/partitioned/reduction_inverse.hpp"
 #include "methods/partitioned/reduction_solve.hpp"
 
 namespace trellis::detail {
@@ -204,6 +206,37 @@ void Reduction<T>::multiply_determinants(const Instance& on, Determinant<T>* by_
   interiors_->determinants(on, by_segment.data());
   for_each(on, "trellis::determinant::segments", segments,
            MultiplySegments<T>{spikes_.cuts, by_segment.data(), by_system});
+  on.fence();
+}
+
+template <class T>
+void Reduction<T>::invert(const Instance& on, const MatrixAccess<T>& separators, const MatrixAccess<T>& G,
+                          const Active& active) const {
+  constexpr const char* label = "trellis::selected_inverse::spikes";
+  const Spikes<T> spikes = spikes_of(active);
+  const Cuts& cuts = spikes.cuts;
+  VectorAccess<T> Q{spikes.V, cuts.spike_columns()};
+  LocateSegments<T> locate{cuts, G, nullptr, nullptr};
+  std::span<T> scratch;
+  Allocation allocation;
+  carve(on, label, allocation, [&](Carver& carver) {
+    Q.values.data = carver.take<T>(Q.values.column_stride * Q.columns).data();
+    locate.addresses = carver.take<std::int64_t>(LocateSegments<T>::tables * cuts.interiors.num_systems).data();
+    locate.flags = carver.take<SpikeFlags>(1).data();
+    scratch = carver.take<T>(workspace_values<T>(on, interiors_->needs(), Q.columns));
+  });
+  for_each(on, label, cuts.interiors.num_systems, locate);
+  interiors_->invert(on, locate.interiors(), cuts.active_segments());
+  fill(on, label, Q.values.data, Q.values.column_stride * Q.columns, T{});
+  for_each(on, label, LoadInverseRows<T>::count(cuts), LoadInverseRows<T>{spikes, separators, Q.values});
+  interiors_->solve_some(on, true, Q.as_const(), Q, scratch, cuts.active_segments());
+  const LowRank<T> correction{locate.interiors(),
+                              {spikes.V.data, 1, spikes.V.column_stride},
+                              Q.as_const().values,
+                              cuts.spike_columns(),
+                              cuts.active_segments()};
+  interiors_->last_stage().choice.kernels->recurrences().subtract_low_rank(on, tables_.interiors(), correction);
+  for_each(on, label, WriteSeparatorBlocks<T>::count(cuts), WriteSeparatorBlocks<T>{spikes, separators, Q.values, G});
   on.fence();
 }
 

@@ -86,6 +86,10 @@ class Reduction {
   /// Multiplies each system's entry by the determinant of its A_II. Allocates and fences.
   void multiply_determinants(const Instance& on, Determinant<T>* by_system) const;
 
+  /// For open systems: writes the selected inverse to G, given that of S. Allocates and fences.
+  void invert(const Instance& on, const MatrixAccess<T>& separators, const MatrixAccess<T>& G,
+              const Active& active) const;
+
  private:
   MatrixAccess<T> locate_interiors(const Instance& on, const MatrixAccess<T>& A) const;
   Spikes<T> spikes_of(const Active& active) const;

@@ -34,6 +34,9 @@ class Shared final : public Method<T> {
   void determinants(const Instance& on, Determinant<T>* by_system) const override {
     inner_->determinants(on, by_system);
   }
+  void invert(const Instance& on, const MatrixAccess<T>& G, const Active& active) const override {
+    inner_->invert(on, G, active);
+  }
 
   bool solve_lines(const Instance& on, Transpose transpose, const LineJob<T>& job) const override;
 

@@ -12,6 +12,7 @@
 
 #include <trellis/tridiagonal/detail/access.hpp>
 #include <trellis/tridiagonal/detail/active.hpp>
+#include <trellis/tridiagonal/detail/arrow.hpp>
 #include <trellis/tridiagonal/detail/geometries.hpp>
 #include <trellis/tridiagonal/detail/spaces.hpp>
 #include <trellis/tridiagonal/measures.hpp>
@@ -26,6 +27,14 @@ WorkspaceNeeds workspace_needs(const FactorStore& store);
 bool is_partitioned(const FactorStore& store);
 std::string describe(const FactorStore& store);
 void learn_from(const Instance& on, FactorStore& store, const Report& last);
+
+/// The kind of matrix that factors are made for.
+struct FactorKind {
+  bool is_cholesky = false;
+  bool is_bordered = false;
+  Geometries core;   ///< Of the block-tridiagonal part.
+  Geometries whole;  ///< Of the vectors.
+};
 
 /// A store that has factored a batch, and the outcomes it wrote.
 struct FactorsAccess {
@@ -43,10 +52,10 @@ Kokkos::View<Value*, typename Exec::memory_space> by_system(const Exec& exec, co
 
 template <class Scalar>
 struct Compiled {
-  /// Allocates all that the first attempt needs. The tables of `geometries` and `outcomes` must outlive the result.
-  static std::shared_ptr<FactorStore> prepare(const Instance& on, const Geometries& geometries, Outcome* outcomes,
+  /// Allocates all that the first attempt needs. The tables of `kind` and `outcomes` must outlive the result.
+  static std::shared_ptr<FactorStore> prepare(const Instance& on, const FactorKind& kind, Outcome* outcomes,
                                               const FactorOptions& options);
-  static Report factor(const Instance& on, FactorStore& store, const MatrixAccess<Scalar>& A, const std::string& label,
+  static Report factor(const Instance& on, FactorStore& store, const Arrow<Scalar>& M, const std::string& label,
                        const Active& active);
 
   /// The values of workspace that a solve needs, on one rank or many. It makes room for its messages too.
@@ -54,25 +63,34 @@ struct Compiled {
   static void solve(const Instance& on, const FactorsAccess& lu, Transpose transpose,
                     const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x, std::span<Scalar> workspace,
                     const Active& active = {});
+  /// For Cholesky factors.
+  static void solve_factor(const Instance& on, const FactorsAccess& lu, const VectorAccess<const Scalar>& z,
+                           const VectorAccess<Scalar>& x, std::span<Scalar> workspace);
+  /// Writes to the blocks of G.
+  static void selected_inverse(const Instance& on, const FactorsAccess& lu, const Arrow<Scalar>& G);
   /// The vectors are those of a batch of so many copies of the one system.
   static void solve_each(const Instance& on, const FactorsAccess& lu, Transpose transpose, std::int64_t lines,
                          const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x);
 
-  static void refine(const Instance& on, const FactorsAccess& lu, const MatrixAccess<Scalar>& A, Transpose transpose,
+  static void refine(const Instance& on, const FactorsAccess& lu, const Arrow<Scalar>& M, Transpose transpose,
                      const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
                      BackwardError<RealType<Scalar>>* errors);
-  static void reciprocal_condition(const Instance& on, const FactorsAccess& lu, const MatrixAccess<Scalar>& A,
+  static void reciprocal_condition(const Instance& on, const FactorsAccess& lu, const Arrow<Scalar>& M,
                                    RealType<Scalar>* estimates);
   static void log_determinant(const Instance& on, const FactorsAccess& lu, LogDeterminant<Scalar>* determinants);
-  static void backward_error(const Instance& on, const Geometries& geometries, const MatrixAccess<Scalar>& A,
+  static void backward_error(const Instance& on, const Geometries& geometries, const Arrow<Scalar>& M,
                              Transpose transpose, const VectorAccess<const Scalar>& b,
                              const VectorAccess<const Scalar>& x, BackwardError<RealType<Scalar>>* errors);
 
   static Report solve_once(const Instance& on, const Geometries& geometries, const MatrixAccess<Scalar>& A,
                            const std::string& label, const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
                            const FactorOptions& options);
+  /// The same for a Hermitian or a bordered matrix.
+  static Report solve_once(const Instance& on, const FactorKind& kind, const Arrow<Scalar>& M, const std::string& label,
+                           const VectorAccess<const Scalar>& b, const VectorAccess<Scalar>& x,
+                           const FactorOptions& options);
 
-  static void multiply(const Instance& on, const MatrixAccess<Scalar>& A, std::int64_t unknowns,
+  static void multiply(const Instance& on, const Arrow<Scalar>& M, std::int64_t unknowns,
                        const VectorAccess<const Scalar>& x, const VectorAccess<Scalar>& b);
 
   /// Writes the entries of `from`, or else `value` if there is one, to the blocks of `to`.

@@ -10,9 +10,9 @@
 
 #include <trellis/detail/error.hpp>
 #include <trellis/tridiagonal/arguments.hpp>
+#include <trellis/tridiagonal/detail/call_names.hpp>
 #include <trellis/tridiagonal/detail/compiled.hpp>
 #include <trellis/tridiagonal/report.hpp>
-#include <trellis/tridiagonal/subset.hpp>
 
 namespace trellis::detail {
 
@@ -73,25 +73,8 @@ struct FactorState {
   }
 };
 
-/// On one rank, where it can be rebuilt.
-template <class Space>
-struct RebuildableState : FactorState<Space> {
-  FactorOptions options;
-  Recycler recycler;
-
-  void check_subset(const char* call, const Subset<Space>& subset) const {
-    if (subset.num_systems() == this->structure.num_systems()) return;
-    throw_invalid_argument(call, "the subset has a flag for each of ", subset.num_systems(), " systems, but \"",
-                           this->label, "\" has ", this->structure.num_systems());
-  }
-};
-
-/// The name of a member in messages and regions.
-#define TRELLIS_MEMBER(name) (IsSpread ? "trellis::distributed::Factorization::" name : "trellis::Factorization::" name)
-
 /// `Derived` has each call on an instance. These overloads fence before and after.
-template <class Derived, class Scalar, class Space, class State, class Workspace,
-          template <class, class, class> class Matrix, bool IsSpread>
+template <class Derived, class Scalar, class Space, class State, class Workspace, const CallNames& Names>
 class FactorizationBase {
  public:
   using value_type = Scalar;
@@ -101,12 +84,12 @@ class FactorizationBase {
   /// The outcomes of the last factor or refactor. They are the same on every rank, with block rows numbered globally.
   const Report& report() const {
     static const Report none;
-    return state_ ? factored(TRELLIS_MEMBER("report")).report : none;
+    return state_ ? factored(names_->report).report : none;
   }
 
   /// The same for kernels, an entry per system. A refactor overwrites it.
   Kokkos::View<const Outcome*, Space> outcomes() const {
-    return state_ ? factored(TRELLIS_MEMBER("outcomes")).outcomes : Kokkos::View<Outcome*, Space>();
+    return state_ ? factored(names_->outcomes).outcomes : Kokkos::View<Outcome*, Space>();
   }
 
   /// Which method, back end and kernels the last factor or refactor took on this rank, and why. The lines are for
@@ -114,7 +97,7 @@ class FactorizationBase {
   std::string describe() const {
     if (!state_) return "no factors\n";
     return concatenate("factors of \"", state_->label, "\" in ", Space::name(), " memory\n",
-                       detail::describe(*factored(TRELLIS_MEMBER("describe")).store));
+                       detail::describe(*factored(names_->describe).store));
   }
 
   template <class Values>
@@ -122,7 +105,7 @@ class FactorizationBase {
       lu.refactor(exec, A);
     }
   [[nodiscard]] Report refactor(const Values& A) {
-    return fenced<Space>(refactor_call,
+    return fenced<Space>(names_->refactor,
                          [&](const auto& exec) { return static_cast<Derived*>(this)->refactor(exec, A); });
   }
 
@@ -132,12 +115,12 @@ class FactorizationBase {
 
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const B& b, const X& x, const Workspace& work, const SolveOptions& options = {}) const {
-    fenced<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, work, options); });
+    fenced<Space>(names_->solve, [&](const auto& exec) { derived().solve(exec, b, x, work, options); });
   }
 
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve(const B& b, const X& x, const SolveOptions& options = {}) const {
-    fenced<Space>(solve_call, [&](const auto& exec) { derived().solve(exec, b, x, options); });
+    fenced<Space>(names_->solve, [&](const auto& exec) { derived().solve(exec, b, x, options); });
   }
 
   template <ExecutionSpace Exec, class B, class X, class... Rest>
@@ -169,35 +152,27 @@ class FactorizationBase {
 
   template <InputVector<Scalar> B, OutputVector<Scalar> X>
   void solve_each(const B& b, const X& x, const SolveOptions& options = {}) const {
-    fenced<Space>(each_call, [&](const auto& exec) { derived().solve_each(exec, b, x, options); });
+    fenced<Space>(names_->solve_each, [&](const auto& exec) { derived().solve_each(exec, b, x, options); });
   }
 
-  template <class Layout, class MatrixSpace, InputVector<Scalar> B, OutputVector<Scalar> X>
-  Kokkos::View<BackwardError<RealType<Scalar>>*, Space> refine(const Matrix<Scalar, Layout, MatrixSpace>& A, const B& b,
-                                                               const X& x, const SolveOptions& options = {}) const {
-    return fenced<Space>(refine_call, [&](const auto& exec) { return derived().refine(exec, A, b, x, options); });
+  template <class Matrix, InputVector<Scalar> B, OutputVector<Scalar> X>
+  Kokkos::View<BackwardError<RealType<Scalar>>*, Space> refine(const Matrix& A, const B& b, const X& x,
+                                                               const SolveOptions& options = {}) const {
+    return fenced<Space>(names_->refine, [&](const auto& exec) { return derived().refine(exec, A, b, x, options); });
   }
 
-  template <class Layout, class MatrixSpace>
-  [[nodiscard]] Kokkos::View<RealType<Scalar>*, Space> reciprocal_condition(
-      const Matrix<Scalar, Layout, MatrixSpace>& A) const {
-    return fenced<Space>(condition_call, [&](const auto& exec) { return derived().reciprocal_condition(exec, A); });
+  template <class Matrix>
+  [[nodiscard]] Kokkos::View<RealType<Scalar>*, Space> reciprocal_condition(const Matrix& A) const {
+    return fenced<Space>(names_->reciprocal_condition,
+                         [&](const auto& exec) { return derived().reciprocal_condition(exec, A); });
   }
 
   [[nodiscard]] Kokkos::View<LogDeterminant<Scalar>*, Space> log_determinant() const {
-    return fenced<Space>(determinant_call, [&](const auto& exec) { return derived().log_determinant(exec); });
+    return fenced<Space>(names_->log_determinant, [&](const auto& exec) { return derived().log_determinant(exec); });
   }
 
  private:
   friend Derived;
-
-  static constexpr const char* refactor_call = TRELLIS_MEMBER("refactor");
-  static constexpr const char* workspace_call = TRELLIS_MEMBER("make_workspace");
-  static constexpr const char* solve_call = TRELLIS_MEMBER("solve");
-  static constexpr const char* each_call = TRELLIS_MEMBER("solve_each");
-  static constexpr const char* refine_call = TRELLIS_MEMBER("refine");
-  static constexpr const char* condition_call = TRELLIS_MEMBER("reciprocal_condition");
-  static constexpr const char* determinant_call = TRELLIS_MEMBER("log_determinant");
 
   FactorizationBase() = default;
 
@@ -209,8 +184,7 @@ class FactorizationBase {
 
   const State& held(const char* call) const {
     if (!state_) {
-      throw_invalid_argument(call, "the factorization is empty; assign it the result of ",
-                             IsSpread ? "factor" : "trellis::factor", " first");
+      throw_invalid_argument(call, "the factorization is empty; assign it the result of ", names_->factor, " first");
     }
     return *state_;
   }
@@ -222,8 +196,7 @@ class FactorizationBase {
   }
 
   std::unique_ptr<State> state_;
+  const CallNames* names_ = &Names;
 };
-
-#undef TRELLIS_MEMBER
 
 }  // namespace trellis::detail

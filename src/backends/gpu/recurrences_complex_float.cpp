@@ -1,0 +1,8 @@
+#include "backends/gpu/launch.hpp"
+#include "backends/gpu/recurrences.hpp"
+
+namespace trellis::detail::gpu {
+
+template const Recurrences<Complex<float>>& tile_recurrences();
+
+}  // namespace trellis::detail::gpu

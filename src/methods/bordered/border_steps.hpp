@@ -1,0 +1,160 @@
+#pragma once
+
+// The kernels of an ArrowBorder.
+
+#include "methods/bordered/border.hpp"
+#include "runtime/by_unknown.hpp"
+
+namespace trellis::detail::border_steps {
+
+/// A stretch is of the merged geometry.
+template <class T>
+struct LoadSpikes {
+  Arrow<T> M;
+  Block<T> right;
+  Block<T> bottom;  ///< Null for a Hermitian matrix.
+
+  TRELLIS_INLINE void operator()(const Geometry& /*merged*/, const Stretch& at, std::int64_t column) const {
+    const bool inside = column < M.width(at.s);
+    const auto load = [&](const Block<T>& to, const Input<T>& from) {
+      for (int r = at.first; r < at.end; ++r) to(at.origin + r, column) = inside ? from(r, column) : T{};
+    };
+    const Input<T> rows = transpose_of(M.bottom(at.s));
+    load(right, M.is_hermitian ? rows.conjugated() : Input<T>(M.right(at.s)));
+    if (!M.is_hermitian) load(bottom, rows);
+  }
+};
+
+/// Column k + widest * c of the reduction is the product of column k of P with column c of Q.
+template <class T>
+struct SumProducts {
+  using Value = BorderSum<T>;
+
+  Geometry corners;
+  int widest;
+  Input<T> P;
+  Block<T> Q;
+
+  TRELLIS_INLINE void add_products(Value& value, const Stretch& at, std::int64_t column) const {
+    const Input<T> p = P.from(at.origin, column % widest);
+    const Block<T> q = Q.from(at.origin, column / widest);
+    Value own;
+    for (int r = at.first; r < at.end; ++r) {
+      const Precise<T> a = precise(p(r, 0));
+      const Precise<T> b = precise(q(r, 0));
+      own.join({a * b, magnitude(a) * magnitude(b), magnitude(b)});
+    }
+    value.join(own);
+  }
+};
+
+template <class T>
+struct SubtractFromCorner : SumProducts<T> {
+  Arrow<T> M;
+  MatrixAccess<T> S;
+  BorderSum<T>* sums;
+
+  TRELLIS_INLINE bool has(std::int64_t s, std::int64_t column) const {
+    const std::int64_t r = column % this->widest;
+    const std::int64_t c = column / this->widest;
+    return r < this->corners.size(s, 0) && (M.is_hermitian ? c <= r : c < this->corners.size(s, 0));
+  }
+
+  TRELLIS_INLINE void add(BorderSum<T>& value, const Geometry& /*merged*/, const Stretch& at,
+                          std::int64_t column) const {
+    if (has(at.s, column)) this->add_products(value, at, column);
+  }
+
+  TRELLIS_INLINE void finish(BorderSum<T> value, std::int64_t s, std::int64_t column) const {
+    if (!has(s, column)) return;
+    const std::int64_t r = column % this->widest;
+    const std::int64_t c = column / this->widest;
+    const Precise<T> given = precise(M.corner(s)(r, c));
+    writable(S.diagonal(s, 0))(r, c) = convert<T>(given - value.sum);
+    value.terms += magnitude(given);
+    sums[s * this->widest * this->widest + column] = value;
+  }
+};
+
+template <class T>
+struct Project : SumProducts<T> {
+  VectorAccess<T> border;
+
+  TRELLIS_INLINE void add(BorderSum<T>& value, const Geometry& /*merged*/, const Stretch& at,
+                          std::int64_t column) const {
+    if (column % this->widest < this->corners.size(at.s, 0)) this->add_products(value, at, column);
+  }
+
+  TRELLIS_INLINE void finish(const BorderSum<T>& value, std::int64_t s, std::int64_t column) const {
+    if (column % this->widest >= this->corners.size(s, 0)) return;
+    T& entry = border.at(this->corners, s, 0)(column % this->widest, column / this->widest);
+    entry = convert<T>(precise(entry) - value.sum);
+  }
+};
+
+template <class T>
+struct Expand {
+  Geometry corners;
+  Block<T> P;
+  BorderVectors<T> v;
+
+  TRELLIS_INLINE void operator()(const Geometry& /*merged*/, const Stretch& at, std::int64_t column) const {
+    const Block<T> known = v.border.at(corners, at.s, 0);
+    T* const own = &v.core.values(at.origin, column);
+    for (int k = 0; k < corners.size(at.s, 0); ++k) {
+      const T factor = known(k, column);
+      for (int r = at.first; r < at.end; ++r) own[r] = minus_product(own[r], P(at.origin + r, k), factor);
+    }
+  }
+};
+
+/// Between the user's vectors and one of their parts, which is dense. `Value` is const to gather.
+template <class Value>
+struct MovePart {
+  Geometry whole;
+  VectorAccess<Value> vectors;
+  Block<std::remove_const_t<Value>> part;
+  bool is_border;
+
+  TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Stretch& at, std::int64_t column) const {
+    const Block<Value> own = vectors.at(whole, at.s, is_border ? whole.rows(at.s) - 1 : at.i);
+    for (int r = at.first; r < at.end; ++r) {
+      if constexpr (std::is_const_v<Value>) {
+        part(at.origin + r, column) = own(r, column);
+      } else {
+        own(r, column) = part(at.origin + r, column);
+      }
+    }
+  }
+};
+
+/// A stretch is of the corners.
+template <class T>
+struct PlaceUnits {
+  Geometry whole;
+  VectorAccess<T> units;
+
+  TRELLIS_INLINE void operator()(const Geometry& /*corners*/, const Stretch& at, std::int64_t /*column*/) const {
+    for (int r = at.first; r < at.end; ++r) units.at(whole, at.s, whole.rows(at.s) - 1)(r, r) = from_real<T>(1);
+  }
+};
+
+/// Writes the last columns of the inverse, or of its transpose, to G. A stretch is of the whole.
+template <class T>
+struct WriteBorder {
+  Arrow<T> G;
+  Block<T> columns;
+  bool transposed;
+
+  TRELLIS_INLINE void operator()(const Geometry& whole, const Stretch& at, std::int64_t column) const {
+    const bool is_corner = at.i == whole.rows(at.s) - 1;
+    if (column >= G.width(at.s) || (is_corner && transposed)) return;
+    const std::int64_t first = at.origin - first_unknown_of(whole, at.s);
+    const Block<T> to = writable(is_corner    ? G.corner(at.s)
+                                 : transposed ? transpose_of(G.bottom(at.s)).from(first, 0)
+                                              : G.right(at.s).from(first, 0));
+    for (int r = at.first; r < at.end; ++r) to(r, column) = columns(at.origin + r, column);
+  }
+};
+
+}  // namespace trellis::detail::border_steps
