@@ -25,6 +25,7 @@ static_assert(SolverScalar<double> && MatrixLayout<LayoutInterleaved>);
 static_assert(InputVector<Vector, double> && OutputVector<Vector, double> && PopulationVector<Vector, double>);
 static_assert(std::is_same_v<RealType<Kokkos::complex<float>>, float>);
 static_assert(std::is_same_v<decltype(BlockTridiagonal<double>().system(0)), StoredSystem<BlockTridiagonal<double>>>);
+static_assert(std::is_same_v<decltype(Factorization(Exec(), BlockTridiagonal<float>())), Factorization<float>>);
 static_assert(KernelsMatrix<Crs> && KernelsCrsMatrix<Crs>);
 static_assert(TeamOptions{2, 4, 8}.scratch_bytes == 8);
 static_assert(WrapOptions{Boundary::periodic, IndexOrder::system_first}.boundary == Boundary::periodic);

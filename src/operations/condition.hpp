@@ -129,7 +129,7 @@ TRELLIS_INLINE std::int64_t start_of(const Wholes& wholes, const Geometry& geome
   return first_unknown_of(geometry, s) - wholes.of(geometry, s).unknowns_before;
 }
 
-enum class Trial : std::uint8_t { ones, unit, alternating };
+enum class Trial : std::uint8_t { ones, ramp, unit, alternating };
 
 template <class T>
 struct FillTrial {
@@ -144,8 +144,9 @@ struct FillTrial {
     const auto n = static_cast<double>(wholes.of(geometry, at.s).unknowns);
     for (std::int64_t u = at.origin + at.first; u < at.origin + at.end; ++u) {
       double value = trial != Trial::unit || u - start == state.unit ? 1 : 0;
-      if (trial == Trial::alternating && n > 1) {
-        value = (1 + static_cast<double>(u - start) / (n - 1)) * ((u - start) % 2 == 0 ? 1 : -1) / 1.5;
+      if ((trial == Trial::ramp || trial == Trial::alternating) && n > 1) {
+        value = (1 + static_cast<double>(u - start) / (n - 1)) *
+                (trial == Trial::ramp || (u - start) % 2 == 0 ? 1 : -1) / 1.5;
       }
       v[u] = from_real<T>(static_cast<RealOf<T>>(value * state.scale));
     }
@@ -248,7 +249,8 @@ class ConditionEstimator {
                      SumColumns<T>{M, borders_, column_sums_});
     reduce_by_system(lu_.on, lu_.ranks, "trellis::condition::norm", lu_.geometries, 1, norms_,
                      StartEstimates{column_sums_, lu_.outcomes, states_});
-    try_vector(Trial::ones);
+    // A border is often a column of ones, whose solution would end the climb at once.
+    try_vector(M.is_bordered ? Trial::ramp : Trial::ones);
     for (int step = 0; step < most_units && choose_units(); ++step) try_vector(Trial::unit);
     try_vector(Trial::alternating);
     for_each(lu_.on, "trellis::condition::invert", lu_.geometries.here.num_systems,

@@ -40,7 +40,14 @@ Kokkos::View<BackwardError<RealType<Scalar>>*, typename Exec::memory_space> back
 }
 
 /// As above, between global fences.
-template <detail::AnyMatrix Matrix, class Scalar = typename Matrix::value_type, InputVector<Scalar> B,
+template <class Scalar, class Layout, class Space, InputVector<Scalar> B, InputVector<Scalar> X>
+[[nodiscard]] auto backward_error(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
+                                  const SolveOptions& options = {}) {
+  return detail::fenced<Space>("trellis::backward_error",
+                               [&](const auto& exec) { return backward_error(exec, A, b, x, options); });
+}
+
+template <detail::ArrowMatrix Matrix, class Scalar = typename Matrix::value_type, InputVector<Scalar> B,
           InputVector<Scalar> X>
 [[nodiscard]] auto backward_error(const Matrix& A, const B& b, const X& x, const SolveOptions& options = {}) {
   return detail::fenced<typename Matrix::memory_space>(

@@ -44,6 +44,10 @@ class Cholesky : public Factorization<Scalar, Space> {
   static constexpr const char* factor_call = "trellis::Cholesky::solve_factor";
 };
 
+template <detail::ExecutionSpace Exec, detail::AnyMatrix Matrix>
+Cholesky(const Exec&, const Matrix&, const FactorOptions& = {})
+    -> Cholesky<typename Matrix::value_type, typename Exec::memory_space>;
+
 /// Factors every system of a HermitianBlockTridiagonal, a BlockTridiagonal or a Bordered on `exec`, into its memory
 /// space. Allocates, and fences the instance. A system that is not positive definite does not throw: see `report`. It
 /// needs neither pivots nor equilibration, and ignores those options. Throws std::invalid_argument for a periodic

@@ -362,6 +362,10 @@ class Factorization
   }
 };
 
+template <detail::ExecutionSpace Exec, detail::AnyMatrix Matrix>
+Factorization(const Exec&, const Matrix&, const FactorOptions& = {})
+    -> Factorization<typename Matrix::value_type, typename Exec::memory_space>;
+
 /// Factors every system of a BlockTridiagonal or a Bordered on `exec`, into its memory space, and leaves it unchanged.
 /// Allocates, and fences the instance. A singular or non-finite system does not throw: see Factorization::report.
 template <detail::ExecutionSpace Exec, detail::AnyMatrix Matrix>
@@ -371,7 +375,12 @@ template <detail::ExecutionSpace Exec, detail::AnyMatrix Matrix>
 }
 
 /// As above, between global fences.
-template <detail::AnyMatrix Matrix>
+template <class Scalar, class Layout, class Space>
+[[nodiscard]] auto factor(const BlockTridiagonal<Scalar, Layout, Space>& A, const FactorOptions& options = {}) {
+  return detail::fenced<Space>("trellis::factor", [&](const auto& exec) { return factor(exec, A, options); });
+}
+
+template <detail::ArrowMatrix Matrix>
 [[nodiscard]] auto factor(const Matrix& A, const FactorOptions& options = {}) {
   return detail::fenced<typename Matrix::memory_space>("trellis::factor",
                                                        [&](const auto& exec) { return factor(exec, A, options); });

@@ -32,7 +32,12 @@ void multiply(const Exec& /*exec*/, const Matrix& /*A*/, const X& /*x*/, const B
 }
 
 /// As above, between global fences.
-template <detail::AnyMatrix Matrix, class X, class B>
+template <class Scalar, class Layout, class Space, class X, class B>
+void multiply(const BlockTridiagonal<Scalar, Layout, Space>& A, const X& x, const B& b) {
+  detail::fenced<Space>("trellis::multiply", [&](const auto& exec) { multiply(exec, A, x, b); });
+}
+
+template <detail::ArrowMatrix Matrix, class X, class B>
 void multiply(const Matrix& A, const X& x, const B& b) {
   detail::fenced<typename Matrix::memory_space>("trellis::multiply",
                                                 [&](const auto& exec) { multiply(exec, A, x, b); });

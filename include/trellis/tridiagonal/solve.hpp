@@ -61,7 +61,13 @@ Report solve(const Exec& /*exec*/, const Matrix& /*A*/, const B& /*b*/, const X&
 }
 
 /// As above, between global fences.
-template <detail::AnyMatrix Matrix, class B, class X>
+template <class Scalar, class Layout, class Space, class B, class X>
+[[nodiscard]] Report solve(const BlockTridiagonal<Scalar, Layout, Space>& A, const B& b, const X& x,
+                           const FactorOptions& options = {}) {
+  return detail::fenced<Space>("trellis::solve", [&](const auto& exec) { return solve(exec, A, b, x, options); });
+}
+
+template <detail::ArrowMatrix Matrix, class B, class X>
 [[nodiscard]] Report solve(const Matrix& A, const B& b, const X& x, const FactorOptions& options = {}) {
   return detail::fenced<typename Matrix::memory_space>("trellis::solve",
                                                        [&](const auto& exec) { return solve(exec, A, b, x, options); });

@@ -53,12 +53,22 @@ TRELLIS_DEVICE void read_input_row(const Input<T>& block, int r, const Size<W>& 
   if (is_complex<T> && block.is_conjugated) columns.each_column([&](int c) { values[c] = conjugate(values[c]); });
 }
 
+/// Asks for the values before or after so many from `first` on, which are most likely those of the next step.
+template <int W, class T>
+TRELLIS_DEVICE void prefetch_beside(const T* first, int count, int side, int r) {
+  constexpr int line = 128 / static_cast<int>(sizeof(T));
+  TRELLIS_DEVICE_UNROLL
+  for (int k = 0; k < pieces(2 * W, line); ++k) {
+    if ((k * W + r) * line < count) prefetch(first + (side * count + (k * W + r) * line));
+  }
+}
+
 template <class T, int W, bool Cut>
 struct TinyCholesky {
   using R = RealOf<T>;
   using Seat = ChainSeat<W>;
   static constexpr int warps = 2;
-  static constexpr int resident_teams = real_size<T, W> * (Cut ? 2 : 1) <= 5    ? 10
+  static constexpr int resident_teams = real_size<T, W> * (Cut ? 2 : 1) <= 5    ? 12
                                         : real_size<T, W> * (Cut ? 2 : 1) <= 10 ? 8
                                                                                 : 4;
   /// A column of the panel is published in parts that each start on a whole word.
@@ -108,7 +118,9 @@ struct TinyCholesky {
       });
       if constexpr (Cut) m.each_column([&](int c) { front.next_spike[c] = T{}; });
       const R a_diagonal = next_diagonal;
-      read_input_row(n.own > 0 && m.own > 0 ? chain.coupling(A, k) : Input<T>(), r, m, n, front.below);
+      const Input<T> coupling = n.own > 0 && m.own > 0 ? chain.coupling(A, k) : Input<T>();
+      read_input_row(coupling, r, m, n, front.below);
+      if (k + 2 < chain.rows) prefetch_beside<W>(coupling.data, n.own * m.own, chain.step, r);
       next_diagonal = read_diagonal(seat, k + 1, m, front);
       R own_pivot = 1;
       n.each_step([&]<int K>(Constant<K>) {
@@ -134,6 +146,7 @@ struct TinyCholesky {
         reads ? job.A.on.block(seat.chain.system, seat.chain.row(k), m.own, m.own) : Block<const T>{};
     m.each_column(
         [&](int c) { front.next[c] = reads && seat.row < m.own && c <= seat.row ? block(seat.row, c) : T{}; });
+    if (k + 1 < seat.chain.rows) prefetch_beside<W>(block.data, m.own * m.own, seat.chain.step, seat.row);
     return reads && seat.row < m.own ? real_part(block(seat.row, seat.row)) : 0;
   }
 
@@ -230,6 +243,7 @@ struct TinySweeps {
       const Size<W> n(seat, k < chain.rows ? m : 0);
       m = seat.size(k + 1);
       const int height = n.own + m + q.own;
+      if (k + 2 < chain.rows) prefetch_beside<W>(stored - r, n.own * height, 1, r);
       T top[W];
       T below[W];
       [[maybe_unused]] T spike[W];
@@ -266,6 +280,7 @@ struct TinySweeps {
       const Size<W> n(seat, seat.pivots(k));
       const int height = n.own + m.own + q.own;
       stored -= n.own * height;
+      if (k > 1) prefetch_beside<W>(stored, n.own * height, -1, r);
       const T* const own = stored + r * height;
       const bool has_row = r < n.own;
       T top[W];

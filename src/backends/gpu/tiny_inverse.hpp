@@ -90,7 +90,7 @@ struct TinyInverse {
   /// An odd number of 16-byte words keeps the rows of a block in different banks.
   static constexpr int stride = (pieces(W, word_values<T>) | 1) * word_values<T>;
   static constexpr int warps = warp_width > 32 || real_size<T, W> > 8 ? 1 : 2;
-  static constexpr int resident_teams = real_size<T, W> <= 5 ? 10 : 8;
+  static constexpr int resident_teams = real_size<T, W> <= 5 ? 12 : 8;
   using Square = T[W][stride];
   struct Blocks {
     alignas(16) Square diagonal;
