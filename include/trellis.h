@@ -23,11 +23,12 @@ typedef double _Complex trellis_complex_double;
 /// that the call as a whole failed.
 enum trellis_status {
   TRELLIS_OK = 0,
-  TRELLIS_SINGULAR = 1,           ///< A pivot was exactly zero, even with row exchanges.
-  TRELLIS_NOT_FINITE = 2,         ///< The matrix holds a NaN or an infinity, or its factors or the solution overflowed.
-  TRELLIS_UNSTABLE = 3,           ///< Partial pivoting grew, in a system that spans MPI ranks.
-  TRELLIS_NEGATIVE = 4,           ///< A rate, a population or a time step is below zero.
-  TRELLIS_INVALID_ARGUMENT = -1,  ///< Refused before any work. Nothing was written.
+  TRELLIS_SINGULAR = 1,    ///< A pivot was exactly zero, even with row exchanges.
+  TRELLIS_NOT_FINITE = 2,  ///< The matrix holds a NaN or an infinity, or its factors or the solution overflowed.
+  TRELLIS_UNSTABLE = 3,    ///< Partial pivoting grew, in a system that spans MPI ranks.
+  TRELLIS_NEGATIVE = 4,    ///< A rate, a population or a time step is below zero.
+  TRELLIS_NOT_POSITIVE_DEFINITE = 5,  ///< A pivot of a Cholesky factorization was zero or negative.
+  TRELLIS_INVALID_ARGUMENT = -1,      ///< Refused before any work. Nothing was written.
   TRELLIS_OUT_OF_MEMORY = -2,
   TRELLIS_UNAVAILABLE = -3,  ///< This build has no GPU, Kokkos has been finalized, or a GPU's process has forked.
   TRELLIS_ERROR = -4         ///< Anything else, such as an error of MPI or of the GPU.
@@ -62,7 +63,7 @@ enum trellis_batch_order { TRELLIS_SYSTEM_FIRST = 0, TRELLIS_BLOCK_ROW_FIRST = 1
 /// The sizes of a batch of systems. It never changes, and any number of threads may use it at once.
 typedef struct trellis_structure trellis_structure;
 
-/// The LU factors of a batch. It needs neither the matrix nor the structure once it is made.
+/// The LU or Cholesky factors of a batch. It needs neither the matrix nor the structure once it is made.
 typedef struct trellis_factorization trellis_factorization;
 
 /// Start from TRELLIS_OPTIONS_INIT. A member that is zero has its default, and a null pointer stands for all defaults.
@@ -87,10 +88,15 @@ typedef struct trellis_options {
   const int64_t* upper_strides;
   const int64_t* b_strides;  ///< The same, if the structure is uniform. The column counts the right-hand sides.
   const int64_t* x_strides;
+  /// The border of the matrix, if the structure has one. Each array has a block for each system, one after another and
+  /// in `block_order`: of unknowns x width, width x unknowns, and width x width.
+  const void* right;
+  const void* bottom;
+  const void* corner;
 } trellis_options;
 
 #define TRELLIS_OPTIONS_INIT \
-  {sizeof(trellis_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, NULL, NULL, NULL, NULL, NULL}
+  {sizeof(trellis_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
 
 /// What happened to each system. Start from TRELLIS_OUTCOMES_INIT, and point the arrays that you want to host memory
 /// with an entry for each system. The call fills them and the counts.
@@ -112,13 +118,16 @@ typedef struct trellis_outcomes {
 typedef struct trellis_lengths {
   size_t size;  ///< sizeof(trellis_lengths)
   int64_t systems;
-  int64_t unknowns;
+  int64_t unknowns;  ///< With those of a border.
   int64_t lower;
   int64_t diagonal;
   int64_t upper;
+  int64_t right;
+  int64_t bottom;
+  int64_t corner;
 } trellis_lengths;
 
-#define TRELLIS_LENGTHS_INIT {sizeof(trellis_lengths), 0, 0, 0, 0, 0}
+#define TRELLIS_LENGTHS_INIT {sizeof(trellis_lengths), 0, 0, 0, 0, 0, 0, 0, 0}
 
 /// Starts Kokkos unless the program has. It is optional: the first call that needs Kokkos does the same.
 int trellis_initialize(void);
@@ -154,6 +163,11 @@ int trellis_make_uniform_structure(int64_t systems, int64_t block_rows, int bloc
 /// index running fastest, and lines are numbered the same way.
 int trellis_make_grid_structure(int dimensions, const int64_t* extents, int axis, int block_size, int boundary,
                                 trellis_structure** structure);
+
+/// The systems of `structure`, each with widths[s] more unknowns, which come last in it. `widths` is on the host. Calls
+/// take the border's entries through their options. It is refused for rings, on grids and across ranks.
+int trellis_make_bordered_structure(const trellis_structure* structure, const int* widths,
+                                    trellis_structure** bordered);
 
 /// Of the options it heeds end_blocks.
 int trellis_get_lengths(const trellis_structure* structure, const trellis_options* options, trellis_lengths* lengths);
@@ -193,6 +207,19 @@ int trellis_zfactor(const trellis_structure* structure, const trellis_complex_do
                     const trellis_complex_double* diagonal, const trellis_complex_double* upper,
                     const trellis_options* options, trellis_factorization** lu, trellis_outcomes* outcomes);
 
+/// Factors a symmetric or Hermitian positive definite A as L L^H, and returns as trellis_dfactor does. This call, and
+/// each that takes *lu and a matrix, reads only what is on and below the diagonal: `upper` and `right` may be null.
+int trellis_scholesky(const trellis_structure* structure, const float* lower, const float* diagonal,
+                      const trellis_options* options, trellis_factorization** lu, trellis_outcomes* outcomes);
+int trellis_dcholesky(const trellis_structure* structure, const double* lower, const double* diagonal,
+                      const trellis_options* options, trellis_factorization** lu, trellis_outcomes* outcomes);
+int trellis_ccholesky(const trellis_structure* structure, const trellis_complex_float* lower,
+                      const trellis_complex_float* diagonal, const trellis_options* options, trellis_factorization** lu,
+                      trellis_outcomes* outcomes);
+int trellis_zcholesky(const trellis_structure* structure, const trellis_complex_double* lower,
+                      const trellis_complex_double* diagonal, const trellis_options* options,
+                      trellis_factorization** lu, trellis_outcomes* outcomes);
+
 /// Factors new values of the same structure, in the same memory and with the first options.
 int trellis_srefactor(trellis_factorization* lu, const float* lower, const float* diagonal, const float* upper,
                       const trellis_options* options, trellis_outcomes* outcomes);
@@ -214,6 +241,33 @@ int trellis_csolve_factored(const trellis_factorization* lu, int64_t columns, co
                             trellis_complex_float* x, const trellis_options* options);
 int trellis_zsolve_factored(const trellis_factorization* lu, int64_t columns, const trellis_complex_double* b,
                             trellis_complex_double* x, const trellis_options* options);
+
+/// x = inverse(L^H) z for Cholesky factors, which for a standard normal z is a sample with covariance inverse(A). x may
+/// be z, which the options describe as b. It takes no transpose.
+int trellis_ssolve_factor(const trellis_factorization* lu, int64_t columns, const float* z, float* x,
+                          const trellis_options* options);
+int trellis_dsolve_factor(const trellis_factorization* lu, int64_t columns, const double* z, double* x,
+                          const trellis_options* options);
+int trellis_csolve_factor(const trellis_factorization* lu, int64_t columns, const trellis_complex_float* z,
+                          trellis_complex_float* x, const trellis_options* options);
+int trellis_zsolve_factor(const trellis_factorization* lu, int64_t columns, const trellis_complex_double* z,
+                          trellis_complex_double* x, const trellis_options* options);
+
+/// Writes the entries of inverse(A) that lie in A's pattern, to arrays that are laid out as A's and do not overlap each
+/// other. They may be A's own. The last three are null if there is no border; those in the options are not used. After
+/// Cholesky `upper` and `right` may be null. A system that failed to factor gets NaN, and the status says so again.
+int trellis_sselected_inverse(const trellis_factorization* lu, float* lower, float* diagonal, float* upper,
+                              float* right, float* bottom, float* corner, const trellis_options* options);
+int trellis_dselected_inverse(const trellis_factorization* lu, double* lower, double* diagonal, double* upper,
+                              double* right, double* bottom, double* corner, const trellis_options* options);
+int trellis_cselected_inverse(const trellis_factorization* lu, trellis_complex_float* lower,
+                              trellis_complex_float* diagonal, trellis_complex_float* upper,
+                              trellis_complex_float* right, trellis_complex_float* bottom,
+                              trellis_complex_float* corner, const trellis_options* options);
+int trellis_zselected_inverse(const trellis_factorization* lu, trellis_complex_double* lower,
+                              trellis_complex_double* diagonal, trellis_complex_double* upper,
+                              trellis_complex_double* right, trellis_complex_double* bottom,
+                              trellis_complex_double* corner, const trellis_options* options);
 
 /// Solves every system of `lines` with the factors of one system. `lines` only describes b and x, on this rank.
 int trellis_ssolve_each(const trellis_factorization* lu, const trellis_structure* lines, int64_t columns,

@@ -1,4 +1,5 @@
-// Solves a ragged batch whose solution is known, and then the lines of a CFD code in their own arrays.
+// Solves a ragged batch whose solution is known, and then the lines of a CFD code in their own arrays. Finds the
+// variances of a random walk, and the potential on an insulated rod.
 //
 //   cc quick_start.c $(pkg-config --cflags --libs trellis)
 
@@ -77,8 +78,51 @@ static double cfd_lines(void) {
   return error;
 }
 
+/// The precision matrix of a random walk, whose step i has the variance i + 1.
+static double random_walk(void) {
+  double lower[] = {-1, -1, -1};
+  double diagonal[] = {2, 2, 2, 1};
+  const double z[] = {1, 0, 0, 0};
+  double sample[4];
+
+  trellis_structure* structure;
+  trellis_factorization* lu;
+  require_ok(trellis_make_uniform_structure(1, 4, 1, TRELLIS_OPEN, &structure));
+  require_ok(trellis_dcholesky(structure, lower, diagonal, NULL, &lu, NULL));
+  require_ok(trellis_dsolve_factor(lu, 1, z, sample, NULL));
+  require_ok(trellis_dselected_inverse(lu, lower, diagonal, NULL, NULL, NULL, NULL, NULL));
+  trellis_destroy_factorization(lu);
+  trellis_destroy_structure(structure);
+
+  double error = fabs(sample[0] - sqrt(0.5));
+  for (int i = 0; i < 4; ++i) error += fabs(diagonal[i] - (i + 1));
+  return error;
+}
+
+/// Without the border, which asks for a mean of zero, the matrix is singular.
+static double insulated_rod(void) {
+  const double beside[] = {-1, -1};
+  const double diagonal[] = {1, 2, 1};
+  const double ones[] = {1, 1, 1};
+  const double zero[] = {0};
+  const int widths[] = {1};
+  double x[] = {-1, 0, 1, 0};
+
+  trellis_structure* structure;
+  trellis_structure* bordered;
+  require_ok(trellis_make_uniform_structure(1, 3, 1, TRELLIS_OPEN, &structure));
+  require_ok(trellis_make_bordered_structure(structure, widths, &bordered));
+  trellis_options options = TRELLIS_OPTIONS_INIT;
+  options.right = options.bottom = ones;
+  options.corner = zero;
+  require_ok(trellis_dsolve(bordered, beside, diagonal, beside, 1, x, x, &options, NULL));
+  trellis_destroy_structure(bordered);
+  trellis_destroy_structure(structure);
+  return fabs(x[0] + 1) + fabs(x[1]) + fabs(x[2] - 1) + fabs(x[3]);
+}
+
 int main(void) {
-  const double error = ragged_batch() + cfd_lines();
+  const double error = ragged_batch() + cfd_lines() + random_walk() + insulated_rod();
   printf("Trellis %s: the error is %.1e\n", trellis_version(), error);
   return error < 1e-13 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

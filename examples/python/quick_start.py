@@ -1,4 +1,4 @@
-"""Solves a batch, a ragged system, a ragged batch and a preconditioned problem, and checks each against SciPy."""
+"""Solves uniform, ragged, preconditioned, positive definite and bordered problems, and checks each."""
 
 import numpy as np
 import scipy.sparse
@@ -51,3 +51,23 @@ lines = trellis.factor(*trellis.sparse.from_sparse(A, 1, outside="drop"))
 x, info = scipy.sparse.linalg.cg(A, b, M=lines.as_linear_operator(), rtol=1e-10, maxiter=20)
 np.testing.assert_equal(info, 0)
 np.testing.assert_allclose(A @ x, b, atol=1e-7)
+
+# The precision matrix of a random walk of 50 steps, whose variance grows by 1 with each.
+lower = np.full((49, 1, 1), -1.0)
+diagonal = np.full((50, 1, 1), 2.0)
+diagonal[-1] = 1
+
+ch = trellis.cholesky(lower, diagonal)
+samples = ch.solve_factor(rng.standard_normal((50, 1, 10_000)))
+_, variances, _ = ch.selected_inverse()
+np.testing.assert_allclose(variances.ravel(), np.arange(1, 51))
+np.testing.assert_allclose(samples.var(axis=-1).ravel(), variances.ravel(), rtol=0.1)
+
+# An insulated rod is singular. A border asks for a mean of zero.
+diagonal[0] = 1
+b = np.zeros(51)
+b[0], b[49] = -1, 1
+
+right, bottom, corner = np.ones((50, 1)), np.ones((1, 50)), np.zeros((1, 1))
+x = trellis.solve(lower, diagonal, lower, b, border=(right, bottom, corner))
+np.testing.assert_allclose(x[:50], np.arange(50) - 24.5)

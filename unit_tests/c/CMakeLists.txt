@@ -1,5 +1,5 @@
-trellis_add_test(trellis-c-tests SOURCES misuse_test.cpp solving_test.cpp LIBRARIES Trellis::c trellis_test_oracle
-                 trellis_test_support)
+trellis_add_test(trellis-c-tests SOURCES misuse_test.cpp operations_test.cpp solving_test.cpp
+                 LIBRARIES Trellis::c trellis_test_oracle trellis_test_support)
 
 add_executable(trellis-c-lifetime-test lifetime_test.c)
 target_link_libraries(trellis-c-lifetime-test PRIVATE Trellis::c)

@@ -55,12 +55,35 @@ static void fail_on_all_ranks(void) {
   CHECK(block_row == ranks - 1 && isnan(x));
 }
 
+static void refuse_what_needs_one_rank(void) {
+  const int width = 1;
+  double zero = 0;
+  double one = 1;
+  trellis_structure* local = NULL;
+  trellis_structure* spread = NULL;
+  trellis_structure* bordered = NULL;
+  trellis_factorization* lu = NULL;
+  CHECK(trellis_make_uniform_structure(1, 1, 1, TRELLIS_OPEN, &local) == TRELLIS_OK);
+  CHECK(trellis_make_bordered_structure(local, &width, &bordered) == TRELLIS_OK);
+  CHECK(trellis_distribute(bordered, MPI_COMM_WORLD, &spread) == TRELLIS_INVALID_ARGUMENT);
+  CHECK(strstr(trellis_last_error(), "a border cannot span ranks") != NULL);
+  CHECK(trellis_distribute(local, MPI_COMM_WORLD, &spread) == TRELLIS_OK);
+  CHECK(trellis_make_bordered_structure(spread, &width, &bordered) == TRELLIS_INVALID_ARGUMENT);
+  CHECK(strstr(trellis_last_error(), "a border cannot span ranks") != NULL);
+  CHECK(trellis_dcholesky(spread, &zero, &one, NULL, &lu, NULL) == TRELLIS_INVALID_ARGUMENT);
+  CHECK(strstr(trellis_last_error(), "a Cholesky factorization cannot span ranks") != NULL);
+  CHECK(trellis_dfactor(spread, &zero, &one, &zero, NULL, &lu, NULL) == TRELLIS_OK);
+  CHECK(trellis_dselected_inverse(lu, &zero, &one, &zero, NULL, NULL, NULL, NULL) == TRELLIS_INVALID_ARGUMENT);
+  CHECK(strstr(trellis_last_error(), "a selected inverse cannot span ranks") != NULL);
+}
+
 int main(int count, char** words) {
   MPI_Init(&count, &words);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   for (int variant = 0; variant < 4; ++variant) solve_across_ranks(variant % 2, variant / 2);
   fail_on_all_ranks();
+  refuse_what_needs_one_rank();
   // Its handles outlive MPI.
   MPI_Finalize();
   return 0;

@@ -4,33 +4,10 @@
 #include <functional>
 
 #include "c/arrays.hpp"
+#include "c/calls.hpp"
 
 namespace trellis::test {
 namespace {
-
-template <class T>
-struct CCalls;
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define TRELLIS_C_CALLS(L, T, R)                                                    \
-  template <>                                                                       \
-  struct CCalls<T> {                                                                \
-    using Real = R;                                                                 \
-    static constexpr auto solve = trellis_##L##solve;                               \
-    static constexpr auto factor = trellis_##L##factor;                             \
-    static constexpr auto refactor = trellis_##L##refactor;                         \
-    static constexpr auto solve_factored = trellis_##L##solve_factored;             \
-    static constexpr auto solve_each = trellis_##L##solve_each;                     \
-    static constexpr auto refine = trellis_##L##refine;                             \
-    static constexpr auto backward_error = trellis_##L##backward_error;             \
-    static constexpr auto reciprocal_condition = trellis_##L##reciprocal_condition; \
-    static constexpr auto log_determinant = trellis_##L##log_determinant;           \
-    static constexpr auto multiply = trellis_##L##multiply;                         \
-  };
-// NOLINTEND(bugprone-macro-parentheses)
-TRELLIS_C_CALLS(s, float, float)
-TRELLIS_C_CALLS(d, double, double)
-TRELLIS_C_CALLS(c, trellis_complex_float, float)
-TRELLIS_C_CALLS(z, trellis_complex_double, double)
 
 using Position = std::function<std::int64_t(const Element&)>;
 
@@ -105,7 +82,6 @@ class CInterface : public testing::Test {
   const std::vector<Sizes> ragged{{3, 5, 2}, {}, {4}, {1, 0, 2, 2}, {18, 1}};
 };
 
-using CScalars = testing::Types<float, double, trellis_complex_float, trellis_complex_double>;
 TYPED_TEST_SUITE(CInterface, CScalars);
 
 TYPED_TEST(CInterface, SolvesBlocksThatFollowEachOther) {

@@ -10,6 +10,11 @@ add_test(NAME Fortran.StopsWithTheMessageWithoutStat COMMAND trellis-fortran-tes
 set_tests_properties(Fortran.StopsWithTheMessageWithoutStat PROPERTIES PASS_REGULAR_EXPRESSION
                                                                        "trellis_solve: b has 5 block rows, but needs 6")
 
+add_executable(trellis-fortran-operations-test operations_test.f90)
+target_link_libraries(trellis-fortran-operations-test PRIVATE trellis_fortran_test_support)
+trellis_configure_plain_target(trellis-fortran-operations-test)
+add_test(NAME Fortran.HasCholeskySelectedInversesAndBorders COMMAND trellis-fortran-operations-test)
+
 if(TARGET Trellis::fortran_mpi)
   find_package(MPI QUIET COMPONENTS Fortran)
 endif()

@@ -58,3 +58,42 @@ def assert_close(actual, expected):
     assert actual.shape == np.shape(expected)
     scale = np.max(np.abs(expected), initial=0)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=50 * np.finfo(actual.dtype).eps * scale, equal_nan=False)
+
+
+def adjoint(blocks):
+    return np.conj(np.swapaxes(blocks, -1, -2))
+
+
+def cut(matrix, sizes):
+    """Return lists of the lower, diagonal and upper blocks of (..., m + w, m + w), and right, bottom and corner."""
+    first = np.cumsum([0, *sizes])
+    rows, m = [slice(*first[i : i + 2]) for i in range(len(sizes))], first[-1]
+    lower = [matrix[..., i, j] for i, j in zip(rows[1:], rows, strict=False)]
+    upper = [matrix[..., i, j] for i, j in zip(rows, rows[1:], strict=False)]
+    border = matrix[..., :m, m:], matrix[..., m:, :m], matrix[..., m:, m:]
+    return lower, [matrix[..., i, i] for i in rows], upper, *border
+
+
+def cut_stacked(matrix, rows, n):
+    """The same with arrays for the lists."""
+    *bands, right, bottom, corner = cut(matrix, [n] * rows)
+    empty = np.empty((*matrix.shape[:-2], 0, n, n), matrix.dtype)
+    return *(np.stack(band, axis=-3) if band else empty for band in bands), right, bottom, corner
+
+
+def arrow(rng, batch, sizes, width, dtype=np.float64, hermitian=False):
+    """A dominant dense matrix with the pattern of a bordered system."""
+    block = np.repeat(np.arange(len(sizes) + 1), [*sizes, width])
+    pattern = (abs(block[:, None] - block) <= 1) | (np.maximum(block[:, None], block) == len(sizes))
+    matrix = values(rng, (*batch, *pattern.shape), dtype) * pattern
+    return (matrix + adjoint(matrix) if hermitian else matrix) + 3 * len(block) * np.eye(len(block), dtype=dtype)
+
+
+def inverse(matrix):
+    return np.linalg.inv(matrix.astype(np.complex128))
+
+
+def assert_all_close(actual, expected):
+    """For arrays, or lists of blocks, in a tuple."""
+    for mine, right in zip(actual, expected, strict=True):
+        (assert_all_close if isinstance(right, list) else assert_close)(mine, right)

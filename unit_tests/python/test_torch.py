@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import trellis
-from oracle import SCALARS, assert_close, listed, stacked, values
+from oracle import SCALARS, arrow, assert_all_close, assert_close, cut, cut_stacked, inverse, listed, stacked, values
 
 torch = pytest.importorskip("torch")
 needs_gpu = pytest.mark.skipif(not (trellis.has_device() and torch.cuda.is_available()), reason="needs a GPU")
@@ -37,6 +37,35 @@ def test_lists_of_tensors(rng, device):
     bands, b = listed(rng, [3, 5, 2]), values(rng, (10,))
     x = trellis.solve(*(tensors(device, *band) for band in bands), b)
     assert_close(x.cpu().numpy(), trellis.solve(*bands, b))
+
+
+@pytest.mark.parametrize("dtype", SCALARS)
+@pytest.mark.parametrize("hermitian", [False, True])
+@pytest.mark.parametrize(("width", "count"), [(0, 3), (2, 6)])
+def test_cholesky_inverses_and_borders_of_tensors(rng, device, dtype, hermitian, width, count):
+    A = arrow(rng, (3,), [2] * 4, width, dtype, hermitian)
+    b = values(rng, (*A.shape[:-1], 2), dtype)
+    *parts, given_b = tensors(device, *cut_stacked(A, 4, 2)[:count], b if width else b.reshape(3, 4, 2, 2))
+    options = {"border": parts[3:] or None, "partitioning": "never"}
+    lu = trellis.cholesky(*parts[:2], **options) if hermitian else trellis.factor(*parts[:3], **options)
+    blocks = lu.selected_inverse()
+    assert all(each.device == given_b.device for each in blocks)
+    assert_all_close([each.cpu().numpy() for each in blocks], cut_stacked(inverse(A), 4, 2)[:count])
+    for x in lu.solve(given_b), trellis.solve(*parts[:3], given_b, **options):
+        assert_close(x.cpu().numpy().reshape(b.shape), inverse(A) @ b)
+    if hermitian:
+        root = inverse(np.linalg.cholesky(A.astype(complex))).conj().swapaxes(-1, -2)
+        assert_close(lu.solve_factor(given_b).cpu().numpy().reshape(b.shape), root @ b)
+
+
+def test_lists_of_tensors_with_a_border_give_their_like(rng, device):
+    A = arrow(rng, (), [3, 0, 5, 2], 2)
+    lower, diagonal, upper, *border = cut(torch.tensor(A, device=device), [3, 0, 5, 2])
+    *bands, right, bottom, corner = trellis.factor(lower, diagonal, upper, border=border).selected_inverse()
+    on_host = [[block.cpu().numpy() for block in each] for each in (*bands, (right, bottom, corner))]
+    assert_all_close((*on_host[:3], *on_host[3]), cut(inverse(A), [3, 0, 5, 2]))
+    with pytest.raises(TypeError, match="takes no border"):
+        trellis.torch.solve(lower, diagonal, upper, corner, border=border)
 
 
 def test_nothing_is_copied(rng, device):

@@ -14,10 +14,15 @@ std::int64_t in_bytes(const char* name, std::int64_t stride, std::int64_t bytes)
 
 std::int64_t CArrays::entries(int side) const { return batch_.entries(side, has_ends(side)); }
 
+std::int64_t CArrays::border_entries(std::size_t part) const {
+  return batch_.sizes.border ? batch_.sizes.border->entries[part] : 0;
+}
+
 /// Whether the arrays go system after system.
 bool CArrays::is_in_order() const {
   if (options_.batch_order == TRELLIS_SYSTEM_FIRST) return batch_.sizes.grid.dimensions == 0;
   if (batch_.sizes.grid.dimensions > 0) refuse("TRELLIS_BLOCK_ROW_FIRST is not for a grid, whose axis gives the order");
+  if (batch_.sizes.border) refuse("TRELLIS_BLOCK_ROW_FIRST does not combine with a border; give the bands strides");
   if (!batch_.sizes.is_uniform) refuse("TRELLIS_BLOCK_ROW_FIRST needs a uniform structure, or strides");
   return false;
 }
@@ -61,8 +66,18 @@ Operand CArrays::vector(const char* name, const void* data, std::int64_t columns
 }
 
 Blocks CArrays::blocks(const void* lower, const void* diagonal, const void* upper) const {
-  return {band("lower", -1, lower, options_.lower_strides), band("diagonal", 0, diagonal, options_.diagonal_strides),
-          band("upper", 1, upper, options_.upper_strides), options_.block_order == TRELLIS_ROW_MAJOR};
+  return blocks(lower, diagonal, upper, {options_.right, options_.bottom, options_.corner});
+}
+
+Blocks CArrays::blocks(const void* lower, const void* diagonal, const void* upper, const BorderPointers& border) const {
+  Blocks A{band("lower", -1, lower, options_.lower_strides), band("diagonal", 0, diagonal, options_.diagonal_strides),
+           std::nullopt, options_.block_order == TRELLIS_ROW_MAJOR};
+  if (upper != nullptr) A.upper = band("upper", 1, upper, options_.upper_strides);
+  for (std::size_t part = 0; part < border.size(); ++part) {
+    if (border[part] != nullptr)
+      A.border[part] = Operand::flat(border_names[part], border[part], {border_entries(part), bytes_});
+  }
+  return A;
 }
 
 Operand CArrays::b(const void* data, std::int64_t columns) const {

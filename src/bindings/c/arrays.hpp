@@ -11,12 +11,17 @@ class CArrays {
   CArrays(const Call& call, const Batch& batch, const trellis_options& options)
       : bytes_(call.scalar.bytes()), batch_(batch), options_(options) {}
 
+  using BorderPointers = std::array<const void*, 3>;
+
+  /// With the border that the options have.
   Blocks blocks(const void* lower, const void* diagonal, const void* upper) const;
+  Blocks blocks(const void* lower, const void* diagonal, const void* upper, const BorderPointers& border) const;
   Operand b(const void* data, std::int64_t columns) const;
   Operand x(const void* data, std::int64_t columns) const;
 
   /// Of a band without gaps.
   std::int64_t entries(int side) const;
+  std::int64_t border_entries(std::size_t part) const;
 
  private:
   bool has_ends(int side) const { return side == 0 || options_.end_blocks != 0 || batch_.sizes.has_end_blocks; }

@@ -75,6 +75,16 @@ int trellis_make_grid_structure(int dimensions, const int64_t* extents, int axis
                 [&] { return make_grid_batch(dimensions, extents, axis, block_size, read_boundary(boundary)); });
 }
 
+int trellis_make_bordered_structure(const trellis_structure* structure, const int* widths,
+                                    trellis_structure** bordered) {
+  const Call call{"trellis_make_bordered_structure"};
+  return making(call, bordered, [&] {
+    const std::shared_ptr<const Batch> batch = behind<Batch>(structure);
+    if (widths == nullptr && batch->sizes.systems > 0) refuse("widths is null");
+    return make_bordered_batch(call, *batch, {widths, static_cast<size_t>(batch->sizes.systems)});
+  });
+}
+
 int trellis_get_lengths(const trellis_structure* structure, const trellis_options* options, trellis_lengths* lengths) {
   const Call call{"trellis_get_lengths"};
   return with_kokkos(call, [&] {
@@ -82,7 +92,8 @@ int trellis_get_lengths(const trellis_structure* structure, const trellis_option
     const trellis_options given = read_options(options);
     const CArrays arrays(call, *batch, given);
     write_lengths(
-        {0, batch->sizes.systems, batch->sizes.unknowns, arrays.entries(-1), arrays.entries(0), arrays.entries(1)},
+        {0, batch->sizes.systems, batch->sizes.unknowns, arrays.entries(-1), arrays.entries(0), arrays.entries(1),
+         arrays.border_entries(right_part), arrays.border_entries(bottom_part), arrays.border_entries(corner_part)},
         lengths);
     return TRELLIS_OK;
   });

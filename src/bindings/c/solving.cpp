@@ -50,13 +50,13 @@ int solve(const Call& named, const trellis_structure* structure, Bands A, Column
   });
 }
 
-int factor(const Call& named, const trellis_structure* structure, Bands A, const trellis_options* options,
-           trellis_factorization** lu, trellis_outcomes* outcomes) {
+int factor(const Call& named, Factoring kind, const trellis_structure* structure, Bands A,
+           const trellis_options* options, trellis_factorization** lu, trellis_outcomes* outcomes) {
   if (lu != nullptr) *lu = nullptr;
   return with_arrays(named, structure, options, [&](Call& call, const Batch& batch, const CArrays& arrays) {
     if (lu == nullptr) refuse("the address for the factorization is null");
     check_outcomes(outcomes);
-    const std::shared_ptr<Factors> factors = batch.factor(call, A.in(arrays));
+    const std::shared_ptr<Factors> factors = batch.factor(call, A.in(arrays), kind);
     *lu = static_cast<trellis_factorization*>(make_handle(factors));
     return status_of(call, factors->report(), outcomes);
   });
@@ -74,6 +74,21 @@ int solve_factored(const Call& named, const trellis_factorization* lu, Columns v
                    const trellis_options* options) {
   return with_arrays(named, lu, options, [&](Call& call, const Factors& factors, const CArrays& arrays) {
     factors.solve(call, vectors.in(arrays));
+    return status_of(call, factors.report());
+  });
+}
+
+int solve_factor(const Call& named, const trellis_factorization* lu, Columns vectors, const trellis_options* options) {
+  return with_arrays(named, lu, options, [&](Call& call, const Factors& factors, const CArrays& arrays) {
+    factors.solve_factor(call, vectors.in(arrays));
+    return status_of(call, factors.report());
+  });
+}
+
+int selected_inverse(const Call& named, const trellis_factorization* lu, Bands G, const CArrays::BorderPointers& border,
+                     const trellis_options* options) {
+  return with_arrays(named, lu, options, [&](Call& call, const Factors& factors, const CArrays& arrays) {
+    factors.selected_inverse(call, arrays.blocks(G.lower, G.diagonal, G.upper, border));
     return status_of(call, factors.report());
   });
 }
@@ -152,47 +167,60 @@ int implicit_step(const Call& named, const trellis_structure* structure, Bands R
 #define TRELLIS_BANDS(T) const T *lower, const T *diagonal, const T *upper
 
 /// `L` is the letter of the scalar `T`, whose real type is `R`.
-#define TRELLIS_DEFINE_CALLS(L, T, R)                                                                                \
-  int trellis_##L##solve(const trellis_structure* structure, TRELLIS_BANDS(T), int64_t columns, const T* b, T* x,    \
-                         const trellis_options* options, trellis_outcomes* outcomes) {                               \
-    return solve(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, {columns, b, x}, options, outcomes);     \
-  }                                                                                                                  \
-  int trellis_##L##factor(const trellis_structure* structure, TRELLIS_BANDS(T), const trellis_options* options,      \
-                          trellis_factorization** lu, trellis_outcomes* outcomes) {                                  \
-    return factor(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, options, lu, outcomes);                 \
-  }                                                                                                                  \
-  int trellis_##L##refactor(trellis_factorization* lu, TRELLIS_BANDS(T), const trellis_options* options,             \
-                            trellis_outcomes* outcomes) {                                                            \
-    return refactor(TRELLIS_THIS_CALL(T), lu, {lower, diagonal, upper}, options, outcomes);                          \
-  }                                                                                                                  \
-  int trellis_##L##solve_factored(const trellis_factorization* lu, int64_t columns, const T* b, T* x,                \
-                                  const trellis_options* options) {                                                  \
-    return solve_factored(TRELLIS_THIS_CALL(T), lu, {columns, b, x}, options);                                       \
-  }                                                                                                                  \
-  int trellis_##L##solve_each(const trellis_factorization* lu, const trellis_structure* lines, int64_t columns,      \
-                              const T* b, T* x, const trellis_options* options) {                                    \
-    return solve_each(TRELLIS_THIS_CALL(T), lu, lines, {columns, b, x}, options);                                    \
-  }                                                                                                                  \
-  int trellis_##L##refine(const trellis_factorization* lu, TRELLIS_BANDS(T), int64_t columns, const T* b, T* x,      \
-                          const trellis_options* options, R* normwise, R* componentwise) {                           \
-    return refine(TRELLIS_THIS_CALL(T), lu, {lower, diagonal, upper}, {columns, b, x}, options, normwise,            \
-                  componentwise);                                                                                    \
-  }                                                                                                                  \
-  int trellis_##L##backward_error(const trellis_structure* structure, TRELLIS_BANDS(T), int64_t columns, const T* b, \
-                                  const T* x, const trellis_options* options, R* normwise, R* componentwise) {       \
-    return backward_error(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, {columns, b, x}, options,       \
-                          normwise, componentwise);                                                                  \
-  }                                                                                                                  \
-  int trellis_##L##reciprocal_condition(const trellis_factorization* lu, TRELLIS_BANDS(T),                           \
-                                        const trellis_options* options, R* rcond) {                                  \
-    return reciprocal_condition(TRELLIS_THIS_CALL(T), lu, {lower, diagonal, upper}, options, rcond);                 \
-  }                                                                                                                  \
-  int trellis_##L##log_determinant(const trellis_factorization* lu, T* sign, R* log_abs) {                           \
-    return log_determinant(TRELLIS_THIS_CALL(T), lu, sign, log_abs);                                                 \
-  }                                                                                                                  \
-  int trellis_##L##multiply(const trellis_structure* structure, TRELLIS_BANDS(T), int64_t columns, const T* x, T* b, \
-                            const trellis_options* options) {                                                        \
-    return multiply(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, {columns, b, x}, options);            \
+#define TRELLIS_DEFINE_CALLS(L, T, R)                                                                                 \
+  int trellis_##L##solve(const trellis_structure* structure, TRELLIS_BANDS(T), int64_t columns, const T* b, T* x,     \
+                         const trellis_options* options, trellis_outcomes* outcomes) {                                \
+    return solve(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, {columns, b, x}, options, outcomes);      \
+  }                                                                                                                   \
+  int trellis_##L##factor(const trellis_structure* structure, TRELLIS_BANDS(T), const trellis_options* options,       \
+                          trellis_factorization** lu, trellis_outcomes* outcomes) {                                   \
+    return factor(TRELLIS_THIS_CALL(T), Factoring::lu, structure, {lower, diagonal, upper}, options, lu, outcomes);   \
+  }                                                                                                                   \
+  int trellis_##L##cholesky(const trellis_structure* structure, const T* lower, const T* diagonal,                    \
+                            const trellis_options* options, trellis_factorization** lu, trellis_outcomes* outcomes) { \
+    return factor(TRELLIS_THIS_CALL(T), Factoring::cholesky, structure, {lower, diagonal, nullptr}, options, lu,      \
+                  outcomes);                                                                                          \
+  }                                                                                                                   \
+  int trellis_##L##refactor(trellis_factorization* lu, TRELLIS_BANDS(T), const trellis_options* options,              \
+                            trellis_outcomes* outcomes) {                                                             \
+    return refactor(TRELLIS_THIS_CALL(T), lu, {lower, diagonal, upper}, options, outcomes);                           \
+  }                                                                                                                   \
+  int trellis_##L##solve_factored(const trellis_factorization* lu, int64_t columns, const T* b, T* x,                 \
+                                  const trellis_options* options) {                                                   \
+    return solve_factored(TRELLIS_THIS_CALL(T), lu, {columns, b, x}, options);                                        \
+  }                                                                                                                   \
+  int trellis_##L##solve_factor(const trellis_factorization* lu, int64_t columns, const T* z, T* x,                   \
+                                const trellis_options* options) {                                                     \
+    return solve_factor(TRELLIS_THIS_CALL(T), lu, {columns, z, x}, options);                                          \
+  }                                                                                                                   \
+  int trellis_##L##selected_inverse(const trellis_factorization* lu, T* lower, T* diagonal, T* upper, T* right,       \
+                                    T* bottom, T* corner, const trellis_options* options) {                           \
+    return selected_inverse(TRELLIS_THIS_CALL(T), lu, {lower, diagonal, upper}, {right, bottom, corner}, options);    \
+  }                                                                                                                   \
+  int trellis_##L##solve_each(const trellis_factorization* lu, const trellis_structure* lines, int64_t columns,       \
+                              const T* b, T* x, const trellis_options* options) {                                     \
+    return solve_each(TRELLIS_THIS_CALL(T), lu, lines, {columns, b, x}, options);                                     \
+  }                                                                                                                   \
+  int trellis_##L##refine(const trellis_factorization* lu, TRELLIS_BANDS(T), int64_t columns, const T* b, T* x,       \
+                          const trellis_options* options, R* normwise, R* componentwise) {                            \
+    return refine(TRELLIS_THIS_CALL(T), lu, {lower, diagonal, upper}, {columns, b, x}, options, normwise,             \
+                  componentwise);                                                                                     \
+  }                                                                                                                   \
+  int trellis_##L##backward_error(const trellis_structure* structure, TRELLIS_BANDS(T), int64_t columns, const T* b,  \
+                                  const T* x, const trellis_options* options, R* normwise, R* componentwise) {        \
+    return backward_error(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, {columns, b, x}, options,        \
+                          normwise, componentwise);                                                                   \
+  }                                                                                                                   \
+  int trellis_##L##reciprocal_condition(const trellis_factorization* lu, TRELLIS_BANDS(T),                            \
+                                        const trellis_options* options, R* rcond) {                                   \
+    return reciprocal_condition(TRELLIS_THIS_CALL(T), lu, {lower, diagonal, upper}, options, rcond);                  \
+  }                                                                                                                   \
+  int trellis_##L##log_determinant(const trellis_factorization* lu, T* sign, R* log_abs) {                            \
+    return log_determinant(TRELLIS_THIS_CALL(T), lu, sign, log_abs);                                                  \
+  }                                                                                                                   \
+  int trellis_##L##multiply(const trellis_structure* structure, TRELLIS_BANDS(T), int64_t columns, const T* x, T* b,  \
+                            const trellis_options* options) {                                                         \
+    return multiply(TRELLIS_THIS_CALL(T), structure, {lower, diagonal, upper}, {columns, b, x}, options);             \
   }
 
 #define TRELLIS_DEFINE_REAL_CALLS(L, T)                                                                               \

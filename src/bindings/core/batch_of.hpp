@@ -31,7 +31,10 @@ class BatchOf final : public Batch {
  public:
   using HostStructure = typename Ranks::template Structure<Kokkos::HostSpace>;
 
-  BatchOf(const HostStructure& structure, const BatchSizes& its_sizes) : host_(structure) { sizes = its_sizes; }
+  BatchOf(const HostStructure& structure, const BatchSizes& its_sizes, const HostBorder& border = {})
+      : host_(structure, border) {
+    sizes = its_sizes;
+  }
 
   const HostStructure& structure() const { return host_.structure; }
 
@@ -45,18 +48,21 @@ class BatchOf final : public Batch {
     if (call.solve.transpose != Transpose::none) return solve_transposed(call, A, b_and_x);
     Report report;
     with_arguments(call, [&](auto& given) {
-      const auto matrix = given.matrix(A);
-      given.with_vectors(sizes, b_and_x, [&](const auto& b, const auto& x) {
-        report = solve_in_cpp(given.exec, matrix, b, x, call.factor);
-      });
+      const auto solve_with = [&](const auto& matrix) {
+        given.with_vectors(sizes, b_and_x, [&](const auto& b, const auto& x) {
+          report = solve_in_cpp(given.exec, matrix, b, x, call.factor);
+        });
+      };
+      sizes.border ? solve_with(given.matrix(A)) : solve_with(given.plain_matrix(A));
     });
     return report;
   }
 
-  std::shared_ptr<Factors> factor(Call& call, const Blocks& A) const override {
+  std::shared_ptr<Factors> factor(Call& call, const Blocks& A, Factoring kind) const override {
+    if (!Ranks::is_one && kind == Factoring::cholesky) refuse("a Cholesky factorization cannot span ranks");
     std::shared_ptr<Factors> factors;
     with_types(call, [&]<class T, class Exec>(const Tables<Ranks, typename Exec::memory_space>& tables) {
-      factors = std::make_shared<FactorsOf<Ranks, T, Exec>>(call, *this, tables, A);
+      factors = std::make_shared<FactorsOf<Ranks, T, Exec>>(call, *this, tables, A, kind);
     });
     return factors;
   }
@@ -86,6 +92,7 @@ class BatchOf final : public Batch {
   Report implicit_step(Call& call, [[maybe_unused]] const Blocks& R, [[maybe_unused]] std::span<const double> dt,
                        [[maybe_unused]] const VectorPair& before_and_after) const override {
     if (call.scalar.is_complex) refuse("rates and populations are real, not ", call.scalar.name());
+    if (sizes.border) refuse("an implicit step takes no border");
     if constexpr (Ranks::is_one) {
       Report report;
       with_arguments(call, [&](auto& given) { report = take_step(given, call, sizes, R, dt, before_and_after); });
@@ -104,7 +111,7 @@ class BatchOf final : public Batch {
   Report solve_transposed(Call& call, const Blocks& A, const VectorPair& b_and_x) const {
     checked_vector(sizes, b_and_x.input);
     checked_vector(sizes, b_and_x.output);
-    const std::shared_ptr<Factors> factors = factor(call, A);
+    const std::shared_ptr<Factors> factors = factor(call, A, Factoring::lu);
     call.is_agreed = false;
     factors->solve(call, b_and_x);
     return factors->report();
@@ -122,7 +129,7 @@ class BatchOf final : public Batch {
   void with_types(const Call& call, const Work& work) const {
     if (!call.on_device) return with_scalar<HostExec>(call.scalar, host_, work);
     if constexpr (is_built_for_device) {
-      std::call_once(has_device_tables_, [&] { device_.emplace(host_.structure); });
+      std::call_once(has_device_tables_, [&] { device_.emplace(host_.structure, host_.border); });
       with_scalar<DeviceSpace>(call.scalar, *device_, work);
     } else {
       throw Unavailable("the arrays are on a device, but this Trellis was built with a Kokkos for the host alone");

@@ -22,7 +22,7 @@ Report take_step([[maybe_unused]] Arguments<Ranks, T, Exec>& given, const Call& 
                                                                                              : Rates::row_to_column};
   Report report;
   if constexpr (std::floating_point<T>) {
-    const auto rates = given.matrix(R);
+    const auto rates = given.plain_matrix(R);
     given.with_vectors(sizes, vectors, [&](const auto& before, const auto& after) {
       const auto column = []<class Vector>(const Vector& v) {
         if constexpr (AnyView<Vector>) {

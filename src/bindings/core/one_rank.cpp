@@ -33,6 +33,17 @@ void check_sizes(const Call& call, std::span<const std::int64_t> block_rows, con
   }
 }
 
+BorderSizes sizes_of(const BorderShapes<Kokkos::HostSpace>& shapes) {
+  BorderSizes sizes{0, 0, {shapes.right.size(), shapes.bottom.size(), shapes.corner.size()}};
+  const Geometry whole = host_geometry_of(shapes.whole);
+  for (std::int64_t s = 0; s < whole.num_systems; ++s) {
+    sizes.longest = std::max<std::int64_t>(sizes.longest, shapes.right.extent(s, 0));
+    sizes.widest = std::max<std::int64_t>(sizes.widest, shapes.corner.extent(s, 0));
+    sizes.has_equal_systems = sizes.has_equal_systems && whole.unknowns(s) == whole.unknowns(0);
+  }
+  return sizes;
+}
+
 }  // namespace
 
 std::shared_ptr<Batch> make_uniform_batch(std::int64_t systems, std::int64_t block_rows, std::int64_t block_size,
@@ -73,6 +84,38 @@ std::shared_ptr<Batch> make_grid_batch(int dimensions, const std::int64_t* exten
   batch->sizes.grid = grid;
   batch->sizes.has_end_blocks = true;
   return batch;
+}
+
+std::shared_ptr<Batch> make_bordered_batch(const Call& call, const Batch& batch, std::span<const int> widths) {
+  BatchSizes sizes = batch.sizes;
+  const auto* const local = dynamic_cast<const BatchOf<OneRank>*>(&batch);
+  if (local == nullptr) refuse("a border cannot span ranks");
+  if (sizes.border) refuse("the structure has a border already");
+  if (sizes.is_periodic) refuse("a border does not combine with a periodic structure");
+  if (sizes.grid.dimensions > 0) refuse("a border does not combine with a grid");
+  if (widths.size() != 1 && std::ssize(widths) != sizes.systems)
+    refuse("there are ", widths.size(), " widths, but ", sizes.systems, " systems");
+  if (const auto bad = std::ranges::find_if(widths, [](int width) { return width < 0; }); bad != widths.end())
+    refuse("the border of system ", bad - widths.begin() + call.first_index, " has width ", *bad, "; the least is 0");
+
+  BorderShapes<Kokkos::HostSpace> shapes;
+  on_host_threads([&](const HostExec& exec) {
+    using Squares = Shape<2, Kokkos::HostSpace>;
+    const std::vector<int> each(widths.begin(), widths.end());
+    shapes =
+        build_border(exec, local->structure(),
+                     each.size() == 1 ? Squares::uniform(sizes.systems, each[0], each[0]) : Squares(exec, each, each));
+  });
+  sizes.unknowns = shapes.whole.num_unknowns();
+  sizes.border = sizes_of(shapes);
+  return std::make_shared<BatchOf<OneRank>>(local->structure(), sizes, shapes);
+}
+
+std::shared_ptr<const Batch> with_border_of(const Call& call, std::shared_ptr<const Batch> batch,
+                                            const std::optional<Operand>& corner) {
+  if (!corner || corner->is_flat || batch->sizes.border) return batch;
+  const std::array width{static_cast<int>(std::min(corner->axes[2].extent, largest_int))};
+  return make_bordered_batch(call, *batch, width);
 }
 
 const Structure<Kokkos::HostSpace>& structure_on_one_rank(const Batch& batch) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/overlap.hpp"
 #include "bindings/core/batch.hpp"
 
 namespace trellis::detail::bindings {
@@ -32,6 +33,23 @@ void check_lines(const BatchSizes& sizes, const Operand& array) {
     check_extent(array, array.axes[0].extent, " lines in a plane", sizes.grid.extents[sizes.grid.axis == 2 ? 1 : 2]);
 }
 
+/// The same elements, from the one at the lowest address.
+Operand ascending(Operand array) {
+  for (Axis& axis : array.axes) {
+    if (axis.stride < 0) array.data += (axis.extent - 1) * axis.stride;
+    axis.stride = std::abs(axis.stride);
+  }
+  return array;
+}
+
+void check_bordered_vector(const BatchSizes& sizes, bool has_equal_systems, const Operand& vector) {
+  if (!vector.is_by_system || !has_equal_systems)
+    refuse("there is a border, so ", vector.name, " must have one index for all unknowns, and no block strides");
+  check_extent(vector, vector.axes[0].extent, " systems", sizes.systems);
+  if (sizes.systems > 0)
+    check_extent(vector, vector.axes[2].extent, " unknowns in a system", sizes.unknowns / sizes.systems);
+}
+
 }  // namespace
 
 Operand Operand::strided(const char* name, const void* data, std::span<const Axis> indices, const GridLines& grid) {
@@ -49,6 +67,10 @@ Operand Operand::strided(const char* name, const void* data, std::span<const Axi
 
 Operand Operand::flat(const char* name, const void* data, Axis rows, Axis columns) {
   return {name, address_of(data), {Axis{}, Axis{}, rows, columns, Axis{}}, true};
+}
+
+Operand Operand::by_system(const char* name, const void* data, Axis systems, Axis rows, Axis columns) {
+  return {name, address_of(data), {systems, Axis{}, rows, columns, Axis{}}, false, true};
 }
 
 bool Operand::is_empty() const { return std::ranges::count(axes, 0, &Axis::extent) > 0; }
@@ -77,7 +99,37 @@ bool check_band(const Batch& batch, int side, const Operand& band) {
   return has_ends;
 }
 
+void check_border(const BatchSizes& sizes, std::size_t part, const Operand& array) {
+  if (!sizes.border) refuse(array.name, " is given, but the structure has no border");
+  const BorderSizes& border = *sizes.border;
+  if (array.is_flat) {
+    check_extent(array, array.axes[2].extent, " entries", border.entries[part]);
+  } else {
+    check_extent(array, array.axes[0].extent, " systems", sizes.systems);
+    if (sizes.systems == 0) return;
+    check_extent(array, array.axes[2].extent, " rows", part == right_part ? border.longest : border.widest);
+    check_extent(array, array.axes[3].extent, " columns", part == bottom_part ? border.longest : border.widest);
+  }
+  check_address(array);
+}
+
+void check_apart(const Blocks& A) {
+  const auto& [right, bottom, corner] = A.border;
+  std::vector<Operand> earlier;
+  for (const std::optional<Operand>& given : {{A.lower}, {A.diagonal}, A.upper, right, bottom, corner}) {
+    if (!given || given->is_empty()) continue;
+    const Operand array = ascending(*given);
+    for (const Operand& other : earlier) {
+      const auto distance = reinterpret_cast<std::intptr_t>(array.data) - reinterpret_cast<std::intptr_t>(other.data);
+      if (may_overlap(other.axes, array.axes, distance))
+        refuse(other.name, " and ", array.name, " overlap, so they cannot both be written");
+    }
+    earlier.push_back(array);
+  }
+}
+
 void check_lines_of(const Call& call, const Batch& one, const Batch& lines) {
+  if (one.sizes.border || lines.sizes.border) refuse("lines that share a matrix cannot have a border");
   if (one.sizes.systems != 1) refuse("the factors are of ", one.sizes.systems, " systems, but must be of one");
   const Geometry geometry = lines.geometry();
   for (std::int64_t s = 0;
@@ -92,6 +144,10 @@ Operand checked_vector(const BatchSizes& sizes, const Operand& vector) {
   const auto& [systems, block_rows, rows, columns, planes] = vector.axes;
   if (columns.extent < 0) refuse(vector.name, " has ", columns.extent, " columns; the least is 0");
   check_address(vector);
+  if (!vector.is_flat && sizes.border) {
+    check_bordered_vector(sizes, sizes.border->has_equal_systems, vector);
+    return vector;
+  }
   if (!vector.is_flat) {
     if (!sizes.is_uniform)
       refuse("the structure is ragged, so ", vector.name,
@@ -101,7 +157,7 @@ Operand checked_vector(const BatchSizes& sizes, const Operand& vector) {
     return vector;
   }
   check_extent(vector, rows.extent, " unknowns", sizes.unknowns);
-  if (!sizes.is_uniform) return vector;
+  if (!sizes.has_block_vectors()) return vector;
   const std::int64_t block = vector.is_empty() ? 0 : sizes.largest_block * rows.stride;
   const std::array indices{Axis{sizes.systems, sizes.longest * block}, Axis{sizes.longest, block},
                            Axis{sizes.largest_block, rows.stride}, columns};

@@ -2,6 +2,7 @@
 // release.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 
 #include "bindings/core/entry.hpp"
@@ -41,9 +42,9 @@ void check_outcomes(const trellis_outcomes* outcomes) {
 
 void write_lengths(const trellis_lengths& values, trellis_lengths* lengths) {
   if (lengths == nullptr) refuse("lengths is null");
-  check_size(*lengths, sizeof *lengths, "lengths", "TRELLIS_LENGTHS_INIT");
+  check_size(*lengths, offsetof(trellis_lengths, right), "lengths", "TRELLIS_LENGTHS_INIT");
   const std::size_t size = lengths->size;
-  *lengths = values;
+  std::memcpy(lengths, &values, std::min(sizeof values, size));
   lengths->size = size;
 }
 

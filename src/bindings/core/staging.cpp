@@ -74,7 +74,8 @@ void settle_short_axes(Axes& axes, std::int64_t bytes, const Order& order) {
 bool is_fit(const Operand& array, std::int64_t bytes, bool needs_no_gaps) {
   return reinterpret_cast<std::uintptr_t>(array.data) % static_cast<std::uintptr_t>(bytes) == 0 &&
          std::ranges::all_of(array.axes, [&](Axis axis) { return axis.stride >= 0 && axis.stride % bytes == 0; }) &&
-         (!needs_no_gaps || array.axes[2].stride == bytes);
+         (!needs_no_gaps || array.axes[2].stride == bytes) &&
+         (!array.is_by_system || array.axes[0].stride == array.axes[2].extent * array.axes[2].stride);
 }
 
 void check_distinct(Operand array) {
@@ -91,8 +92,10 @@ Staged::Staged(const Instance& on, ScalarType scalar, const Operand& array, Role
     for (Axis& axis : here_.axes) axis.stride = 0;
     return;
   }
-  const Order& order = role == Role::band ? block_order : vector_order;
-  const bool needs_no_gaps = role == Role::band && array.is_flat;
+  if (role == Role::written_band) check_distinct(array);
+  const bool is_band = role == Role::band || role == Role::written_band;
+  const Order& order = is_band ? block_order : vector_order;
+  const bool needs_no_gaps = is_band && array.is_flat;
   settle_short_axes(here_.axes, value_bytes_, order);
   if (is_fit(here_, value_bytes_, needs_no_gaps)) return;
   if (role == Role::output) check_distinct(array);
@@ -100,7 +103,7 @@ Staged::Staged(const Instance& on, ScalarType scalar, const Operand& array, Role
   std::int64_t bytes = value_bytes_;
   for (const std::size_t k : order) {
     Axis& axis = here_.axes[k];
-    if (axis.stride != 0 || needs_no_gaps) axis.stride = bytes;
+    if (axis.stride != 0 || needs_no_gaps || array.is_by_system) axis.stride = bytes;
     if (__builtin_mul_overflow(bytes, distinct(axis), &bytes) || std::cmp_greater(bytes, most_bytes))
       throw std::bad_alloc();
   }

@@ -13,9 +13,10 @@ namespace trellis::detail::bindings {
 class Staged {
  public:
   enum class Role : std::uint8_t {
-    band,    ///< If it is flat, it must have no gaps either.
-    input,   ///< A vector.
-    output,  ///< A vector, which must not repeat an element.
+    band,          ///< If it is flat, it must have no gaps either.
+    written_band,  ///< The same, and it must not repeat an element.
+    input,         ///< A vector.
+    output,        ///< A vector, which must not repeat an element.
   };
 
   Staged(const Instance& on, ScalarType scalar, const Operand& array, Role role);

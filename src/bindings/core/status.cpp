@@ -21,10 +21,13 @@ int fail(const Call& call, int status, std::string_view text) {
   if (const auto colon = text.find(": "); text.starts_with("trellis::") && colon != std::string_view::npos)
     text.remove_prefix(colon + 2);
   const bool is_named = text.starts_with(call.name);
-  std::snprintf(message.data(), message.size(), "%s%s%.*s", is_named ? "" : call.name, is_named ? "" : ": ",
-                static_cast<int>(text.size()), text.data());
-  while (char* const label = std::strstr(message.data(), " \"\""))
-    std::memmove(label, label + 3, std::strlen(label) - 2);
+  std::snprintf(message.data(), message.size(), "%s%s%s%.*s", is_named ? "" : call.name, is_named ? "" : ": ",
+                text.starts_with("\"\"") ? "the matrix " : "", static_cast<int>(text.size()), text.data());
+  for (const char* const label : {" of \"\"", " \"\""}) {
+    const std::size_t length = std::strlen(label);
+    while (char* const found = std::strstr(message.data(), label))
+      std::memmove(found, found + length, std::strlen(found + length) + 1);
+  }
   return status;
 }
 
@@ -32,6 +35,7 @@ const char* complaint(const Outcome& outcome) {
   if (outcome.status == Status::singular) return "is singular";
   if (outcome.status == Status::negative_rate)
     return outcome.block_row < 0 ? "has a negative time step" : "has a negative rate or population";
+  if (outcome.status == Status::not_positive_definite) return "is not positive definite";
   if (outcome.status == Status::unstable) return "cannot be factored stably";
   return outcome.block_row < 0 ? "has a solution that is not finite" : "is not finite";
 }
@@ -62,6 +66,7 @@ int status_of(Status status) {
   if (status == Status::ok) return TRELLIS_OK;
   if (status == Status::singular) return TRELLIS_SINGULAR;
   if (status == Status::negative_rate) return TRELLIS_NEGATIVE;
+  if (status == Status::not_positive_definite) return TRELLIS_NOT_POSITIVE_DEFINITE;
   return status == Status::unstable ? TRELLIS_UNSTABLE : TRELLIS_NOT_FINITE;
 }
 

@@ -4,26 +4,29 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 #include <vector>
 
-#include <trellis/tridiagonal/wrapped.hpp>
+#include <trellis/tridiagonal/detail/border_shapes.hpp>
 
+#include "bindings/core/callers_matrix.hpp"
 #include "bindings/core/spaces.hpp"
 #include "bindings/core/staging.hpp"
 
 namespace trellis::detail::bindings {
 
-template <class T, class Space>
-using CallersMatrix = BlockTridiagonal<T, LayoutWrappedConst, Space>;
+using HostBorder = std::optional<BorderShapes<Kokkos::HostSpace>>;
 
 /// `Ranks` is OneRank or ManyRanks.
 template <class Ranks, class Space>
 class Tables {
  public:
   template <class Other>
-  explicit Tables(const Other& its_structure) : structure(its_structure) {}
+  Tables(const Other& its_structure, const HostBorder& its_border)
+      : structure(its_structure), border(copy_of(its_border)) {}
 
   const typename Ranks::template Structure<Space> structure;
+  const std::optional<BorderShapes<Space>> border;
 
   const Structure<Space>& local() const { return Ranks::local(structure); }
 
@@ -56,7 +59,26 @@ class Tables {
     return result;
   }
 
+  template <class T>
+  Band<T> border_band(const Staged& array, std::size_t part, bool row_major) const {
+    const Axes axes = array.axes();
+    if (!border || std::ranges::count(axes, 0, &Axis::extent) > 0) return {};
+    if (!array.is_flat()) return {array.data<const T>(), {}, {}, axes[2].stride, axes[3].stride, system_spacing(axes)};
+    const Shape<2, Space>& blocks = part == right_part    ? border->right
+                                    : part == bottom_part ? border->bottom
+                                                          : border->corner;
+    Band<T> band{array.data<const T>(), {nullptr, 1}, offsets_of(blocks)};
+    if (row_major) std::swap(band.row_stride, band.column_stride);
+    return band;
+  }
+
  private:
+  static std::optional<BorderShapes<Space>> copy_of(const HostBorder& shapes) {
+    if (!shapes) return std::nullopt;
+    return BorderShapes<Space>{Structure<Space>(shapes->whole), Shape<2, Space>(shapes->right),
+                               Shape<2, Space>(shapes->bottom), Shape<2, Space>(shapes->corner)};
+  }
+
   Shape<2, Space> shape_with_ends(int side) const {
     const Geometry geometry = host_geometry_of(local());
     const auto end_columns = [&](std::int64_t s) {

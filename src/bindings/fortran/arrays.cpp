@@ -59,7 +59,31 @@ Operand FortranArrays::band(const char* name, const CFI_cdesc_t& array) const {
   return strided(name, array, 2, index_of(name, array, row_major_ ? 1 : 0), index_of(name, array, row_major_ ? 0 : 1));
 }
 
+Border FortranArrays::border(const CFI_cdesc_t* right, const CFI_cdesc_t* bottom, const CFI_cdesc_t* corner) const {
+  const std::array arrays{right, bottom, corner};
+  Border parts;
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    if (arrays[part] == nullptr) continue;
+    const char* const name = border_names[part];
+    const CFI_cdesc_t& array = *arrays[part];
+    if (lines_first_) refuse("lines_first does not combine with a border");
+    if (array.rank > 3) refuse(name, " has rank ", int{array.rank}, "; the most is 3");
+    const std::array indices{index_of(name, array, 2), Axis{}, index_of(name, array, row_major_ ? 1 : 0),
+                             index_of(name, array, row_major_ ? 0 : 1)};
+    parts[part] = array.rank == 1 ? flat(name, array) : Operand::strided(name, array.base_addr, indices);
+  }
+  return parts;
+}
+
 Operand FortranArrays::vector(const char* name, const CFI_cdesc_t& array, const BatchSizes* sizes) const {
+  if (sizes != nullptr && sizes->border) {
+    if (array.rank < 1 || array.rank > 3)
+      refuse(name, " has rank ", int{array.rank}, ", but with a border needs 1 to 3");
+    const Axis rows = index_of(name, array, 0);
+    const bool has_all = rows.extent == sizes->unknowns || sizes->systems == 1 || !sizes->border->has_equal_systems;
+    if (array.rank == 1 || (array.rank == 2 && has_all)) return flat(name, array);
+    return Operand::by_system(name, array.base_addr, index_of(name, array, 1), rows, index_of(name, array, 2));
+  }
   const bool is_ragged = sizes != nullptr && !sizes->is_uniform;
   const int rank = is_ragged ? 1 : outer_rank_ + (has_blocks_ ? 1 : 0);
   // A ragged structure may happen to be uniform, and its vectors stay flat.

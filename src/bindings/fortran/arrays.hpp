@@ -18,6 +18,8 @@ class FortranArrays {
   static FortranArrays lines(bool has_blocks, const GridLines& grid, const trellis_options& options);
 
   Operand band(const char* name, const CFI_cdesc_t& array) const;
+  /// Each is null if it is absent, and otherwise flat or (rows, columns[, lines]).
+  Border border(const CFI_cdesc_t* right, const CFI_cdesc_t* bottom, const CFI_cdesc_t* corner) const;
   /// Without `sizes`, it is never taken for flat.
   Operand vector(const char* name, const CFI_cdesc_t& array, const BatchSizes* sizes) const;
 

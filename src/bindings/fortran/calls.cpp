@@ -38,15 +38,26 @@ Call call_of(const char* name, const FortranRequest& request) {
   return {name, 1, {request.is_complex != 0, request.real_bytes}};
 }
 
+/// Those that are absent are null.
+struct Matrix {
+  Array lower;
+  Array diagonal;
+  Array upper;
+  Array right = nullptr;
+  Array bottom = nullptr;
+  Array corner = nullptr;
+};
+
 /// The arrays of one call, on a batch.
 struct Given {
   const FortranRequest& request;
   const Batch& batch;
   FortranArrays arrays{request.matrix_rank, batch.sizes.grid, request.options};
 
-  Blocks blocks(Array lower, Array diagonal, Array upper) const {
-    return {arrays.band("lower", *lower), arrays.band("diagonal", *diagonal), arrays.band("upper", *upper),
-            request.options.block_order == TRELLIS_ROW_MAJOR};
+  Blocks blocks(const Matrix& A) const {
+    return {arrays.band("lower", *A.lower), arrays.band("diagonal", *A.diagonal),
+            A.upper != nullptr ? std::optional(arrays.band("upper", *A.upper)) : std::nullopt,
+            request.options.block_order == TRELLIS_ROW_MAJOR, arrays.border(A.right, A.bottom, A.corner)};
   }
 
   VectorPair vectors(Array b, Array x) const {
@@ -76,10 +87,14 @@ std::shared_ptr<const Batch> batch_for(const FortranRequest& request, const std:
 }
 
 template <class Work>
-int with_matrix(const char* name, const FortranRequest& request, Array diagonal, const Work& work) {
+int with_matrix(const char* name, const FortranRequest& request, const Matrix& A, const Work& work) {
   const auto batch = [&] {
-    return batch_for(request,
-                     [&] { return FortranArrays(diagonal->rank, {}, request.options).band("diagonal", *diagonal); });
+    const auto plain = batch_for(
+        request, [&] { return FortranArrays(A.diagonal->rank, {}, request.options).band("diagonal", *A.diagonal); });
+    const FortranArrays arrays(A.diagonal->rank, plain->sizes.grid, request.options);
+    if (A.corner == nullptr && !plain->sizes.border && (A.right != nullptr || A.bottom != nullptr))
+      refuse("the border has no corner");
+    return with_border_of(call_of(name, request), plain, arrays.border(nullptr, nullptr, A.corner)[corner_part]);
   };
   return on_batch(call_of(name, request), batch, &request.options,
                   [&](Call& call, const Batch& its_batch, const trellis_options& /*options*/) {
@@ -124,33 +139,64 @@ int trellis_fortran_grid(int dimensions, std::int64_t* extents, int axis, int bl
   });
 }
 
-int trellis_fortran_solve(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array b, Array x,
-                          Array outcomes) {
-  return with_matrix("trellis_solve", *request, diagonal, [&](Call& call, const Given& given) {
-    BySystem each = given.by_system("outcomes", outcomes);
-    return deliver(call, given.batch.solve(call, given.blocks(lower, diagonal, upper), given.vectors(b, x)), each);
+int trellis_fortran_bordered(const trellis_structure* structure, std::int64_t count, const int* widths,
+                             trellis_structure** bordered) {
+  const Call call{"trellis_add_border", 1};
+  return making(call, bordered, [&] {
+    return make_bordered_batch(call, *behind<Batch>(structure), {widths, static_cast<std::size_t>(count)});
   });
 }
 
-int trellis_fortran_factor(FortranRequest* request, Array lower, Array diagonal, Array upper, Array outcomes) {
-  return with_matrix("trellis_factor", *request, diagonal, [&](Call& call, const Given& given) {
+int trellis_fortran_solve(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array right,
+                          Array bottom, Array corner, Array b, Array x, Array outcomes) {
+  const Matrix A{lower, diagonal, upper, right, bottom, corner};
+  return with_matrix("trellis_solve", *request, A, [&](Call& call, const Given& given) {
     BySystem each = given.by_system("outcomes", outcomes);
-    const std::shared_ptr<Factors> factors = given.batch.factor(call, given.blocks(lower, diagonal, upper));
+    return deliver(call, given.batch.solve(call, given.blocks(A), given.vectors(b, x)), each);
+  });
+}
+
+/// Without `upper` it is a Cholesky factorization.
+int trellis_fortran_factor(FortranRequest* request, Array lower, Array diagonal, Array upper, Array right, Array bottom,
+                           Array corner, Array outcomes) {
+  const Matrix A{lower, diagonal, upper, right, bottom, corner};
+  const Factoring kind = upper != nullptr ? Factoring::lu : Factoring::cholesky;
+  const char* const name = kind == Factoring::lu ? "trellis_factor" : "trellis_cholesky";
+  return with_matrix(name, *request, A, [&](Call& call, const Given& given) {
+    BySystem each = given.by_system("outcomes", outcomes);
+    const std::shared_ptr<Factors> factors = given.batch.factor(call, given.blocks(A), kind);
     request->lu = static_cast<trellis_factorization*>(make_handle(factors));
     return deliver(call, factors->report(), each);
   });
 }
 
-int trellis_fortran_refactor(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array outcomes) {
+int trellis_fortran_refactor(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array right,
+                             Array bottom, Array corner, Array outcomes) {
+  const Matrix A{lower, diagonal, upper, right, bottom, corner};
   return with_factors<std::unique_lock>("trellis_refactor", *request, [&](Call& call, Factors& lu, const Given& given) {
     BySystem each = given.by_system("outcomes", outcomes);
-    return deliver(call, lu.refactor(call, given.blocks(lower, diagonal, upper)), each);
+    return deliver(call, lu.refactor(call, given.blocks(A)), each);
   });
 }
 
 int trellis_fortran_solve_factored(const FortranRequest* request, Array b, Array x) {
   return with_factors("trellis_solve", *request, [&](Call& call, const Factors& lu, const Given& given) {
     lu.solve(call, given.vectors(b, x));
+    return status_of(call, lu.report());
+  });
+}
+
+int trellis_fortran_solve_factor(const FortranRequest* request, Array z, Array x) {
+  return with_factors("trellis_solve_factor", *request, [&](Call& call, const Factors& lu, const Given& given) {
+    lu.solve_factor(call, given.vectors(z, x));
+    return status_of(call, lu.report());
+  });
+}
+
+int trellis_fortran_selected_inverse(const FortranRequest* request, Array lower, Array diagonal, Array upper,
+                                     Array right, Array bottom, Array corner) {
+  return with_factors("trellis_selected_inverse", *request, [&](Call& call, const Factors& lu, const Given& given) {
+    lu.selected_inverse(call, given.blocks({lower, diagonal, upper, right, bottom, corner}));
     return status_of(call, lu.report());
   });
 }
@@ -167,23 +213,25 @@ int trellis_fortran_solve_each(const FortranRequest* request, Array b, Array x) 
   });
 }
 
-int trellis_fortran_refine(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array b, Array x,
-                           Array normwise, Array componentwise) {
+int trellis_fortran_refine(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array right,
+                           Array bottom, Array corner, Array b, Array x, Array normwise, Array componentwise) {
+  const Matrix A{lower, diagonal, upper, right, bottom, corner};
   return with_factors("trellis_refine", *request, [&](Call& call, const Factors& lu, const Given& given) {
     BySystem first = given.by_system("normwise", normwise);
     BySystem second = given.by_system("componentwise", componentwise);
-    store(call.scalar, lu.refine(call, given.blocks(lower, diagonal, upper), given.vectors(b, x)), first.data(),
-          second.data());
+    store(call.scalar, lu.refine(call, given.blocks(A), given.vectors(b, x)), first.data(), second.data());
     first.deliver();
     second.deliver();
     return status_of(call, lu.report());
   });
 }
 
-int trellis_fortran_condition(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array rcond) {
+int trellis_fortran_condition(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array right,
+                              Array bottom, Array corner, Array rcond) {
+  const Matrix A{lower, diagonal, upper, right, bottom, corner};
   return with_factors("trellis_reciprocal_condition", *request, [&](Call& call, const Factors& lu, const Given& given) {
     BySystem estimates = given.by_system("rcond", rcond);
-    store(call.scalar, lu.reciprocal_condition(call, given.blocks(lower, diagonal, upper)), estimates.data());
+    store(call.scalar, lu.reciprocal_condition(call, given.blocks(A)), estimates.data());
     estimates.deliver();
     return TRELLIS_OK;
   });
@@ -202,21 +250,20 @@ int trellis_fortran_determinant(const FortranRequest* request, Array sign, Array
 
 int trellis_fortran_implicit_step(const FortranRequest* request, Array lower, Array diagonal, Array upper,
                                   std::int64_t dt_count, const double* dt, Array before, Array after, Array outcomes) {
-  return with_matrix("trellis_implicit_step", *request, diagonal, [&](Call& call, const Given& given) {
+  const Matrix A{lower, diagonal, upper};
+  return with_matrix("trellis_implicit_step", *request, A, [&](Call& call, const Given& given) {
     BySystem each = given.by_system("outcomes", outcomes);
     const std::span steps(dt, static_cast<std::size_t>(dt_count));
-    return deliver(
-        call,
-        given.batch.implicit_step(call, given.blocks(lower, diagonal, upper), steps, given.vectors(before, after)),
-        each);
+    return deliver(call, given.batch.implicit_step(call, given.blocks(A), steps, given.vectors(before, after)), each);
   });
 }
 
-int trellis_fortran_multiply(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array x,
-                             Array b) {
-  return with_matrix("trellis_multiply", *request, diagonal, [&](Call& call, const Given& given) {
+int trellis_fortran_multiply(const FortranRequest* request, Array lower, Array diagonal, Array upper, Array right,
+                             Array bottom, Array corner, Array x, Array b) {
+  const Matrix A{lower, diagonal, upper, right, bottom, corner};
+  return with_matrix("trellis_multiply", *request, A, [&](Call& call, const Given& given) {
     const auto [product, factor] = given.vectors(b, x);
-    given.batch.multiply(call, given.blocks(lower, diagonal, upper), {factor, product});
+    given.batch.multiply(call, given.blocks(A), {factor, product});
     return TRELLIS_OK;
   });
 }

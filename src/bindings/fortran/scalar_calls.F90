@@ -3,7 +3,7 @@
 module THIS_MODULE
   use, intrinsic :: iso_c_binding, only: c_associated, c_double, c_float, c_int, c_int64_t
   use trellis_glue, only: c_condition, c_determinant, c_factor, c_multiply, c_refactor, c_refine, c_request, c_solve, &
-                          c_solve_each, c_solve_factored, c_implicit_step, finish
+                          c_solve_each, c_solve_factored, c_implicit_step, c_selected_inverse, c_solve_factor, finish
   use trellis_handles, only: new_request, trellis_destroy, trellis_factorization, trellis_options, trellis_outcome, &
                              trellis_structure
   implicit none (type, external)
@@ -11,14 +11,28 @@ module THIS_MODULE
 
   public :: trellis_solve, trellis_factor, trellis_refactor, trellis_solve_each, trellis_refine
   public :: trellis_reciprocal_condition, trellis_log_determinant, trellis_multiply
+  public :: trellis_cholesky, trellis_solve_factor, trellis_selected_inverse
 
   interface trellis_solve
-    module procedure solve, solve_in_place, solve_factored, solve_factored_in_place
+    module procedure solve, solve_in_place, solve_bordered, solve_bordered_in_place
+    module procedure solve_factored, solve_factored_in_place
   end interface trellis_solve
 
   interface trellis_factor
     module procedure factor
   end interface trellis_factor
+
+  interface trellis_cholesky
+    module procedure cholesky
+  end interface trellis_cholesky
+
+  interface trellis_solve_factor
+    module procedure solve_factor, solve_factor_in_place
+  end interface trellis_solve_factor
+
+  interface trellis_selected_inverse
+    module procedure selected_inverse
+  end interface trellis_selected_inverse
 
   interface trellis_refactor
     module procedure refactor
@@ -81,7 +95,7 @@ contains
 
     request = typed(new_request(options), transpose, structure)
     request%matrix_rank = rank(diagonal)
-    call finish(c_solve(request, lower, diagonal, upper, b, x, outcomes), stat, errmsg)
+    call finish(c_solve(request, lower, diagonal, upper, b=b, x=x, outcomes=outcomes), stat, errmsg)
   end subroutine solve
 
   recursive subroutine solve_in_place(lower, diagonal, upper, x, structure, options, transpose, outcomes, stat, errmsg)
@@ -97,11 +111,59 @@ contains
 
     request = typed(new_request(options), transpose, structure)
     request%matrix_rank = rank(diagonal)
-    call finish(c_solve(request, lower, diagonal, upper, x, x, outcomes), stat, errmsg)
+    call finish(c_solve(request, lower, diagonal, upper, b=x, x=x, outcomes=outcomes), stat, errmsg)
   end subroutine solve_in_place
 
-  !> Replaces any factors that `lu` holds, unless the call as a whole fails.
-  recursive subroutine factor(lower, diagonal, upper, lu, structure, options, outcomes, stat, errmsg)
+  !> With optional arrays for the border, no generic call could tell the two above apart.
+  recursive subroutine solve_bordered(lower, diagonal, upper, b, x, right, bottom, corner, &
+                                      structure, options, transpose, outcomes, stat, errmsg)
+    type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..), b(..)
+    type(SCALAR), intent(inout) :: x(..)
+    type(SCALAR), intent(in) :: right(..), bottom(..), corner(..)
+    type(trellis_structure), intent(in), optional :: structure
+    type(trellis_options), intent(in), optional :: options
+    integer, intent(in), optional :: transpose
+    type(trellis_outcome), intent(inout), optional :: outcomes(..)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+    type(c_request) :: request
+
+    request = typed(new_request(options), transpose, structure)
+    request%matrix_rank = rank(diagonal)
+    call finish(c_solve(request, lower, diagonal, upper, right, bottom, corner, b, x, outcomes), stat, errmsg)
+  end subroutine solve_bordered
+
+  recursive subroutine solve_bordered_in_place(lower, diagonal, upper, x, right, bottom, corner, &
+                                               structure, options, transpose, outcomes, stat, errmsg)
+    type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..)
+    type(SCALAR), intent(inout) :: x(..)
+    type(SCALAR), intent(in) :: right(..), bottom(..), corner(..)
+    type(trellis_structure), intent(in), optional :: structure
+    type(trellis_options), intent(in), optional :: options
+    integer, intent(in), optional :: transpose
+    type(trellis_outcome), intent(inout), optional :: outcomes(..)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+    type(c_request) :: request
+
+    request = typed(new_request(options), transpose, structure)
+    request%matrix_rank = rank(diagonal)
+    call finish(c_solve(request, lower, diagonal, upper, right, bottom, corner, x, x, outcomes), stat, errmsg)
+  end subroutine solve_bordered_in_place
+
+  !> Replaces any factors that `lu` holds, unless the call as a whole failed.
+  recursive subroutine keep(request, lu)
+    type(c_request), intent(in) :: request
+    type(trellis_factorization), intent(inout) :: lu
+    integer :: ignored
+
+    if (.not. c_associated(request%lu)) return
+    call trellis_destroy(lu, ignored)
+    lu%request = request
+  end subroutine keep
+
+  recursive subroutine factor(lower, diagonal, upper, lu, structure, options, outcomes, stat, errmsg, &
+                              right, bottom, corner)
     type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..)
     type(trellis_factorization), intent(inout) :: lu
     type(trellis_structure), intent(in), optional :: structure
@@ -109,28 +171,45 @@ contains
     type(trellis_outcome), intent(inout), optional :: outcomes(..)
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
+    type(SCALAR), intent(in), optional :: right(..), bottom(..), corner(..)
     type(c_request) :: request
     integer(c_int) :: status
-    integer :: ignored
 
     request = typed(new_request(options), structure=structure)
     request%matrix_rank = rank(diagonal)
-    status = c_factor(request, lower, diagonal, upper, outcomes)
-    if (c_associated(request%lu)) then
-      call trellis_destroy(lu, ignored)
-      lu%request = request
-    end if
+    status = c_factor(request, lower, diagonal, upper, right, bottom, corner, outcomes)
+    call keep(request, lu)
     call finish(status, stat, errmsg)
   end subroutine factor
 
-  recursive subroutine refactor(lower, diagonal, upper, lu, outcomes, stat, errmsg)
-    type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..)
+  recursive subroutine cholesky(lower, diagonal, lu, structure, options, outcomes, stat, errmsg, bottom, corner)
+    type(SCALAR), intent(in) :: lower(..), diagonal(..)
+    type(trellis_factorization), intent(inout) :: lu
+    type(trellis_structure), intent(in), optional :: structure
+    type(trellis_options), intent(in), optional :: options
+    type(trellis_outcome), intent(inout), optional :: outcomes(..)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+    type(SCALAR), intent(in), optional :: bottom(..), corner(..)
+    type(c_request) :: request
+    integer(c_int) :: status
+
+    request = typed(new_request(options), structure=structure)
+    request%matrix_rank = rank(diagonal)
+    status = c_factor(request, lower, diagonal, bottom=bottom, corner=corner, outcomes=outcomes)
+    call keep(request, lu)
+    call finish(status, stat, errmsg)
+  end subroutine cholesky
+
+  recursive subroutine refactor(lower, diagonal, upper, lu, outcomes, stat, errmsg, right, bottom, corner)
+    type(SCALAR), intent(in) :: lower(..), diagonal(..)
     type(trellis_factorization), intent(inout) :: lu
     type(trellis_outcome), intent(inout), optional :: outcomes(..)
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
+    type(SCALAR), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
 
-    call finish(c_refactor(typed(lu%request), lower, diagonal, upper, outcomes), stat, errmsg)
+    call finish(c_refactor(typed(lu%request), lower, diagonal, upper, right, bottom, corner, outcomes), stat, errmsg)
   end subroutine refactor
 
   recursive subroutine solve_factored(lu, b, x, transpose, stat, errmsg)
@@ -153,6 +232,35 @@ contains
 
     call finish(c_solve_factored(typed(lu%request, transpose), x, x), stat, errmsg)
   end subroutine solve_factored_in_place
+
+  recursive subroutine solve_factor(lu, z, x, stat, errmsg)
+    type(trellis_factorization), intent(in) :: lu
+    type(SCALAR), intent(in) :: z(..)
+    type(SCALAR), intent(inout) :: x(..)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+
+    call finish(c_solve_factor(typed(lu%request), z, x), stat, errmsg)
+  end subroutine solve_factor
+
+  recursive subroutine solve_factor_in_place(lu, x, stat, errmsg)
+    type(trellis_factorization), intent(in) :: lu
+    type(SCALAR), intent(inout) :: x(..)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+
+    call finish(c_solve_factor(typed(lu%request), x, x), stat, errmsg)
+  end subroutine solve_factor_in_place
+
+  recursive subroutine selected_inverse(lu, lower, diagonal, upper, right, bottom, corner, stat, errmsg)
+    type(trellis_factorization), intent(in) :: lu
+    type(SCALAR), intent(inout) :: lower(..), diagonal(..)
+    type(SCALAR), intent(inout), optional :: upper(..), right(..), bottom(..), corner(..)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+
+    call finish(c_selected_inverse(typed(lu%request), lower, diagonal, upper, right, bottom, corner), stat, errmsg)
+  end subroutine selected_inverse
 
   recursive subroutine solve_each(lu, b, x, lines, transpose, stat, errmsg)
     type(trellis_factorization), intent(in) :: lu
@@ -177,27 +285,30 @@ contains
     call finish(c_solve_each(typed(lu%request, transpose, lines), x, x), stat, errmsg)
   end subroutine solve_each_in_place
 
-  recursive subroutine refine(lu, lower, diagonal, upper, b, x, normwise, componentwise, transpose, stat, errmsg)
+  recursive subroutine refine(lu, lower, diagonal, upper, b, x, normwise, componentwise, transpose, stat, errmsg, &
+                              right, bottom, corner)
     type(trellis_factorization), intent(in) :: lu
-    type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..), b(..)
+    type(SCALAR), intent(in) :: lower(..), diagonal(..), b(..)
     type(SCALAR), intent(inout) :: x(..)
     real(REAL_KIND), intent(inout), optional :: normwise(..), componentwise(..)
     integer, intent(in), optional :: transpose
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
+    type(SCALAR), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
 
-    call finish(c_refine(typed(lu%request, transpose), lower, diagonal, upper, b, x, normwise, componentwise), &
-                stat, errmsg)
+    call finish(c_refine(typed(lu%request, transpose), lower, diagonal, upper, right, bottom, corner, b, x, &
+                         normwise, componentwise), stat, errmsg)
   end subroutine refine
 
-  recursive subroutine reciprocal_condition(lu, lower, diagonal, upper, rcond, stat, errmsg)
+  recursive subroutine reciprocal_condition(lu, lower, diagonal, upper, rcond, stat, errmsg, right, bottom, corner)
     type(trellis_factorization), intent(in) :: lu
-    type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..)
+    type(SCALAR), intent(in) :: lower(..), diagonal(..)
     real(REAL_KIND), intent(inout) :: rcond(..)
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
+    type(SCALAR), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
 
-    call finish(c_condition(typed(lu%request), lower, diagonal, upper, rcond), stat, errmsg)
+    call finish(c_condition(typed(lu%request), lower, diagonal, upper, right, bottom, corner, rcond), stat, errmsg)
   end subroutine reciprocal_condition
 
   recursive subroutine log_determinant(lu, sign, log_abs, stat, errmsg)
@@ -210,18 +321,19 @@ contains
     call finish(c_determinant(typed(lu%request), sign, log_abs), stat, errmsg)
   end subroutine log_determinant
 
-  recursive subroutine multiply(lower, diagonal, upper, x, b, structure, options, stat, errmsg)
+  recursive subroutine multiply(lower, diagonal, upper, x, b, structure, options, stat, errmsg, right, bottom, corner)
     type(SCALAR), intent(in) :: lower(..), diagonal(..), upper(..), x(..)
     type(SCALAR), intent(inout) :: b(..)
     type(trellis_structure), intent(in), optional :: structure
     type(trellis_options), intent(in), optional :: options
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
+    type(SCALAR), intent(in), optional :: right(..), bottom(..), corner(..)
     type(c_request) :: request
 
     request = typed(new_request(options), structure=structure)
     request%matrix_rank = rank(diagonal)
-    call finish(c_multiply(request, lower, diagonal, upper, x, b), stat, errmsg)
+    call finish(c_multiply(request, lower, diagonal, upper, right, bottom, corner, x, b), stat, errmsg)
   end subroutine multiply
 
 #if !IS_COMPLEX

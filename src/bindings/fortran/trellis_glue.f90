@@ -11,13 +11,14 @@ module trellis_glue
     integer(c_int) :: block_order = 0, batch_order = 0, end_blocks = 0
     type(c_ptr) :: stream = c_null_ptr
     integer(c_int64_t) :: ldb = 0, ldx = 0
-    type(c_ptr) :: strides(5) = c_null_ptr
+    type(c_ptr) :: strides(5) = c_null_ptr, border(3) = c_null_ptr
   end type c_options
 
   !> trellis_lengths
   type, bind(c) :: c_lengths
     integer(c_size_t) :: size = 0
     integer(c_int64_t) :: systems = 0, unknowns = 0, lower = 0, diagonal = 0, upper = 0
+    integer(c_int64_t) :: right = 0, bottom = 0, corner = 0
   end type c_lengths
 
   !> FortranRequest
@@ -99,30 +100,43 @@ module trellis_glue
       type(c_ptr), intent(out) :: structure
     end function c_grid
 
-    integer(c_int) function c_solve(request, lower, diagonal, upper, b, x, outcomes) &
+    integer(c_int) function c_bordered(structure, count, widths, bordered) bind(c, name="trellis_fortran_bordered")
+      import :: c_int, c_int64_t, c_ptr
+      implicit none (type, external)
+      type(c_ptr), value, intent(in) :: structure
+      integer(c_int64_t), value, intent(in) :: count
+      integer(c_int), intent(in) :: widths(count)
+      type(c_ptr), intent(out) :: bordered
+    end function c_bordered
+
+    integer(c_int) function c_solve(request, lower, diagonal, upper, right, bottom, corner, b, x, outcomes) &
         bind(c, name="trellis_fortran_solve")
       import :: c_int, c_request
       implicit none (type, external)
       type(c_request), intent(in) :: request
-      type(*), intent(in) :: lower(..), diagonal(..), upper(..), b(..)
+      type(*), intent(in) :: lower(..), diagonal(..), b(..)
+      type(*), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
       type(*), intent(inout) :: x(..)
       type(*), intent(inout), optional :: outcomes(..)
     end function c_solve
 
-    integer(c_int) function c_factor(request, lower, diagonal, upper, outcomes) bind(c, name="trellis_fortran_factor")
+    integer(c_int) function c_factor(request, lower, diagonal, upper, right, bottom, corner, outcomes) &
+        bind(c, name="trellis_fortran_factor")
       import :: c_int, c_request
       implicit none (type, external)
       type(c_request), intent(inout) :: request
-      type(*), intent(in) :: lower(..), diagonal(..), upper(..)
+      type(*), intent(in) :: lower(..), diagonal(..)
+      type(*), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
       type(*), intent(inout), optional :: outcomes(..)
     end function c_factor
 
-    integer(c_int) function c_refactor(request, lower, diagonal, upper, outcomes) &
+    integer(c_int) function c_refactor(request, lower, diagonal, upper, right, bottom, corner, outcomes) &
         bind(c, name="trellis_fortran_refactor")
       import :: c_int, c_request
       implicit none (type, external)
       type(c_request), intent(in) :: request
-      type(*), intent(in) :: lower(..), diagonal(..), upper(..)
+      type(*), intent(in) :: lower(..), diagonal(..)
+      type(*), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
       type(*), intent(inout), optional :: outcomes(..)
     end function c_refactor
 
@@ -134,6 +148,23 @@ module trellis_glue
       type(*), intent(inout) :: x(..)
     end function c_solve_factored
 
+    integer(c_int) function c_solve_factor(request, z, x) bind(c, name="trellis_fortran_solve_factor")
+      import :: c_int, c_request
+      implicit none (type, external)
+      type(c_request), intent(in) :: request
+      type(*), intent(in) :: z(..)
+      type(*), intent(inout) :: x(..)
+    end function c_solve_factor
+
+    integer(c_int) function c_selected_inverse(request, lower, diagonal, upper, right, bottom, corner) &
+        bind(c, name="trellis_fortran_selected_inverse")
+      import :: c_int, c_request
+      implicit none (type, external)
+      type(c_request), intent(in) :: request
+      type(*), intent(inout) :: lower(..), diagonal(..)
+      type(*), intent(inout), optional :: upper(..), right(..), bottom(..), corner(..)
+    end function c_selected_inverse
+
     integer(c_int) function c_solve_each(request, b, x) bind(c, name="trellis_fortran_solve_each")
       import :: c_int, c_request
       implicit none (type, external)
@@ -142,22 +173,25 @@ module trellis_glue
       type(*), intent(inout) :: x(..)
     end function c_solve_each
 
-    integer(c_int) function c_refine(request, lower, diagonal, upper, b, x, normwise, componentwise) &
+    integer(c_int) function c_refine(request, lower, diagonal, upper, right, bottom, corner, b, x, normwise, &
+                                     componentwise) &
         bind(c, name="trellis_fortran_refine")
       import :: c_int, c_request
       implicit none (type, external)
       type(c_request), intent(in) :: request
-      type(*), intent(in) :: lower(..), diagonal(..), upper(..), b(..)
+      type(*), intent(in) :: lower(..), diagonal(..), b(..)
+      type(*), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
       type(*), intent(inout) :: x(..)
       type(*), intent(inout), optional :: normwise(..), componentwise(..)
     end function c_refine
 
-    integer(c_int) function c_condition(request, lower, diagonal, upper, rcond) &
+    integer(c_int) function c_condition(request, lower, diagonal, upper, right, bottom, corner, rcond) &
         bind(c, name="trellis_fortran_condition")
       import :: c_int, c_request
       implicit none (type, external)
       type(c_request), intent(in) :: request
-      type(*), intent(in) :: lower(..), diagonal(..), upper(..)
+      type(*), intent(in) :: lower(..), diagonal(..)
+      type(*), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
       type(*), intent(inout) :: rcond(..)
     end function c_condition
 
@@ -168,11 +202,13 @@ module trellis_glue
       type(*), intent(inout) :: sign(..), log_abs(..)
     end function c_determinant
 
-    integer(c_int) function c_multiply(request, lower, diagonal, upper, x, b) bind(c, name="trellis_fortran_multiply")
+    integer(c_int) function c_multiply(request, lower, diagonal, upper, right, bottom, corner, x, b) &
+        bind(c, name="trellis_fortran_multiply")
       import :: c_int, c_request
       implicit none (type, external)
       type(c_request), intent(in) :: request
-      type(*), intent(in) :: lower(..), diagonal(..), upper(..), x(..)
+      type(*), intent(in) :: lower(..), diagonal(..), x(..)
+      type(*), intent(in), optional :: upper(..), right(..), bottom(..), corner(..)
       type(*), intent(inout) :: b(..)
     end function c_multiply
 

@@ -3,18 +3,18 @@ module trellis_handles
   use, intrinsic :: iso_c_binding, only: c_associated, c_bool, c_int, c_int64_t, c_null_ptr, c_ptr, c_sizeof
   use trellis_glue, only: c_destroy_factorization, c_destroy_structure, c_finalize, c_get_lengths, c_get_num_threads, &
                           c_grid, c_initialize, c_lengths, c_options, c_request, c_set_num_threads, c_structure, &
-                          c_uniform_structure, finish, flag
+                          c_bordered, c_uniform_structure, finish, flag
   implicit none (type, external)
   private
 
   public :: trellis_initialize, trellis_finalize, trellis_set_num_threads, trellis_get_num_threads
   public :: trellis_make_structure, trellis_make_uniform_structure, trellis_make_grid_structure, trellis_get_lengths
-  public :: trellis_distribute, trellis_destroy, new_request, replace
+  public :: trellis_add_border, trellis_distribute, trellis_destroy, new_request, replace
 
   ! The values of <trellis.h>.
   integer, parameter, public :: TRELLIS_OK = 0, TRELLIS_SINGULAR = 1, TRELLIS_NOT_FINITE = 2, TRELLIS_UNSTABLE = 3
   integer, parameter, public :: TRELLIS_INVALID_ARGUMENT = -1, TRELLIS_OUT_OF_MEMORY = -2, TRELLIS_UNAVAILABLE = -3
-  integer, parameter, public :: TRELLIS_ERROR = -4, TRELLIS_NEGATIVE = 4
+  integer, parameter, public :: TRELLIS_ERROR = -4, TRELLIS_NEGATIVE = 4, TRELLIS_NOT_POSITIVE_DEFINITE = 5
   integer, parameter, public :: TRELLIS_PARTITION_AUTOMATIC = 0, TRELLIS_PARTITION_ALWAYS = 1
   integer, parameter, public :: TRELLIS_PARTITION_NEVER = 2
   integer, parameter, public :: TRELLIS_NO_TRANSPOSE = 0, TRELLIS_TRANSPOSE = 1, TRELLIS_CONJUGATE_TRANSPOSE = 2
@@ -169,12 +169,28 @@ contains
     call finish(status, stat, errmsg)
   end subroutine trellis_make_grid_structure
 
+  !> Gives system s widths(s) more unknowns, which come last in it. A single width holds for all systems.
+  recursive subroutine trellis_add_border(structure, widths, stat, errmsg)
+    type(trellis_structure), intent(inout) :: structure
+    integer(c_int), intent(in) :: widths(:)
+    integer, intent(out), optional :: stat
+    character(len=*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int) :: status
+
+    status = c_bordered(structure%handle, size(widths, kind=c_int64_t), widths, made)
+    call replace(structure, made)
+    call finish(status, stat, errmsg)
+  end subroutine trellis_add_border
+
   !> The sizes of arrays of rank 1 that hold the blocks one after another.
-  recursive subroutine trellis_get_lengths(structure, unknowns, lower, diagonal, upper, stat, errmsg)
+  recursive subroutine trellis_get_lengths(structure, unknowns, lower, diagonal, upper, stat, errmsg, &
+                                           right, bottom, corner)
     type(trellis_structure), intent(in) :: structure
     integer(c_int64_t), intent(out) :: unknowns, lower, diagonal, upper
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
+    integer(c_int64_t), intent(out), optional :: right, bottom, corner
     type(c_options) :: options
     type(c_lengths) :: lengths
 
@@ -185,6 +201,9 @@ contains
     lower = lengths%lower
     diagonal = lengths%diagonal
     upper = lengths%upper
+    if (present(right)) right = lengths%right
+    if (present(bottom)) bottom = lengths%bottom
+    if (present(corner)) corner = lengths%corner
   end subroutine trellis_get_lengths
 
   recursive subroutine destroy_structure(structure, stat, errmsg)

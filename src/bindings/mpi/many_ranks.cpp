@@ -56,6 +56,7 @@ std::shared_ptr<Batch> spread_batch(const void* local, MPI_Comm communicator, co
     if (result == nullptr) refuse("the address for the result is null");
     const std::shared_ptr<const Batch> batch = behind<Batch>(local);
     sizes = batch->sizes;
+    if (sizes.border) refuse("a border cannot span ranks");
     return structure_on_one_rank(*batch);
   });
   sizes.has_end_blocks = true;

@@ -1,11 +1,12 @@
 #pragma once
 
 // Arrays as the package's Python code hands them over: a band has the axes (system, block row, row, column) or is
-// flat, and a vector has the same four or (unknown, column).
+// flat, and a vector has the same four or (unknown, column). An array of a border is like a band of one block row.
 
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "bindings/core/operands.hpp"
 
@@ -13,6 +14,7 @@ namespace trellis::detail::bindings {
 
 using Input = nanobind::ndarray<nanobind::ro>;
 using Output = nanobind::ndarray<>;
+using Matrix = std::vector<Input>;
 
 template <class Array>
 ScalarType scalar_of(const Array& array) {
@@ -32,7 +34,8 @@ bool is_on_device(const Array& array) {
 }
 
 /// A call that has the scalar and the memory of `array`.
-inline Call call_on(const char* name, const Input& array) {
+template <class Array>
+Call call_on(const char* name, const Array& array) {
   Call call{name, 0, scalar_of(array)};
   call.on_device = is_on_device(array);
   return call;
@@ -50,9 +53,23 @@ Operand operand_of(const Call& call, const char* name, const Array& array) {
                            : Operand::flat(name, array.data(), indices[0], indices[1]);
 }
 
-inline Blocks blocks_of(const Call& call, const Input& lower, const Input& diagonal, const Input& upper) {
-  return {operand_of(call, "lower", lower), operand_of(call, "diagonal", diagonal), operand_of(call, "upper", upper),
-          true};
+/// For a call on the arrays of a matrix.
+template <class Array>
+Call call_on(const char* name, const std::vector<Array>& matrix) {
+  return call_on(name, matrix.at(1));
+}
+
+/// From (lower, diagonal, upper[, right, bottom, corner]), or the same without upper and right.
+template <class Array>
+Blocks blocks_of(const Call& call, const std::vector<Array>& matrix) {
+  const bool is_whole = matrix.size() % 3 == 0;
+  Blocks A{operand_of(call, "lower", matrix.at(0)), operand_of(call, "diagonal", matrix.at(1)), std::nullopt, true};
+  std::size_t next = 2;
+  if (is_whole) A.upper = operand_of(call, "upper", matrix.at(next++));
+  if (next == matrix.size()) return A;
+  for (std::size_t part = is_whole ? right_part : bottom_part; part <= corner_part; ++part)
+    A.border[part] = operand_of(call, border_names[part], matrix.at(next++));
+  return A;
 }
 
 inline VectorPair vectors_of(const Call& call, const Input& input, const Output& output) {

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
 
 #include <optional>
 #include <tuple>
@@ -90,7 +91,8 @@ template <class Work>
 void run_on_matrix(const Call& named, const PyStructure* structure, bool periodic, const Blocks& A,
                    const trellis_options& options, const Work& work) {
   const auto find = [&]() -> std::shared_ptr<const Batch> {
-    return structure != nullptr ? behind<Batch>(structure->handle) : uniform_batch_of(A.diagonal, periodic);
+    if (structure != nullptr) return behind<Batch>(structure->handle);
+    return with_border_of(named, uniform_batch_of(A.diagonal, periodic), A.border[corner_part]);
   };
   Interpreter::run([&] {
     return on_batch(named, find, &options, [&](Call& call, const Batch& batch, const trellis_options& /*given*/) {
@@ -126,17 +128,28 @@ void make_structure(PyStructure* self, const HostList<const std::int64_t>& block
   });
 }
 
-std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t> lengths_of(const PyStructure& structure) {
-  trellis_lengths lengths = TRELLIS_LENGTHS_INIT;
-  raise_if_refused(trellis_get_lengths(structure.handle, nullptr, &lengths));
-  return {lengths.unknowns, lengths.lower, lengths.diagonal, lengths.upper};
+std::unique_ptr<PyStructure> with_border(const PyStructure& structure, const HostList<const int>& widths) {
+  auto bordered = std::make_unique<PyStructure>();
+  const Call call{"trellis.Structure"};
+  Interpreter::run([&] {
+    return making(call, &bordered->handle, [&] {
+      return make_bordered_batch(call, *behind<Batch>(structure.handle), {widths.data(), widths.size()});
+    });
+  });
+  return bordered;
 }
 
-nb::object solve(const PyStructure* structure, bool periodic, const Input& lower, const Input& diagonal,
-                 const Input& upper, const Input& b, const Output& x, const Method& method, int transpose,
-                 bool wants_outcomes) {
-  const Call named = call_on("trellis.solve", diagonal);
-  const Blocks A = blocks_of(named, lower, diagonal, upper);
+std::vector<std::int64_t> lengths_of(const PyStructure& structure) {
+  trellis_lengths lengths = TRELLIS_LENGTHS_INIT;
+  raise_if_refused(trellis_get_lengths(structure.handle, nullptr, &lengths));
+  return {lengths.unknowns, lengths.lower,  lengths.diagonal, lengths.upper,
+          lengths.right,    lengths.bottom, lengths.corner};
+}
+
+nb::object solve(const PyStructure* structure, bool periodic, const Matrix& matrix, const Input& b, const Output& x,
+                 const Method& method, int transpose, bool wants_outcomes) {
+  const Call named = call_on("trellis.solve", matrix);
+  const Blocks A = blocks_of(named, matrix);
   const VectorPair vectors = vectors_of(named, b, x);
   OutcomeTable outcomes;
   run_on_matrix(
@@ -145,10 +158,9 @@ nb::object solve(const PyStructure* structure, bool periodic, const Input& lower
   return outcomes.for_python();
 }
 
-void multiply(const PyStructure* structure, bool periodic, const Input& lower, const Input& diagonal,
-              const Input& upper, const Input& x, const Output& b) {
-  const Call named = call_on("trellis.multiply", diagonal);
-  const Blocks A = blocks_of(named, lower, diagonal, upper);
+void multiply(const PyStructure* structure, bool periodic, const Matrix& matrix, const Input& x, const Output& b) {
+  const Call named = call_on("trellis.multiply", matrix);
+  const Blocks A = blocks_of(named, matrix);
   const VectorPair vectors = vectors_of(named, x, b);
   run_on_matrix(named, structure, periodic, A, options_of(named, TRELLIS_NO_TRANSPOSE),
                 [&](Call& call, const Batch& batch) {
@@ -157,11 +169,10 @@ void multiply(const PyStructure* structure, bool periodic, const Input& lower, c
                 });
 }
 
-nb::object implicit_step(const PyStructure* structure, bool periodic, const Input& lower, const Input& diagonal,
-                         const Input& upper, const Input& before, const Output& after, const HostList<const double>& dt,
-                         int transpose, bool wants_outcomes) {
-  const Call named = call_on("trellis.implicit_step", diagonal);
-  const Blocks R = blocks_of(named, lower, diagonal, upper);
+nb::object implicit_step(const PyStructure* structure, bool periodic, const Matrix& matrix, const Input& before,
+                         const Output& after, const HostList<const double>& dt, int transpose, bool wants_outcomes) {
+  const Call named = call_on("trellis.implicit_step", matrix);
+  const Blocks R = blocks_of(named, matrix);
   const VectorPair vectors = vectors_of(named, before, after);
   OutcomeTable outcomes;
   run_on_matrix(named, structure, periodic, R, options_of(named, transpose), [&](Call& call, const Batch& batch) {
@@ -170,22 +181,25 @@ nb::object implicit_step(const PyStructure* structure, bool periodic, const Inpu
   return outcomes.for_python();
 }
 
-std::unique_ptr<PyFactors> factor(const PyStructure* structure, bool periodic, const Input& lower,
-                                  const Input& diagonal, const Input& upper, const Method& method) {
-  const Call named = call_on("trellis.factor", diagonal);
-  const Blocks A = blocks_of(named, lower, diagonal, upper);
+/// A matrix without upper gets Cholesky factors.
+std::unique_ptr<PyFactors> factor(const PyStructure* structure, bool periodic, const Matrix& matrix,
+                                  const Method& method) {
+  Call named = call_on("trellis.factor", matrix);
+  const Blocks A = blocks_of(named, matrix);
+  const Factoring kind = A.upper ? Factoring::lu : Factoring::cholesky;
+  if (kind == Factoring::cholesky) named.name = "trellis.cholesky";
   auto lu = std::make_unique<PyFactors>();
   run_on_matrix(named, structure, periodic, A, options_of(named, TRELLIS_NO_TRANSPOSE, method),
                 [&](Call& call, const Batch& batch) {
-                  lu->handle = static_cast<trellis_factorization*>(make_handle(batch.factor(call, A)));
+                  lu->handle = static_cast<trellis_factorization*>(make_handle(batch.factor(call, A, kind)));
                   return TRELLIS_OK;
                 });
   return lu;
 }
 
-void refactor(const PyFactors& lu, const Input& lower, const Input& diagonal, const Input& upper) {
-  const Call named = call_on("Factorization.refactor", diagonal);
-  const Blocks A = blocks_of(named, lower, diagonal, upper);
+void refactor(const PyFactors& lu, const Matrix& matrix) {
+  const Call named = call_on("Factorization.refactor", matrix);
+  const Blocks A = blocks_of(named, matrix);
   run_on_factors<std::unique_lock>(named, lu, TRELLIS_NO_TRANSPOSE,
                                    [&](Call& call, Factors& factors) { factors.refactor(call, A); });
 }
@@ -209,10 +223,24 @@ void substitute(const PyFactors& lu, const Input& b, const Output& x, int transp
   });
 }
 
-void refine(const PyFactors& lu, const Input& lower, const Input& diagonal, const Input& upper, const Input& b,
-            const Output& x, int transpose, const Results& normwise, const Results& componentwise) {
-  const Call named = call_on("Factorization.refine", diagonal);
-  const Blocks A = blocks_of(named, lower, diagonal, upper);
+void solve_factor(const PyFactors& lu, const Input& z, const Output& x) {
+  const Call named = call_on("Cholesky.solve_factor", z);
+  const VectorPair vectors = vectors_of(named, z, x);
+  run_on_factors(named, lu, TRELLIS_NO_TRANSPOSE,
+                 [&](Call& call, const Factors& factors) { factors.solve_factor(call, vectors); });
+}
+
+void selected_inverse(const PyFactors& lu, const std::vector<Output>& matrix) {
+  const Call named = call_on("Factorization.selected_inverse", matrix);
+  const Blocks G = blocks_of(named, matrix);
+  run_on_factors(named, lu, TRELLIS_NO_TRANSPOSE,
+                 [&](Call& call, const Factors& factors) { factors.selected_inverse(call, G); });
+}
+
+void refine(const PyFactors& lu, const Matrix& matrix, const Input& b, const Output& x, int transpose,
+            const Results& normwise, const Results& componentwise) {
+  const Call named = call_on("Factorization.refine", matrix);
+  const Blocks A = blocks_of(named, matrix);
   const VectorPair vectors = vectors_of(named, b, x);
   run_on_factors(named, lu, transpose, [&](Call& call, const Factors& factors) {
     store(call.scalar, factors.refine(call, A, vectors), room_for(normwise, call.scalar.real_bytes, factors),
@@ -220,10 +248,9 @@ void refine(const PyFactors& lu, const Input& lower, const Input& diagonal, cons
   });
 }
 
-void condition(const PyFactors& lu, const Input& lower, const Input& diagonal, const Input& upper,
-               const Results& rcond) {
-  const Call named = call_on("Factorization.rcond", diagonal);
-  const Blocks A = blocks_of(named, lower, diagonal, upper);
+void condition(const PyFactors& lu, const Matrix& matrix, const Results& rcond) {
+  const Call named = call_on("Factorization.rcond", matrix);
+  const Blocks A = blocks_of(named, matrix);
   run_on_factors(named, lu, TRELLIS_NO_TRANSPOSE, [&](Call& call, const Factors& factors) {
     store(call.scalar, factors.reciprocal_condition(call, A), room_for(rcond, call.scalar.real_bytes, factors));
   });
@@ -272,20 +299,22 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
 
   nb::class_<core::PyStructure>(module, "Structure")
       .def("__init__", core::make_structure)
+      .def("with_border", core::with_border)
       .def("lengths", core::lengths_of);
   nb::class_<core::PyFactors>(module, "Factors")
       .def("refactor", core::refactor)
       .def("outcomes", core::outcomes_of)
       .def("solve", core::substitute)
+      .def("solve_factor", core::solve_factor)
+      .def("selected_inverse", core::selected_inverse, given)
       .def("refine", core::refine)
       .def("condition", core::condition)
       .def("determinant", core::determinant)
       .def("describe", core::describe);
-  module.def("solve", core::solve, structure, given, given, given, given, given, given, given, given, given);
-  module.def("implicit_step", core::implicit_step, structure, given, given, given, given, given, given, given, given,
-             given);
-  module.def("multiply", core::multiply, structure, given, given, given, given, given, given);
-  module.def("factor", core::factor, structure, given, given, given, given, given);
+  module.def("solve", core::solve, structure, given, given, given, given, given, given, given);
+  module.def("implicit_step", core::implicit_step, structure, given, given, given, given, given, given, given);
+  module.def("multiply", core::multiply, structure, given, given, given, given);
+  module.def("factor", core::factor, structure, given, given, given);
   module.def("set_num_threads", [](int threads) { core::raise_if_refused(trellis_set_num_threads(threads)); });
   module.def("get_num_threads", core::get_num_threads);
   module.def("has_device", core::has_device);

@@ -2,6 +2,7 @@
 
     x = trellis.solve(lower, diagonal, upper, b)
     lu = trellis.factor(lower, diagonal, upper)
+    ch = trellis.cholesky(lower, diagonal)
 
 `trellis.sparse` converts from and to scipy.sparse, and `trellis.torch` has a solve with gradients. Each is loaded when
 it is first used.
@@ -13,6 +14,7 @@ import os
 from types import ModuleType
 
 from trellis import _core
+from trellis._cholesky import Cholesky, cholesky
 from trellis._factorization import Factorization, Refined, SlogdetResult, factor
 from trellis._implicit_step import implicit_step
 from trellis._outcomes import NearlySingularWarning, Outcomes, SolveError, Status
@@ -21,6 +23,7 @@ from trellis._solve import multiply, solve
 from trellis._structure import Structure
 
 __all__ = [
+    "Cholesky",
     "Factorization",
     "NearlySingularWarning",
     "Outcomes",
@@ -30,6 +33,7 @@ __all__ = [
     "SolveError",
     "Status",
     "Structure",
+    "cholesky",
     "factor",
     "get_num_threads",
     "has_device",

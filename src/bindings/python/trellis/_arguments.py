@@ -19,6 +19,7 @@ class TensorLike(Protocol):
 
 Like = TypeVar("Like", bound=TensorLike | RaggedArray)
 Band: TypeAlias = ArrayLike | Sequence[ArrayLike] | RaggedArray | TensorLike
+Border: TypeAlias = Sequence[Band]
 Vector: TypeAlias = ArrayLike | RaggedArray | TensorLike
 Result: TypeAlias = NDArray[Any] | RaggedArray | TensorLike
 Trans: TypeAlias = Literal["N", "T", "H"]
@@ -41,6 +42,7 @@ class FactorOptions(FormOptions, total=False):
 
 
 class SolveOptions(FactorOptions, total=False):
+    border: Border | None
     trans: Trans
 
 

@@ -1,29 +1,33 @@
 """The compiled calls. An array is anything that DLPack or the buffer protocol describes, or a DLPack capsule."""
 
+from collections.abc import Sequence
 from typing import TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Array: TypeAlias = object
+# (lower, diagonal, upper[, right, bottom, corner]), or for Cholesky factors the same without upper and right
+_Matrix: TypeAlias = Sequence[_Array]
 _Results: TypeAlias = NDArray[np.inexact]
 _Method: TypeAlias = tuple[bool, bool, int, int]
 
 @final
 class Structure:
     def __init__(self, block_rows: NDArray[np.int64], sizes: NDArray[np.int32], periodic: bool, /) -> None: ...
-    def lengths(self) -> tuple[int, int, int, int]: ...
+    def with_border(self, widths: NDArray[np.int32], /) -> Structure: ...
+    def lengths(self) -> list[int]: ...
 
 @final
 class Factors:
-    def refactor(self, lower: _Array, diagonal: _Array, upper: _Array, /) -> None: ...
+    def refactor(self, matrix: _Matrix, /) -> None: ...
     def outcomes(self, is_wanted: bool, /) -> bytes | None: ...
     def solve(self, b: _Array, x: _Array, transpose: int, each: bool, /) -> None: ...
+    def solve_factor(self, z: _Array, x: _Array, /) -> None: ...
+    def selected_inverse(self, matrix: _Matrix, /) -> None: ...
     def refine(
         self,
-        lower: _Array,
-        diagonal: _Array,
-        upper: _Array,
+        matrix: _Matrix,
         b: _Array,
         x: _Array,
         transpose: int,
@@ -31,16 +35,14 @@ class Factors:
         componentwise: _Results,
         /,
     ) -> None: ...
-    def condition(self, lower: _Array, diagonal: _Array, upper: _Array, rcond: _Results, /) -> None: ...
+    def condition(self, matrix: _Matrix, rcond: _Results, /) -> None: ...
     def determinant(self, sign: _Results, log_abs: _Results, /) -> None: ...
     def describe(self) -> str: ...
 
 def solve(
     structure: Structure | None,
     periodic: bool,
-    lower: _Array,
-    diagonal: _Array,
-    upper: _Array,
+    matrix: _Matrix,
     b: _Array,
     x: _Array,
     method: _Method,
@@ -48,15 +50,11 @@ def solve(
     wants_outcomes: bool,
     /,
 ) -> bytes | None: ...
-def multiply(
-    structure: Structure | None, periodic: bool, lower: _Array, diagonal: _Array, upper: _Array, x: _Array, b: _Array, /
-) -> None: ...
+def multiply(structure: Structure | None, periodic: bool, matrix: _Matrix, x: _Array, b: _Array, /) -> None: ...
 def implicit_step(
     structure: Structure | None,
     periodic: bool,
-    lower: _Array,
-    diagonal: _Array,
-    upper: _Array,
+    matrix: _Matrix,
     before: _Array,
     after: _Array,
     dt: NDArray[np.float64],
@@ -64,9 +62,7 @@ def implicit_step(
     wants_outcomes: bool,
     /,
 ) -> bytes | None: ...
-def factor(
-    structure: Structure | None, periodic: bool, lower: _Array, diagonal: _Array, upper: _Array, method: _Method, /
-) -> Factors: ...
+def factor(structure: Structure | None, periodic: bool, matrix: _Matrix, method: _Method, /) -> Factors: ...
 def set_num_threads(threads: int, /) -> None: ...
 def get_num_threads() -> int: ...
 def has_device() -> bool: ...

@@ -122,11 +122,9 @@ def implicit_step(
     vectors = read_vectors(library, form, "before", populations)
     dtype = common_type(library, (*matrix.bands, vectors.array))
     after = vectors.new_result(dtype)
-    below, on, above, given, result = map(library.export, (*matrix.prepared(dtype), vectors.prepared(dtype), after))
+    *R, given, result = map(library.export, (*matrix.prepared(dtype), vectors.prepared(dtype), after))
     each, direction = np.array(steps, np.float64, order="C").ravel(), direction_of(rates)
-    table = _core.implicit_step(
-        form.compiled, form.periodic, below, on, above, given, result, each, direction, bool(return_outcomes)
-    )
+    table = _core.implicit_step(form.compiled, form.periodic, R, given, result, each, direction, bool(return_outcomes))
     if return_outcomes:
         return vectors.restored(after), read_outcomes(table, form.batch_shape)
     tell(table, form.batch_shape, depth=2)

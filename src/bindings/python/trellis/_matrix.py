@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import NoReturn, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -13,18 +13,19 @@ from trellis._arguments import Result
 from trellis._forms import Flat, Placement, Stacked
 from trellis._libraries import Array, DType, NumPy, Shape, library_of
 from trellis._ragged import RaggedArray
-from trellis._structure import Structure
+from trellis._structure import BORDER, Structure
 
 Bands = Sequence[Array]
 
 
 @dataclasses.dataclass(slots=True)
 class Matrix:
-    """Three arrays of one library, whose shapes fit each other."""
+    """Arrays of one library, whose shapes fit each other."""
 
     library: NumPy
     form: Stacked | Flat
     bands: Bands
+    """Lower, diagonal and upper, and then any right, bottom and corner. A Hermitian one lacks upper and right."""
 
     def prepared(self, dtype: DType, copy: bool = False) -> Bands:
         """Return the bands as the compiled calls want them, but for `export`."""
@@ -32,7 +33,7 @@ class Matrix:
         return [flatten(library, library.convert(band, dtype, copy)) for band in self.bands]
 
 
-def _is_list_of_blocks(band: object) -> bool:
+def is_list_of_blocks(band: object) -> bool:
     if not isinstance(band, (list, tuple)) or not band:
         return False
     return len(getattr(band[0], "shape", None) or np.shape(band[0])) == 2
@@ -41,7 +42,8 @@ def _is_list_of_blocks(band: object) -> bool:
 def _refuse_blocks(name: str, shapes: Sequence[Shape], structure: Structure) -> NoReturn:
     wanted = _shapes_in(structure, name)
     if len(shapes) != len(wanted):
-        raise ValueError(f"{name} has {len(shapes)} blocks, but needs {len(wanted)} with periodic={structure.periodic}")
+        why = "(one for each system)" if name in BORDER else f"with periodic={structure.periodic}"
+        raise ValueError(f"{name} has {len(shapes)} blocks, but needs {len(wanted)} {why}")
     k = next(k for k, shape in enumerate(shapes) if shape != wanted[k])
     raise ValueError(f"{name}[{k}] has shape {tuple(shapes[k])}, but needs {wanted[k]}")
 
@@ -50,6 +52,12 @@ def _refuse_blocks(name: str, shapes: Sequence[Shape], structure: Structure) -> 
 @functools.lru_cache(maxsize=8)
 def _one_system(sizes: Shape, periodic: bool) -> Structure:
     return Structure(np.array(sizes, np.int64), periodic=periodic)
+
+
+@functools.lru_cache(maxsize=8)
+def _with_widths(structure: Structure, batch_shape: Shape, widths: Shape) -> Structure:
+    """Structures that differ in their batch shape alone are equal, so that is a part of the key."""
+    return structure.with_widths(np.array(widths, np.int64))
 
 
 @functools.lru_cache(maxsize=24)
@@ -63,7 +71,7 @@ def _flat_band(library: NumPy, name: str, band: object, structure: Structure) ->
         if not (len(band) == len(wanted) == 0 or np.array_equal(band.shapes, wanted)):
             _refuse_blocks(name, [block.shape for block in band], structure)
         return library.take(name, band.values)
-    if isinstance(band, (list, tuple)) and (not band or _is_list_of_blocks(band)):
+    if isinstance(band, (list, tuple)) and (not band or is_list_of_blocks(band)):
         blocks = [library.take(name, block) for block in band]
         if (shapes := [block.shape for block in blocks]) != _shapes_in(structure, name):
             _refuse_blocks(name, shapes, structure)
@@ -77,9 +85,28 @@ def _flat_band(library: NumPy, name: str, band: object, structure: Structure) ->
     return array
 
 
+def _border_blocks(library: NumPy, name: str, given: object) -> object:
+    """Return an array of a border as `_flat_band` takes it. A matrix alone is the block of one system."""
+    if isinstance(given, RaggedArray) or is_list_of_blocks(given) or (isinstance(given, (list, tuple)) and not given):
+        return given
+    array = library.take(name, given)
+    return [array] if array.ndim == 2 else array
+
+
+def _widths_in(corner: object, systems: int) -> Shape:
+    if isinstance(corner, RaggedArray):
+        shapes = corner.shapes.tolist() if corner.shapes.ndim == 2 else []
+    else:
+        shapes = [np.shape(block) for block in cast("Sequence[Any]", corner)] if getattr(corner, "ndim", 3) == 3 else []
+    if len(shapes) != systems or not all(shapes):
+        raise ValueError(f"corner must have a 2-D block for each of the {systems} systems, or the structure its widths")
+    return tuple(shape[0] for shape in shapes)
+
+
 def _read_ragged(
-    library: NumPy, lower: object, diagonal: object, upper: object, structure: Structure | None, periodic: bool
+    library: NumPy, bands: dict[str, object], border: dict[str, object], structure: Structure | None, periodic: bool
 ) -> Matrix:
+    diagonal = bands["diagonal"]
     if structure is None and isinstance(diagonal, RaggedArray):
         structure = Structure(
             diagonal.shapes[:, 0] if diagonal.shapes.ndim == 2 else diagonal.shapes, periodic=periodic
@@ -91,24 +118,57 @@ def _read_ragged(
         raise TypeError(f"structure must be a trellis.Structure, not {type(structure).__name__}")
     elif periodic and not structure.periodic:
         raise ValueError("periodic is set, but the structure is open")
+    border = {name: _border_blocks(library, name, given) for name, given in border.items()}
+    if border and structure.widths is None:
+        widths = _widths_in(border["corner"], len(structure.block_rows))
+        structure = _with_widths(structure, structure.batch_shape, widths)
+    elif not border and structure.widths is not None:
+        raise ValueError("the structure has widths, but this call has no border")
     on = _flat_band(library, "diagonal", diagonal, structure)
-    bands = _flat_band(library, "lower", lower, structure), on, _flat_band(library, "upper", upper, structure)
-    return Matrix(library, Flat(structure), bands)
+    named = (bands | border).items()
+    arrays = [on if name == "diagonal" else _flat_band(library, name, given, structure) for name, given in named]
+    return Matrix(library, Flat(structure), arrays)
+
+
+def _named_border(border: object, is_hermitian: bool) -> dict[str, object]:
+    if not isinstance(border, (tuple, list)) or len(border) not in ((2, 3) if is_hermitian else (3,)):
+        raise TypeError(f"border must be a tuple {'(bottom, corner)' if is_hermitian else '(right, bottom, corner)'}")
+    names = BORDER[1:] if is_hermitian else BORDER
+    return dict(zip(names, border[-len(names) :], strict=True))
 
 
 def read_matrix(
-    lower: object, diagonal: object, upper: object, structure: Structure | None, periodic: bool, vector: object = None
+    lower: object,
+    diagonal: object,
+    upper: object,
+    structure: Structure | None,
+    periodic: bool,
+    vector: object = None,
+    border: object = None,
+    is_hermitian: bool = False,
 ) -> Matrix:
-    """Return the matrix, in the library that it and `vector` come in."""
-    if _is_list_of_blocks(diagonal):
-        firsts = (band[0] if isinstance(band, (list, tuple)) and band else band for band in (lower, upper))
-        library = library_of(*cast("Sequence[object]", diagonal), *firsts, vector)
-        return _read_ragged(library, lower, diagonal, upper, structure, periodic)
-    library = library_of(diagonal, lower, upper, vector)
-    if structure is not None or isinstance(diagonal, RaggedArray):
-        return _read_ragged(library, lower, diagonal, upper, structure, periodic)
-    below, on, above = library.take("lower", lower), library.take("diagonal", diagonal), library.take("upper", upper)
-    return Matrix(library, Stacked.of(below.shape, on.shape, above.shape, bool(periodic)), (below, on, above))
+    """Return the matrix, in the library that it and `vector` come in. Of a Hermitian one, upper is not read."""
+    if is_hermitian:
+        upper = None
+    elif upper is None:
+        raise TypeError("upper is None, but only Cholesky factors do without it")
+    parts = {} if border is None else _named_border(border, is_hermitian)
+    is_listed = is_list_of_blocks(diagonal)
+    if is_listed or structure is not None or isinstance(diagonal, RaggedArray):
+        bands = {"lower": lower, "diagonal": diagonal} | ({} if is_hermitian else {"upper": upper})
+        firsts = (each[0] if isinstance(each, (list, tuple)) and each else each for each in (bands | parts).values())
+        library = library_of(*(cast("Sequence[object]", diagonal) if is_listed else (diagonal,)), *firsts, vector)
+        return _read_ragged(library, bands, parts, structure, periodic)
+    library = library_of(diagonal, lower, upper, vector, *parts.values())
+    arrays = [library.take("lower", lower), library.take("diagonal", diagonal)]
+    if not is_hermitian:
+        arrays.append(library.take("upper", upper))
+    form = Stacked.of(arrays[0].shape, arrays[1].shape, None if is_hermitian else arrays[2].shape, bool(periodic))
+    if parts:
+        taken = [library.take(name, given) for name, given in parts.items()]
+        form = form.with_border(*(tuple(array.shape) for array in taken))
+        arrays += [array.reshape((*array.shape[:-2], 1, *array.shape[-2:])) for array in taken]
+    return Matrix(library, form, arrays)
 
 
 @dataclasses.dataclass(slots=True)
@@ -139,9 +199,9 @@ def read_vectors(library: NumPy, form: Stacked | Flat, name: str, given: object,
         if not isinstance(form, Flat):
             raise TypeError(f"{name} is a RaggedArray, but the matrix is not ragged")
         structure = form.structure
-        if not np.array_equal(ragged.shapes, structure.sizes):
-            ends = structure.first_unknowns[np.cumsum(structure.block_rows)]
-            if ragged.shapes.ndim != 1 or not np.array_equal(ragged.offsets[1:], ends):
-                raise ValueError(f"{name} must have a vector for each block row, or for each system, of {form}")
+        is_by_block_row = structure.widths is None and np.array_equal(ragged.shapes, structure.sizes)
+        if not (is_by_block_row or np.array_equal(ragged.shapes, np.diff(structure.system_offsets))):
+            parts = "block row, or for each system," if structure.widths is None else "system"
+            raise ValueError(f"{name} must have a vector for each {parts} of {form}")
     array = library.take(name, given if ragged is None else ragged.values)
     return Vectors(library, array, form.place(name, tuple(array.shape), allows_lines), ragged)

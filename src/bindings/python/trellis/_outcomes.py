@@ -20,6 +20,8 @@ class Status(enum.IntEnum):
     """The matrix holds a NaN or an infinity, or its factors or the solution overflowed."""
     NEGATIVE = 4
     """A rate, a population or a time step is below zero."""
+    NOT_POSITIVE_DEFINITE = 5
+    """A pivot of a Cholesky factorization was zero or negative."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class Outcomes:
     status: NDArray[np.int64]
     """A Status."""
     block_row: NDArray[np.int64]
-    """Where the system failed, or -1."""
+    """Where the system failed, or -1. A border counts as the block row after the last."""
     row: NDArray[np.int64]
     """Within that block row, or -1."""
     pivoted: NDArray[np.bool_]
@@ -75,6 +77,7 @@ def raise_if_failed(outcomes: Outcomes) -> None:
         Status.SINGULAR: "is singular",
         Status.NOT_FINITE: "is not finite" if is_placed else "has a solution that is not finite",
         Status.NEGATIVE: "has a negative rate or population" if is_placed else "has a negative time step",
+        Status.NOT_POSITIVE_DEFINITE: "is not positive definite",
     }[status]
     if is_placed:
         complaint += f" at block row {outcomes.block_row[index]}, row {outcomes.row[index]}"

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from trellis import _core
 from trellis._arguments import (
     Band,
+    Border,
     FormOptions,
     Like,
     Partitioning,
@@ -72,6 +73,7 @@ def solve(
     upper: Band,
     b: Vector,
     *,
+    border: Border | None = None,
     structure: Structure | None = None,
     periodic: bool = False,
     trans: Trans = "N",
@@ -95,6 +97,11 @@ def solve(
     b : array_like
         In the first form, (..., N, n) if it has one axis fewer than `diagonal` or only two, and otherwise
         (..., N, n, k). In the others (unknowns,), (unknowns, k) or a RaggedArray.
+    border : (right, bottom, corner), optional
+        Makes each system [[A, right], [bottom, corner]], with w more unknowns after the m of A, which may be singular.
+        In the first form they are (..., m, w), (..., w, m) and (..., w, w), and `b` is (..., m + w) if it has one axis
+        more than the matrix has batch axes or only one, and otherwise (..., m + w, k). In the others each is a matrix
+        for one system, a list or RaggedArray with one for each system, or flat if the structure has widths.
     structure : Structure, optional
         The sizes of a ragged batch.
     periodic : bool
@@ -114,7 +121,7 @@ def solve(
     Returns
     -------
     x : ndarray
-        In the form of `b`, with the common type of the four arrays, in which integers count as float64. It is a tensor
+        In the form of `b`, with the common type of all arrays, in which integers count as float64. It is a tensor
         if any of them is.
     outcomes : Outcomes
         If `return_outcomes` is set.
@@ -124,7 +131,7 @@ def solve(
     numpy.linalg.LinAlgError
         If a system is singular or not finite. It names the system and the row.
     """
-    matrix = read_matrix(lower, diagonal, upper, structure, periodic, b)
+    matrix = read_matrix(lower, diagonal, upper, structure, periodic, b, border)
     library, form = matrix.library, matrix.form
     vectors = read_vectors(library, form, "b", b, allows_lines=True)
     dtype = common_type(library, (*matrix.bands, vectors.array))
@@ -132,8 +139,7 @@ def solve(
     bands, table = matrix.prepared(dtype), None
     x, export = vectors.new_result(dtype), library.export
     if vectors.placement.is_lines:
-        below, on, above = map(export, bands)
-        factors = _core.factor(form.compiled, form.periodic, below, on, above, method)
+        factors = _core.factor(form.compiled, form.periodic, list(map(export, bands)), method)
         factors.solve(export(vectors.prepared(dtype)), export(x), transpose, True)
         table = factors.outcomes(bool(return_outcomes))
         # Only the one-shot call mends or reports an overflow. It takes the lines as columns.
@@ -141,10 +147,8 @@ def solve(
             vectors = read_vectors(library, form, "b", b)
             x = vectors.new_result(dtype)
     if not vectors.placement.is_lines:
-        below, on, above, given, result = map(export, (*bands, vectors.prepared(dtype), x))
-        table = _core.solve(
-            form.compiled, form.periodic, below, on, above, given, result, method, transpose, bool(return_outcomes)
-        )
+        *A, given, result = map(export, (*bands, vectors.prepared(dtype), x))
+        table = _core.solve(form.compiled, form.periodic, A, given, result, method, transpose, bool(return_outcomes))
     if return_outcomes:
         return vectors.restored(x), read_outcomes(table, form.batch_shape)
     tell(table, form.batch_shape, depth=2)
@@ -152,20 +156,35 @@ def solve(
 
 
 @overload
-def multiply(lower: Band, diagonal: Band, upper: Band, x: Like, **options: Unpack[FormOptions]) -> Like: ...
+def multiply(
+    lower: Band, diagonal: Band, upper: Band, x: Like, *, border: Border | None = None, **options: Unpack[FormOptions]
+) -> Like: ...
 @overload
 def multiply(
-    lower: Band, diagonal: Band, upper: Band, x: ArrayLike, **options: Unpack[FormOptions]
+    lower: Band,
+    diagonal: Band,
+    upper: Band,
+    x: ArrayLike,
+    *,
+    border: Border | None = None,
+    **options: Unpack[FormOptions],
 ) -> NDArray[Any]: ...
 def multiply(
-    lower: Band, diagonal: Band, upper: Band, x: Vector, *, structure: Structure | None = None, periodic: bool = False
+    lower: Band,
+    diagonal: Band,
+    upper: Band,
+    x: Vector,
+    *,
+    border: Border | None = None,
+    structure: Structure | None = None,
+    periodic: bool = False,
 ) -> Result:
     """Return A x. The arguments are those of `solve`."""
-    matrix = read_matrix(lower, diagonal, upper, structure, periodic, x)
+    matrix = read_matrix(lower, diagonal, upper, structure, periodic, x, border)
     library, form = matrix.library, matrix.form
     vectors = read_vectors(library, form, "x", x)
     dtype = common_type(library, (*matrix.bands, vectors.array))
     b = vectors.new_result(dtype)
-    arrays = map(library.export, (*matrix.prepared(dtype), vectors.prepared(dtype), b))
-    _core.multiply(form.compiled, form.periodic, *arrays)
+    *A, given, result = map(library.export, (*matrix.prepared(dtype), vectors.prepared(dtype), b))
+    _core.multiply(form.compiled, form.periodic, A, given, result)
     return vectors.restored(b)

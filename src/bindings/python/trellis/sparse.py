@@ -50,6 +50,8 @@ def _structure_for(shape: tuple[int, ...], blocks: int | ArrayLike | Structure, 
     structure = blocks if isinstance(blocks, Structure) else Structure(blocks, periodic=periodic)
     if periodic and not structure.periodic:
         raise ValueError("periodic is set, but the structure is open")
+    if structure.widths is not None:
+        raise ValueError("the structure has widths, but from_sparse gives no border")
     if shape != (structure.unknowns, structure.unknowns):
         raise ValueError(f"the matrix has shape {shape}, but the blocks have {structure.unknowns} rows and columns")
     return structure

@@ -65,6 +65,8 @@ def solve(
     The matrix is three tensors of blocks, or three flat ones with a `structure`. The backward pass takes one
     transposed solve, and factors nothing.
     """
+    if "border" in options:
+        raise TypeError("trellis.torch.solve takes no border; trellis.solve does, without gradients")
     given = lower, diagonal, upper, b
     for name, tensor in zip((*SIDES, "b"), given, strict=True):
         if not isinstance(tensor, torch.Tensor):
