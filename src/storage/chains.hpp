@@ -71,7 +71,6 @@ struct CholeskyFactors {
   Outcome* outcomes = nullptr;  ///< By system.
   Outcome* by_chain = nullptr;
   int* needs_more = nullptr;  ///< Set to 1 by a chain whose outcome is not plain.
-  RealOf<T> cancellation = 0;
   /// By unknown: the diagonal of the user's matrix, if this one is a Schur complement of it.
   const RealOf<T>* references = nullptr;
   /// The separators' matrix is `reduced` plus `fill` on the diagonal: from the segments before them, and after.
@@ -107,9 +106,10 @@ struct CholeskyFactors {
     return references != nullptr ? references[geometry.first_unknown[geometry.first_row[s] + i] + r] : a_diagonal;
   }
 
+  /// A chain with such a pivot is `nearly_singular` until the method has looked at the whole system.
   TRELLIS_INLINE bool has_cancelled(RealOf<T> pivot, RealOf<T> a_diagonal, std::int64_t s, std::int64_t i,
                                     int r) const {
-    return !is_above_rounding(pivot, reference(a_diagonal, s, i, r), cancellation);
+    return !keeps_half<RealOf<T>>(pivot, reference(a_diagonal, s, i, r));
   }
 
   TRELLIS_INLINE void record(std::int64_t position, std::int64_t s, const Outcome& outcome) const {

@@ -53,14 +53,11 @@ TRELLIS_DEVICE void read_input_row(const Input<T>& block, int r, const Size<W>& 
   if (is_complex<T> && block.is_conjugated) columns.each_column([&](int c) { values[c] = conjugate(values[c]); });
 }
 
-/// Asks for the values before or after so many from `first` on, which are most likely those of the next step.
+/// Asks for the block before or after one of so many values, which is most likely that of the next step. Wider blocks
+/// have enough loads under way without it.
 template <int W, class T>
-TRELLIS_DEVICE void prefetch_beside(const T* first, int count, int side, int r) {
-  constexpr int line = 128 / static_cast<int>(sizeof(T));
-  TRELLIS_DEVICE_UNROLL
-  for (int k = 0; k < pieces(2 * W, line); ++k) {
-    if ((k * W + r) * line < count) prefetch(first + (side * count + (k * W + r) * line));
-  }
+TRELLIS_DEVICE void prefetch_beside(const T* block, int count, int side, int r) {
+  if (W <= 8 && r * W < count) prefetch(block + (side * count + r * W));
 }
 
 template <class T, int W, bool Cut>
@@ -243,7 +240,6 @@ struct TinySweeps {
       const Size<W> n(seat, k < chain.rows ? m : 0);
       m = seat.size(k + 1);
       const int height = n.own + m + q.own;
-      if (k + 2 < chain.rows) prefetch_beside<W>(stored - r, n.own * height, 1, r);
       T top[W];
       T below[W];
       [[maybe_unused]] T spike[W];
@@ -280,7 +276,6 @@ struct TinySweeps {
       const Size<W> n(seat, seat.pivots(k));
       const int height = n.own + m.own + q.own;
       stored -= n.own * height;
-      if (k > 1) prefetch_beside<W>(stored, n.own * height, -1, r);
       const T* const own = stored + r * height;
       const bool has_row = r < n.own;
       T top[W];

@@ -1,7 +1,6 @@
 #include "methods/bordered/border.hpp"
 
 #include "methods/bordered/border_steps.hpp"
-#include "methods/bordered/piecewise.hpp"
 #include "storage/tabulate.hpp"
 
 namespace trellis::detail {
@@ -36,10 +35,15 @@ ArrowBorder<T>::ArrowBorder(const Instance& on, const Geometries& core, const Ge
   merged_ = as_block_rows(on, "trellis::Factorization::lengths", for_lengths_, {whole.here, false});
   corners_ = as_block_rows(on, "trellis::Factorization::widths", for_widths_, {whole.here, true});
   complement_ = {on, "trellis::Factorization::corners", corners_};
-  const std::int64_t entries = std::int64_t{widest()} * widest();
+  pieces_.merged = merged_.here;
+  pieces_.corners = corners_.here;
+  const Tabulated slots = tabulate(on, "trellis::Factorization::pieces", for_slots_, whole.here.num_systems, pieces_);
+  pieces_.first_slot = slots.offsets;
+  pieces_.slots = slots.lengths.total;
+  pieces_.border_unknowns = corners_.unknowns();
   carve(on, "trellis::Factorization::border_sums", allocation_, [&](Carver& carver) {
-    sums_ = carver.take<BorderSum<T>>(whole.here.num_systems * entries).data();
-    partial_ = carver.take<BorderSum<T>>(Pieces::slots(merged_) * entries).data();
+    sums_ = carver.take<BorderSum<T>>(corners_.unknowns() * widest()).data();
+    partial_ = carver.take<BorderSum<T>>(pieces_.slots * widest()).data();
   });
 }
 
@@ -58,15 +62,14 @@ void ArrowBorder<T>::load(const Instance& on, const Arrow<T>& M, const VectorAcc
 template <class T>
 void ArrowBorder<T>::form_complement(const Instance& on, const Arrow<T>& M, const VectorAccess<T>& P,
                                      const VectorAccess<T>& Q) const {
-  const SumProducts<T> products{corners_.here, widest(), {P.values, M.is_hermitian}, Q.values};
-  reduce_in_pieces(on, "trellis::factor::corner", merged_, std::int64_t{widest()} * widest(), partial_,
-                   SubtractFromCorner<T>{products, M, complement(), sums_});
+  reduce_in_pieces(on, "trellis::factor::corner", pieces_, widest(), partial_,
+                   SubtractFromCorner<T>{M, {P.values, M.is_hermitian}, Q.values, complement(), sums()});
 }
 
 template <class T>
 std::int64_t ArrowBorder<T>::partial_rows() const {
   constexpr auto per_slot = static_cast<std::int64_t>((sizeof(BorderSum<T>) + sizeof(T) - 1) / sizeof(T));
-  return padded_rows(Pieces::slots(merged_) * widest() * per_slot);
+  return padded_rows(pieces_.slots * per_slot);
 }
 
 template <class T>
@@ -96,9 +99,8 @@ void ArrowBorder<T>::scatter(const Instance& on, const BorderVectors<T>& v, cons
 template <class T>
 void ArrowBorder<T>::project(const Instance& on, const VectorAccess<T>& P, bool conjugates, const BorderVectors<T>& v,
                              std::span<T> scratch) const {
-  const SumProducts<T> products{corners_.here, widest(), {P.values, conjugates}, v.core.values};
-  reduce_in_pieces(on, label, merged_, widest() * v.core.columns, reinterpret_cast<BorderSum<T>*>(scratch.data()),
-                   Project<T>{products, v.border});
+  reduce_in_pieces(on, label, pieces_, v.core.columns, reinterpret_cast<BorderSum<T>*>(scratch.data()),
+                   Project<T>{corners_.here, {P.values, conjugates}, v});
 }
 
 template <class T>

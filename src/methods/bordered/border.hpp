@@ -7,6 +7,7 @@
 #include <trellis/tridiagonal/detail/arrow.hpp>
 
 #include "backends/recurrences.hpp"
+#include "methods/bordered/piecewise.hpp"
 #include "methods/method.hpp"
 #include "numerics/precise.hpp"
 #include "storage/owned_bands.hpp"
@@ -25,12 +26,16 @@ template <class T>
 struct BorderSum {
   Precise<T> sum{};
   double terms = 0;    ///< The sum of their sizes.
-  double tallest = 0;  ///< The largest of their second factors.
+  double tallest = 0;  ///< The largest of their second factors, and where in the system that is.
+  int tallest_at = 0;
+  double in_right = 0;  ///< For row 0 of a corner: the largest entry in that column of `right`.
 
   TRELLIS_INLINE void join(const BorderSum& other) {
     sum = sum + other.sum;
     terms += other.terms;
+    tallest_at = other.tallest > tallest ? other.tallest_at : tallest_at;
     tallest = other.tallest > tallest ? other.tallest : tallest;
+    in_right = other.in_right > in_right ? other.in_right : in_right;
   }
 };
 
@@ -42,8 +47,8 @@ class ArrowBorder {
 
   const Geometries& core() const { return core_; }
   const Geometries& whole() const { return whole_; }
-  /// Each system of A, and each corner, as one block row.
-  const Geometries& merged() const { return merged_; }
+  const Pieces& pieces() const { return pieces_; }
+  /// Each as one block row.
   const Geometries& corners() const { return corners_; }
   int widest() const { return corners_.largest_block(); }
 
@@ -56,8 +61,8 @@ class ArrowBorder {
   /// Writes corner - P^T Q to `complement()`, or for a Hermitian matrix the lower triangle of corner - P^H Q.
   void form_complement(const Instance& on, const Arrow<T>& M, const VectorAccess<T>& P, const VectorAccess<T>& Q) const;
   const MatrixAccess<T>& complement() const { return complement_.blocks; }
-  /// What its entries were summed from: by system, a column-major square of the widest size.
-  const BorderSum<T>* sums() const { return sums_; }
+  /// What its entries were summed from: a row for each unknown of the corners, like a spike.
+  Block<BorderSum<T>> sums() const { return {sums_, 1, corners_.unknowns()}; }
 
   /// The values of scratch for each column of `gather` and `project`.
   std::int64_t rows_needed() const;
@@ -82,8 +87,10 @@ class ArrowBorder {
 
   Geometries core_;
   Geometries whole_;
-  Geometries merged_;
+  Geometries merged_;  // each system of A as one block row
   Geometries corners_;
+  Pieces pieces_;
+  Allocation for_slots_;
   Allocation for_lengths_;
   Allocation for_widths_;
   Allocation allocation_;

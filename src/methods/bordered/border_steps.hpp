@@ -25,69 +25,66 @@ struct LoadSpikes {
   }
 };
 
-/// Column k + widest * c of the reduction is the product of column k of P with column c of Q.
+/// Over a stretch, with p and q from the system's first unknown on.
 template <class T>
-struct SumProducts {
+TRELLIS_INLINE BorderSum<T> sum_products(const Input<T>& p, const T* q, const Stretch& at) {
+  BorderSum<T> all;
+  for (int r = at.first; r < at.end; ++r) {
+    const Precise<T> a = precise(p(r, 0));
+    const Precise<T> b = precise(q[r]);
+    all.join({a * b, magnitude(a) * magnitude(b), magnitude(b), r});
+  }
+  return all;
+}
+
+template <class T>
+struct SubtractFromCorner {
   using Value = BorderSum<T>;
 
-  Geometry corners;
-  int widest;
+  Arrow<T> M;
   Input<T> P;
   Block<T> Q;
-
-  TRELLIS_INLINE void add_products(Value& value, const Stretch& at, std::int64_t column) const {
-    const Input<T> p = P.from(at.origin, column % widest);
-    const Block<T> q = Q.from(at.origin, column / widest);
-    Value own;
-    for (int r = at.first; r < at.end; ++r) {
-      const Precise<T> a = precise(p(r, 0));
-      const Precise<T> b = precise(q(r, 0));
-      own.join({a * b, magnitude(a) * magnitude(b), magnitude(b)});
-    }
-    value.join(own);
-  }
-};
-
-template <class T>
-struct SubtractFromCorner : SumProducts<T> {
-  Arrow<T> M;
   MatrixAccess<T> S;
-  BorderSum<T>* sums;
+  Block<Value> sums;
 
-  TRELLIS_INLINE bool has(std::int64_t s, std::int64_t column) const {
-    const std::int64_t r = column % this->widest;
-    const std::int64_t c = column / this->widest;
-    return r < this->corners.size(s, 0) && (M.is_hermitian ? c <= r : c < this->corners.size(s, 0));
+  TRELLIS_INLINE bool has(std::int64_t s, int r, std::int64_t c) const {
+    return M.is_hermitian ? c <= r : c < S.geometry.size(s, 0);
   }
 
-  TRELLIS_INLINE void add(BorderSum<T>& value, const Geometry& /*merged*/, const Stretch& at,
-                          std::int64_t column) const {
-    if (has(at.s, column)) this->add_products(value, at, column);
+  TRELLIS_INLINE void add(Value& value, const Stretch& at, int r, std::int64_t c) const {
+    if (!has(at.s, r, c)) return;
+    value = sum_products(P.from(at.origin, r), &Q(at.origin, c), at);
+    if (r > 0 || M.is_hermitian) return;
+    const Block<const T> right = M.right(at.s);
+    double most = 0;
+    for (int u = at.first; u < at.end; ++u)
+      most = magnitude(precise(right(u, c))) > most ? magnitude(precise(right(u, c))) : most;
+    value.in_right = most;
   }
 
-  TRELLIS_INLINE void finish(BorderSum<T> value, std::int64_t s, std::int64_t column) const {
-    if (!has(s, column)) return;
-    const std::int64_t r = column % this->widest;
-    const std::int64_t c = column / this->widest;
+  TRELLIS_INLINE void finish(Value value, std::int64_t s, int r, std::int64_t c) const {
+    if (!has(s, r, c)) return;
     const Precise<T> given = precise(M.corner(s)(r, c));
     writable(S.diagonal(s, 0))(r, c) = convert<T>(given - value.sum);
     value.terms += magnitude(given);
-    sums[s * this->widest * this->widest + column] = value;
+    sums(first_unknown_of(S.geometry, s) + r, c) = value;
   }
 };
 
 template <class T>
-struct Project : SumProducts<T> {
-  VectorAccess<T> border;
+struct Project {
+  using Value = BorderSum<T>;
 
-  TRELLIS_INLINE void add(BorderSum<T>& value, const Geometry& /*merged*/, const Stretch& at,
-                          std::int64_t column) const {
-    if (column % this->widest < this->corners.size(at.s, 0)) this->add_products(value, at, column);
+  Geometry corners;
+  Input<T> P;
+  BorderVectors<T> v;
+
+  TRELLIS_INLINE void add(Value& value, const Stretch& at, int k, std::int64_t column) const {
+    value.sum = sum_products(P.from(at.origin, k), &v.core.values(at.origin, column), at).sum;
   }
 
-  TRELLIS_INLINE void finish(const BorderSum<T>& value, std::int64_t s, std::int64_t column) const {
-    if (column % this->widest >= this->corners.size(s, 0)) return;
-    T& entry = border.at(this->corners, s, 0)(column % this->widest, column / this->widest);
+  TRELLIS_INLINE void finish(const Value& value, std::int64_t s, int k, std::int64_t column) const {
+    T& entry = v.border.at(corners, s, 0)(k, column);
     entry = convert<T>(precise(entry) - value.sum);
   }
 };

@@ -95,13 +95,13 @@ class BorderedCholesky final : public Triangular<T> {
     const Report of_core = core_.factor(on, M.A, "");
     if (W_.columns > 0) core_.sweep(on, Sweep::forward, W_.as_const(), W_, scratch_, {});
     border_.form_complement(on, M, W_, W_);
-    const Report of_corner = corner_.factor(on, border_.complement(), "");
+    const bool is_plain = corner_.attempt(on, border_.complement(), {});
+    if (!is_plain) corner_.settle(on, border_.complement(), core_.weigh(on, M.A, {}), {});
     const std::int64_t systems = M.whole.num_systems;
     for_each(on, name, systems, JoinOutcomes{M.A.geometry, core_.outcomes(), corner_.outcomes(), outcomes_});
-    const auto is_plain = [](const Report& report) { return report.ok() && report.num_nearly_singular() == 0; };
     on.fence();
-    return is_plain(of_core) && is_plain(of_corner) ? Report(label, systems)
-                                                    : Report(label, read_back(on, outcomes_, systems));
+    if (is_plain && of_core.ok() && of_core.num_nearly_singular() == 0) return {label, systems};
+    return {label, read_back(on, outcomes_, systems)};
   }
 
   void sweep(const Instance& on, Sweep part, const VectorAccess<const T>& b, const VectorAccess<T>& x,

@@ -7,6 +7,7 @@
 #include "methods/bordered/bordered.hpp"
 #include "methods/bordered/stretched.hpp"
 #include "runtime/for_each.hpp"
+#include "storage/couplings.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -17,9 +18,9 @@ constexpr double tallest_spike = growth_limit / 2.0;
 /// An item is a system.
 template <class T>
 struct JudgeBorder {
+  MatrixAccess<T> A;
   Geometry corners;
-  int widest;
-  const BorderSum<T>* sums;
+  Block<BorderSum<T>> sums;
   const T* pivots;
   const Outcome* of_core;
   const Outcome* of_corner;
@@ -34,11 +35,10 @@ struct JudgeBorder {
     const int width = corners.size(s, 0);
     bool stands = width == 0 || (is_sound(of_core[s]) && is_sound(of_corner[s]));
     for (int c = 0; c < width && stands; ++c) {
-      const RealOf<T> pivot = magnitude(pivots[first_unknown_of(corners, s) + c]);
-      for (int r = 0; r < width; ++r) {
-        const BorderSum<T>& entry = sums[(s * widest + c) * widest + r];
-        stands = stands && entry.tallest <= tallest_spike && keeps_half<RealOf<T>>(double{pivot}, entry.terms);
-      }
+      const std::int64_t first = first_unknown_of(corners, s);
+      const double pivot = magnitude(precise(pivots[first + c]));
+      stands = is_modest(s, sums(first, c));
+      for (int r = 0; r < width; ++r) stands = stands && keeps_half<RealOf<T>>(pivot, sums(first + r, c).terms);
     }
     Outcome outcome = of_core[s];
     outcome.pivoted = outcome.pivoted || (width > 0 && of_corner[s].pivoted);
@@ -46,6 +46,21 @@ struct JudgeBorder {
     accepted[s] = stands;
     if (!stands) set_flag(flags);
     if (!stands || !is_sound(outcome) || outcome.pivoted) set_flag(flags + 1);
+  }
+
+  /// Of a column of V. Small units for the border's unknown would hide a large one, so its tallest entry must also not
+  /// make terms in A V that dwarf what they add up to.
+  TRELLIS_INLINE bool is_modest(std::int64_t s, const BorderSum<T>& column) const {
+    if (column.tallest == 0 || column.tallest > tallest_spike) return column.tallest == 0;
+    const Place at = place_of_unknown(A.geometry, first_unknown_of(A.geometry, s) + column.tallest_at);
+    bool is_small = true;
+    for (int side = -1; side <= 1; ++side) {
+      const Coupling<T> part = coupling(A, true, s, at.i, side);
+      for (int k = 0; k < part.width; ++k)
+        is_small =
+            is_small && magnitude(precise(part.block(at.r, k))) * column.tallest <= tallest_spike * column.in_right;
+    }
+    return is_small;
   }
 };
 
@@ -103,8 +118,8 @@ class BorderedLu final : public Method<T> {
     corner_.pivots(on, pivots_);
     constexpr const char* judging = "trellis::factor::judge_border";
     for_each(on, judging, systems(),
-             JudgeBorder<T>{border_.corners().here, border_.widest(), border_.sums(), pivots_, of_core_,
-                            corner_.outcomes(), outcomes_, accepted_, fill(on, judging, flags_, 2, 0)});
+             JudgeBorder<T>{M.A, border_.corners().here, border_.sums(), pivots_, of_core_, corner_.outcomes(),
+                            outcomes_, accepted_, fill(on, judging, flags_, 2, 0)});
     std::array<int, 2> flags{};
     on.download(flags, flags_);
     on.fence();

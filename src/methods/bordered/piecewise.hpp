@@ -1,7 +1,10 @@
 #pragma once
 
-// A reduction over systems of one block row each, for a Reducer of runtime/by_unknown.hpp. It cuts each system into
-// pieces by its own length, so that a sum does not depend on the system's place in the batch.
+// Sums over the unknowns of a system, one for each unknown k of its border and each of some columns. A system is cut
+// into pieces by its own sizes, so that a sum does not depend on its place in the batch. A Reducer has
+//   Value, which starts as Value{} and has join(other);
+//   add(value, stretch, k, column), for a stretch of the merged geometry;
+//   finish(value, s, k, column).
 
 #include <cmath>
 
@@ -10,77 +13,72 @@
 namespace trellis::detail {
 
 struct Pieces {
-  static constexpr std::int64_t shortest = 64;
-
+  // Each system of A, and each corner, as one block row.
   Geometry merged;
+  Geometry corners;
+  Offsets first_slot{};  ///< By system: a slot for each piece and k.
+  std::int64_t slots = 0;
+  std::int64_t border_unknowns = 0;
 
-  /// The Values of scratch for each column.
-  static std::int64_t slots(const Geometries& batch) { return batch.unknowns() / shortest + batch.here.num_systems; }
-
-  /// A system has room for pieces of the shortest length, which takes no table to find.
-  TRELLIS_INLINE std::int64_t first_slot(std::int64_t s) const { return merged.first_unknown[s] / shortest + s; }
-
-  /// A long system has as many pieces as each has unknowns.
-  TRELLIS_INLINE int length(std::int64_t s) const {
-    const int unknowns = merged.size(s, 0);
-    return unknowns <= shortest * shortest ? int{shortest} : static_cast<int>(std::sqrt(static_cast<double>(unknowns)));
+  /// A long system has as many pieces as each has unknowns, and a wide one far fewer sums than values in its border.
+  TRELLIS_INLINE std::int64_t length(std::int64_t s) const {
+    const auto even = static_cast<std::int64_t>(std::sqrt(static_cast<double>(merged.size(s, 0))));
+    const std::int64_t least = 64 * std::int64_t{corners.size(s, 0) > 0 ? corners.size(s, 0) : 1};
+    return even > least ? even : least;
   }
 
-  TRELLIS_INLINE std::int64_t system_of(std::int64_t slot) const {
-    std::int64_t low = 0;
-    for (std::int64_t high = merged.num_systems; high - low > 1;) {
-      const std::int64_t middle = low + (high - low) / 2;
-      (first_slot(middle) <= slot ? low : high) = middle;
-    }
-    return low;
-  }
+  TRELLIS_INLINE std::int64_t count(std::int64_t s) const { return (merged.size(s, 0) + length(s) - 1) / length(s); }
+
+  /// The slots of system s, for `tabulate`.
+  TRELLIS_INLINE std::int64_t operator()(std::int64_t s) const { return count(s) * corners.size(s, 0); }
 };
 
 /// An item is a slot of a column.
 template <class Reducer>
 struct SumPieces {
   Pieces pieces;
-  std::int64_t slots;
   typename Reducer::Value* partial;
   Reducer reducer;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
-    const std::int64_t s = pieces.system_of(item % slots);
-    const int length = pieces.length(s);
+    const std::int64_t slot = item % pieces.slots;
+    const std::int64_t s = index_of(pieces.first_slot, pieces.merged.num_systems, slot);
+    const int width = pieces.corners.size(s, 0);
+    const std::int64_t length = pieces.length(s);
+    const std::int64_t first = (slot - pieces.first_slot[s]) / width * length;
     const int unknowns = pieces.merged.size(s, 0);
-    const std::int64_t first = (item % slots - pieces.first_slot(s)) * length;
-    if (first >= unknowns) return;
     const Stretch at{s, 0, pieces.merged.first_unknown[s], static_cast<int>(first),
                      static_cast<int>(first + length < unknowns ? first + length : unknowns)};
     typename Reducer::Value value{};
-    reducer.add(value, pieces.merged, at, item / slots);
+    reducer.add(value, at, static_cast<int>((slot - pieces.first_slot[s]) % width), item / pieces.slots);
     partial[item] = value;
   }
 };
 
-/// An item is a system of a column.
+/// A stretch is of the corners.
 template <class Reducer>
 struct JoinPieces {
   SumPieces<Reducer> summed;
 
-  TRELLIS_INLINE void operator()(std::int64_t item) const {
+  TRELLIS_INLINE void operator()(const Geometry& corners, const Stretch& at, std::int64_t column) const {
     const Pieces& pieces = summed.pieces;
-    const std::int64_t s = item % pieces.merged.num_systems;
-    const std::int64_t column = item / pieces.merged.num_systems;
-    const typename Reducer::Value* next = summed.partial + (column * summed.slots + pieces.first_slot(s));
-    const int length = pieces.length(s);
-    typename Reducer::Value value{};
-    for (std::int64_t first = 0; first < pieces.merged.size(s, 0); first += length) value.join(*next++);
-    summed.reducer.finish(value, s, column);
+    const int width = corners.size(at.s, 0);
+    for (int k = at.first; k < at.end; ++k) {
+      typename Reducer::Value value{};
+      for (std::int64_t slot = pieces.first_slot[at.s] + k; slot < pieces.first_slot[at.s + 1]; slot += width)
+        value.join(summed.partial[column * pieces.slots + slot]);
+      summed.reducer.finish(value, at.s, k, column);
+    }
   }
 };
 
+/// `scratch` has a Value for each slot and column.
 template <class Reducer>
-void reduce_in_pieces(const Instance& on, const char* label, const Geometries& merged, std::int64_t columns,
+void reduce_in_pieces(const Instance& on, const char* label, const Pieces& pieces, std::int64_t columns,
                       typename Reducer::Value* scratch, const Reducer& reducer) {
-  const SumPieces<Reducer> sum{{merged.here}, Pieces::slots(merged), scratch, reducer};
-  for_each(on, label, sum.slots * columns, sum);
-  for_each(on, label, merged.here.num_systems * columns, JoinPieces<Reducer>{sum});
+  const SumPieces<Reducer> sum{pieces, scratch, reducer};
+  for_each(on, label, pieces.slots * columns, sum);
+  for_each_stretch(on, label, pieces.corners, pieces.border_unknowns, columns, JoinPieces<Reducer>{sum});
 }
 
 }  // namespace trellis::detail

@@ -3,7 +3,6 @@
 #include <limits>
 #include <new>
 
-#include "methods/bordered/piecewise.hpp"
 #include "methods/bordered/stretching.hpp"
 #include "storage/tabulate.hpp"
 
@@ -38,14 +37,13 @@ void Stretched<T>::factor(const Instance& on, const Arrow<T>& M, const bool* acc
     direct_ = std::make_unique<Direct<T>>(on, geometries_, nullptr, Pivoting::always);
   }
 
-  const std::int64_t lines = 2 * std::int64_t{border_.widest()};
   typename ChooseGlue<T>::Value* partial = nullptr;
   carve(on, "trellis::Factorization::glue", for_glue_, [&](Carver& carver) {
     glue_ = carver.take<int>(2 * border_.corners().unknowns()).data();
-    partial = carver.take<typename ChooseGlue<T>::Value>(Pieces::slots(border_.merged()) * lines).data();
+    partial = carver.take<typename ChooseGlue<T>::Value>(2 * border_.pieces().slots).data();
   });
   const Glue glue{border_.corners().here, glue_};
-  reduce_in_pieces(on, label, border_.merged(), lines, partial, ChooseGlue<T>{M, glue});
+  reduce_in_pieces(on, label, border_.pieces(), 2, partial, ChooseGlue<T>{M, glue});
   const OwnedBands<T> S(on, "trellis::Factorization::stretched", geometries_);
   for_each_stretch(on, label, geometries_, 1, StretchMatrix<T>{M, glue, S.blocks});
   direct_->factor(on, S.blocks, "");

@@ -104,7 +104,7 @@ struct Glue {
   }
 };
 
-/// A reduction over the merged geometry. Column 2 k is for column k of the border, and 2 k + 1 for row k.
+/// A reduction in pieces. Its column 0 is for the columns of the border, and 1 for the rows.
 template <class T>
 struct ChooseGlue {
   struct Value {
@@ -116,19 +116,16 @@ struct ChooseGlue {
   Arrow<T> M;
   Glue glue;
 
-  TRELLIS_INLINE void add(Value& value, const Geometry& /*merged*/, const Stretch& at, std::int64_t column) const {
-    if (column / 2 >= M.width(at.s)) return;
-    const Block<const T> line = column % 2 == 0 ? M.right(at.s) : transpose_of(M.bottom(at.s));
-    for (int r = at.first; r < at.end; ++r) value.sum += magnitude(precise(line(r, column / 2)));
+  TRELLIS_INLINE void add(Value& value, const Stretch& at, int k, std::int64_t column) const {
+    const Block<const T> line = column == 0 ? M.right(at.s) : transpose_of(M.bottom(at.s));
+    for (int r = at.first; r < at.end; ++r) value.sum += magnitude(precise(line(r, k)));
   }
 
-  TRELLIS_INLINE void finish(Value value, std::int64_t s, std::int64_t column) const {
-    const auto k = static_cast<int>(column / 2);
-    if (k >= M.width(s)) return;
-    const Block<const T> line = column % 2 == 0 ? M.corner(s) : transpose_of(M.corner(s));
+  TRELLIS_INLINE void finish(Value value, std::int64_t s, int k, std::int64_t column) const {
+    const Block<const T> line = column == 0 ? M.corner(s) : transpose_of(M.corner(s));
     for (int r = 0; r < M.width(s); ++r) value.sum += magnitude(precise(line(r, k)));
     constexpr double most = largest<RealOf<T>> / 8;
-    glue.of(s, k, column % 2 == 1) = value.sum > 0 ? exponent_of(value.sum < most ? value.sum : most) + 1 : 0;
+    glue.of(s, k, column == 1) = value.sum > 0 ? exponent_of(value.sum < most ? value.sum : most) + 1 : 0;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "methods/cholesky/cancellation.hpp"
 #include "methods/cholesky/separators.hpp"
 #include "methods/order.hpp"
 #include "methods/partitioned/reduction_factor.hpp"
@@ -32,12 +33,13 @@ template <class T>
 Chained<T>::Chained(const Instance& on, const Geometries& geometries, Outcome* outcomes, Partitioning partitioning,
                     std::int64_t unknowns)
     : Triangular<T>(geometries),
-      choice_(choose_kernels<T>(on, {.geometry = geometries.here, .needs_block_rows = true})) {
+      choice_(choose_kernels<T>(on, {.geometry = geometries.here, .needs_block_rows = true})),
+      tolerance_(cancellation_tolerance<RealOf<T>>(unknowns)) {
   factors_.geometry = geometries.here;
   factors_.largest_block = geometries.largest_block();
-  factors_.cancellation = cancellation_tolerance<RealOf<T>>(unknowns);
   carve(on, "trellis::Cholesky::outcomes", for_outcomes_, [&](Carver& carver) {
     factors_.outcomes = outcomes != nullptr ? outcomes : carver.take<Outcome>(geometries.here.num_systems).data();
+    system_weights_ = carver.take<RealOf<T>>(geometries.here.num_systems).data();
     factors_.needs_more = carver.take<int>(1).data();
   });
   FactorOptions options;
@@ -72,6 +74,7 @@ void Chained<T>::lay_out_segments(const Instance& on, std::int64_t length, std::
     factors_.fill.data = carver.take<T>(bands.diagonal_values()).data();
     factors_.chains = chains = carver.take<Chain>(count).data();
     factors_.by_chain = carver.take<Outcome>(count).data();
+    chain_weights_ = carver.take<RealOf<T>>(count).data();
     separator_references_ = carver.take<RealOf<T>>(reduced.unknowns()).data();
   });
   for_each(on, "trellis::cholesky::chains", count, WriteChains{cuts, values.offsets, chains});
@@ -99,12 +102,27 @@ template <class T>
 Report Chained<T>::factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                                const Active& active) {
   const std::int64_t systems = factors_.geometry.num_systems;
+  if (attempt(on, A, active)) return {label, systems};
+  settle(on, A, weigh(on, A, active), active);
+  return {label, read_back(on, factors_.outcomes, systems)};
+}
+
+template <class T>
+bool Chained<T>::attempt(const Instance& on, const MatrixAccess<T>& A, const Active& active) {
   eliminate(on, A, active, lowered(on, factors_.needs_more));
   const bool is_plain = read_flag(on, factors_.needs_more) == 0;
-  all_plain_ = is_plain && (all_plain_ || active.is_all());
-  if (all_plain_) return {label, systems};
-  settle(on, active);
-  return {label, read_back(on, factors_.outcomes, systems)};
+  return all_plain_ = is_plain && (all_plain_ || active.is_all());
+}
+
+template <class T>
+const RealOf<T>* Chained<T>::weigh(const Instance& on, const MatrixAccess<T>& A, const Active& active) const {
+  constexpr const char* label = "trellis::cholesky::weigh";
+  CholeskyFactors<T> some = factors_;
+  some.active = active;
+  for_each(on, label, some.schedule.count, WeighChains<T>{A, some, cuts_ ? chain_weights_ : system_weights_});
+  if (cuts_)
+    for_each(on, label, A.geometry.num_systems, JoinWeights<RealOf<T>>{cuts_->cuts(), chain_weights_, system_weights_});
+  return system_weights_;
 }
 
 template <class T>
@@ -122,9 +140,13 @@ void Chained<T>::eliminate(const Instance& on, const MatrixAccess<T>& A, const A
 }
 
 template <class T>
-void Chained<T>::settle(const Instance& on, const Active& active) const {
+void Chained<T>::settle(const Instance& on, const MatrixAccess<T>& A, const RealOf<T>* heaviest,
+                        const Active& active) const {
+  CholeskyFactors<T> some = factors_;
+  some.active = active;
+  for_each(on, "trellis::cholesky::excuse", some.schedule.count, ExcuseChains<T>{A, some, heaviest, tolerance_});
   if (!cuts_) return;
-  separators_->settle(on, active);
+  separators_->settle(on, factors_.reduced, heaviest, active);
   for_each(on, "trellis::cholesky::outcomes", factors_.geometry.num_systems,
            SettleOutcomes{cuts_->cuts(), factors_.by_chain, separators_->outcomes(), factors_.outcomes, active});
 }

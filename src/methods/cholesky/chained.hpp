@@ -29,6 +29,16 @@ class Chained final : public Triangular<T> {
 
   Report factor_some(const Instance& on, const MatrixAccess<T>& A, const std::string& label,
                      const Active& active) override;
+
+  // `factor_some` in parts, for a Schur complement.
+
+  /// Tells whether every outcome is plain, and so final. Fences the instance.
+  bool attempt(const Instance& on, const MatrixAccess<T>& A, const Active& active);
+  /// The largest diagonal entry of each active system.
+  const RealOf<T>* weigh(const Instance& on, const MatrixAccess<T>& A, const Active& active) const;
+  /// Judges the pivots in doubt, and gives each system the first failure of its chains, or else of its separators.
+  void settle(const Instance& on, const MatrixAccess<T>& A, const RealOf<T>* heaviest, const Active& active) const;
+
   void sweep(const Instance& on, Sweep part, const VectorAccess<const T>& b, const VectorAccess<T>& x,
              std::span<T> scratch, const Active& active) const override;
   void determinants(const Instance& on, Determinant<T>* by_system) const override;
@@ -40,14 +50,15 @@ class Chained final : public Triangular<T> {
 
   /// Launches the kernels of this level and the later ones.
   void eliminate(const Instance& on, const MatrixAccess<T>& A, const Active& active, int* flag) const;
-  /// Gives each system the first failure of its chains, or else that of its separators.
-  void settle(const Instance& on, const Active& active) const;
 
   Choice<T> choice_;
   CholeskyFactors<T> factors_;
   Allocation tables_;
   Allocation allocation_;
   Allocation for_outcomes_;
+  RealOf<T> tolerance_;
+  RealOf<T>* system_weights_ = nullptr;
+  RealOf<T>* chain_weights_ = nullptr;
   bool all_plain_ = true;
   std::optional<CutTables> cuts_;
   RealOf<T>* separator_references_ = nullptr;
