@@ -12,6 +12,7 @@ add_library(
   trellis_bench_driver OBJECT
   harness.cpp
   options.cpp
+  peers/cholesky_peers.cpp
   peers/library.cpp
   peers/peers.cpp
   report/chart.cpp
@@ -32,7 +33,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 add_executable(trellis-bench main.cpp machine.cpp solver/problem.cpp solver/trellis.cpp peers/kk_compact.cpp
-                             peers/kk_ragged.cpp solver/in_kernel.cpp solver/adaptive.cpp)
+                             peers/kk_ragged.cpp solver/in_kernel.cpp solver/adaptive.cpp solver/bordered.cpp
+                             solver/selected_inverse.cpp)
 trellis_configure_target(trellis-bench)
 target_link_libraries(trellis-bench PRIVATE trellis_bench_driver Trellis::trellis Kokkos::kokkoskernels)
 
@@ -50,12 +52,12 @@ endfunction()
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit QUIET)
   trellis_bench_peers(CUBLAS CUDA::cublas peers/cublas.cpp)
-  trellis_bench_peers(CUSOLVER CUDA::cusolver peers/cusolver.cpp)
+  trellis_bench_peers(CUSOLVER CUDA::cusolver peers/cusolver.cpp peers/potrf_batched.cpp)
   trellis_bench_peers(CUSPARSE CUDA::cusparse peers/cusparse.cpp)
 elseif(NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)
   trellis_bench_peers(HOST Kokkos::kokkos peers/blasfeo.cpp peers/mkl.cpp)
   find_package(LAPACK QUIET)
-  trellis_bench_peers(LAPACK LAPACK::LAPACK peers/lapack.cpp peers/gbtrf.cpp)
+  trellis_bench_peers(LAPACK LAPACK::LAPACK peers/lapack.cpp peers/gbtrf.cpp peers/potrf.cpp)
 endif()
 
 add_subdirectory(grids)

@@ -13,8 +13,10 @@
 
 #include "harness.hpp"
 #include "machine.hpp"
+#include "peers/cholesky_peers.hpp"
 #include "peers/peers.hpp"
 #include "solver/adaptive.hpp"
+#include "solver/selected_inverse.hpp"
 #include "solver/solver.hpp"
 
 namespace trellis::bench {
@@ -26,6 +28,9 @@ constexpr double out_of_contention = 1.5;
 // The in-kernel calls work in place, so they are run as a peer is. Only Kokkos Kernels can be called in the same way.
 constexpr Peer in_kernel_calls{"trellis", "Trellis", make_in_kernel};
 constexpr Peer in_kernel_peer{"kk", "Kokkos Kernels", make_kk_ragged};
+
+// It has vectors of its own, and no memory figures.
+constexpr Peer bordered_calls{"trellis", "Trellis", make_bordered};
 
 // From now on glibc keeps freed memory, which saves faulting in every case's gigabytes afresh. That would flatter a
 // one-shot solve, which allocates inside the timer, so whatever does so runs before the first call.
@@ -77,7 +82,8 @@ class CaseRunner {
     check(run, solver);
   }
 
-  void adaptive(Run& run, double (*benchmark)(Run&, const Problem&)) {
+  // For a benchmark that makes its own storage and factors.
+  void apart(Run& run, double (*benchmark)(Run&, const Problem&)) {
     trellis_.reset();
     peer_solver_.reset();
     check(run, benchmark(run, *problem_));
@@ -131,7 +137,7 @@ class CaseRunner {
 
   void time(Run& run, const std::string& op, const Run::Action& action, const Run::Action& restore) {
     const auto best = best_peer_seconds_.find(op);
-    const bool is_peer = peer_ != nullptr && peer_ != &in_kernel_calls;
+    const bool is_peer = peer_ != nullptr && peer_ != &in_kernel_calls && peer_ != &bordered_calls;
     if (is_peer && best != best_peer_seconds_.end()) run.repeat_only_below(out_of_contention * best->second);
     const double seconds = run.time(action, restore);
     if (is_peer && (best == best_peer_seconds_.end() || seconds < best->second)) {
@@ -192,22 +198,24 @@ void add_solver_benchmarks(const Case& entry, double tolerance) {
     if (entry.with_peers) add_factor_and_solve(&in_kernel_peer);
     return;
   }
-  add_factor_and_solve(nullptr);
+  add_factor_and_solve(entry.batch.bordered ? &bordered_calls : nullptr);
   if (entry.with_one_shot) add_one_shot(nullptr);
-  const auto add_adaptive = [&](const std::string& op, double (*benchmark)(Run&, const Problem&)) {
-    add(op, nullptr, [=](CaseRunner& runner, Run& run) { runner.adaptive(run, benchmark); });
+  const auto add_apart = [&](const std::string& op, double (*benchmark)(Run&, const Problem&)) {
+    add(op, nullptr, [=](CaseRunner& runner, Run& run) { runner.apart(run, benchmark); });
   };
   if (entry.is_adaptive) {
-    add_adaptive("step", time_step);
-    add_adaptive("factor-subset", time_subset_factor);
-    add_adaptive("solve-subset", time_subset_solve);
+    add_apart("step", time_step);
+    add_apart("factor-subset", time_subset_factor);
+    add_apart("solve-subset", time_subset_solve);
   }
-  if (entry.with_rebuild) add_adaptive("rebuild", time_rebuild);
+  if (entry.with_rebuild) add_apart("rebuild", time_rebuild);
+  if (entry.with_inverse) add_apart("selected_inverse", time_selected_inverse);
   if (const Metering metering = entry.metering; metering != Metering::none) {
     add("memory", nullptr, [=](CaseRunner& runner, Run& run) { runner.memory(run, metering); });
   }
   if (!entry.with_peers) return;
-  for (const Peer* peer : peers_for(entry.batch)) add_factor_and_solve(peer);
+  for (const Peer* peer : (entry.batch.symmetric ? cholesky_peers_for : peers_for)(entry.batch))
+    add_factor_and_solve(peer);
 }
 
 }  // namespace trellis::bench

@@ -136,12 +136,20 @@ void add_feature_cases(CaseList& list) {
   for (const std::string model : {"u5", "u32"}) list.add_like(model + "-transposed", model).batch.transposed = true;
 }
 
-constexpr std::array models_of_single_factors{"u5", "u16", "u64", "r32", "r96", "l32"};
+constexpr std::array models_of_operations{"u5", "u16", "u64", "r32", "r96", "l32"};
 
 void add_single_factor_cases(CaseList& list) {
-  for (const std::string model : models_of_single_factors)
+  for (const std::string model : models_of_operations)
     list.add_like(model + "-single", model).batch.single_factors = true;
   list["r32-single"].metering = Metering::default_path;
+}
+
+void add_operation_cases(CaseList& list) {
+  for (const std::string model : models_of_operations) {
+    Case& cholesky = list.add_like(model + "-cholesky", model);
+    cholesky.batch.symmetric = cholesky.with_peers = cholesky.with_inverse = list[model].with_inverse = true;
+    list.add_like(model + "-bordered", model).batch.bordered = true;
+  }
 }
 
 void add_long_cases(CaseList& list, bool gpu, bool openmp) {
@@ -219,6 +227,7 @@ std::vector<Case> standard_cases(bool gpu, bool openmp) {
   add_feature_cases(list);
   add_long_cases(list, gpu, openmp);
   add_single_factor_cases(list);
+  add_operation_cases(list);
   add_awkward_cases(list);
   add_growth_cases(list, "g8", {512, 64}, {8192, 32}, {8, 8});
   add_growth_cases(list, "gr32", {256, 64}, {4096, 32}, {2, 32});
@@ -331,8 +340,15 @@ std::vector<Comparison> standard_comparisons() {
     for (const int systems : sweep_systems) sweep.push_back(op + sweep_name(systems));
     for (const std::string& name : sweep) list.push_back({"equal total size", name, sweep, Measure::time, true});
   }
-  for (const std::string name : models_of_single_factors)
+  for (const std::string name : models_of_operations)
     add_both("single-precision factors", name + "-single", {name}, Measure::time);
+  for (const std::string name : models_of_operations) add_both("Cholesky", name + "-cholesky", {name}, Measure::time);
+  for (const std::string name : models_of_operations) {
+    for (const std::string& subject : {name, name + "-cholesky"})
+      list.push_back({"selected inverse", "selected_inverse/" + subject, {"factor/" + name}});
+  }
+  for (const std::string name : models_of_operations)
+    add_both("a border of one", name + "-bordered", {name}, Measure::time);
   add_both("lengths 1 to 128", "lines5", {"u5"}, Measure::time_per_block_row);
   add_both("one heavy system", "light-and-heavy", {"light", "heavy"}, Measure::time);
   for (const std::string base : {"g8", "gr32"}) {

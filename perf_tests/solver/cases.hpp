@@ -46,6 +46,8 @@ struct Batch {
   bool transposed = false;  ///< Trellis factors the transpose of the matrix, and solves with Transpose::plain.
   bool one_thread = false;  ///< Trellis gets an OpenMP instance of one thread.
   bool single_factors = false;
+  bool symmetric = false;  ///< It is factored by Cholesky. This and a border need double precision and one column.
+  bool bordered = false;   ///< Each system has one more unknown, with a full row and column.
 
   int largest_size() const;
   bool has_one_size() const { return size.is_single() && heavy_rows == 0; }
@@ -67,6 +69,7 @@ struct Case {
   bool with_rebuild = false;
   bool only_one_shot = false;  ///< Beside the peers for scalar systems.
   bool in_sweep = false;
+  bool with_inverse = false;  ///< Also its selected inverse.
 
   /// `batch`, or in quick mode a small one of the same kind.
   Batch batch_to_run() const;

@@ -36,6 +36,7 @@ struct RowResidual {
   int lanes;
   int columns;
   Kokkos::View<Wide<T>*> x;
+  Kokkos::View<double*> border_terms;
   Kokkos::View<RowNorms*> norms;
 
   KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
@@ -44,7 +45,7 @@ struct RowResidual {
       const std::int64_t unknown = row.first_unknown + r;
       Wide<T> b = 0;
       for (int c = 0; c < columns; ++c) b += Values::weight(c) * static_cast<Wide<T>>(Values::rhs<T>(unknown, c));
-      Wide<T> residual = b;
+      Wide<T> residual = b - (border_terms.size() > 0 ? border_terms(unknown) : 0);
       double sum = 0;
       for (int k = 0; k < 3; ++k) {
         const auto band = static_cast<Band>(k);
@@ -111,19 +112,23 @@ int Problem::lanes() const {
 }
 
 template <class T>
-double Problem::backward_error(const Values& values, const Kokkos::View<Wide<T>*>& x) const {
+double Problem::backward_error(const Values& values, const Kokkos::View<Wide<T>*>& x,
+                               const Kokkos::View<double*>& border_terms) const {
   const auto norms = uninitialized<RowNorms>("bench::row_norms", unknowns());
   Kokkos::parallel_for("bench::residual", Indices(0, block_rows() * lanes()),
-                       RowResidual<T>{device(), values, lanes(), batch_.columns, x, norms});
+                       RowResidual<T>{device(), values, lanes(), batch_.columns, x, border_terms, norms});
   double worst = 0;
   Kokkos::parallel_reduce("bench::backward_error", Indices(0, systems()), SystemError{device(), norms},
                           Kokkos::Max<double>(worst));
   return worst;
 }
 
-template double Problem::backward_error<float>(const Values&, const Kokkos::View<double*>&) const;
-template double Problem::backward_error<double>(const Values&, const Kokkos::View<double*>&) const;
-template double Problem::backward_error<Complex>(const Values&, const Kokkos::View<Complex*>&) const;
+template double Problem::backward_error<float>(const Values&, const Kokkos::View<double*>&,
+                                               const Kokkos::View<double*>&) const;
+template double Problem::backward_error<double>(const Values&, const Kokkos::View<double*>&,
+                                                const Kokkos::View<double*>&) const;
+template double Problem::backward_error<Complex>(const Values&, const Kokkos::View<Complex*>&,
+                                                 const Kokkos::View<double*>&) const;
 
 std::shared_ptr<const Problem> make_problem(const Batch& batch) { return std::make_shared<const Problem>(batch); }
 

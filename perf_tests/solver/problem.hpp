@@ -25,6 +25,12 @@ using Complex = Kokkos::complex<double>;
 template <class T>
 using Wide = std::conditional_t<std::is_floating_point_v<T>, double, Complex>;
 
+/// For errors that go into Kokkos's reducers, which drop a NaN.
+KOKKOS_INLINE_FUNCTION double nan_as_infinity(double error) {
+  if (Kokkos::isnan(error)) return Kokkos::Experimental::infinity_v<double>;
+  return error;
+}
+
 enum class Band : std::uint8_t { lower, diagonal, upper };
 
 template <class T>
@@ -101,10 +107,14 @@ struct Values {
   double shift = 0;               ///< Added on the diagonal.
   bool zero_first_pivot = false;  ///< Each system's first entry is zero.
   int pivot_period = 0;           ///< As in Batch.
+  bool symmetric = false;         ///< For real open systems. Their upper blocks are never written.
 
   template <class T>
   KOKKOS_FUNCTION T matrix(const BlockRow& row, int r, int column) const {
-    const T entry = draw<T>(row.first_unknown + r, 2 * std::int64_t{column});
+    const int above = column - row.before - r;
+    const T entry = symmetric
+                        ? draw<T>(row.first_unknown + r + Kokkos::max(above, 0), 2 * std::int64_t{Kokkos::abs(above)})
+                        : draw<T>(row.first_unknown + r, 2 * std::int64_t{column});
     if (column != row.before + r || (pivot_period > 0 && row.system % pivot_period == 0)) return entry;
     return zero_first_pivot && row.index == 0 && r == 0 ? T(0) : entry + static_cast<T>(shift);
   }
@@ -151,16 +161,19 @@ class Problem {
     return {systems(), common_rows(), host_first_row_.data(), host_first_unknown_.data(), batch_.periodic};
   }
 
-  Values dominant_values() const { return {3.0 * batch_.largest_size() + 1, false, batch_.pivot_period}; }
+  Values dominant_values() const {
+    return {3.0 * batch_.largest_size() + 1, false, batch_.pivot_period, batch_.symmetric};
+  }
   Values values() const { return batch_.dominant ? dominant_values() : Values(); }
 
   /// How many threads share the rows of a block: one on the host, about the mean block size on a GPU.
   int lanes() const;
 
   /// The largest ||b - A x|| / (||A|| ||x|| + ||b||) of any system, in the maximum norm, for the weighted sum `x` of
-  /// the solution's columns. Fences.
+  /// the solution's columns. Unless they are empty, `border_terms` are added to A x. Fences.
   template <class T>
-  double backward_error(const Values& values, const Kokkos::View<Wide<T>*>& x) const;
+  double backward_error(const Values& values, const Kokkos::View<Wide<T>*>& x,
+                        const Kokkos::View<double*>& border_terms = {}) const;
 
  private:
   std::int64_t common_rows() const { return batch_.rows.is_single() && batch_.heavy_rows == 0 ? batch_.rows.most : 0; }
@@ -197,7 +210,7 @@ void write_matrix(const Problem& problem, const Values& values, const Layout& la
         const int place = static_cast<int>(thread % tile);
         for (int b = 0; b < 3; ++b) {
           const auto band = static_cast<Band>(b);
-          if (row.columns(band) == 0) continue;
+          if (row.columns(band) == 0 || (values.symmetric && band == Band::upper)) continue;
           const Strided<T> block = layout.block(row, band);
           for (int c = place / lanes; c < row.columns(band); c += lanes) {
             for (int r = place % lanes; r < row.size; r += lanes) {

@@ -62,6 +62,9 @@ class MeteredSolver : public Solver {
 
 std::unique_ptr<MeteredSolver> make_trellis(const Problem& problem);
 
+/// A Bordered with a border of one in each system.
+std::unique_ptr<Solver> make_bordered(const Problem& problem);
+
 /// team_factor and team_substitute, called from a kernel with a team for each system. Double precision only.
 std::unique_ptr<Solver> make_in_kernel(const Problem& problem);
 

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <trellis/tridiagonal.hpp>
-#include <vector>
 
 #include "solver/allocation_meter.hpp"
 #include "solver/trellis_layouts.hpp"
@@ -20,16 +19,6 @@ struct ByBlockRowLayout {
     return {data + (row.index * systems + row.system) * row.size, 1, 0};
   }
 };
-
-Structure<> structure_of(const Batch& batch) {
-  const Boundary boundary = batch.periodic ? Boundary::periodic : Boundary::open;
-  if (batch.is_uniform()) {
-    return make_uniform_structure(Exec(), batch.systems, batch.rows.most, batch.size.most, boundary);
-  }
-  std::vector<std::vector<int>> sizes;
-  for_each_system(batch, [&](const std::vector<int>& system) { sizes.push_back(system); });
-  return make_structure(Exec(), sizes, boundary);
-}
 
 Exec instance_for([[maybe_unused]] const Batch& batch) {
 #if defined(KOKKOS_ENABLE_OPENMP) && !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && \
@@ -59,6 +48,12 @@ struct StandardOrder {
       call(b, x);
     }
   }
+};
+
+struct SymmetricOrder : StandardOrder<double> {
+  using Matrix = HermitianBlockTridiagonal<double>;
+
+  static Matrix matrix(const Batch& batch) { return Matrix("bench::H", structure_of(batch)); }
 };
 
 struct VectorsByBlockRow {
@@ -102,6 +97,7 @@ template <class Storage>
 class TrellisSolver final : public MeteredSolver {
   using Matrix = typename Storage::Matrix;
   using T = typename Matrix::value_type;
+  using Factors = std::conditional_t<std::is_same_v<Storage, SymmetricOrder>, Cholesky<T>, Factorization<T>>;
 
  public:
   explicit TrellisSolver(const Problem& problem)
@@ -129,7 +125,7 @@ class TrellisSolver final : public MeteredSolver {
     if (factored_) {
       lu_.refactor(exec_, A_).throw_if_failed();
     } else {
-      lu_ = trellis::factor(exec_, A_, options_);
+      lu_ = Factors(exec_, A_, options_);
       lu_.report().throw_if_failed();
       factored_ = true;
     }
@@ -173,7 +169,7 @@ class TrellisSolver final : public MeteredSolver {
   Matrix A_;
   typename Storage::Vector b_;
   typename Storage::Vector x_;
-  Factorization<T> lu_;
+  Factors lu_;
   std::optional<Workspace<T>> work_;
   bool loaded_ = false;
   bool factored_ = false;
@@ -185,6 +181,7 @@ using StandardSolver = TrellisSolver<StandardOrder<T>>;
 }  // namespace
 
 std::unique_ptr<MeteredSolver> make_trellis(const Problem& problem) {
+  if (problem.batch().symmetric) return std::make_unique<TrellisSolver<SymmetricOrder>>(problem);
   if (problem.batch().order == Order::interleaved) return std::make_unique<TrellisSolver<InterleavedOrder>>(problem);
   if (problem.batch().order == Order::hypar) return std::make_unique<TrellisSolver<HyparOrder>>(problem);
   return make_for_scalar<StandardSolver, MeteredSolver>(problem);

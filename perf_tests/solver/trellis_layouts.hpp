@@ -1,12 +1,24 @@
 #pragma once
 
-// Where a BlockTridiagonal and a View keep what problem.hpp writes.
+// Where Trellis's matrices and a View keep what problem.hpp writes.
 
 #include <cstdint>
+#include <trellis/tridiagonal.hpp>
+#include <vector>
 
 #include "solver/problem.hpp"
 
 namespace trellis::bench {
+
+inline Structure<> structure_of(const Batch& batch) {
+  const Boundary boundary = batch.periodic ? Boundary::periodic : Boundary::open;
+  if (batch.is_uniform()) {
+    return make_uniform_structure(Exec(), batch.systems, batch.rows.most, batch.size.most, boundary);
+  }
+  std::vector<std::vector<int>> sizes;
+  for_each_system(batch, [&](const std::vector<int>& system) { sizes.push_back(system); });
+  return make_structure(Exec(), sizes, boundary);
+}
 
 template <class View>
 KOKKOS_FUNCTION Strided<typename View::value_type> strided(const View& view) {
@@ -28,6 +40,16 @@ struct MatrixLayout {
                                   : band == Band::upper ? A.lower(s, i + 1)
                                                         : A.diagonal(s, i));
     return {mirrored.data, mirrored.column_stride, mirrored.row_stride};
+  }
+};
+
+template <class T>
+struct MatrixLayout<HermitianBlockTridiagonal<T>> {
+  HermitianBlockTridiagonal<T> A;
+  bool transposed;  ///< It makes no difference.
+
+  KOKKOS_FUNCTION Strided<T> block(const BlockRow& row, Band band) const {
+    return strided(band == Band::lower ? A.lower(row.system, row.index) : A.diagonal(row.system, row.index));
   }
 };
 
