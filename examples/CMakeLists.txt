@@ -32,6 +32,8 @@ trellis_add_solver_example(trellis-adi-lines adi_lines.cpp)
 trellis_add_solver_example(trellis-compact-derivative compact_derivative.cpp)
 trellis_add_solver_example(trellis-grid-steps grid_steps.cpp)
 trellis_add_solver_example(trellis-adaptive-kinetics adaptive_kinetics.cpp)
+trellis_add_solver_example(trellis-kalman-smoother kalman_smoother.cpp)
+trellis_add_solver_example(trellis-wire-transmission wire_transmission.cpp)
 
 add_subdirectory(ragged)
 add_subdirectory(tutorial)
