@@ -107,6 +107,7 @@ void add_large_cases(CaseList& list) {
   list.add("pl59", {1, 500}, {1, 500}, {59, 59}).batch.dominant = false;
   for (std::size_t k = first; k < list.all().size(); ++k) list.all()[k].with_peers = true;
   list.add_like("columns260", "u260-complex-double").batch.columns = 260;
+  list["columns260"].with_peers = true;
 }
 
 void add_adaptive_cases(CaseList& list) {
