@@ -68,7 +68,7 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
   app.add_option("--tolerance", options.tolerance, "Largest backward error that passes, in epsilons (32)")
       ->check(CLI::NonNegativeNumber);
   app.add_option("--output", options.output, "Write PATH.json and PATH.svg (beside the program)")->type_name("PATH");
-  app.add_option("--peer-libraries", options.settings.peer_libraries, "The folder of BLASFEO's and MKL's libraries")
+  app.add_option("--peer-libraries", options.settings.peer_libraries, "The folder of BLASFEO, MKL, MAGMA and cuDSS")
       ->check(CLI::ExistingDirectory);
 
   const std::string group = "Your own shape, in place of the standard cases";

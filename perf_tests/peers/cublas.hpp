@@ -20,6 +20,7 @@ struct Cublas;
     using Native = NativeType;                                               \
     static constexpr auto getrf_batched = cublas##prefix##getrfBatched;      \
     static constexpr auto getrs_batched = cublas##prefix##getrsBatched;      \
+    static constexpr auto trsm_batched = cublas##prefix##trsmBatched;        \
     static constexpr auto gemm_batched = cublas##prefix##gemmStridedBatched; \
     static constexpr auto gemv_batched = cublas##prefix##gemvStridedBatched; \
     static constexpr auto gemm = cublas##prefix##gemm_v2;                    \
@@ -32,8 +33,25 @@ TRELLIS_BENCH_DECLARE_CUBLAS(Complex, cuDoubleComplex, Z)
 #undef TRELLIS_BENCH_DECLARE_CUBLAS
 
 template <class T>
-typename Cublas<T>::Native* native(T* pointer) {
-  return reinterpret_cast<typename Cublas<T>::Native*>(pointer);
+using Native = typename Cublas<T>::Native;
+
+template <class T>
+Native<T>* native(T* pointer) {
+  return reinterpret_cast<Native<T>*>(pointer);
+}
+
+template <class T>
+Native<T>** native(T** pointers) {
+  return reinterpret_cast<Native<T>**>(pointers);
+}
+
+template <class T>
+Native<T> native_value(int value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(value);
+  } else {
+    return {static_cast<double>(value), 0};
+  }
 }
 
 using CublasHandle = std::unique_ptr<cublasContext, decltype(&cublasDestroy_v2)>;

@@ -1,6 +1,7 @@
-// Block LU from cuSOLVER and cuBLAS without pivoting, one system per stream:
+// Block LU from cuSOLVER and cuBLAS, one system per stream:
 //   getrf(D_i),   upper_i <- D_i^-1 upper_i,   D_{i+1} -= lower_{i+1} upper_i.
-// The streams are not the execution space's: the global fences around every call order them.
+// The streams are not the execution space's: the global fences around every call order them. A case that
+// needs pivots has them sought inside the diagonal blocks, of the dominant matrix of its shape.
 
 #include <cusolverDn.h>
 
@@ -57,9 +58,12 @@ template <class T>
 class CusolverSolver final : public InPlaceSolver<T, PackedStorage<T>> {
  public:
   explicit CusolverSolver(const Problem& problem)
-      : InPlaceSolver<T, PackedStorage<T>>(problem, problem.values()),
+      : InPlaceSolver<T, PackedStorage<T>>(problem, problem.dominant_values()),
         geometry_(problem.host()),
         layout_(this->storage().host_layout()),
+        columns_(problem.batch().columns),
+        stride_(static_cast<int>(problem.unknowns())),
+        pivots_(uninitialized<int>("bench::pivots", problem.batch().dominant ? 0 : problem.unknowns())),
         queues_(static_cast<std::size_t>(std::min(stream_count, problem.systems()))) {
     int most = 1;
     for (int n = problem.batch().size.least; n <= problem.batch().largest_size(); ++n) {
@@ -82,16 +86,16 @@ class CusolverSolver final : public InPlaceSolver<T, PackedStorage<T>> {
             "gemm");
       }
       check_cuda(Cusolver<T>::getrf(queue.solver.get(), n, n, block(row, Band::diagonal), n, native(queue.work.data()),
-                                    nullptr, queue.info.data()),
+                                    pivots(row), queue.info.data()),
                  "getrf");
-      if (row.after > 0) divide(queue, row, block(row, Band::upper), row.after);
+      if (row.after > 0) divide(queue, row, block(row, Band::upper), row.after, n);
     });
   }
 
   void solve() override {
     sweep(Direction::down, [&](const Queue<T>& queue, const BlockRow& row) {
       if (row.before > 0) subtract(queue, row, Band::lower);
-      divide(queue, row, native(layout_.vector(row).data), 1);
+      divide(queue, row, native(layout_.vector(row).data), columns_, stride_);
     });
     sweep(Direction::up, [&](const Queue<T>& queue, const BlockRow& row) {
       if (row.after > 0) subtract(queue, row, Band::upper);
@@ -99,7 +103,6 @@ class CusolverSolver final : public InPlaceSolver<T, PackedStorage<T>> {
   }
 
  private:
-  using Native = typename Cublas<T>::Native;
   enum class Direction : std::uint8_t { down, up };
 
   // Gives the streams a block row each in turn, so that none waits for the host. A system always gets the same stream.
@@ -116,27 +119,38 @@ class CusolverSolver final : public InPlaceSolver<T, PackedStorage<T>> {
     }
   }
 
-  Native* block(const BlockRow& row, Band band) const { return native(layout_.block(row, band).data); }
+  int* pivots(const BlockRow& row) const { return pivots_.size() == 0 ? nullptr : pivots_.data() + row.first_unknown; }
+  Native<T>* block(const BlockRow& row, Band band) const { return native(layout_.block(row, band).data); }
 
-  void divide(const Queue<T>& queue, const BlockRow& row, Native* B, int columns) const {
+  void divide(const Queue<T>& queue, const BlockRow& row, Native<T>* B, int columns, int stride) const {
     check_cuda(Cusolver<T>::getrs(queue.solver.get(), CUBLAS_OP_N, row.size, columns, block(row, Band::diagonal),
-                                  row.size, nullptr, B, row.size, queue.info.data()),
+                                  row.size, pivots(row), B, stride, queue.info.data()),
                "getrs");
   }
 
   // x_i -= the block times the neighbouring part of x.
   void subtract(const Queue<T>& queue, const BlockRow& row, Band band) {
-    Native* const x = native(layout_.vector(row).data);
-    check_cuda(
-        Cublas<T>::gemv(queue.blas.get(), CUBLAS_OP_N, row.size, row.columns(band), native(&minus_one_),
-                        block(row, band), row.size, x - row.before + row.first_column(band), 1, native(&one_), x, 1),
-        "gemv");
+    Native<T>* const x = native(layout_.vector(row).data);
+    const Native<T>* const neighbour = x - row.before + row.first_column(band);
+    if (columns_ == 1) {
+      check_cuda(Cublas<T>::gemv(queue.blas.get(), CUBLAS_OP_N, row.size, row.columns(band), native(&minus_one_),
+                                 block(row, band), row.size, neighbour, 1, native(&one_), x, 1),
+                 "gemv");
+    } else {
+      check_cuda(Cublas<T>::gemm(queue.blas.get(), CUBLAS_OP_N, CUBLAS_OP_N, row.size, columns_, row.columns(band),
+                                 native(&minus_one_), block(row, band), row.size, neighbour, stride_, native(&one_), x,
+                                 stride_),
+                 "gemm");
+    }
   }
 
   T one_{1};
   T minus_one_{-1};
   Geometry geometry_;
   PackedLayout<T, Kokkos::LayoutLeft> layout_;
+  int columns_;
+  int stride_;  // Of the right-hand sides.
+  Kokkos::View<int*> pivots_;
   std::vector<Queue<T>> queues_;
 };
 

@@ -70,28 +70,31 @@ class InterleavedGtsv final : public ScalarSolver<true> {
   CusparseBuffer buffer_;
 };
 
-// One system, with pivoting.
+// One system, by gtsv2 or gtsv2_nopivot.
 class Gtsv2 final : public ScalarSolver<false> {
  public:
-  explicit Gtsv2(const Problem& problem)
-      : ScalarSolver(problem), all_(storage().layout()), rows_(problem.batch().rows.most) {
+  Gtsv2(const Problem& problem, bool pivoting)
+      : ScalarSolver(problem),
+        all_(storage().layout()),
+        rows_(problem.batch().rows.most),
+        gtsv2_(pivoting ? cusparseDgtsv2 : cusparseDgtsv2_nopivot) {
+    const auto buffer_size = pivoting ? cusparseDgtsv2_bufferSizeExt : cusparseDgtsv2_nopivot_bufferSizeExt;
     std::size_t bytes = 0;
-    check_cuda(cusparseDgtsv2_bufferSizeExt(handle_.get(), rows_, 1, all_.lower, all_.diagonal, all_.upper, all_.rhs,
-                                            rows_, &bytes),
+    check_cuda(buffer_size(handle_.get(), rows_, 1, all_.lower, all_.diagonal, all_.upper, all_.rhs, rows_, &bytes),
                "gtsv2_bufferSizeExt");
     buffer_ = CusparseBuffer(bytes);
   }
 
   void one_shot() override {
-    check_cuda(
-        cusparseDgtsv2(handle_.get(), rows_, 1, all_.lower, all_.diagonal, all_.upper, all_.rhs, rows_, buffer_.data()),
-        "gtsv2");
+    check_cuda(gtsv2_(handle_.get(), rows_, 1, all_.lower, all_.diagonal, all_.upper, all_.rhs, rows_, buffer_.data()),
+               "gtsv2");
   }
 
  private:
   CusparseHandle handle_ = make_cusparse_handle();
   ThreeDiagonals all_;
   int rows_;
+  decltype(&cusparseDgtsv2) gtsv2_;
   CusparseBuffer buffer_;
 };
 
@@ -105,6 +108,10 @@ std::unique_ptr<Solver> make_cusparse_pivoting(const Problem& problem) {
   return std::make_unique<InterleavedGtsv>(problem, GtsvAlgorithm::pivoting);
 }
 
-std::unique_ptr<Solver> make_cusparse_gtsv2(const Problem& problem) { return std::make_unique<Gtsv2>(problem); }
+std::unique_ptr<Solver> make_cusparse_gtsv2(const Problem& problem) { return std::make_unique<Gtsv2>(problem, true); }
+
+std::unique_ptr<Solver> make_cusparse_nopivot(const Problem& problem) {
+  return std::make_unique<Gtsv2>(problem, false);
+}
 
 }  // namespace trellis::bench

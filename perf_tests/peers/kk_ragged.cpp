@@ -1,10 +1,7 @@
 // Kokkos Kernels on a ragged batch: a thread per system on the host, a team per system on a GPU. Blocks are row-major,
 // the order in which its team routines spread a block over threads.
 
-#include <algorithm>
-#include <limits>
-
-#include "machine.hpp"
+#include "peers/fastest.hpp"
 #include "peers/kk_steps.hpp"
 #include "peers/packed.hpp"
 #include "peers/peers.hpp"
@@ -76,15 +73,7 @@ class RaggedSolver final : public InPlaceSolver<T, PackedStorage<T, Kokkos::Layo
 
   template <class Operation>
   int fastest_team(const std::function<void()>& restore) const {
-    int fastest = 0;
-    double least = std::numeric_limits<double>::infinity();
-    for (const int team_size : {32, 32, 64, 128, 256}) {  // The first run also loads the kernel.
-      restore();
-      const double seconds = seconds_of([&] { launch<Operation>(team_size); });
-      if (seconds < least) fastest = team_size;
-      least = std::min(least, seconds);
-    }
-    return fastest;
+    return fastest_setting({32, 64, 128, 256}, [&](int team_size) { launch<Operation>(team_size); }, restore);
   }
 
   int factor_team_ = 1;

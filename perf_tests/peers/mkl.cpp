@@ -13,15 +13,13 @@ namespace {
 
 template <class T>
 struct Mkl {
-  static constexpr const char* prefix = std::is_same_v<T, float> ? "s" : std::is_same_v<T, double> ? "d" : "z";
-
   template <class Pointer>
   static Pointer like(Pointer /*model*/, const char* name) {
-    return mkl_library().function<std::remove_pointer_t<Pointer>>(prefix + std::string(name));
+    return mkl_library().function<std::remove_pointer_t<Pointer>>(blas_letter<T> + std::string(name));
   }
 
   using Getrfnp = void(const int*, const int*, T*, const int*, int*);
-  Getrfnp* getrfnp = mkl_library().function<Getrfnp>(std::string("mkl_") + prefix + "getrfnp_");
+  Getrfnp* getrfnp = mkl_library().function<Getrfnp>(std::string("mkl_") + blas_letter<T> + "getrfnp_");
   decltype(Lapack<T>::getrs) getrs = like(decltype(getrs)(), "getrs_");
   decltype(Lapack<T>::gemm) gemm = like(decltype(gemm)(), "gemm_");
   decltype(Lapack<T>::gemv) gemv = like(decltype(gemv)(), "gemv_");

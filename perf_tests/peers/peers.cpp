@@ -42,9 +42,14 @@ constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", TRELLIS_IF_LAPACK(make_gbtrf)};
 constexpr Peer gtsv_peer{"gtsv", "LAPACK", TRELLIS_IF_LAPACK(make_gtsv)};
 constexpr Peer cublas_peer{"cublas", "cuBLAS", TRELLIS_IF_CUBLAS(make_cublas)};
 constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", TRELLIS_IF_CUSOLVER(make_cusolver)};
+constexpr Peer magma_peer{"magma", "MAGMA 2.9", TRELLIS_IF_CUBLAS(make_magma), magma_library};
+constexpr Peer vbatched_peer{"magma-vbatched", "MAGMA 2.9", TRELLIS_IF_CUBLAS(make_magma_vbatched), magma_library};
+constexpr Peer band_peer{"magma-band", "MAGMA 2.9", TRELLIS_IF_CUBLAS(make_magma_band), magma_library};
+constexpr Peer cudss_peer{"cudss", "cuDSS 0.7", TRELLIS_IF_CUBLAS(make_cudss), cudss_library};
 constexpr Peer thomas_peer{"cusparse-thomas", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_thomas)};
 constexpr Peer pivoting_peer{"cusparse-pivoting", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_pivoting)};
 constexpr Peer gtsv2_peer{"cusparse", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_gtsv2)};
+constexpr Peer nopivot_peer{"cusparse-nopivot", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_nopivot)};
 
 // Above this size Kokkos Kernels' routines, which have no cache blocking, take seconds, and on a GPU a block is enough
 // work for kernel launches of its own.
@@ -59,6 +64,7 @@ constexpr int small_block = 16;
 const Peer* kk_for(const Batch& batch) { return batch.is_uniform() ? &kk_compact_peer : &kk_ragged_peer; }
 
 std::vector<const Peer*> host_peers(const Batch& batch) {
+  if (batch.columns > 1) return {};
   if (!batch.dominant) return {&gbtrf_peer};
   const int n = batch.largest_size();
   std::vector<const Peer*> peers;
@@ -73,12 +79,16 @@ std::vector<const Peer*> host_peers(const Batch& batch) {
 }
 
 std::vector<const Peer*> gpu_peers(const Batch& batch) {
-  const bool large = batch.largest_size() > large_block;
+  const int n = batch.largest_size();
+  const bool large = n > large_block;
   std::vector<const Peer*> peers;
-  // The compact layout has nothing to pack a lone system with.
+  if (batch.is_uniform()) peers.insert(peers.end(), {&magma_peer, &cublas_peer});
+  if (large) peers.push_back(&cusolver_peer);
+  if (batch.columns > 1) return peers;
+  if (!batch.is_uniform()) peers.push_back(&vbatched_peer);
   if (batch.dominant && !large && (batch.systems > 1 || !batch.is_uniform())) peers.push_back(kk_for(batch));
-  if (batch.is_uniform()) peers.push_back(&cublas_peer);
-  if (batch.dominant && large) peers.push_back(&cusolver_peer);
+  peers.push_back(&cudss_peer);
+  if (!batch.dominant && batch.is_uniform()) peers.push_back(&band_peer);
   return peers;
 }
 
@@ -94,14 +104,18 @@ std::vector<const Peer*> peers_for(const Batch& batch) {
 }
 
 std::vector<const Peer*> scalar_peers_for(const Batch& batch) {
-  if (batch.systems == 1) return installed({runs_on_gpu() ? &gtsv2_peer : &gtsv_peer});
+  if (batch.systems == 1) {
+    if (!runs_on_gpu()) return installed({&gtsv_peer});
+    return batch.dominant ? installed({&nopivot_peer, &gtsv2_peer}) : installed({&gtsv2_peer});
+  }
   return runs_on_gpu() ? installed({&thomas_peer, &pivoting_peer}) : installed({&kk_compact_peer, &gtsv_peer});
 }
 
 std::vector<std::string> skipped_peers() {
   std::vector<std::string> names;
   for (const Peer& peer :
-       runs_on_gpu() ? std::vector{cublas_peer, cusolver_peer, gtsv2_peer}
+       runs_on_gpu() ? std::vector{cublas_peer, cusolver_peer, gtsv2_peer, nopivot_peer, magma_peer, vbatched_peer,
+                                   band_peer, cudss_peer}
                      : std::vector{blasfeo_peer, mkl_peer, mkl_compact_peer, lapack_peer, gbtrf_peer, gtsv_peer}) {
     if (!peer.is_installed()) names.push_back(std::string(peer.name) + " (needs " + peer.library + ")");
   }

@@ -45,10 +45,15 @@ std::unique_ptr<Solver> make_mkl_compact(const Problem& problem);
 std::unique_ptr<Solver> make_gbtrf(const Problem& problem);
 std::unique_ptr<Solver> make_cublas(const Problem& problem);
 std::unique_ptr<Solver> make_cusolver(const Problem& problem);
+std::unique_ptr<Solver> make_magma(const Problem& problem);
+std::unique_ptr<Solver> make_magma_vbatched(const Problem& problem);
+std::unique_ptr<Solver> make_magma_band(const Problem& problem);
+std::unique_ptr<Solver> make_cudss(const Problem& problem);
 std::unique_ptr<Solver> make_gtsv(const Problem& problem);
 std::unique_ptr<Solver> make_cusparse_thomas(const Problem& problem);
 std::unique_ptr<Solver> make_cusparse_pivoting(const Problem& problem);
 std::unique_ptr<Solver> make_cusparse_gtsv2(const Problem& problem);
+std::unique_ptr<Solver> make_cusparse_nopivot(const Problem& problem);
 double cublas_gemm_rate(Scalar scalar);
 
 }  // namespace trellis::bench
