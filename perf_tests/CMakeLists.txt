@@ -51,8 +51,9 @@ endfunction()
 
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit QUIET)
-  trellis_bench_peers(CUBLAS CUDA::cublas peers/cublas.cpp peers/cudss.cpp peers/cudss_session.cpp
-                      peers/magma_band.cpp peers/magma_batched.cpp peers/magma_vbatched.cpp)
+  trellis_bench_peers(MAGMA CUDA::cublas peers/magma_band.cpp peers/magma_batched.cpp peers/magma_vbatched.cpp)
+  trellis_bench_peers(CUDSS CUDA::cublas peers/cudss.cpp peers/cudss_session.cpp)
+  trellis_bench_peers(CUBLAS CUDA::cublas peers/cublas.cpp)
   trellis_bench_peers(CUSOLVER CUDA::cusolver peers/cusolver.cpp peers/potrf_batched.cpp)
   trellis_bench_peers(CUSPARSE CUDA::cusparse peers/cusparse.cpp)
 elseif(NOT Kokkos_ENABLE_HIP AND NOT Kokkos_ENABLE_SYCL)

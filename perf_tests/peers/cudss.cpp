@@ -1,9 +1,6 @@
-// cuDSS, a general sparse direct solver, with its analysis outside the timer. A uniform batch is given as one pattern
-// with many sets of values, and a ragged one as one block-diagonal matrix. Pivoting stays inside its supernodes, which
-// does not make a general matrix safe, so the matrix is always the dominant one of the case's shape.
-
-#include <limits>
-#include <stdexcept>
+// cuDSS, a general sparse direct solver, with its analysis outside the timer. The batch is one block-diagonal matrix,
+// which it factors faster than a uniform batch of its own, and has fewer than 2^31 entries. Pivoting stays inside its
+// supernodes, which does not make a general matrix safe, so the matrix is always the dominant one of the case's shape.
 
 #include "peers/cudss_session.hpp"
 #include "peers/packed.hpp"
@@ -49,7 +46,7 @@ class CudssSolver final : public Solver {
       : problem_(&problem),
         storage_(problem),
         x_(uninitialized<T>("bench::cudss_x", problem.unknowns())),
-        session_(write_systems(), !problem.batch().dominant, Exec().cuda_stream()) {}
+        session_(write_system(), !problem.batch().dominant, Exec().cuda_stream()) {}
 
   void load_matrix() override {}
 
@@ -68,22 +65,19 @@ class CudssSolver final : public Solver {
   }
 
  private:
-  SparseSystems write_systems() {
-    const Batch& batch = problem_->batch();
-    const int matrices = batch.is_uniform() ? batch.systems : 1;
-    const std::int64_t order = problem_->unknowns() / matrices;
-    const std::int64_t entries = storage_.entries() / matrices;
-    if (entries > std::numeric_limits<int>::max()) throw std::length_error("cudss takes at most 2^31 - 1 entries");
-
+  SparseSystem write_system() {
+    const std::int64_t order = problem_->unknowns();
+    const std::int64_t entries = storage_.entries();
     const auto at = storage_.layout();
     first_entry_ = Kokkos::View<int*>("bench::cudss_rows", static_cast<std::size_t>(order + 1));
     columns_ = uninitialized<int>("bench::cudss_columns", entries);
     const int lanes = problem_->lanes();
-    Kokkos::parallel_for("bench::cudss_pattern", Indices(0, problem_->block_rows() / matrices * lanes),
+    Kokkos::parallel_for("bench::cudss_pattern", Indices(0, problem_->block_rows() * lanes),
                          WritePattern{problem_->device(), at.first_entry, lanes, first_entry_.data(), columns_.data()});
     write_matrix<T>(*problem_, problem_->dominant_values(), CompressedRows<T>{at});
     Kokkos::fence("bench::cudss_pattern");
-    return {batch.scalar, matrices, order, entries, first_entry_.data(), columns_.data(), at.matrix, at.rhs, x_.data()};
+    return {problem_->batch().scalar, order,     entries, first_entry_.data(),
+            columns_.data(),          at.matrix, at.rhs,  x_.data()};
   }
 
   const Problem* problem_;

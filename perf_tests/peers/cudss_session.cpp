@@ -10,7 +10,7 @@ namespace {
 
 // The values of its enumerations.
 namespace cudss {
-constexpr int pivot_type = 8, uniform_batch_size = 19;
+constexpr int pivot_type = 8;
 constexpr int no_pivots = 2;
 constexpr int analysis = 0x3, factorization = 0x4, solution = 0x3f0;
 constexpr int general = 0, full_view = 0, base_zero = 0, column_major = 0;
@@ -41,29 +41,28 @@ cudaDataType_t value_type(Scalar scalar) {
   return scalar == Scalar::real32 ? CUDA_R_32F : scalar == Scalar::real64 ? CUDA_R_64F : CUDA_C_64F;
 }
 
-std::shared_ptr<void> cudss_matrix(const SparseSystems& systems) {
-  return cudss_object("cudssMatrixCreateCsr", "cudssMatrixDestroy", systems.order, systems.order, systems.entries,
-                      systems.first_entry, static_cast<int*>(nullptr), systems.columns, systems.values, CUDA_R_32I,
-                      value_type(systems.scalar), cudss::general, cudss::full_view, cudss::base_zero);
+std::shared_ptr<void> cudss_matrix(const SparseSystem& system) {
+  return cudss_object("cudssMatrixCreateCsr", "cudssMatrixDestroy", system.order, system.order, system.entries,
+                      system.first_entry, static_cast<int*>(nullptr), system.columns, system.values, CUDA_R_32I,
+                      value_type(system.scalar), cudss::general, cudss::full_view, cudss::base_zero);
 }
 
-std::shared_ptr<void> cudss_vector(const SparseSystems& systems, void* values) {
-  return cudss_object("cudssMatrixCreateDn", "cudssMatrixDestroy", systems.order, std::int64_t{1}, systems.order,
-                      values, value_type(systems.scalar), cudss::column_major);
+std::shared_ptr<void> cudss_vector(const SparseSystem& system, void* values) {
+  return cudss_object("cudssMatrixCreateDn", "cudssMatrixDestroy", system.order, std::int64_t{1}, system.order, values,
+                      value_type(system.scalar), cudss::column_major);
 }
 
 }  // namespace
 
-CudssSession::CudssSession(const SparseSystems& systems, bool pivoting, cudaStream_t stream)
+CudssSession::CudssSession(const SparseSystem& system, bool pivoting, cudaStream_t stream)
     : handle_(cudss_object("cudssCreate", "cudssDestroy")),
       config_(cudss_object("cudssConfigCreate", "cudssConfigDestroy")),
       data_(cudss_data(handle_.get())),
-      A_(cudss_matrix(systems)),
-      b_(cudss_vector(systems, systems.b)),
-      x_(cudss_vector(systems, systems.x)) {
+      A_(cudss_matrix(system)),
+      b_(cudss_vector(system, system.b)),
+      x_(cudss_vector(system, system.x)) {
   call_cudss("cudssSetStream", handle_.get(), stream);
   if (!pivoting) set(cudss::pivot_type, cudss::no_pivots);
-  if (systems.matrices > 1) set(cudss::uniform_batch_size, systems.matrices);
   execute(cudss::analysis);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// cuDSS 0.7 on one general matrix in compressed rows, or on several with one pattern.
+// cuDSS 0.7 on one general matrix in compressed rows.
 
 #include <cuda_runtime_api.h>
 
@@ -11,10 +11,9 @@
 
 namespace trellis::bench {
 
-/// Arrays in device memory. The values, b and x of each matrix follow those of the one before.
-struct SparseSystems {
+/// Arrays in device memory.
+struct SparseSystem {
   Scalar scalar;
-  int matrices;
   std::int64_t order;
   std::int64_t entries;
   int* first_entry;  ///< By row, with the total at the end.
@@ -27,7 +26,7 @@ struct SparseSystems {
 class CudssSession {
  public:
   /// Orders and analyses the pattern.
-  CudssSession(const SparseSystems& systems, bool pivoting, cudaStream_t stream);
+  CudssSession(const SparseSystem& system, bool pivoting, cudaStream_t stream);
 
   void factor() const;
   void solve() const;

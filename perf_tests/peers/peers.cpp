@@ -1,5 +1,7 @@
 #include "peers/peers.hpp"
 
+#include <limits>
+
 #include "machine.hpp"
 
 // A peer whose library is not installed has no maker.
@@ -17,6 +19,16 @@
 #define TRELLIS_IF_CUBLAS(make) (make)
 #else
 #define TRELLIS_IF_CUBLAS(make) nullptr
+#endif
+#ifdef TRELLIS_BENCH_MAGMA
+#define TRELLIS_IF_MAGMA(make) (make)
+#else
+#define TRELLIS_IF_MAGMA(make) nullptr
+#endif
+#ifdef TRELLIS_BENCH_CUDSS
+#define TRELLIS_IF_CUDSS(make) (make)
+#else
+#define TRELLIS_IF_CUDSS(make) nullptr
 #endif
 #ifdef TRELLIS_BENCH_CUSOLVER
 #define TRELLIS_IF_CUSOLVER(make) (make)
@@ -42,10 +54,10 @@ constexpr Peer gbtrf_peer{"gbtrf", "LAPACK", TRELLIS_IF_LAPACK(make_gbtrf)};
 constexpr Peer gtsv_peer{"gtsv", "LAPACK", TRELLIS_IF_LAPACK(make_gtsv)};
 constexpr Peer cublas_peer{"cublas", "cuBLAS", TRELLIS_IF_CUBLAS(make_cublas)};
 constexpr Peer cusolver_peer{"cusolver", "cuSOLVER", TRELLIS_IF_CUSOLVER(make_cusolver)};
-constexpr Peer magma_peer{"magma", "MAGMA 2.9", TRELLIS_IF_CUBLAS(make_magma), magma_library};
-constexpr Peer vbatched_peer{"magma-vbatched", "MAGMA 2.9", TRELLIS_IF_CUBLAS(make_magma_vbatched), magma_library};
-constexpr Peer band_peer{"magma-band", "MAGMA 2.9", TRELLIS_IF_CUBLAS(make_magma_band), magma_library};
-constexpr Peer cudss_peer{"cudss", "cuDSS 0.7", TRELLIS_IF_CUBLAS(make_cudss), cudss_library};
+constexpr Peer magma_peer{"magma", "MAGMA 2.9", TRELLIS_IF_MAGMA(make_magma), magma_library};
+constexpr Peer vbatched_peer{"magma-vbatched", "MAGMA 2.9", TRELLIS_IF_MAGMA(make_magma_vbatched), magma_library};
+constexpr Peer band_peer{"magma-band", "MAGMA 2.9", TRELLIS_IF_MAGMA(make_magma_band), magma_library};
+constexpr Peer cudss_peer{"cudss", "cuDSS 0.7", TRELLIS_IF_CUDSS(make_cudss), cudss_library};
 constexpr Peer thomas_peer{"cusparse-thomas", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_thomas)};
 constexpr Peer pivoting_peer{"cusparse-pivoting", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_pivoting)};
 constexpr Peer gtsv2_peer{"cusparse", "cuSPARSE", TRELLIS_IF_CUSPARSE(make_cusparse_gtsv2)};
@@ -58,8 +70,15 @@ constexpr int large_block = 128;
 // Above this size LAPACK's call overhead matters less than its faster kernels.
 constexpr int lapack_block = 64;
 
-// Below this size LAPACK's call overhead makes it ten times slower than Kokkos Kernels.
+// Below this size LAPACK's call overhead makes it ten times slower than Kokkos Kernels. On a GPU, the other peers for
+// ragged blocks are far behind up to here.
 constexpr int small_block = 16;
+
+// MAGMA's variable-size row exchanges do not reach the systems beyond so many.
+constexpr int vbatched_systems = 65534;
+
+// From so many systems of one shape on, batched dense routines are many times as fast as a sparse solver.
+constexpr int many_systems = 32;
 
 const Peer* kk_for(const Batch& batch) { return batch.is_uniform() ? &kk_compact_peer : &kk_ragged_peer; }
 
@@ -78,17 +97,28 @@ std::vector<const Peer*> host_peers(const Batch& batch) {
   return peers;
 }
 
+bool suits_cudss(const Batch& batch) {
+  const bool is_ragged = !batch.is_uniform() && batch.largest_size() > small_block;
+  return (batch.systems < many_systems || is_ragged) &&
+         count_work(batch).matrix_bytes / facts(batch.scalar).bytes <= std::numeric_limits<int>::max();
+}
+
 std::vector<const Peer*> gpu_peers(const Batch& batch) {
   const int n = batch.largest_size();
   const bool large = n > large_block;
+  const bool lone = batch.systems == 1;
   std::vector<const Peer*> peers;
-  if (batch.is_uniform()) peers.insert(peers.end(), {&magma_peer, &cublas_peer});
+  if (batch.is_uniform() && !lone) peers.push_back(&magma_peer);
+  if (batch.columns == 1) {
+    if (!batch.is_uniform() && n > small_block && batch.systems <= vbatched_systems) peers.push_back(&vbatched_peer);
+    // The compact layout has nothing to pack a lone system with.
+    if (batch.dominant && !large && !(lone && batch.is_uniform())) peers.push_back(kk_for(batch));
+    if (suits_cudss(batch)) peers.push_back(&cudss_peer);
+  }
+  if (batch.is_uniform() && !(lone && large)) peers.push_back(&cublas_peer);
   if (large) peers.push_back(&cusolver_peer);
-  if (batch.columns > 1) return peers;
-  if (!batch.is_uniform()) peers.push_back(&vbatched_peer);
-  if (batch.dominant && !large && (batch.systems > 1 || !batch.is_uniform())) peers.push_back(kk_for(batch));
-  peers.push_back(&cudss_peer);
-  if (!batch.dominant && batch.is_uniform()) peers.push_back(&band_peer);
+  // Never the fastest, it shows what MAGMA charges for safety.
+  if (batch.columns == 1 && batch.is_uniform() && !batch.dominant && !large) peers.push_back(&band_peer);
   return peers;
 }
 
