@@ -55,6 +55,15 @@ Order gpu_order(const Instance& on, const Geometries& batch, const Packing& pack
   return batch.block_rows() <= too_few * longest ? Order::segments : Order::natural;
 }
 
+/// Natural order takes as long for as many systems as the device holds as for one, while the trees' work adds up: they
+/// are ahead for about units / n systems. One team reflects a front column by column, so the levels of a tree take as
+/// long as a few hundred block rows in natural order, and beyond the largest size as thousands.
+bool pays_to_reflect_on_gpu(const Instance& on, int n, std::int64_t block_rows, std::int64_t longest) {
+  constexpr int largest_reflected_block = 64;
+  const std::int64_t fewest_rows = n <= 2 ? 1024 : 400;
+  return n <= largest_reflected_block && longest >= fewest_rows && block_rows * n <= on.units() * longest;
+}
+
 Order host_order(const Instance& on, const Geometries& batch, const Packing& packing) {
   const std::int64_t longest = batch.longest();
   const int threads = on.units();
@@ -96,8 +105,7 @@ bool pays_to_cut_scalars_once(const Instance& on, const Geometry& geometry) {
 }
 
 bool pays_to_reflect(const Instance& on, int largest_block, std::int64_t block_rows, std::int64_t longest) {
-  // On a device only the options choose it.
-  if (on.is_device()) return false;
+  if (on.is_device()) return pays_to_reflect_on_gpu(on, largest_block, block_rows, longest);
   // On one thread it takes 4 to 9 times as long as natural order up to this size, and beyond it some 40 times to
   // factor.
   const std::int64_t fewest_threads = largest_block <= 8 ? 16 : 64;

@@ -7,6 +7,7 @@
 #include "methods/order.hpp"
 #include "methods/partitioned/segments.hpp"
 #include "methods/partitioned/tree_probe.hpp"
+#include "methods/partitioned/tree_team_solve.hpp"
 #include "runtime/by_unknown.hpp"
 #include "runtime/for_each_crew.hpp"
 #include "storage/tabulate.hpp"
@@ -20,7 +21,19 @@ constexpr const char* tree_tables_label = "trellis::Factorization::tree_tables";
 constexpr std::int64_t much_shorter = 64;
 
 /// Up to this block size a front has too few columns to share among a GPU's threads.
-constexpr int largest_lone_block = 2;
+constexpr int largest_lone_block = 1;
+
+/// The teams that factor `count` fronts of blocks up to size n: a thread for each column, or for tall fronts two.
+template <class T>
+Crews factoring_crews(const Instance& on, std::int64_t count, int n) {
+  const std::int64_t bytes = on.is_device() ? TeamReflections<T>::scratch_bytes(4 * n, 6 * n) : 0;
+  return {count, (n <= 8 ? 6 : 12) * std::min(n, 1 << 10), (bytes + 63) / 64 * 64};
+}
+
+template <class T>
+Crews solving_crews(std::int64_t count, int n) {
+  return {count, std::min(2 * n, 128), (SolveFrontsByTeams<T>::scratch_bytes(n) + 63) / 64 * 64};
+}
 
 struct ListLengths {
   Geometry geometry;
@@ -122,6 +135,7 @@ void ReflectionTree<T>::lay_out(const Instance& on, const std::vector<std::int64
     forest_.values = carver.take<T>(fronts.lengths.total).data();
     probe_ = carver.take<T>(geometries_.unknowns()).data();
     forest_.steps = carver.take<RowStep>(geometries_.unknowns()).data();
+    scratch_ = carver.take<std::byte>(factoring_crews<T>(on, nodes_.total(), geometries_.largest_block()).memory(on));
   });
   systems_ = systems;
 }
@@ -147,14 +161,15 @@ std::vector<std::int64_t> ReflectionTree<T>::factor(const Instance& on, const Ma
     if (n <= largest_lone_block) {
       for_each(on, label, items, FactorFrontsAlone<T>{kernel});
     } else {
-      for_each_crew(on, label, {items, 6 * std::min(n, 1 << 10)}, kernel);
+      for_each_crew(on, label, factoring_crews<T>(on, items, n), kernel, scratch_);
     }
   }
   const VectorAccess<T> probe{{probe_, 1, 0}, 1};
+  const int shares = on.is_device() ? n : 1;
   for (int round = 0; round < ProbeRows<T>::rounds; ++round) {
-    for_each(on, label, nodes_.total(), ProbeRows<T>{forest, A, probe_, round, nullptr});
+    for_each(on, label, nodes_.total() * shares, ProbeRows<T>{forest, A, probe_, shares, round, nullptr});
     solve(on, false, probe.as_const(), probe, active);
-    for_each(on, label, nodes_.total(), ProbeRows<T>{forest, A, probe_, round, rejected_});
+    for_each(on, label, nodes_.total() * shares, ProbeRows<T>{forest, A, probe_, shares, round, rejected_});
   }
 
   const std::vector<int> rejected = read_back(on, rejected_, forest.trees);
@@ -173,7 +188,13 @@ void ReflectionTree<T>::solve(const Instance& on, bool transposed, const VectorA
     for_each_stretch(on, label, geometries_, x.columns, CopyStretches<T>{b, x}, active);
   const auto sweep = [&](std::int64_t reach, TreeSweep kind) {
     const SolveFronts<T> kernel{forest_of(active), level_of(reach, most_nodes_), kind, x};
-    for_each(on, label, forest_.trees * kernel.level.places * x.columns, kernel);
+    const std::int64_t items = forest_.trees * kernel.level.places * x.columns;
+    const Crews crews = solving_crews<T>(items, geometries_.largest_block());
+    if (geometries_.largest_block() > largest_lone_block && crews.has_team_scratch(on)) {
+      for_each_crew(on, label, crews, SolveFrontsByTeams<T>{kernel});
+    } else {
+      for_each(on, label, items, kernel);
+    }
   };
   const auto top = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(most_nodes_)));
   for (std::int64_t reach = 1; reach <= top; reach *= 2)

@@ -4,6 +4,7 @@
 // in that order, and reflections cannot grow at all. See tree_nodes.hpp and tree_fronts.hpp.
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "methods/method.hpp"
@@ -48,6 +49,7 @@ class ReflectionTree {
   Allocation value_table_;
   Allocation allocation_;
   Forest<T> forest_;
+  std::span<std::byte> scratch_;
   T* probe_ = nullptr;
   int* rejected_ = nullptr;
 };

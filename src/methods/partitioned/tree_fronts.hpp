@@ -10,6 +10,7 @@
 #include <trellis/tridiagonal/detail/in_kernel/crew.hpp>
 
 #include "methods/partitioned/tree_nodes.hpp"
+#include "methods/partitioned/tree_reflections.hpp"
 #include "numerics/householder.hpp"
 #include "runtime/flag.hpp"
 #include "runtime/kokkos.hpp"
@@ -115,30 +116,28 @@ struct FactorFronts {
   int* rejected;  ///< By tree.
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t item, std::byte* /*scratch*/) const {
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t item, [[maybe_unused]] std::byte* scratch) const {
     if (!level.has(forest, item)) return;
     const std::int64_t tree = level.tree(item);
     const TreeFront<T> front = forest.front(tree, level.node(item));
-    in_kernel::for_each_place(crew, front.rows(), front.columns(),
-                              [&](std::int64_t r, std::int64_t c) { front.values(r, c) = T{}; });
+    crew.for_each(std::int64_t{front.rows()} * front.columns(), [&](std::int64_t k) { front.values.data[k] = T{}; });
     crew.sync();
     load_link(crew, tree, front, front.before, front.own);
     load_link(crew, tree, front, front.own, front.after);
     crew.sync();
-    for (int k = 0; k < front.width(); ++k) {
-      in_kernel::once(crew, [&] { start_step(front, k); });
-      crew.sync();
-      if constexpr (Crew::alone) {
+    if constexpr (Crew::alone) {
+      for (int k = 0; k < front.width(); ++k) {
+        start_step(front, k);
         front.template apply_from<16>(k, k + 1);
-      } else {
-        crew.for_each(front.columns() - k - 1, [&](int c) { front.apply(k, false, front.column(k + 1 + c)); });
       }
-      crew.sync();
+    } else {
+      TeamReflections<T>(front.values, front.rows(), front.columns(), scratch)
+          .reflect(crew, front.width(), front.steps);
     }
     crew.for_each(front.columns(), [&](int c) {
-      for (int r = 0; r < front.width(); ++r) {
-        if (!is_finite(front.values(r, c))) set_flag(rejected + tree);
-      }
+      bool finite = true;
+      for (int r = 0; r < front.width(); ++r) finite &= is_finite(front.values(r, c));
+      if (!finite) set_flag(rejected + tree);
     });
   }
 
@@ -149,7 +148,7 @@ struct FactorFronts {
     const int w = front.width();
     const bool is_before = to.k == front.own.k;
     const auto load = [&](const auto& entry) {
-      in_kernel::for_each_place(crew, from.second + to.first, from.width() + to.width(), [&](auto r, auto c) {
+      in_kernel::for_each_place(crew, from.width() + to.width(), from.second + to.first, [&](auto c, auto r) {
         const auto row = r < from.second ? r + (is_before ? w : from.first)
                                          : r - from.second + (is_before ? 0 : w + front.before.second);
         const auto column =
@@ -209,6 +208,21 @@ struct SolveFronts {
     for (int k = 0; k < front.width(); ++k) front.apply(transposed ? front.width() - 1 - k : k, transposed, y);
   }
 
+  /// Calls use(S, known, rows) for each lower node that borders on this one, where S is that node's part in this one's
+  /// columns. A node gathers from those, since two of them can share a level.
+  template <class Use>
+  TRELLIS_INLINE void for_lower_nodes(std::int64_t tree, const TreeFront<T>& front, const SystemVector<T>& vector,
+                                      const Use& use) const {
+    for (std::int64_t distance = 1; distance < level.reach; distance *= 2) {
+      for (std::int64_t k = front.own.k - distance; k <= front.own.k + distance; k += 2 * distance) {
+        if (k > forest.first_node.length(tree)) break;
+        const TreeFront<T> lower = forest.front(tree, k);
+        use(lower.values.from(0, lower.width() + (k < front.own.k ? lower.before.width() : 0)), vector.at(lower.own),
+            lower.width());
+      }
+    }
+  }
+
  private:
   TRELLIS_INLINE static void substitute(const TreeFront<T>& front, const SystemVector<T>& vector) {
     const TwoBlockRows<T> own = vector.at(front.own);
@@ -226,21 +240,14 @@ struct SolveFronts {
     }
   }
 
-  /// A node gathers from the lower ones that border on it, since two of those can share a level.
   TRELLIS_INLINE void substitute_transposed(std::int64_t tree, const TreeFront<T>& front,
                                             const SystemVector<T>& vector) const {
     const TwoBlockRows<T> own = vector.at(front.own);
-    for (std::int64_t distance = 1; distance < level.reach; distance *= 2) {
-      for (std::int64_t k = front.own.k - distance; k <= front.own.k + distance; k += 2 * distance) {
-        if (k > forest.first_node.length(tree)) break;
-        const TreeFront<T> lower = forest.front(tree, k);
-        const TwoBlockRows<T> known = vector.at(lower.own);
-        const Block<T> S = lower.values.from(0, lower.width() + (k < front.own.k ? lower.before.width() : 0));
-        for (int c = 0; c < front.width(); ++c) {
-          for (int r = 0; r < lower.width(); ++r) own[c] = minus_product(own[c], S(r, c), known[r]);
-        }
+    for_lower_nodes(tree, front, vector, [&](const Block<T>& S, const TwoBlockRows<T>& known, int rows) {
+      for (int c = 0; c < front.width(); ++c) {
+        for (int r = 0; r < rows; ++r) own[c] = minus_product(own[c], S(r, c), known[r]);
       }
-    }
+    });
     for (int c = 0; c < front.width(); ++c) {
       T value = own[c];
       for (int r = 0; r < c; ++r) value = minus_product(value, front.values(r, c), own[r]);

@@ -12,7 +12,8 @@
 
 namespace trellis::detail {
 
-/// An item is a node, and takes the rows of its pair. Before the solve it writes b to x; after it, it judges x.
+/// An item is one of the `shares` of the rows of a node's pair. Before the solve it writes b to x; after it, it judges
+/// x.
 template <class T>
 struct ProbeRows {
   using R = RealOf<T>;
@@ -26,16 +27,18 @@ struct ProbeRows {
   Forest<T> forest;
   MatrixAccess<T> A;
   T* x;
+  int shares;
   int round;
   int* rejected;  ///< By tree; null before the solve.
 
-  TRELLIS_INLINE void operator()(std::int64_t node) const {
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const std::int64_t node = item / shares;
     const std::int64_t tree = forest.tree_of(node);
     const std::int64_t s = forest.systems[tree];
     if (!forest.active.has(s)) return;
     const std::int64_t first = 2 * forest.pair_of(tree, node) - 2;
     for (std::int64_t i = first; i < first + 2; ++i) {
-      for (int r = 0; r < A.geometry.size(s, i); ++r) take_row(tree, {s, i, r});
+      for (auto r = static_cast<int>(item % shares); r < A.geometry.size(s, i); r += shares) take_row(tree, {s, i, r});
     }
   }
 
