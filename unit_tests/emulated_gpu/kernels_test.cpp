@@ -11,8 +11,9 @@ template <class T>
 class EmulatedKernels : public testing::Test {
  protected:
   /// Even systems are dominant, and must not hide a broken fast kernel behind the pivoting path.
-  static void expect_solved(const Sizes& sizes, std::initializer_list<int> column_counts) {
+  static void expect_solved(const Sizes& sizes, std::initializer_list<int> column_counts, int multiprocessors = 1) {
     Problem<T> problem(sizes, [](std::int64_t s) { return s % 2 == 0; });
+    problem.multiprocessors = multiprocessors;
     for (const int columns : column_counts) {
       SCOPED_TRACE(testing::Message() << "largest block " << problem.largest_size << ", columns " << columns);
       const Report report = problem.solve(std::max(columns, 1), columns == 0);
@@ -62,6 +63,29 @@ TYPED_TEST(EmulatedKernels, SolveLargeBlocksStepByStep) {
   this->expect_solved({{3, 150, 0, 20}, {5, 130, 20}, {129, 20}, {4, 4}}, {1, 4});
 }
 
+TYPED_TEST(EmulatedKernels, SolveOneSizeWithEachEdgeOfTile) {
+  for (const int n : {32, 33, 48, 49, 64, 65, 97}) this->expect_solved(Sizes(4, {n, n}), {n == 49 ? 70 : 1});
+}
+
+TYPED_TEST(EmulatedKernels, SolveFewMediumSystemsStepByStep) {
+  for (const int n : {64, 65}) this->expect_solved(Sizes(2, {n, n, n}), {1}, 8);
+}
+
+TYPED_TEST(EmulatedKernels, SolveManyLargeSystemsWithATeamEach) { this->expect_solved(Sizes(16, {2, 129, 3}), {1}); }
+
+TYPED_TEST(EmulatedKernels, PivotMoreSystemsThanAreResident) {
+  for (const int n : {23, 50}) this->expect_solved(Sizes(12, {n, 17, 20}), {1});
+}
+
+/// One multiprocessor gets wide sweeps, with late exchanges beyond them, and many get narrow ones.
+TYPED_TEST(EmulatedKernels, SolveBlocksOfSeveralSweeps) {
+  for (const int multiprocessors : {1, 64}) this->expect_solved({{270, 9}, {5, 261, 7}}, {1}, multiprocessors);
+}
+
+TYPED_TEST(EmulatedKernels, SubstituteWithHugeBlocksStepByStep) {
+  this->expect_solved({{390, 380}, {520, 7}}, {2}, 32);
+}
+
 TYPED_TEST(EmulatedKernels, WriteTheOutcomeOfAnEmptySystemBesideAnySize) {
   for (const int n : {8, 16, 17, 50}) {
     const Problem<TypeParam> problem({{}, {n, n}}, [](std::int64_t) { return true; });
@@ -74,7 +98,7 @@ TYPED_TEST(EmulatedKernels, WriteTheOutcomeOfAnEmptySystemBesideAnySize) {
 
 TYPED_TEST(EmulatedKernels, ReportWhereASystemFails) {
   using T = TypeParam;
-  for (const int n : {2, 20, 130}) {
+  for (const int n : {2, 20, 70, 130}) {
     Problem<T> problem(Sizes(3, {n, n}), [](std::int64_t) { return true; });
     problem.entry(0, 1, 0, 1, 0) = not_a_number<T>();
     for (int r = 0; r < n; ++r) problem.entry(2, 0, 1, r, 1) = problem.entry(2, 1, 1, r, 1) = T{};

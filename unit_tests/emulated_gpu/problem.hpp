@@ -29,8 +29,8 @@ inline Offsets offsets(const std::vector<std::int64_t>& table) {
 /// In natural order. If `fused`, by a fused kernel where the batch has one.
 template <class T>
 Report solve_emulated(const MatrixAccess<T>& A, const VectorAccess<const T>& b, const VectorAccess<T>& x, bool fused,
-                      Pivoting pivoting = Pivoting::when_needed) {
-  const EmulatedGpu on;
+                      Pivoting pivoting = Pivoting::when_needed, int multiprocessors = 1) {
+  const EmulatedGpu on(multiprocessors);
   const Geometries geometries{A.geometry, A.geometry};
   const FactorOptions options{.pivoting = pivoting, .partitioning = Partitioning::never};
   const auto report = fused ? solve_fused_on_device<T>(on, geometries, A, "A", {false, b, x}, options) : std::nullopt;
@@ -45,6 +45,7 @@ struct Problem {
   std::vector<T> lower, diagonal, upper;
   MatrixAccess<T> A;
   int largest_size = 0;
+  int multiprocessors = 1;
 
   Problem(const Sizes& sizes, const std::function<bool(std::int64_t)>& dominant) {
     for (const std::vector<int>& system : sizes) {
@@ -92,7 +93,7 @@ struct Problem {
     std::vector<T> x = b;
     const EmulatedGpu on;
     const VectorAccess<const T> solution{{x.data(), 1, n}, columns};
-    Report report = solve_emulated<T>(A, solution, {{x.data(), 1, n}, columns}, fused, pivoting);
+    Report report = solve_emulated<T>(A, solution, {{x.data(), 1, n}, columns}, fused, pivoting, multiprocessors);
 
     std::vector<T> product(b.size());
     multiply_batch<T>(on, n, {A}, solution, {{product.data(), 1, n}, columns});

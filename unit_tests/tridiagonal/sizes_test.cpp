@@ -14,7 +14,7 @@ TRELLIS_SCALAR_SUITE(SizeSweep);
 
 // The sizes under test. A kernel with a new threshold adds it here.
 constexpr int every_size_up_to = 17;
-constexpr std::array thresholds{24, 32, 40, 48, 64, 96, 112, 128, 256};
+constexpr std::array thresholds{24, 32, 40, 48, 64, 96, 112, 128, 144, 256};
 const std::vector<std::vector<Sizes>> few_large_systems{{{300, 310, 301}}, {{600, 45}, {7, 389, 20}}};
 const std::vector<int> all_column_counts{1, 3, 4, 49};
 // A cheap selection, for tools that slow kernels down.
@@ -117,6 +117,21 @@ TEST_P(SizeSweep, FewSystemsOfLargeBlocks) {
 TEST_P(SizeSweep, LargeBlocksWithAThreadForEachSystem) {
   for (const int n : {256, 257, 1024, 1025})
     check_kind(scalar, Kind::dominant, {{2, n, 3}, {2, n, 3}}, {1}, BlockLayout::left);
+}
+
+/// A GPU substitutes in steps from a mean size of 384 on, and holds panels of up to 1024 rows in registers.
+TEST_P(SizeSweep, OneSystemOfHugeBlocks) {
+  for (const Sizes& sizes : {Sizes{383}, Sizes{384}, Sizes{513, 512}}) check(scalar, {sizes}, {1, 3});
+}
+
+/// A GPU's choice among a warp, a team and many teams for each system turns at a few systems for each of its
+/// multiprocessors. These counts are beyond that for up to 140 of them, and those of the other tests short of it.
+TEST_P(SizeSweep, EnoughSystemsToFillAGpu) {
+  for (const int n : {17, 32, 33}) check(scalar, uniform_sizes(600, 2, n), {1});
+  check(scalar, std::vector<Sizes>(600, {41, 5}), {1});
+  check(scalar, uniform_sizes(100, 2, 65), {1});
+  check(scalar, uniform_sizes(220, 1, 65), {1});
+  check(scalar, uniform_sizes(18, 1, 384), {1});
 }
 
 /// The host's tiles end in every way: up to three vectors of rows after whole stripes, and any number of columns.

@@ -121,6 +121,8 @@ TEST_P(Stability, PivotsExactlyWhereTheConditionsSaySo) {
   // The kernels for larger blocks, on the host and on a GPU. Block rows of two sizes keep the oracle quick.
   for (const int n : {24, 32, 48, 64, 96, 128, 140, 260})
     shapes.emplace_back(n <= 64 ? 30 : 12, Sizes{n, std::min(n, 48)});
+  // A GPU has its full tile for blocks of one size.
+  shapes.push_back(uniform_sizes(30, 2, 56));
   for (const auto& sizes : shapes) {
     const Batch A = borderline_batch(scalar, generate, sizes);
     std::vector<std::size_t> safe;

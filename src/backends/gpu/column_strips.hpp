@@ -16,8 +16,11 @@ struct ColumnStrips {
   static constexpr int height = warp_width;
   /// The columns of the factors that a warp asks for before it uses the first.
   static constexpr int batch = 8;
+  /// A large team copies the diagonal tile during the product, so that the substitution does not wait for memory.
+  static constexpr bool stages_tile = Warps > 4 && sizeof(T) * warp_width* warp_width <= 32 * 1024;
   struct Shared {
     T partial[Warps][warp_width];
+    T tile[stages_tile ? warp_width * warp_width : 1];
   };
 
   Crew crew;
@@ -33,15 +36,22 @@ struct ColumnStrips {
     const Columns<T> row = lu.from(strip.first + crew.lane, 0);
     T value = has_row && crew.warp == 0 ? input(strip.first + crew.lane, 0) : T{};
     const T pivot = S == Side::upper && has_row && crew.warp == 0 ? row(0, strip.first + crew.lane) : from_real<T>(1);
+    Columns<T> in_tile = row.from(0, strip.first);
+    if constexpr (stages_tile && S != Side::none) {
+      const Columns<T> staged{shared.tile + crew.lane, warp_width};
+      for (int c = crew.warp; c < strip.rows && has_row; c += Warps) start_copy(&staged(0, c), &in_tile(0, c));
+      in_tile = staged;
+    }
     value = subtract_known(value, row, has_row, strip, x);
+    if constexpr (stages_tile) wait_for_copies();
     if (crew.warps > 1) {
       shared.partial[crew.warp][crew.lane] = value;
       sync_team();
       for (int w = 1; w < Warps && crew.warp == 0; ++w) value = value + shared.partial[w][crew.lane];
     }
     if (crew.warp == 0) {
-      if constexpr (S == Side::lower) value = substitute_lower(value, row.from(0, strip.first), strip.rows);
-      if constexpr (S == Side::upper) value = substitute_upper(value, row.from(0, strip.first), strip.rows, pivot);
+      if constexpr (S == Side::lower) value = substitute_lower(value, in_tile, strip.rows);
+      if constexpr (S == Side::upper) value = substitute_upper(value, in_tile, strip.rows, pivot);
       if (has_row) x(strip.first + crew.lane, 0) = value;
     }
     crew.sync();
@@ -95,5 +105,9 @@ struct ColumnStrips {
     return over_pivot(value);
   }
 };
+
+/// The largest team that has the registers.
+template <class T, bool Pivoted>
+using LargeColumnStrips = ColumnStrips<T, Pivoted, 1024 / warp_width / (sizeof(T) <= 8 ? 1 : 2)>;
 
 }  // namespace trellis::detail::gpu

@@ -19,6 +19,11 @@ struct Thread {
   int lane;
 };
 
+/// The same thread. The compiler then knows that its warp's number is one for all lanes, and branches on it cheaply.
+TRELLIS_DEVICE Thread with_uniform_warp(const Thread& thread) {
+  return {thread.team, shuffle(thread.warp, 0), thread.lane};
+}
+
 // launch.hpp defines these for a GPU, and the tests for their emulated one.
 
 template <class Kernel>

@@ -22,19 +22,22 @@ class Exchange {
     moves_ = lane < 2 * panel_width && k < width && from_ != to_;
   }
 
-  /// Permutes columns [first, end) of `matrix(row, column)`.
-  template <class T, class Matrix>
+  /// Permutes columns [first, end) of `matrix(row, column)`, with the loads of `Together` in flight.
+  template <class T, int Together = 8, class Matrix>
   TRELLIS_DEVICE void apply(const Matrix& matrix, int first, int end) const {
-    constexpr int together = 8;
     if (ballot(moves_) == 0) return;
-    for (int c = first; c < end; c += together) {
-      T values[together];
+    TRELLIS_DEVICE_NO_UNROLL
+    for (int c = first; c < end; c += Together) {
+      T values[Together];
+      const auto from = matrix.from(from_, c);
+      const auto to = matrix.from(to_, c);
+      const int count = moves_ ? end - c : 0;
       TRELLIS_DEVICE_UNROLL
-      for (int j = 0; j < together; ++j) values[j] = moves_ && c + j < end ? matrix(from_, c + j) : T{};
+      for (int j = 0; j < Together; ++j) values[j] = j < count ? from(0, j) : T{};
       sync_warp();
       TRELLIS_DEVICE_UNROLL
-      for (int j = 0; j < together; ++j) {
-        if (moves_ && c + j < end) matrix(to_, c + j) = values[j];
+      for (int j = 0; j < Together; ++j) {
+        if (j < count) to(0, j) = values[j];
       }
     }
     sync_warp();

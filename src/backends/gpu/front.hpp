@@ -86,6 +86,13 @@ TRELLIS_DEVICE int first_column(const Front<T>& front, const Run& run) {
   return run.past ? front.n + run.start : run.start;
 }
 
+/// Where a tile is stored.
+template <class T>
+TRELLIS_DEVICE Block<const T> stored(const Front<T>& front, const Run& rows, const Run& columns) {
+  const Columns<T> place = rows_of(front, rows).from(0, first_column(front, columns));
+  return {place.data, 1, place.stride};
+}
+
 /// Without pivoting, three quarters of the front are not copied first: their first update reads A and writes the
 /// factors. This says where a tile's present values are.
 template <class T>
@@ -117,10 +124,7 @@ class FrontSource {
   TRELLIS_DEVICE Block<const T> upper(const Front<T>& f) const { return A_->above.strided(upper_, f.n, f.m); }
 
   TRELLIS_DEVICE Block<const T> operator()(const Front<T>& front, const Run& rows, const Run& columns) const {
-    if (diagonal_ == nullptr || !(rows.past || columns.past)) {
-      const Columns<T> stored = rows_of(front, rows).from(0, first_column(front, columns));
-      return {stored.data, 1, stored.stride};
-    }
+    if (diagonal_ == nullptr || !(rows.past || columns.past)) return stored(front, rows, columns);
     return (!rows.past ? upper(front) : !columns.past ? lower(front) : diagonal(front)).from(rows.start, columns.start);
   }
 

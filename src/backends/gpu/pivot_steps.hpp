@@ -18,6 +18,9 @@ struct Stacked {
 
   TRELLIS_DEVICE Columns<T> row(int r) const { return r < top_rows ? top.from(r, 0) : bottom.from(r - top_rows, 0); }
   TRELLIS_DEVICE T& operator()(int r, int c) const { return row(r)(0, c); }
+
+  /// Only its first row can be reached.
+  TRELLIS_DEVICE Columns<T> from(int r, int c) const { return row(r).from(0, c); }
 };
 
 template <class T>
@@ -97,14 +100,18 @@ struct Candidate {
   }
 };
 
-/// The best of the crew's candidates. `by_warp` is shared memory. It synchronizes the crew.
-TRELLIS_DEVICE int elect(const Candidate& own, const Crew& crew, Candidate* by_warp) {
+TRELLIS_DEVICE Candidate best_in_warp(const Candidate& own, int lane) {
   const auto high = static_cast<unsigned>(own.bits >> 32);
   const auto low = static_cast<unsigned>(own.bits);
-  const unsigned best_high = warp_max(high, crew.lane);
-  const unsigned best_low = warp_max(high == best_high ? low : 0, crew.lane);
-  const unsigned row = ~warp_max(high == best_high && low == best_low ? ~static_cast<unsigned>(own.row) : 0, crew.lane);
-  Candidate best{std::uint64_t{best_high} << 32 | best_low, static_cast<int>(row)};
+  const unsigned best_high = warp_max(high, lane);
+  const unsigned best_low = warp_max(high == best_high ? low : 0, lane);
+  const unsigned row = ~warp_max(high == best_high && low == best_low ? ~static_cast<unsigned>(own.row) : 0, lane);
+  return {std::uint64_t{best_high} << 32 | best_low, static_cast<int>(row)};
+}
+
+/// The best of the crew's candidates. `by_warp` is shared memory. It synchronizes the crew.
+TRELLIS_DEVICE int elect(const Candidate& own, const Crew& crew, Candidate* by_warp) {
+  Candidate best = best_in_warp(own, crew.lane);
   if (crew.warps > 1 && crew.lane == 0) by_warp[crew.warp] = best;
   crew.sync();
   for (int w = 0; crew.warps > 1 && w < crew.warps; ++w) best.consider(by_warp[w]);
@@ -155,27 +162,6 @@ TRELLIS_DEVICE Outcome factor_panel(const Stacked<T>& columns, int rows, const P
     }
   }
   return {Status::ok, true};
-}
-
-/// Applies the panel's exchanges to the columns of L on its left.
-template <class T>
-TRELLIS_DEVICE void exchange_left(const Front<T>& front, const Panel& panel, const Exchange& exchange,
-                                  const Crew& crew) {
-  for (int c = crew.warp * panel_width; c < panel.first; c += crew.warps * panel_width) {
-    exchange.apply<T>(whole(front), c, c + panel_width);
-  }
-}
-
-/// Applies the panel's exchanges to the columns on its right, and finishes its rows of U.
-template <class T>
-TRELLIS_DEVICE void finish_rows(const Front<T>& front, const FrontSource<T>& source, const Panel& panel,
-                                const Exchange& exchange, const Crew& crew, T* stage, const Triangles<T>& triangles) {
-  const Runs<panel_width> runs{panel.end(), front.n, front.right};
-  for (int t = crew.warp; t < runs.count(); t += crew.warps) {
-    const Run run = runs[t];
-    exchange.apply<T>(whole(front), first_column(front, run), first_column(front, run) + run.size);
-    finish_tiles<false>(front, source, panel, run, crew.lane, stage, triangles);
-  }
 }
 
 }  // namespace trellis::detail::gpu

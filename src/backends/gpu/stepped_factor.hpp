@@ -1,35 +1,29 @@
 #pragma once
 
-// Factors large systems with many teams each. Teams cannot wait for each other, so every step of panel_steps.hpp is a
-// launch, and all large systems take it together; one whose blocks are smaller has nothing to do in the last panels.
+// Factors systems with many teams each. Teams cannot wait for each other, so every step of tile_steps.hpp is a
+// launch, and all of them take it together; one whose blocks are smaller has nothing to do in the last panels.
+// The n columns of a front are taken in sweeps. Within one the order is Crout's, and the rest of the front is updated
+// after it.
 
 #include <algorithm>
 
-#include "backends/gpu/growth.hpp"
-#include "backends/gpu/pivot_steps.hpp"
+#include "backends/gpu/wide_panel.hpp"
 
 namespace trellis::detail::gpu {
+
+/// Deep enough that the trailing update is bound by arithmetic, and shallow enough that a panel's updates stay short.
+inline constexpr int widest_sweep = 256;
+inline constexpr int narrowest_sweep = 64;
 
 /// What a large system carries from one launch to the next.
 struct Progress {
   std::int64_t block_row[2];  ///< Where block row i is stored, at index i % 2, within the system's factors.
   int size[2];                ///< Its size, so that a team with nothing to do learns that from one load.
   unsigned findings;
+  bool has_stopped;  ///< Follows `findings` between launches, so that the warps of a team agree on it.
 };
 
-enum class Step : std::uint8_t {
-  begin,
-  load,
-  diagonal,
-  strips,
-  columns,
-  pivots,
-  rows,
-  trailing,
-  upper_sums,
-  check,
-  end
-};
+enum class Step : std::uint8_t { begin, load, diagonal, strips, pivots, rows, late_rows, update, end };
 
 template <class T>
 struct StepArguments {
@@ -38,138 +32,181 @@ struct StepArguments {
   Progress* progress;  ///< By position.
   RealOf<T>* u_sums;   ///< By unknown.
   std::int64_t i = -1;
-  int sweep = 0;
-  int first = 0;
+  int sweep = 0;  ///< Its first column.
+  int first = 0;  ///< The panel's first column, or after a sweep the one that follows it.
+  bool ends_sweep = false;
+  /// With pivots, the columns beyond a sweep take all its exchanges at its end. That reads them once, and not once for
+  /// each panel, but leaves a few systems with a longer chain of work.
+  bool defers_rows = false;
   int teams_per_system = 1;
 };
 
-/// The edge of a warp's tile in the trailing update: as large as the registers allow.
-template <class T>
-inline constexpr int trailing_tile = sizeof(T) <= 8 ? 32 : 16;
-
 template <class T, Step S>
 struct SteppedFactor : StepArguments<T> {
-  static constexpr bool is_serial = S == Step::begin || S == Step::diagonal || S == Step::end;
+  static constexpr int size = full_tile<T>;
+  static constexpr bool is_serial = S == Step::begin || S == Step::end;
   static constexpr bool is_panel_step = S >= Step::diagonal && S <= Step::rows;
-  static constexpr bool stages_tiles = S == Step::diagonal || S == Step::strips || S == Step::rows;
-  static constexpr int warps = is_serial ? 1 : S == Step::pivots ? 512 / warp_width : 2;
-  static constexpr int resident_teams = S == Step::pivots ? 1 : S == Step::trailing || sizeof(T) > 8 ? 6 : 10;
-  static constexpr int staged_values = S == Step::pivots ? 46 * 1024 / static_cast<int>(sizeof(T))
-                                       : stages_tiles    ? warps * stage_values
-                                                         : 1;
-  struct Shared {
-    Triangles<T> triangles[stages_tiles ? warps : 1];
-    T stages[staged_values - (S == Step::pivots ? static_cast<int>(sizeof(Triangles<T>) / sizeof(T)) : 0)];
-    Candidate candidates[warps];
+  static constexpr int warps = is_serial ? 1 : S == Step::pivots ? 512 / warp_width : TeamTile<T, size>::warps;
+  static constexpr int resident_teams = larger(resident_tile_warps<T> / warps, 1);
+  using Panels = WidePanel<T, size, warps>;
+  using Steps = TileSteps<T, size>;
+
+  struct Nothing {
+    struct Shared {};
   };
+  using Shared = typename std::conditional_t<is_serial || S == Step::load, Nothing,
+                                             std::conditional_t<S == Step::pivots, Panels, Steps>>::Shared;
 
   TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
     const Factors<T>& f = this->factors;
     const int position = static_cast<int>(thread.team) / this->teams_per_system;
-    const int team = static_cast<int>(thread.team) % this->teams_per_system;
-    const Crew crew{team * warps + thread.warp, this->teams_per_system * warps, thread.lane};
+    const Thread own{static_cast<int>(thread.team) % this->teams_per_system, with_uniform_warp(thread).warp,
+                     thread.lane};
+    const bool leads = own.team == 0 && own.warp == 0 && own.lane == 0;
     Progress& state = this->progress[position];
     if (is_panel_step && this->first >= state.size[this->i & 1]) return;
     const std::int64_t s = f.schedule.system(position);
-    const bool pivoting = f.format == Format::pivoted_rows;
 
     if constexpr (S == Step::begin) {
-      if (crew.lane != 0) return;
+      if (!leads) return;
       state = {};
-      f.outcomes[s] = {Status::ok, pivoting};
+      f.outcomes[s] = pivoting() ? pivoted_outcome(true) : Outcome{};
     } else if constexpr (S == Step::end) {
-      if (crew.lane == 0) f.record_attempt(s, Verdict{state.findings});
+      if (leads) f.record_attempt(s, Verdict{state.findings});
     } else {
-      if (this->i >= f.geometry.rows(s) || Verdict{state.findings}.rejected()) return;
+      if (this->i >= f.geometry.rows(s)) return;
+      if (S == Step::strips ? state.has_stopped : Verdict{state.findings}.rejected()) {
+        if (S != Step::strips && leads) state.has_stopped = true;
+        return;
+      }
       const std::int64_t offset = state.block_row[this->i & 1];
       const Front<T> front =
-          Front<T>::at(SystemSizes(f.geometry, s), this->i, f.values_at(position) + offset, pivoting);
-      if (S == Step::trailing && this->sweep == 0 && crew.thread() == 0) {
+          Front<T>::at(SystemSizes(f.geometry, s), this->i, f.values_at(position) + offset, pivoting());
+      if (S == Step::update && this->ends_sweep && this->sweep == 0 && leads) {
         state.block_row[(this->i + 1) & 1] = offset + front.stored_values();
         state.size[(this->i + 1) & 1] = front.m;
       }
-      run(position, s, front, crew, shared, stages_tiles ? thread.warp : 0);
-    }
-  }
-
-  TRELLIS_DEVICE void run(int position, std::int64_t s, const Front<T>& front, const Crew& crew, Shared& shared,
-                          int warp) const {
-    const Factors<T>& f = this->factors;
-    const std::int64_t i = this->i;
-    const std::int64_t system_start = f.geometry.first_unknown[f.geometry.first_row[s]];
-    const std::int64_t unknown = i < 0 ? system_start : f.geometry.first_unknown[f.geometry.first_row[s] + i];
-    const bool untouched = f.format != Format::pivoted_rows && this->sweep == 0;
-    const FrontSource<T> source = untouched && front.m > 0 ? FrontSource<T>(this->A, s, i) : FrontSource<T>(this->A);
-
-    if constexpr (S == Step::load) {
-      load_block_row(this->A, s, i, front, crew);
-    } else if constexpr (S == Step::trailing) {
-      if (this->sweep >= front.n && !untouched) return;
-      update_trailing<2 * panel_width, trailing_tile<T>>(front, source, this->sweep,
-                                                         smaller(this->sweep + sweep_width, front.n), crew);
-    } else if constexpr (S == Step::upper_sums) {
-      sum_upper_rows(front, crew, this->u_sums + unknown);
-    } else if constexpr (S == Step::check) {
-      const Verdict verdict = check_rows(this->A, s, i, front, crew, this->u_sums + unknown);
-      if (verdict.findings != 0) atomic_or(&this->progress[position].findings, verdict.findings);
-    } else {
-      const Panel panel{this->sweep, this->first, smaller(panel_width, front.n - this->first)};
-      int* pivots = f.format == Format::pivoted_rows ? f.pivots_at(position) + (unknown - system_start) : nullptr;
-      if constexpr (S == Step::pivots) {
-        choose_pivots(position, s, front, panel, pivots, crew, shared);
-      } else if constexpr (S == Step::columns) {
-        update_panel(front, panel, crew, in_place(front, panel));
-      } else if constexpr (S == Step::diagonal) {
-        factor_diagonal(front, panel, crew.lane, shared.stages, shared.triangles[0]);
-      } else if (crew.warp < Runs<panel_width>{panel.end(), front.n, front.right}.count()) {
-        finish(front, source, panel, pivots, crew, shared.stages + warp * stage_values, shared.triangles[warp]);
+      if constexpr (S == Step::load) {
+        const Crew crew{static_cast<int>(own.team) * warps + own.warp, this->teams_per_system * warps, own.lane};
+        load_block_row(this->A, s, this->i, front, crew);
+      } else if constexpr (S == Step::update) {
+        update(s, front, own, shared);
+      } else if constexpr (S >= Step::pivots) {
+        pivot(position, s, front, own, shared);
+      } else {
+        eliminate(state, s, front, own, shared);
       }
     }
   }
 
-  TRELLIS_DEVICE void choose_pivots(int position, std::int64_t s, const Front<T>& front, const Panel& panel,
-                                    int* pivots, const Crew& crew, Shared& shared) const {
-    const int rows = front.n + front.m - panel.first;
-    const Stacked<T> columns =
-        staged_if_possible(front, panel, shared.stages, static_cast<int>(sizeof(shared.stages) / sizeof(T)));
-    copy_panel(columns, in_place(front, panel), rows, panel.width, crew);
-    const Outcome outcome = factor_panel(columns, rows, panel, this->i, pivots, crew, shared.candidates);
-    if (outcome.status != Status::ok) {
-      if (crew.thread() != 0) return;
-      this->factors.outcomes[s] = outcome;
-      this->progress[position].findings = Verdict::unsound;
-      return;
-    }
-    copy_panel(in_place(front, panel), columns, rows, panel.width, crew);
-    exchange_left(front, panel, Exchange(pivots, panel.first, panel.width, crew.lane), crew);
+ private:
+  TRELLIS_DEVICE bool pivoting() const { return this->factors.format == Format::pivoted_rows; }
+
+  TRELLIS_DEVICE std::int64_t first_unknown(std::int64_t s, std::int64_t i) const {
+    const Geometry& geometry = this->factors.geometry;
+    return geometry.first_unknown[geometry.first_row[s] + i];
   }
 
-  static TRELLIS_DEVICE void finish(const Front<T>& front, const FrontSource<T>& source, const Panel& panel,
-                                    const int* pivots, const Crew& crew, T* stage, Triangles<T>& triangles) {
-    const Columns<T> lu = front.top().from(panel.first, panel.first);
-    triangles.of[1].fill_from_lower(lu, panel.width, crew.lane);
-    if constexpr (S == Step::rows) {
-      finish_rows(front, source, panel, Exchange(pivots, panel.first, panel.width, crew.lane), crew, stage, triangles);
+  TRELLIS_DEVICE FrontSource<T> source_of(std::int64_t s, const Front<T>& front) const {
+    const bool untouched = !pivoting() && this->sweep == 0 && front.m > 0;
+    return untouched ? FrontSource<T>(this->A, s, this->i) : FrontSource<T>(this->A);
+  }
+
+  /// Applies the sweep so far to the panel's columns, or at its end to all that is left.
+  TRELLIS_DEVICE void update(std::int64_t s, const Front<T>& front, const Thread& own, Shared& shared) const {
+    const bool copies = !pivoting() && this->sweep == 0;
+    if ((this->ends_sweep ? this->sweep : this->first) >= front.n && !copies) return;
+    const TrailingTasks<size> tasks(front, this->sweep, smaller(this->first, front.n));
+    const int count = this->ends_sweep ? tasks.count() : tasks.down.count();
+    if (own.team >= count) return;
+    const FrontSource<T> source = source_of(s, front);
+    for (auto t = static_cast<int>(own.team); t < count; t += this->teams_per_system) {
+      const TileTask task = tasks[t];
+      Steps(front, own, shared).run(task, source(front, task.rows, task.columns));
+    }
+  }
+
+  TRELLIS_DEVICE void eliminate(Progress& state, std::int64_t s, const Front<T>& front, const Thread& own,
+                                Shared& shared) const {
+    const PanelTasks<size> tasks(front, this->first, this->sweep);
+    const Steps steps(front, own, shared);
+    RealOf<T>* const sums = this->u_sums + first_unknown(s, this->i);
+    const auto diagonal = [&] { return this->A.diagonal(s, this->i); };
+    Verdict verdict;
+    if constexpr (S == Step::diagonal) {
+      steps.run(tasks.diagonal(), stored(front, tasks.panel, tasks.panel), diagonal, sums, verdict);
     } else {
-      triangles.of[0].fill(panel.width, crew.lane, lu);
-      sync_warp();
-      triangles.of[0].invert_diagonal(panel.width, crew.lane);
-      finish_strips(front, source, panel, crew, stage, triangles);
+      const FrontSource<T> source = source_of(s, front);
+      for (auto t = static_cast<int>(own.team) + 1; t < tasks.count(); t += this->teams_per_system) {
+        const TileTask task = tasks.beside(t);
+        steps.run(task, source(front, task.rows, task.columns), diagonal, sums, verdict);
+      }
+    }
+    if (verdict.findings != 0) atomic_or(&state.findings, verdict.findings);
+  }
+
+  TRELLIS_DEVICE void pivot(int position, std::int64_t s, const Front<T>& front, const Thread& own,
+                            Shared& shared) const {
+    int* const pivots = this->factors.pivots_at(position) + (first_unknown(s, this->i) - first_unknown(s, 0));
+    const Crew crew{own.warp, warps, own.lane};
+    const int first = this->first;
+    const int sweep = this->sweep;
+    if constexpr (S == Step::pivots) {
+      const Outcome outcome = Panels::factor(front, first, this->i, pivots, crew, shared);
+      if (outcome.status == Status::ok && first > sweep) {
+        // The next step reads these columns in every team.
+        Permutation<T, size, warps>(front, pivots, first, smaller(first + size, front.n), crew).apply(sweep, first);
+      } else if (outcome.status != Status::ok && crew.thread() == 0) {
+        this->factors.outcomes[s] = outcome;
+        this->progress[position].findings = Verdict::unsound;
+      }
+    } else if constexpr (S == Step::late_rows) {
+      const int end = smaller(first, front.n);
+      if (sweep < end) finish_rows<widest_sweep>(front, pivots, sweep, {end, front.n, front.right}, sweep, own, shared);
+    } else {
+      const int end = smaller(first + size, front.n);
+      const Runs<size> in_sweep{end, smaller(sweep + widest_sweep, front.n), 0};
+      finish_rows<size>(front, pivots, first, this->defers_rows ? in_sweep : Runs<size>{end, front.n, front.right},
+                        this->defers_rows ? 0 : sweep, own, shared);
+    }
+  }
+
+  /// Applies the exchanges of the rows from `first` up to the columns `right` to those columns and to the first `left`,
+  /// and finishes those rows of U.
+  template <int Count>
+  TRELLIS_DEVICE void finish_rows(const Front<T>& front, const int* pivots, int first, const Runs<size>& right,
+                                  int left, const Thread& own, Shared& shared) const {
+    const int uppers = right.count();
+    TRELLIS_DEVICE_NO_UNROLL
+    for (auto t = static_cast<int>(own.team); t < uppers + left / size; t += this->teams_per_system) {
+      const Run columns = t < uppers ? right[t] : Run{false, (t - uppers) * size, size};
+      Permutation<T, Count, warps>(front, pivots, first, right.first, {own.warp, warps, own.lane})
+          .apply(first_column(front, columns), first_column(front, columns) + columns.size);
+      sync_team();
+      TRELLIS_DEVICE_NO_UNROLL
+      for (int row = first; row < right.first && t < uppers; row += size) {
+        const TileTask task = upper_task<size>(front, this->sweep, row, columns);
+        Steps(front, own, shared).run(task, stored(front, task.rows, columns));
+      }
     }
   }
 };
 
-/// The host's side: issues the launches for the large systems of a schedule.
+/// The host's side: issues the launches for the first `systems` of a schedule. Their block row i is at most as large as
+/// sizes[i], or as the batch's largest block if there are no `sizes`.
 template <class T>
 class Stepper {
  public:
-  Stepper(const Instance& on, const StepArguments<T>& arguments) : on_(on), at_(arguments) {}
+  Stepper(const Instance& on, const StepArguments<T>& arguments, std::int64_t systems, const int* sizes,
+          std::int64_t rows)
+      : on_(on), at_(arguments), systems_(systems), sizes_(sizes), rows_(rows) {}
 
   void factor() {
-    const Tiers& tiers = at_.factors.tiers;
-    const auto size = [&](std::int64_t i) { return i >= 0 && i < tiers.large_rows ? tiers.large_sizes[i] : 0; };
+    const auto size = [&](std::int64_t i) {
+      return i < 0 || i >= rows_ ? 0 : sizes_ != nullptr ? sizes_[i] : at_.factors.largest_block;
+    };
     step<Step::begin>("trellis::factor::large::begin", 1);
-    for (at_.i = -1; at_.i < tiers.large_rows; ++at_.i) {
+    for (at_.i = -1; at_.i < rows_; ++at_.i) {
       const int m = size(at_.i + 1);
       factor_front(size(at_.i), m, m + (pivoting() ? size(at_.i + 2) : 0));
     }
@@ -179,56 +216,60 @@ class Stepper {
  private:
   bool pivoting() const { return at_.factors.format == Format::pivoted_rows; }
 
+  static std::int64_t tiles(int count) { return pieces(count, full_tile<T>); }
+
   void factor_front(int n, int m, int right) {
-    if (pivoting()) {
-      step<Step::load>("trellis::factor::large::load", tiles(m, std::max(n, right), panel_width, 2 * panel_width));
-    }
+    if (pivoting()) step<Step::load>("trellis::factor::large::load", tiles(m) * tiles(std::max(n, right)));
+    // While the device has room for all tiles of the trailing update, only the chain of panels counts, and narrow
+    // sweeps shorten it.
+    constexpr std::int64_t tiles_at_once = 4;  // for each multiprocessor
+    const bool is_idle = systems_ * tiles(n + m) * tiles(n + right) <= tiles_at_once * on_.units();
+    const int width = is_idle ? narrowest_sweep : widest_sweep;
+    at_.defers_rows = pivoting() && !is_idle && n > full_tile<T> && systems_ * tiles(right) >= on_.units();
     at_.sweep = 0;
     do {
-      const int end = std::min(at_.sweep + sweep_width, n);
-      for (at_.first = at_.sweep; at_.first < end; at_.first += panel_width) factor_panel(n - at_.first, m, right);
+      const int end = std::min(at_.sweep + width, n);
+      at_.ends_sweep = false;
+      for (at_.first = at_.sweep; at_.first < end; at_.first += full_tile<T>) factor_panel(n, m, right);
+      at_.ends_sweep = true;
+      if (at_.defers_rows)
+        step<Step::late_rows>("trellis::factor::large::late_rows", tiles(n - end) + tiles(right) + tiles(at_.sweep));
       // A system with a smaller n has only its `bottom` left, which these tiles cover too.
-      step<Step::trailing>("trellis::factor::large::trailing",
-                           tiles(n - end + m, n - end + right, 2 * panel_width, trailing_tile<T>));
-      at_.sweep += sweep_width;
+      step<Step::update>("trellis::factor::large::trailing",
+                         (tiles(n - end) + tiles(m)) * (tiles(n - end) + tiles(right)));
+      at_.sweep += width;
     } while (at_.sweep < n);
-    if (pivoting() || n == 0) return;
-    step<Step::upper_sums>("trellis::factor::large::upper_sums", pieces(n, warp_width));
-    step<Step::check>("trellis::factor::large::check", pieces(n, warp_width));
   }
 
-  void factor_panel(int left, int m, int right) {
+  void factor_panel(int n, int m, int right) {
+    const std::int64_t down = tiles(n - at_.first) + tiles(m);
     if (pivoting()) {
-      if (at_.first > at_.sweep) {
-        step<Step::columns>("trellis::factor::large::columns", pieces(left + m, panel_width) + 1);
-      }
+      if (at_.first > at_.sweep) step<Step::update>("trellis::factor::large::columns", down);
       step<Step::pivots>("trellis::factor::large::pivots", 1);
-      step<Step::rows>("trellis::factor::large::rows", pieces(left + right, panel_width));
+      const std::int64_t across = at_.defers_rows ? tiles(std::min(at_.sweep + widest_sweep, n) - at_.first)
+                                                  : tiles(n - at_.first) + tiles(right) + tiles(at_.sweep);
+      if (across > 1) step<Step::rows>("trellis::factor::large::rows", across - 1);
     } else {
       step<Step::diagonal>("trellis::factor::large::diagonal", 1);
-      step<Step::strips>("trellis::factor::large::strips", pieces(left + m, panel_width));
+      if (down > 1) step<Step::strips>("trellis::factor::large::strips", 2 * (down - 1));
     }
   }
 
-  static std::int64_t tiles(int rows, int columns, int height, int width) {
-    return std::int64_t{pieces(rows, height)} * pieces(columns, width);
-  }
-
-  /// Gives each system a warp per piece of work, until the launch is a few times what the device holds at once. Every
-  /// step loops over its work, so any number of warps is right.
+  /// Gives each system a team per piece of work, until the launch is a few times what the device holds at once. Every
+  /// step loops over its work, so any number of teams is right.
   template <Step S>
   void step(const char* label, std::int64_t work) {
-    using Kernel = SteppedFactor<T, S>;
-    constexpr std::int64_t teams_per_multiprocessor = 256;
-    const std::int64_t systems = at_.factors.tiers.num_large;
-    const std::int64_t most = teams_per_multiprocessor * on_.units() / systems;
-    const std::int64_t teams = std::min((work + Kernel::warps - 1) / Kernel::warps, most);
+    constexpr std::int64_t teams_per_multiprocessor = 64;
+    const std::int64_t teams = std::min(work, teams_per_multiprocessor * on_.units() / systems_);
     at_.teams_per_system = static_cast<int>(std::max<std::int64_t>(teams, 1));
-    launch(on_, label, systems * at_.teams_per_system, Kernel{at_});
+    launch(on_, label, systems_ * at_.teams_per_system, SteppedFactor<T, S>{at_});
   }
 
   const Instance& on_;
   StepArguments<T> at_;
+  std::int64_t systems_;
+  const int* sizes_;
+  std::int64_t rows_;
 };
 
 }  // namespace trellis::detail::gpu

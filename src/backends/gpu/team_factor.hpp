@@ -1,21 +1,30 @@
 #pragma once
 
-// Factors systems whole in one launch, with the steps of panel_steps.hpp: a team for each medium system, and with
-// pivots also a warp for each small one.
+// Factors systems without pivots, a team for each, with the steps of tile_steps.hpp. The order is left-looking
+// throughout: a tile is read from A, gets all its updates, those from the block row before too, and is written once.
 
-#include "backends/gpu/growth.hpp"
-#include "backends/gpu/pivot_steps.hpp"
+#include "backends/gpu/tile_steps.hpp"
 
 namespace trellis::detail::gpu {
 
-template <class T>
+template <class T, int Size>
 struct TeamFactor {
-  static constexpr int warps = 4;
-  static constexpr int resident_teams = sizeof(T) <= 8 ? 4 : 2;
+  static constexpr int warps = TeamTile<T, Size>::warps;
+  static constexpr int resident_teams = resident_tile_warps<T> / warps;
+
+  /// It is kept in shared memory, to leave the registers to the tile.
+  struct BlockRow {
+    Front<T> front;
+    const T* diagonal;  ///< These three are in A.
+    const T* lower;     ///< Of the next block row.
+    const T* upper;
+    RealOf<T>* u_sums;
+  };
+  /// Block rows use the two halves in turn.
   struct Shared {
-    Triangles<T> triangles;
-    T stages[warps][stage_values];
-    unsigned findings[warps];
+    typename TileSteps<T, Size>::Shared tiles;
+    BlockRow rows[2];
+    unsigned findings[2][warps];
   };
 
   MatrixAccess<T> A;
@@ -23,107 +32,65 @@ struct TeamFactor {
   std::int64_t first_position;
   RealOf<T>* u_sums;  ///< By unknown.
 
-  TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
-    const Crew crew{thread.warp, warps, thread.lane};
+  TRELLIS_DEVICE void operator()(const Thread& given, Shared& shared) const {
+    const Thread thread = with_uniform_warp(given);
+    const bool leads = thread.warp == 0 && thread.lane == 0;
     const std::int64_t position = first_position + thread.team;
     const std::int64_t s = factors.schedule.system(position);
     const SystemSizes sizes(factors.geometry, s);
-    RealOf<T>* sums = u_sums + sizes.first_unknown[sizes.first_row];
-    Front<T> front = Front<T>::at(sizes, -1, factors.values_at(position), false);
-    FrontSource<T> source(A, s, -1);
+    if (leads) {
+      shared.rows[0] = {Front<T>::at(sizes, 0, factors.values_at(position), false), A.on.block(s, 0, 0, 0).data,
+                        A.below.block(s, 0, 0, 0).data, A.above.block(s, 0, 0, 0).data,
+                        u_sums + sizes.first_unknown[sizes.first_row]};
+    }
+    sync_team();
 
     Verdict verdict;
-    for (int i = -1; i < sizes.rows && !verdict.rejected(); ++i) {
-      for (int first = 0; first < front.n; first += panel_width) {
-        const Panel panel{0, first, smaller(panel_width, front.n - first)};
-        if (crew.warp == 0) factor_diagonal(front, panel, crew.lane, shared.stages[0], shared.triangles);
-        sync_team();
-        finish_strips(front, source, panel, crew, shared.stages[crew.warp], shared.triangles);
-        sync_team();
-      }
-      sum_upper_rows(front, crew, sums);
-      update_trailing<panel_width, panel_width>(front, source, 0, front.n, crew);
-      sync_team();
-      verdict.findings |= merged(check_rows(A, s, i, front, crew, sums), crew, shared).findings;
-      sums += front.n;
-      source = source.next(front, i);
-      front = front.next(sizes[std::int64_t{i} + 2]);
+    for (int i = 0; i < sizes.rows && !verdict.rejected(); ++i) {
+      const BlockRow& row = shared.rows[i & 1];
+      const int coming_size = sizes[std::int64_t{i} + 2];
+      eliminate(row, thread, shared, verdict);
+      if (leads) shared.rows[1 - (i & 1)] = after(row, coming_size);
+      verdict = merged(verdict, thread, shared.findings[i & 1]);
     }
-    if (crew.thread() == 0) factors.record_attempt(s, verdict);
+    if (leads) factors.record_attempt(s, verdict);
   }
 
-  static TRELLIS_DEVICE Verdict merged(Verdict own, const Crew& crew, Shared& shared) {
-    Verdict verdict = merge_verdicts(own, [](bool vote) { return ballot(vote) != 0; });
-    if (crew.lane == 0) shared.findings[crew.warp] = verdict.findings;
+ private:
+  TRELLIS_DEVICE BlockRow after(const BlockRow& row, int coming_size) const {
+    const int n = row.front.n;
+    const int m = row.front.m;
+    return {row.front.next(coming_size), A.on.after(row.diagonal, n, n), A.below.after(row.lower, m, n),
+            A.above.after(row.upper, n, m), row.u_sums + n};
+  }
+
+  TRELLIS_DEVICE void eliminate(const BlockRow& row, const Thread& thread, Shared& shared, Verdict& verdict) const {
+    const Front<T>& front = row.front;
+    TRELLIS_DEVICE_NO_UNROLL
+    for (int first = 0; first < front.n; first += Size) {
+      const int count = PanelTasks<Size>(front, first, 0).count();
+      TRELLIS_DEVICE_NO_UNROLL
+      for (int t = 0; t < count; ++t) {
+        const PanelTasks<Size> tasks(front, first, -front.previous);
+        const TileTask task = t == 0 ? tasks.diagonal() : tasks.beside(t);
+        const auto diagonal = [&] { return A.on.strided(row.diagonal, front.n, front.n); };
+        const Block<const T> block = task.rows.past      ? A.below.strided(row.lower, front.m, front.n)
+                                     : task.columns.past ? A.above.strided(row.upper, front.n, front.m)
+                                                         : diagonal();
+        TileSteps<T, Size>(front, thread, shared.tiles)
+            .run(task, block.from(task.rows.start, task.columns.start), diagonal, row.u_sums, verdict);
+      }
+    }
+  }
+
+  static TRELLIS_DEVICE Verdict merged(Verdict own, const Thread& thread, unsigned (&by_warp)[warps]) {
+    Verdict verdict;
+    if (ballot(own.findings != 0) != 0)
+      verdict = merge_verdicts<Verdict::unjudged>(own, [](bool vote) { return ballot(vote) != 0; });
+    if (thread.lane == 0) by_warp[thread.warp] = verdict.findings;
     sync_team();
-    for (const unsigned findings : shared.findings) verdict.findings |= findings;
+    for (const unsigned findings : by_warp) verdict.findings |= findings;
     return verdict;
-  }
-};
-
-template <class T>
-struct TeamPivoting {
-  /// As many as keep a team's shared memory under the 48 KiB that every device grants.
-  static constexpr int warps = sizeof(T) <= 8 ? 4 : 2;
-  static constexpr int resident_teams = 4;
-  /// A warp stages panels of up to this many rows, and a team `warps` times as many.
-  static constexpr int staged_rows = 65;
-  struct Shared {
-    Triangles<T> triangles[warps];
-    T stages[warps * staged_rows * panel_width];
-    Candidate candidates[warps];
-  };
-
-  MatrixAccess<T> A;
-  Factors<T> factors;
-  Assignment assignment;
-
-  TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
-    const std::int64_t position = assignment.position(thread.team, thread.warp, warps);
-    if (position >= assignment.end) return;
-    const Crew crew = assignment.crew(position, thread, warps);
-    const Outcome outcome = factor_system(position, crew, thread.warp - crew.warp, shared);
-    if (crew.thread() == 0) factors.outcomes[factors.schedule.system(position)] = outcome;
-  }
-
-  /// `leader` is the crew's first warp within the team.
-  TRELLIS_DEVICE Outcome factor_system(std::int64_t position, const Crew& crew, int leader, Shared& shared) const {
-    constexpr int per_warp = staged_rows * panel_width;
-    const std::int64_t s = factors.schedule.system(position);
-    const FrontSource<T> source(A);
-    T* stages = shared.stages + leader * per_warp;
-    Triangles<T>& triangles = shared.triangles[leader];
-    T* block_row = factors.values_at(position);
-    int* pivots = factors.pivots_at(position);
-
-    const SystemSizes sizes(factors.geometry, s);
-    for (std::int64_t i = -1; i < sizes.rows; ++i) {
-      const Front<T> front = Front<T>::at(sizes, i, block_row, true);
-      load_block_row(A, s, i, front, crew);
-      crew.sync();
-      for (int first = 0; first < front.n; first += panel_width) {
-        const Panel panel{0, first, smaller(panel_width, front.n - first)};
-        const int rows = front.n + front.m - first;
-        const Stacked<T> columns = staged_if_possible(front, panel, stages, crew.warps * per_warp);
-        update_panel(front, panel, crew, columns);
-        crew.sync();
-        const Outcome outcome = factor_panel(columns, rows, panel, i, pivots, crew, shared.candidates);
-        if (outcome.status != Status::ok) return outcome;
-        copy_panel(in_place(front, panel), columns, rows, panel.width, crew);
-        crew.sync();
-        const Exchange exchange(pivots, panel.first, panel.width, crew.lane);
-        if (crew.warp == crew.warps - 1) triangles.of[1].fill_from_lower(columns.top, panel.width, crew.lane);
-        exchange_left(front, panel, exchange, crew);
-        crew.sync();
-        finish_rows(front, source, panel, exchange, crew, stages + crew.warp * per_warp, triangles);
-        crew.sync();
-      }
-      if (front.n > 0) update_trailing<2 * panel_width, panel_width>(front, source, 0, front.n, crew);
-      crew.sync();
-      block_row = front.bottom().data;
-      pivots += front.n;
-    }
-    return {Status::ok, true};
   }
 };
 

@@ -2,17 +2,19 @@
 
 // The family for any sizes, and which of its kernels runs for a tier and a number of columns.
 
+#include <numeric>
+
+#include "backends/gpu/blocked_factor.hpp"
 #include "backends/gpu/column_strips.hpp"
 #include "backends/gpu/families.hpp"
 #include "backends/gpu/masked_factor.hpp"
 #include "backends/gpu/masked_pivoting.hpp"
 #include "backends/gpu/masked_solve.hpp"
-#include "backends/gpu/stepped_factor.hpp"
-#include "backends/gpu/team_factor.hpp"
+#include "backends/gpu/stepped_solve.hpp"
 #include "backends/gpu/tier_kernels.hpp"
 #include "backends/gpu/tile_strips.hpp"
 #include "backends/gpu/transposed_solve.hpp"
-#include "backends/gpu/warp_factor.hpp"
+#include "backends/gpu/wide_strips.hpp"
 #include "backends/portable/kernels.hpp"
 
 namespace trellis::detail::gpu {
@@ -22,8 +24,9 @@ inline constexpr std::int64_t fewest_tiled_columns = 4;
 
 /// The values of scratch before the stability test's sums.
 template <class T>
-std::int64_t progress_values(std::int64_t num_large) {
-  return (num_large * std::int64_t{sizeof(Progress)} + std::int64_t{sizeof(T)} - 1) / std::int64_t{sizeof(T)};
+std::int64_t progress_values(const Tiers& tiers) {
+  return (tiers.end[medium_tier<T>] * std::int64_t{sizeof(Progress)} + std::int64_t{sizeof(T)} - 1) /
+         std::int64_t{sizeof(T)};
 }
 
 template <class T>
@@ -56,6 +59,22 @@ bool has_few_active(const Factors<T>& factors) {
   return factors.active.list != nullptr && 2 * factors.active.listed <= factors.schedule.count;
 }
 
+/// The systems whose many columns are worth a team: the large ones, and medium ones unless most of their blocks may be
+/// small.
+template <class T>
+std::int64_t count_wide(const Factors<T>& factors) {
+  return factors.geometry.has_common_size() ? factors.tiers.end[medium_tier<T>] : factors.tiers.num_large;
+}
+
+/// The launches pay once one multiprocessor takes longer than they do over a typical block, while most would be idle.
+inline bool pays_to_solve_in_steps(const Instance& on, const Tiers& tiers, std::int64_t columns) {
+  constexpr std::int64_t smallest_mean_block = 384;
+  constexpr std::int64_t fewest_units_each = 8;
+  return tiers.num_large * columns * fewest_units_each <= on.units() &&
+         std::accumulate(tiers.large_sizes, tiers.large_sizes + tiers.large_rows, std::int64_t{0}) >=
+             smallest_mean_block * tiers.large_rows;
+}
+
 template <bool Pivoted, bool Gapped, class T>
 void solve_in_strips(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
                      const TierJobs::Job& part) {
@@ -65,10 +84,17 @@ void solve_in_strips(const Instance& on, const Factors<T>& factors, const Substi
     launch(on, label, assignment.teams(Strips::warps) * kernel.groups(), kernel);
   };
   if (job.b.columns >= fewest_tiled_columns) {
-    run.template operator()<TileStrips<T, Pivoted>>("trellis::solve::tiles", factors.tiers.num_large);
+    if constexpr (!Gapped) {
+      if (part.tier > medium_tier<T>)
+        return run.template operator()<WideStrips<T, Pivoted, full_tile<T>>>("trellis::solve::wide",
+                                                                             part.positions.end);
+    }
+    run.template operator()<TileStrips<T, Pivoted>>("trellis::solve::tiles",
+                                                    std::max(factors.tiers.num_large, part.positions.first));
   } else if (part.tier > medium_tier<T>) {
-    run.template operator()<ColumnStrips<T, Pivoted, 1024 / warp_width / (sizeof(T) <= 8 ? 1 : 2)>>(
-        "trellis::solve::large", part.positions.end);
+    if (!Gapped && pays_to_solve_in_steps(on, factors.tiers, job.b.columns))
+      return solve_in_steps<Pivoted>(on, factors, job.b, job.x);
+    run.template operator()<LargeColumnStrips<T, Pivoted>>("trellis::solve::large", part.positions.end);
   } else {
     run.template operator()<ColumnStrips<T, Pivoted, 4>>("trellis::solve::column", factors.tiers.end[medium_tier<T>]);
   }
@@ -90,7 +116,7 @@ void solve_block_rows(const Instance& on, Factors<T> factors, const Substitution
     factors.schedule.systems = {1, active.list};
     jobs.add(std::min(tier_limits<T>.tier_of(factors.largest_block), masked - 1), {0, active.listed});
   } else {
-    const std::int64_t apart = job.b.columns < fewest_tiled_columns ? tiers.num_large : 0;
+    const std::int64_t apart = job.b.columns < fewest_tiled_columns ? tiers.num_large : count_wide(factors);
     jobs.add(medium_tier<T>, {apart, tiers.end[masked]});
     jobs.add_merged(tiers, 0, masked);
     jobs.add(medium_tier<T> + 1, {0, apart});
@@ -119,7 +145,7 @@ class Teams : public portable::BlockRows<T> {
 
   std::int64_t factor_scratch(const Instance& /*on*/, const Plan& plan) const override {
     const std::int64_t sums = is_complex<T> ? (plan.unknowns + 1) / 2 : plan.unknowns;
-    return progress_values<T>(plan.tiers.num_large) + (plan.format == Format::block_rows ? sums : 0);
+    return progress_values<T>(plan.tiers) + (plan.format == Format::block_rows ? sums : 0);
   }
 
   void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
@@ -129,28 +155,17 @@ class Teams : public portable::BlockRows<T> {
     constexpr int medium = medium_tier<T>;
     TierJobs jobs;
     jobs.add(medium + 1, {0, tiers.num_large});
-    jobs.add(medium, {tiers.num_large, tiers.end[pivots ? tiny_tiers<T> : medium]});
+    jobs.add(medium, {tiers.num_large, tiers.end[medium]});
+    if (pivots) jobs.add(medium - 1, {tiers.end[medium], tiers.end[tiny_tiers<T>]});
     const int masked = pivots ? tiny_tiers<T> : masked_factor_tiers<T>;
     if (!pivots) jobs.add_merged(tiers, masked, medium);
     jobs.add_merged(tiers, 0, masked);
 
-    auto* const u_sums = reinterpret_cast<RealOf<T>*>(scratch.data() + progress_values<T>(tiers.num_large));
+    const StepArguments<T> arguments{A, factors, reinterpret_cast<Progress*>(scratch.data()),
+                                     reinterpret_cast<RealOf<T>*>(scratch.data() + progress_values<T>(tiers))};
     jobs.run(on, [&](const Instance& lane, const TierJobs::Job& job) {
-      const auto [first, end] = job.positions;
       if (job.tier < masked) return factor_tiny(lane, A, factors, job);
-      if (job.tier > medium)
-        return Stepper<T>(lane, {A, factors, reinterpret_cast<Progress*>(scratch.data()), u_sums}).factor();
-      if (pivots) {
-        const Assignment assignment{first, tiers.end[medium], end};
-        return launch(lane, "trellis::factor::pivoting", assignment.teams(TeamPivoting<T>::warps),
-                      TeamPivoting<T>{A, factors, assignment});
-      }
-      if (job.tier == medium)
-        return launch(lane, "trellis::factor::medium", end - first, TeamFactor<T>{A, factors, first, u_sums});
-      for_tier<T, masked_factor_tiers<T>, medium>(job.tier, [&]<int Max>() {
-        launch(lane, "trellis::factor::small", job.positions.end - job.positions.first,
-               WarpFactor<T, Max>{A, factors, job.positions.first});
-      });
+      factor_blocked(lane, arguments, job);
     });
   }
 

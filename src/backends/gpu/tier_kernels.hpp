@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "backends/gpu/masked_rows.hpp"
-#include "backends/gpu/panel_steps.hpp"
 #include "runtime/side_by_side.hpp"
 
 namespace trellis::detail::gpu {
@@ -32,15 +31,19 @@ void for_lane_size(int n, const Work& work) {
 template <class T>
 inline constexpr int largest_small_block = sizeof(T) <= 8 ? 40 : 24;
 
-/// Tiny systems take some lanes of a warp, small ones a warp, and medium ones a team. Beyond one sweep, a system is
-/// worth many teams. A tiny tier ends where a warp of 32 would hold fewer systems, and a small one with a whole tile.
+/// Beyond two tiles, the blocks of one system have work for many teams.
+inline constexpr int largest_medium_block = 128;
+
+/// Tiny systems take some lanes of a warp, small ones a warp, medium ones a team, and large ones many teams; see
+/// blocked_factor.hpp for the exceptions. A tiny tier ends where a warp of 32 would hold fewer systems, and a small one
+/// with a whole tile.
 template <class T>
 inline constexpr TierLimits tier_limits = [] {
   TierLimits limits;
   for (const int n : {2, 3, 4, 5, 6, 8, 10, 16, 24, 32, 40}) {
     if (n <= largest_lane_size<T> || (n >= 16 && n <= largest_small_block<T>)) limits.largest_block[limits.count++] = n;
   }
-  limits.largest_block[limits.count++] = sweep_width;
+  limits.largest_block[limits.count++] = largest_medium_block;
   return limits;
 }();
 

@@ -49,9 +49,9 @@ class Tile {
   /// tile -= left(:, 0 : depth) right(0 : depth, :)
   template <class Left, class Right>
   TRELLIS_DEVICE void subtract_product(const Left& left, const Right& right, int depth) {
-    if constexpr (has_matrix_instruction<T>) {
-      // Loads for this many instructions are issued before the first is used.
-      constexpr int steps = Height * Width <= 256 ? 4 : 2;
+    if constexpr (has_matrix_instruction<RealOf<T>> && Height % 16 == 0) {
+      // Loads for this many steps of 4 columns are issued before the first is used.
+      constexpr int steps = sizeof(T) * Height * Width <= 2048 ? 4 : 2;
       TRELLIS_DEVICE_NO_UNROLL
       for (int k = 0; k < depth; k += 4 * steps) {
         subtract_by_instruction<steps>(left.from(row_, k + quarter_), right.from(k + quarter_, row_), depth - k);
@@ -94,11 +94,18 @@ class Tile {
       for (int b = 0; b < across; ++b) r[t][b] = inside && row_ + 8 * b < columns_ ? right(4 * t, 8 * b) : T{};
     }
     TRELLIS_DEVICE_UNROLL
-    for (int t = 0; t < Steps; ++t) {
+    for (int t = 0; t < Steps; t += 2) {
       TRELLIS_DEVICE_UNROLL
-      for (int a = 0; a < down; ++a) {
+      for (int a = 0; a < down; a += 2) {
+        const T rows[2][2] = {{l[t][a], l[t + 1][a]}, {l[t][a + 1], l[t + 1][a + 1]}};
         TRELLIS_DEVICE_UNROLL
-        for (int b = 0; b < across; ++b) matrix_multiply_add(values_[a][b], -l[t][a], r[t][b]);
+        for (int b = 0; b < across; ++b) {
+          const T column[2] = {r[t][b], r[t + 1][b]};
+          T c[2][2] = {{values_[a][b][0], values_[a][b][1]}, {values_[a + 1][b][0], values_[a + 1][b][1]}};
+          tall_multiply_subtract(c, rows, column);
+          TRELLIS_DEVICE_UNROLL
+          for (int k = 0; k < 4; ++k) values_[a + k / 2][b][k % 2] = c[k / 2][k % 2];
+        }
       }
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The dense steps on one panel's diagonal tile: its LU, and substitution with either factor, a vector per lane.
+// Substitution with either factor of one panel's diagonal tile, a vector per lane.
 
 #include "backends/gpu/tile.hpp"
 
@@ -51,12 +51,6 @@ struct Triangle {
   }
 };
 
-/// Index 0 finishes the rows of L (it is U), and index 1 the columns of U (it is L transposed).
-template <class T>
-struct Triangles {
-  Triangle<T> of[2];
-};
-
 template <int Width, class T>
 TRELLIS_DEVICE void substitute_in_registers(const Triangle<T>& t, int width, T* vector) {
   T v[Width];
@@ -87,43 +81,6 @@ TRELLIS_DEVICE void substitute_by_division(const Triangle<T>& t, int width, T* v
   for (int k = 0; k < width; ++k) {
     vector[k] = divide(vector[k], t(k, k));
     for (int j = k + 1; j < width; ++j) vector[j] = minus_product(vector[j], vector[k], t(k, j));
-  }
-}
-
-template <int Width, class T>
-TRELLIS_DEVICE void factor_in_registers(RowPerLane<T> tile, int width, int lane, Triangles<T>& triangles,
-                                        Columns<T> result) {
-  Triangle<T>& u = triangles.of[0];
-  Triangle<T>& l = triangles.of[1];
-  T v[Width];
-  TRELLIS_DEVICE_UNROLL
-  for (int j = 0; j < Width; ++j) v[j] = tile(lane % panel_width, j);
-  T own_inverse{};
-  for_first<Width>(width, [&]<int k>(Constant<k>) {
-    if (lane == k) {
-      TRELLIS_DEVICE_UNROLL
-      for (int j = k - k % 2; j < Width; ++j) u(k, j) = v[j];
-    }
-    sync_warp();
-    const T inverse = fast_reciprocal(u(k, k));
-    const T multiplier = lane > k ? v[k] * inverse : T{};
-    if (lane == k) own_inverse = inverse;
-    if (lane >= k && lane < width) l(k, lane) = lane == k ? from_real<T>(1) : multiplier;
-    if (lane < width) result(lane, k) = lane > k ? multiplier : v[k];
-    TRELLIS_DEVICE_UNROLL
-    for (int j = k + 1; j < Width; ++j) v[j] = minus_product(v[j], multiplier, u(k, j));
-  });
-  sync_warp();
-  if (lane < width) u(lane, lane) = own_inverse;
-}
-
-/// LU without pivoting of a staged tile, by one warp, into `result` and `triangles`.
-template <class T>
-TRELLIS_DEVICE void factor_tile(RowPerLane<T> tile, int width, int lane, Triangles<T>& triangles, Columns<T> result) {
-  if (width <= panel_width / 2) {
-    factor_in_registers<panel_width / 2>(tile, width, lane, triangles, result);
-  } else {
-    factor_in_registers<panel_width>(tile, width, lane, triangles, result);
   }
 }
 

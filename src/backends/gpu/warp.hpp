@@ -104,6 +104,15 @@ TRELLIS_DEVICE unsigned warp_max(unsigned value, [[maybe_unused]] int lane) {
 #endif
 }
 
+/// Needs a lane in the mask.
+TRELLIS_DEVICE int first_lane(LaneMask mask) {
+#if defined(__CUDA_ARCH__)
+  return __ffs(static_cast<int>(mask)) - 1;
+#else
+  return __builtin_ctzll(mask);
+#endif
+}
+
 /// Makes the compiler finish `value` here, and forget how it came about. Clang would put updates off until they are
 /// used, and spill the operands it keeps for them.
 template <class T>
@@ -115,6 +124,26 @@ TRELLIS_DEVICE void finish_now([[maybe_unused]] T& value) {
     asm volatile("" : "+v"(value));
   }
 #endif
+}
+
+/// The same pointer to global memory, of which the compiler has forgotten how it came about. nvcc would work out each
+/// address of a tile afresh, and keep many of them in registers.
+template <class T>
+TRELLIS_DEVICE T* opaque(T* pointer) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
+/// The same for a number. What follows from it is then worked out where it is used, and not once and for all in
+/// registers that a tile needs.
+TRELLIS_DEVICE int opaque(int value) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
 }
 
 /// Starts to bring a line into the L2 cache.
@@ -147,6 +176,21 @@ TRELLIS_DEVICE void start_copy(T* to_shared, const T* from) {
 #else
   *to_shared = *from;
 #endif
+}
+
+/// As `start_copy`, or writes a zero and reads nothing.
+template <class T>
+TRELLIS_DEVICE void start_copy_or_zero(T* to_shared, const T* from, bool copies) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if constexpr (alignof(T) == sizeof(T)) {
+    const auto to = static_cast<unsigned>(__cvta_generic_to_shared(to_shared));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to), "l"(from), "n"(sizeof(T)),
+                 "r"(copies ? static_cast<unsigned>(sizeof(T)) : 0U)
+                 : "memory");
+    return;
+  }
+#endif
+  *to_shared = copies ? *from : T{};
 }
 
 /// The values in the widest access to memory.
@@ -201,6 +245,18 @@ TRELLIS_DEVICE T fast_reciprocal(T a) {
 #endif
 }
 
+/// The same without the five divisions of a complex reciprocal, at the price of two more roundings.
+template <class T>
+TRELLIS_DEVICE T rough_reciprocal(T a) {
+  if constexpr (is_complex<T>) {
+    const auto scale = fast_reciprocal(magnitude(a));
+    const T near_one = a * scale;
+    return conjugate(near_one) * fast_reciprocal(near_one.re * near_one.re + near_one.im * near_one.im) * scale;
+  } else {
+    return fast_reciprocal(a);
+  }
+}
+
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 template <class T>
 inline constexpr bool has_matrix_instruction = std::is_same_v<T, double>;
@@ -213,12 +269,56 @@ TRELLIS_DEVICE void matrix_multiply_add(T (&c)[2], T a, T b) {
                : "+d"(c[0]), "+d"(c[1])
                : "d"(a), "d"(b));
 }
+
+/// Four of those, c[h] += a[h][e] b[e], which from sm_90 on are one instruction of twice the rate.
+template <class T>
+TRELLIS_DEVICE void tall_multiply_add(T (&c)[2][2], const T (&a)[2][2], const T (&b)[2]) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+d"(c[0][0]), "+d"(c[0][1]), "+d"(c[1][0]), "+d"(c[1][1])
+      : "d"(a[0][0]), "d"(a[1][0]), "d"(a[0][1]), "d"(a[1][1]), "d"(b[0]), "d"(b[1]));
+#else
+  TRELLIS_DEVICE_UNROLL
+  for (int e = 0; e < 2; ++e) {
+    matrix_multiply_add(c[0], a[0][e], b[e]);
+    matrix_multiply_add(c[1], a[1][e], b[e]);
+  }
+#endif
+}
 #else
 template <class T>
 inline constexpr bool has_matrix_instruction = false;
 
 template <class T>
 TRELLIS_DEVICE void matrix_multiply_add(T (&c)[2], T a, T b);
+template <class T>
+TRELLIS_DEVICE void tall_multiply_add(T (&c)[2][2], const T (&a)[2][2], const T (&b)[2]);
 #endif
+
+/// c[h] -= a[h][e] b[e] in that layout, for any T whose real type has the instruction.
+template <class T>
+TRELLIS_DEVICE void tall_multiply_subtract(T (&c)[2][2], const T (&a)[2][2], const T (&b)[2]) {
+  if constexpr (is_complex<T>) {
+    using R = RealOf<T>;
+    R re[2][2] = {{c[0][0].re, c[0][1].re}, {c[1][0].re, c[1][1].re}};
+    R im[2][2] = {{c[0][0].im, c[0][1].im}, {c[1][0].im, c[1][1].im}};
+    const R a_re[2][2] = {{a[0][0].re, a[0][1].re}, {a[1][0].re, a[1][1].re}};
+    const R a_im[2][2] = {{a[0][0].im, a[0][1].im}, {a[1][0].im, a[1][1].im}};
+    const R minus_b_re[2] = {-b[0].re, -b[1].re};
+    const R minus_b_im[2] = {-b[0].im, -b[1].im};
+    const R b_im[2] = {b[0].im, b[1].im};
+    tall_multiply_add(re, a_re, minus_b_re);
+    tall_multiply_add(im, a_re, minus_b_im);
+    tall_multiply_add(re, a_im, b_im);
+    tall_multiply_add(im, a_im, minus_b_re);
+    TRELLIS_DEVICE_UNROLL
+    for (int k = 0; k < 4; ++k) c[k / 2][k % 2] = {re[k / 2][k % 2], im[k / 2][k % 2]};
+  } else {
+    const T minus_a[2][2] = {{-a[0][0], -a[0][1]}, {-a[1][0], -a[1][1]}};
+    tall_multiply_add(c, minus_a, b);
+  }
+}
 
 }  // namespace trellis::detail::gpu

@@ -7,8 +7,9 @@
 // It goes right-looking through panels of 8 columns. Sizes are rounded up to whole tiles; what lies beyond a block's
 // edge is arbitrary, and never reaches an entry inside.
 
-#include "backends/gpu/growth.hpp"
+#include "backends/gpu/front.hpp"
 #include "backends/gpu/lane_pack.hpp"
+#include "storage/row_growth.hpp"
 
 namespace trellis::detail::gpu {
 
