@@ -45,11 +45,15 @@ class TeamTile {
   TRELLIS_DEVICE int row(int h) const { return warp_ * fragment_rows + (lane_ >> 2) + h * rows_at_once; }
   TRELLIS_DEVICE bool has_row(int h) const { return row(h) < rows_; }
 
+  TRELLIS_DEVICE void clear() {
+    TRELLIS_DEVICE_UNROLL
+    for (Fragment<T>& part : parts_) part = {};
+  }
+
   template <class Matrix>
   TRELLIS_DEVICE void load(const Matrix& from) {
     Matrix own = at_lane(from);
-    TRELLIS_DEVICE_UNROLL
-    for (Fragment<T>& part : parts_) part = {};
+    clear();
     if (!has_rows()) return;
     for_first<across / 2>(pieces(columns_, 2 * fragment_width), [&]<int g>(Constant<g>) {
       TRELLIS_DEVICE_UNROLL
@@ -126,8 +130,9 @@ class TeamTile {
   TRELLIS_DEVICE int column() const { return 2 * (lane_ & 3); }
 
   template <class Matrix>
-  static TRELLIS_DEVICE Matrix moved(const Matrix& matrix, int r, int c) {
-    return {opaque(&matrix(r, c)), matrix.row_stride, matrix.column_stride};
+  static TRELLIS_DEVICE Matrix moved(Matrix matrix, int r, int c) {
+    matrix.data = opaque(matrix.from(r, c).data);
+    return matrix;
   }
 
   template <class Matrix>

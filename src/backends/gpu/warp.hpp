@@ -146,6 +146,15 @@ TRELLIS_DEVICE int opaque(int value) {
   return value;
 }
 
+/// Tells the compiler where an object is, in a function that is not inlined.
+template <class T>
+TRELLIS_DEVICE T& in_shared(T* object) {
+#if defined(__CUDA_ARCH__)
+  __builtin_assume(__isShared(object));
+#endif
+  return *object;
+}
+
 /// Starts to bring a line into the L2 cache.
 template <class T>
 TRELLIS_DEVICE void prefetch([[maybe_unused]] const T* address) {

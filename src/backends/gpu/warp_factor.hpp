@@ -9,19 +9,15 @@
 
 #include "backends/gpu/front.hpp"
 #include "backends/gpu/lane_pack.hpp"
+#include "backends/gpu/warp_tiles.hpp"
 #include "storage/row_growth.hpp"
 
 namespace trellis::detail::gpu {
 
-/// A tile is `slab` rows by warp_width / 4 columns, and lane l holds rows 2 (l % 4) + {0, 1} of column l / 4.
-inline constexpr int slab = 8;
-inline constexpr int slab_columns = warp_width / 4;
-
 /// The front of blocks of at most Max, in shared memory.
 template <class T, int Max>
 struct SharedFront {
-  // Strides that are twice an odd number keep pairs aligned, and a lane for each column free of bank conflicts.
-  static constexpr int tall = 2 * Max + 2;
+  static constexpr int tall = WarpTiles<T, Max>::tall;
   static constexpr int wide = Max + 2;
 
   alignas(16) T left[Max * tall];  ///< S_i, then from the next whole tile on lower_i+1.
@@ -30,60 +26,23 @@ struct SharedFront {
   RealOf<T> lu_sums[2][Max];  ///< The part that is due to L_i,i-1, at index i % 2.
 };
 
-/// tile -= L U, where `l` and `u` are the first entries of `depth` columns of L and of this lane's column of U.
-template <int Stride, class T>
-TRELLIS_DEVICE void subtract_slab(T (&tile)[2], const T* l, const T* u, int depth, int lane) {
-  const int pair = 2 * (lane % 4);
-  if constexpr (has_matrix_instruction<T>) {
-    // The instruction forms the transpose, U^T L^T.
-    TRELLIS_DEVICE_UNROLL
-    for (int e = 0; e < 2; ++e) {
-      const bool inside = pair + e < depth;
-      const T from_u = u[pair + e];
-      const T from_l = l[(pair + e) * Stride + lane / 4];
-      matrix_multiply_add(tile, inside ? -from_u : T{}, inside ? from_l : T{});
-    }
-  } else {
-    for_first<slab>(depth, [&]<int k>(Constant<k>) {
-      tile[0] = minus_product(tile[0], l[k * Stride + pair], u[k]);
-      tile[1] = minus_product(tile[1], l[k * Stride + pair + 1], u[k]);
-    });
-  }
-}
-
 // Offsets stay within one small front, and 64-bit ones would cost registers.
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
 template <class T, int Max>
-class WarpFront {
+class WarpFront : WarpTiles<T, Max> {
+  using Tiles = WarpTiles<T, Max>;
+  using Tiles::bottom_, Tiles::lane_, Tiles::m_, Tiles::n_, Tiles::tall;
+
  public:
   using Shared = SharedFront<T, Max>;
 
-  TRELLIS_DEVICE WarpFront(Shared& shared, int lane) : shared_(shared), lane_(lane) {}
+  TRELLIS_DEVICE WarpFront(Shared& shared, int lane) : Tiles(lane), shared_(shared) {}
 
   /// Makes the last step's Schur complement S_i, and brings in the other three blocks.
   TRELLIS_DEVICE void load(const Front<T>& front, const FrontSource<T>& source) {
-    n_ = front.n;
-    m_ = front.m;
-    bottom_ = pieces(n_, slab) * slab;
-    if (n_ > 0 && m_ > 0) {
-      copy_in<tall>(shared_.left + bottom_, source.lower(front), m_, n_);
-      copy_in<wide>(shared_.right, source.upper(front), n_, m_);
-    }
-    each_corner_tile(n_, [&](T(&tile)[2], int r, int c) {
-      if (c + lane_ / 4 >= Max) return;
-      T* place = shared_.left + (c + lane_ / 4) * tall + r + 2 * (lane_ % 4);
-      place[0] = tile[0];
-      place[1] = tile[1];
-    });
-    const Block<const T> next = source.diagonal(front).from(2 * (lane_ % 4), lane_ / 4);
-    const int rows = m_ - 2 * (lane_ % 4);
-    each_corner_tile(m_, [&](T(&tile)[2], int r, int c) {
-      const bool inside = c + lane_ / 4 < m_;
-      tile[0] = inside && r < rows ? next(r, c) : T{};
-      tile[1] = inside && r + 1 < rows ? next(r + 1, c) : T{};
-    });
-    wait_for_copies();
-    sync_warp();
+    this->start_step(front.n, front.m, shared_.left, source.lower(front));
+    if (n_ > 0 && m_ > 0) this->template copy_in<wide>(shared_.right, source.upper(front), n_, m_);
+    this->template turn_corner<false>(shared_.left, source.diagonal(front));
   }
 
   TRELLIS_DEVICE void eliminate() {
@@ -95,7 +54,7 @@ class WarpFront {
       finish_rows(first, width);
       sync_warp();
       update_shared(first);
-      each_corner_tile(m_, [&](T(&tile)[2], int r, int c) {
+      this->template each_corner_tile<false>(m_, [&](T(&tile)[2], int r, int c) {
         subtract_slab<tall>(tile, shared_.left + first * tall + bottom_ + r,
                             shared_.right + (c + lane_ / 4) * wide + first, width, lane_);
       });
@@ -144,33 +103,7 @@ class WarpFront {
   TRELLIS_DEVICE T pivot(int r) const { return shared_.left[r * tall + r]; }
 
  private:
-  static constexpr int tall = Shared::tall;
   static constexpr int wide = Shared::wide;
-
-  /// Short columns are copied several at a time, to keep the lanes busy.
-  template <int Stride>
-  TRELLIS_DEVICE void copy_in(T* to, const Block<const T>& from, int rows, int columns) const {
-    for (int first = 0; first < rows; first += warp_width) {
-      const int height = rows - first;
-      const int bits = height <= 4 ? 2 : height <= 8 ? 3 : height <= 16 ? 4 : height <= 32 || warp_width == 32 ? 5 : 6;
-      const int r = first + (lane_ & ((1 << bits) - 1));
-      const int step = warp_width >> bits;
-      const T* source = from.from(r, lane_ >> bits).data;
-      TRELLIS_DEVICE_NO_UNROLL
-      for (int c = lane_ >> bits; c < columns && r < rows; c += step, source += step * from.column_stride) {
-        start_copy(to + c * Stride + r, source);
-      }
-    }
-  }
-
-  /// Visits the register tiles that a block of `size` reaches, with their first row and column.
-  template <class Visit>
-  TRELLIS_DEVICE void each_corner_tile(int size, const Visit& visit) {
-    for_first<pieces(Max, slab_columns)>(pieces(size, slab_columns), [&]<int b>(Constant<b>) {
-      for_first<Max / slab>(pieces(size, slab),
-                            [&]<int a>(Constant<a>) { visit(corner_[b][a], a * slab, b * slab_columns); });
-    });
-  }
 
   /// LU of the panel's columns, top to bottom. Lane k has the pivot row k, and every lane a few rows more.
   /// A version for each height would run fewer instructions, but outgrow the instruction cache.
@@ -234,30 +167,11 @@ class WarpFront {
       const int c = (in_left ? next + t * slab_columns : (t - left_tiles) * slab_columns) + lane_ / 4;
       if (slab_columns > slab && in_left && c >= Max) continue;
       T* column = in_left ? shared_.left + c * tall : shared_.right + c * wide;
-      const int end = in_left ? bottom_ + m_ : n_;
-      T* own = column + 2 * (lane_ % 4);
-      TRELLIS_DEVICE_NO_UNROLL
-      for (int r = next; r < end; r += 2 * slab) {
-        // Two tiles at once hide each other's latency. An odd one out is computed twice.
-        const int other = r + slab < end ? r + slab : r;
-        T a[2] = {own[r], own[r + 1]};
-        T b[2] = {own[other], own[other + 1]};
-        subtract_slab<tall>(a, shared_.left + first * tall + r, column + first, slab, lane_);
-        subtract_slab<tall>(b, shared_.left + first * tall + other, column + first, slab, lane_);
-        own[r] = a[0];
-        own[r + 1] = a[1];
-        own[other] = b[0];
-        own[other + 1] = b[1];
-      }
+      this->update_column(column, shared_.left + first * tall, column + first, next, in_left ? bottom_ + m_ : n_);
     }
   }
 
   Shared& shared_;
-  int lane_;
-  int n_ = 0;
-  int m_ = 0;
-  int bottom_ = 0;  // the row of `left` where lower_i+1 starts
-  T corner_[pieces(Max, slab_columns)][Max / slab][2]{};
 };
 // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
@@ -265,9 +179,8 @@ template <class T, int Max>
 struct WarpFactor {
   using Shared = SharedFront<T, Max>;
   static constexpr int warps = 1;
-  /// As many as the largest shared memory of any card has room for. Only the smallest fronts gain from more than 16.
-  static constexpr int resident_teams =
-      smaller(228 * 1024 / (static_cast<int>(sizeof(Shared)) + 1100), real_size<T, Max> <= 16 ? 24 : 16);
+  /// Only the smallest fronts gain from more than 16.
+  static constexpr int resident_teams = smaller(warps_with_room_for<Shared>, real_size<T, Max> <= 16 ? 24 : 16);
 
   MatrixAccess<T> A;
   Factors<T> factors;

@@ -43,13 +43,27 @@ struct FactorChains {
           steps.subtract(panel.spike(), given, last.spike(), adjoint_of(last.below()), {q, n, last.n});
         }
         steps.factor(panel);
-        judge(steps, panel, diagonal, s, chain.row(k), outcome);
+        judge(steps, panel.diagonal(), diagonal, n, s, chain.row(k), outcome);
         if (q > 0) steps.subtract(behind, behind, panel.spike(), adjoint_of(panel.spike()), {q, q, n, true});
       }
       last = panel;
     }
     if (last.m > 0 && outcome.status == Status::ok) reach_separator(steps, chain, last);
     return outcome;
+  }
+
+  /// Adds what the pivots of block row i show to the outcome.
+  template <class Steps>
+  TRELLIS_INLINE void judge(Steps& steps, const Block<T>& L, const Block<const T>& diagonal, int n, std::int64_t s,
+                            std::int64_t i, Outcome& outcome) const {
+    const auto root = [&](int r) { return real_part(L(r, r)); };
+    // The first pivot that failed outweighs the later ones, and those that only cancelled.
+    const auto worst = static_cast<int>(steps.greatest(n, [&](int r) {
+      if (!is_positive_pivot(root(r))) return static_cast<unsigned>(n - r + 1);
+      return factors.has_cancelled(root(r) * root(r), real_part(diagonal(r, r)), s, i, r) ? 1U : 0U;
+    }));
+    if (worst == 1) outcome.nearly_singular = true;
+    if (worst > 1) outcome = failed_pivot(root(n + 1 - worst), i, n + 1 - worst);
   }
 
  private:
@@ -60,19 +74,6 @@ struct FactorChains {
     expect_block(steps, A, chain.system, chain.row(k), chain.row(k));
     expect_block(steps, A, chain.system, later, later - 1);
     steps.expect_to_write(panel.data, panel.values());
-  }
-
-  template <class Steps>
-  TRELLIS_INLINE void judge(Steps& steps, const CholeskyPanel<T>& panel, const Block<const T>& diagonal, std::int64_t s,
-                            std::int64_t i, Outcome& outcome) const {
-    const auto root = [&](int r) { return real_part(panel.diagonal()(r, r)); };
-    // The first pivot that failed outweighs the later ones, and those that only cancelled.
-    const auto worst = static_cast<int>(steps.greatest(panel.n, [&](int r) {
-      if (!is_positive_pivot(root(r))) return static_cast<unsigned>(panel.n - r + 1);
-      return factors.has_cancelled(root(r) * root(r), real_part(diagonal(r, r)), s, i, r) ? 1U : 0U;
-    }));
-    if (worst == 1) outcome.nearly_singular = true;
-    if (worst > 1) outcome = failed_pivot(root(panel.n + 1 - worst), i, panel.n + 1 - worst);
   }
 
   template <class Steps>
