@@ -3,7 +3,8 @@ if(NOT TARGET trellis-warp32-tests)
   return()
 endif()
 
-add_executable(trellis-emulated-suite EXCLUDE_FROM_ALL instance.cpp ../reordered/concurrency.cpp ../support/device_batch.cpp
+add_executable(trellis-emulated-suite EXCLUDE_FROM_ALL instance.cpp recurrences.cpp ../reordered/concurrency.cpp
+                                                       ../support/device_batch.cpp
                                                        ../emulated_gpu/fibers.cpp ../operations/device_arrows.cpp)
 target_link_libraries(trellis-emulated-suite PRIVATE trellis_api trellis_emulated trellis_test_main trellis_test_oracle
                                                      trellis_numerical_tests trellis_reordered_tests

@@ -283,6 +283,22 @@ TEST_P(Borders, MendAnExponentiallyIllConditionedTridiagonalPart) {
   }
 }
 
+TEST_P(Borders, ASmallColumnDoesNotHideAnIllConditionedTridiagonalPart) {
+  Arrow A(System(Sizes(20, 1)), 1);
+  for (int r = 0; r < 20; ++r) {
+    A(r, r) = 1;
+    if (r > 0) A(r, r - 1) = scalar.round(-2.1);
+  }
+  A(0, 20) = scalar.round(1e-6);
+  A(20, 19) = 1;
+  const auto device = upload(scalar, {A});
+  Vectors expected(21, 1);
+  for (int r = 0; r < 21; ++r) expected(r, 0) = scalar.round(r < 20 ? 1 + r / 37.0 : 1e6);
+  ASSERT_EQ(device->factor()[0].status, Status::ok);
+  const Vectors x = device->solve(device->multiply(expected));
+  for (int r = 0; r < 21; ++r) EXPECT_LE(std::abs(x(r, 0) / expected(r, 0) - Number(1)), 256 * epsilon) << r;
+}
+
 // Multiple shooting with ends that are tied together, on which partial pivoting grows exponentially (S. J. Wright,
 // 1993).
 TEST_P(Borders, DoNotGrowOnABoundaryValueProblem) {

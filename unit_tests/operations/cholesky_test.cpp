@@ -259,6 +259,15 @@ TEST_P(CholeskyTest, AFailureNamesItsRowAndHarmsNoOtherSystem) {
   }
 }
 
+// The last pivot is all rounding error, of the size of the first row's entries and not of its own.
+TEST_P(CholeskyTest, ReportsOrFlagsASingularLaplacianWithUnlikeWeights) {
+  for (const Sizes& sizes : {Sizes{1, 1, 1}, Sizes{2, 1}, Sizes{3}}) {
+    const Arrows A{Arrow(System(sizes, {{3000, -3000, 0}, {-3000, 3001, -1}, {0, -1, 1}}))};
+    const auto outcome = upload_lower(A)->cholesky()[0];
+    EXPECT_TRUE(outcome.status == Status::not_positive_definite || outcome.nearly_singular) << sizes.size();
+  }
+}
+
 TEST_P(CholeskyTest, FindsIndefiniteAndNonFiniteMatricesWithAPositiveDiagonal) {
   Arrows A{Arrow(System({1, 2}, {{1, 0, 2}, {0, 1, 0}, {2, 0, 1}})), make.dense(Form::definite, {3, 2}),
            make.dense(Form::definite, {3, 2}), make.dense(Form::definite, {3, 2}), Arrow(System({2}))};
