@@ -4,7 +4,7 @@ function(trellis_add_kernels target set)
   trellis_add_part(${target} columns_fused.cpp families.cpp lanes_factor.cpp lanes_rings.cpp lanes_solve.cpp lanes_spikes.cpp
                    lanes_transposed.cpp lines_solve.cpp panels_factor.cpp panels_solve.cpp panels_transposed.cpp
                    pivoting_factor.cpp scalars_fused.cpp sweep_factor.cpp tiles.cpp tiny_factor.cpp tiny_solve.cpp
-                   dense_steps.cpp lanes_inverse.cpp recurrences.cpp tiny_cholesky.cpp)
+                   dense_steps.cpp lanes_cholesky.cpp lanes_inverse.cpp recurrences.cpp tiny_cholesky.cpp)
   target_compile_definitions(${target} PRIVATE TRELLIS_ISA=${set})
   # The kernels write products and sums separately, and count on the compiler to fuse them.
   target_compile_options(${target} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=fast>)
@@ -72,3 +72,6 @@ set_source_files_properties(lines_solve.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_C
 
 # A root is taken only of a positive number, and a test for errno would hold up the next pivot.
 set_source_files_properties(tiny_cholesky.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+# The roots of a vector's lanes are one instruction only if GCC may join them.
+set_source_files_properties(lanes_cholesky.cpp PROPERTIES COMPILE_OPTIONS
+                                                          "-fno-math-errno;$<$<CXX_COMPILER_ID:GNU>:-ftree-slp-vectorize>")

@@ -54,8 +54,6 @@ class TinyCholesky {
   static constexpr Array<T, Whole::parts * width<T>> zeros = {};
   /// A few steps.
   static constexpr Index bytes_ahead = 1024;
-  /// Between these, the reciprocal of a pivot and the multipliers made with it stay in range.
-  static constexpr R least_pivot = static_cast<R>(sizeof(R) == sizeof(float) ? 0x1p-60 : 0x1p-500);
 
   template <int N>
   TRELLIS_INLINE void step(Index k, int m, const Block<const T>& diagonal, T* to) {
@@ -92,7 +90,7 @@ class TinyCholesky {
       });
       const R pivot = real_part(value_in<T>(top[J].part[J / width<T>], J % width<T>));
       inverses[J] = 1 / pivot;
-      is_plain &= pivot >= least_pivot && pivot <= 1 / least_pivot && keeps_half<R>(pivot, a_diagonal_[J]);
+      is_plain &= is_plain_root<R>(pivot, a_diagonal_[J]);
     });
     is_plain_ = is_plain;
     if (!is_plain) return;
