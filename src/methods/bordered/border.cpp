@@ -37,6 +37,7 @@ ArrowBorder<T>::ArrowBorder(const Instance& on, const Geometries& core, const Ge
   complement_ = {on, "trellis::Factorization::corners", corners_};
   pieces_.merged = merged_.here;
   pieces_.corners = corners_.here;
+  pieces_.shortest = on.is_device() ? 64 : 1024;
   const Tabulated slots = tabulate(on, "trellis::Factorization::pieces", for_slots_, whole.here.num_systems, pieces_);
   pieces_.first_slot = slots.offsets;
   pieces_.slots = slots.lengths.total;

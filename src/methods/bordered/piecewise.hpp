@@ -19,11 +19,12 @@ struct Pieces {
   Offsets first_slot{};  ///< By system: a slot for each piece and k.
   std::int64_t slots = 0;
   std::int64_t border_unknowns = 0;
+  std::int64_t shortest = 0;  ///< A piece's unknowns, for each of its border.
 
   /// A long system has as many pieces as each has unknowns, and a wide one far fewer sums than values in its border.
   TRELLIS_INLINE std::int64_t length(std::int64_t s) const {
     const auto even = static_cast<std::int64_t>(std::sqrt(static_cast<double>(merged.size(s, 0))));
-    const std::int64_t least = 64 * std::int64_t{corners.size(s, 0) > 0 ? corners.size(s, 0) : 1};
+    const std::int64_t least = shortest * (corners.size(s, 0) > 0 ? corners.size(s, 0) : 1);
     return even > least ? even : least;
   }
 

@@ -25,6 +25,7 @@ class Narrowed final : public Method<T> {
       : geometries_(geometries),
         outcomes_(outcomes),
         always_scales_(options.equilibrate),
+        are_short_(geometries.longest() * geometries.largest_block() <= 16384),
         inner_(make_method<N>(on, geometries, outcomes, {options.pivoting, false, options.partitioning})),
         bands_(on, geometries) {
     const std::int64_t systems = geometries.here.num_systems;
@@ -89,8 +90,15 @@ class Narrowed final : public Method<T> {
     const Geometries& of_b = b.block_row_gap == 0 ? merged_ : geometries_;
     const Geometries& of_x = x.block_row_gap == 0 ? merged_ : geometries_;
 
-    reduce_by_system(on, one_rank<T>(), "trellis::single::range", of_b, x.columns, tree, FindLargest<T>{b, in, active});
-    for_each_stretch(on, "trellis::single::b", of_b, x.columns, NarrowVectors<T>{b, in, narrow.values}, active);
+    const FindLargest<T> measure{b, in, active};
+    const NarrowVectors<T> carry_in{b, in, narrow.values};
+    if (!on.is_device() && b.block_row_gap == 0 && are_short_) {
+      for_each(on, "trellis::single::b", of_b.here.num_systems * x.columns,
+               MeasureAndNarrow<T>{of_b.here, measure, carry_in});
+    } else {
+      reduce_by_system(on, one_rank<T>(), "trellis::single::range", of_b, x.columns, tree, measure);
+      for_each_stretch(on, "trellis::single::b", of_b, x.columns, carry_in, active);
+    }
     inner_->solve_some(on, transposed, narrow.as_const(), narrow, rest, active);
     for_each_stretch(on, "trellis::single::x", of_x, x.columns, WidenVectors<T>{narrow.values, out, x}, active);
   }
@@ -145,6 +153,7 @@ class Narrowed final : public Method<T> {
   Geometries merged_;  // each system as one block row, which makes the loops over a vector without gaps long
   Outcome* outcomes_;
   bool always_scales_;
+  bool are_short_;  // a column of any system stays in the first caches
   bool any_scaled_ = false;
   std::unique_ptr<Method<N>> inner_;
   PackedBands bands_;

@@ -145,6 +145,25 @@ struct NarrowVectors {
   }
 };
 
+/// Both passes for one column of a system, the second from the cache. An item is such a column.
+template <class T>
+struct MeasureAndNarrow {
+  Geometry merged;
+  FindLargest<T> measure;
+  NarrowVectors<T> narrow;
+
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
+    const std::int64_t s = item % merged.num_systems;
+    const std::int64_t column = item / merged.num_systems;
+    if (!measure.active.has(s)) return;
+    const Stretch all{s, 0, merged.first_unknown[s], 0, merged.size(s, 0)};
+    ExponentRange range{};
+    measure.add(range, merged, all, column);
+    measure.finish(range, s, column);
+    narrow(merged, all, column);
+  }
+};
+
 template <class T>
 struct WidenVectors {
   Block<Narrow<T>> narrow;
