@@ -280,7 +280,7 @@ int trellis_zsolve_each(const trellis_factorization* lu, const trellis_structure
                         const trellis_complex_double* b, trellis_complex_double* x, const trellis_options* options);
 
 /// Improves x, which is not b, by iterative refinement against A. Each of the last two is null, or gets each system's
-/// backward error, on the host.
+/// backward error, on the host. Only these tell how far it got: the status does not.
 int trellis_srefine(const trellis_factorization* lu, const float* lower, const float* diagonal, const float* upper,
                     int64_t columns, const float* b, float* x, const trellis_options* options, float* normwise,
                     float* componentwise);

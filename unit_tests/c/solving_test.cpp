@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <thread>
 
 #include "c/arrays.hpp"
 #include "c/calls.hpp"
@@ -93,6 +94,31 @@ TYPED_TEST(CInterface, SolvesBlocksThatFollowEachOther) {
       this->expect_solves(sizes, variant % 2 == TRELLIS_ROW_MAJOR ? row_major : column_major);
   }
 }
+
+#ifdef KOKKOS_ENABLE_CUDA
+TEST(CStreams, ACallWaitsForTheCallersStream) {
+  const Kokkos::View<double[3]> values("diagonal, b and x");
+  Kokkos::deep_copy(values, 2.0);
+  Kokkos::deep_copy(Kokkos::subview(values, 1), 0.0);
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  trellis_options options = TRELLIS_OPTIONS_INIT;
+  options.memory = TRELLIS_DEVICE;
+  options.stream = stream;
+  const auto structure = structure_of({Sizes{1}}, Boundary::open);
+  double* const at = values.data();
+  const auto solve = [&] { return trellis_dsolve(structure.get(), at, at, at, 1, at + 1, at + 2, &options, nullptr); };
+  ASSERT_EQ(solve(), TRELLIS_OK) << trellis_last_error();
+
+  cudaLaunchHostFunc(stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); }, nullptr);
+  cudaMemcpyAsync(at + 1, at, sizeof(double), cudaMemcpyDeviceToDevice, stream);
+  EXPECT_EQ(solve(), TRELLIS_OK);
+  double x = 0;
+  Kokkos::deep_copy(x, Kokkos::subview(values, 2));
+  EXPECT_EQ(x, 1);
+  cudaStreamDestroy(stream);
+}
+#endif
 
 TYPED_TEST(CInterface, SolvesInTheOrderOfCfdCodes) {
   this->options.block_order = TRELLIS_ROW_MAJOR;

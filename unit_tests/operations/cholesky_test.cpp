@@ -235,7 +235,7 @@ TEST_P(CholeskyTest, AFailureNamesItsRowAndHarmsNoOtherSystem) {
     for (const bool is_ragged : {false, true}) {
       SCOPED_TRACE(testing::Message() << "blocks of " << n << (is_ragged ? ", ragged" : ""));
       const int rows = n > 64 ? 2 : 3;
-      std::vector<Sizes> sizes = uniform_sizes(n <= 8 ? 19 : 3, rows, n);
+      std::vector<Sizes> sizes = uniform_sizes(n <= 16 ? 19 : 3, rows, n);
       if (is_ragged) sizes[1] = {2, 3};
       const Arrows sound = make.batch(Form::definite, sizes);
       Arrows A = sound;

@@ -76,7 +76,7 @@ std::array<std::vector<Sizes>, 2> Matrices::shapes(int n) {
   if (n > 64) return {uniform_sizes(1, 2, n), {{3, n, 20, 9}, {2, 1}}};
   std::vector<Sizes> ragged = generate.ragged_sizes(n <= 9 ? 9 : 2, 4, 1, n);
   ragged.push_back({n, (n + 1) / 2, n, 1});
-  return {uniform_sizes(n <= 3 ? 35 : n <= 9 ? 19 : n <= 17 ? 5 : 2, n <= 9 ? 4 : 3, n), ragged};
+  return {uniform_sizes(n <= 3 ? 35 : n <= 16 ? 19 : n <= 17 ? 5 : 2, n <= 9 ? 4 : 3, n), ragged};
 }
 
 Sizes Matrices::long_ragged(int rows, int smallest, int largest) {

@@ -33,6 +33,22 @@ def test_tensors_give_tensors(rng, device, dtype, of_b):
     assert lu.rcond().device == given_b.device
 
 
+def test_single_precision_factors_of_tensors_refine_to_double(rng, device):
+    bands, exact = stacked(rng, (5,), 20, 3), rng.random((5, 20, 3))
+    *given, b = tensors(device, *bands, trellis.multiply(*bands, exact))
+    lu = trellis.factor(*given, precision="single")
+    x = lu.solve(b)
+    assert 1e-10 < np.abs(x.cpu().numpy() - exact).max() < 1e-5
+    assert np.abs(lu.refine(b, x).x.cpu().numpy() - exact).max() < 1e-14
+
+
+def test_an_implicit_step_of_tensors(rng, device):
+    rates, dt, before = list(map(np.abs, stacked(rng, (3,), 4, 2))), np.array([0.5, 3, 1e18]), rng.random((3, 4, 2))
+    after = trellis.implicit_step(*tensors(device, *rates, dt, before))
+    assert after.device.type == device
+    assert_close(after.cpu().numpy(), trellis.implicit_step(*rates, dt, before))
+
+
 def test_lists_of_tensors(rng, device):
     bands, b = listed(rng, [3, 5, 2]), values(rng, (10,))
     x = trellis.solve(*(tensors(device, *band) for band in bands), b)

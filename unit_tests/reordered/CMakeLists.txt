@@ -1,5 +1,5 @@
 # These reach the solver through support/device_batch.hpp, so a GPU build leaves them to the host compiler.
-add_library(trellis_reordered_tests OBJECT partitioned_test.cpp periodic_test.cpp reflection_test.cpp)
+add_library(trellis_reordered_tests OBJECT partitioned_test.cpp periodic_test.cpp reflection_test.cpp thresholds_test.cpp)
 target_link_libraries(trellis_reordered_tests PRIVATE trellis_test_oracle)
 target_include_directories(trellis_reordered_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 trellis_configure_target(trellis_reordered_tests BASIC_WARNINGS)

@@ -203,16 +203,15 @@ TEST_P(Reflected, AMuchShorterSystemTakesNaturalOrder) {
     expect_reflected(scalar, {shuffled(generate, Sizes(1280, 1)), shuffled(generate, Sizes(rows, 1))}, in_trees);
 }
 
-TEST_P(AutomaticReflections, NeedManyThreadsOnTheHost) {
+TEST_P(AutomaticReflections, NeedAGpuOrManyThreads) {
   Generator generate(scalar);
   for (const auto& [n, rows, threads] : {std::tuple(8, 600, 16), {9, 1024, 64}, {9, 1023, 1 << 20}}) {
     const Batch A{shuffled(generate, Sizes(rows, n))};
     const Vectors b = generate.vectors(count_unknowns(A));
     const auto device = upload(scalar, A);
     EXPECT_TRUE(solved(scalar, A, b, {device->factor(), device->solve(b, {})}));
-    EXPECT_EQ(says(*device, "again in parallel"),
-              !says(*device, "gpu") && says(*device, "in Host memory") && concurrency() >= threads)
-        << rows;
+    const bool is_device = says(*device, "gpu") || !says(*device, "in Host memory");
+    EXPECT_EQ(says(*device, "again in parallel"), is_device || concurrency() >= threads) << rows;
   }
 }
 

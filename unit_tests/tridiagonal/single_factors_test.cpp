@@ -59,6 +59,18 @@ TEST_P(SingleFactors, SolveToSinglePrecisionAndRefineToDouble) {
   }
 }
 
+/// The host narrows a vector of up to 16384 unknowns in one pass.
+TEST_P(SingleFactors, TakeHugeRightHandSidesInShortAndLongSystems) {
+  for (const int rows : {8192, 8193}) {
+    const Batch A = generate.batch(Kind::dominant, uniform_sizes(2, rows, 2));
+    const auto device = upload(scalar, A);
+    device->factor(in_single);
+    Vectors b = generate.vectors(count_unknowns(A), 2);
+    b(2 * rows - 1, 1) *= 1e200;
+    EXPECT_LE(worst(A, device->solve(b, {}), b), rounding_level * float_epsilon);
+  }
+}
+
 TEST_P(SingleFactors, TakeWrappedArraysAndBlockVectors) {
   const Batch A = generate.batch(Kind::dominant, uniform_sizes(19, 7, 4));
   const auto device = upload(scalar, A, BlockLayout::wrapped_arrays);

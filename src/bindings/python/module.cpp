@@ -262,6 +262,7 @@ void determinant(const PyFactors& lu, const Results& sign, const Results& log_ab
                       [&](Call& call, Factors& factors, const trellis_options&) {
                         call.scalar = factors.scalar;
                         call.on_device = factors.on_device;
+                        if (call.on_device) call.stream = device_place().stream;
                         store(call.scalar, factors.log_determinant(call), room_for(sign, call.scalar.bytes(), factors),
                               room_for(log_abs, call.scalar.real_bytes, factors));
                         return TRELLIS_OK;

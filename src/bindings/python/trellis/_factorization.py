@@ -193,7 +193,10 @@ class Factorization:
         return None
 
     def refine(self, b: Vector, x: Vector, trans: Trans = "N") -> Refined:
-        """Return a better solution than `x`, by iterative refinement, and its backward errors."""
+        """Return a better solution than `x`, by iterative refinement, and its backward errors.
+
+        It neither raises nor warns if it stalls. Compare `normwise` with the accuracy that you need.
+        """
         given, guess = self._vectors("b", b), self._vectors("x", x)
         if given.placement != guess.placement:
             raise ValueError(f"b has shape {tuple(given.array.shape)}, but x has {tuple(guess.array.shape)}")
