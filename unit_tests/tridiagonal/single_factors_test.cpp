@@ -67,7 +67,8 @@ TEST_P(SingleFactors, TakeHugeRightHandSidesInShortAndLongSystems) {
     device->factor(in_single);
     Vectors b = generate.vectors(count_unknowns(A), 2);
     b(2 * rows - 1, 1) *= 1e200;
-    EXPECT_LE(worst(A, device->solve(b, {}), b), rounding_level * float_epsilon);
+    for (const double error : normwise_errors(A, device->solve(b, {}), b))
+      EXPECT_LE(error, rounding_level * float_epsilon);
   }
 }
 

@@ -22,8 +22,8 @@ class CholeskyPack {
   using V = Vector<T>;
 
  public:
-  CholeskyPack(const CholeskyFactors<T>& factors, const PackOfChains<T>& pack, T* scratch)
-      : factors_(factors), pack_(pack), rows_(factors.geometry.rows(0)), scratch_(reinterpret_cast<V*>(scratch)) {
+  CholeskyPack(const CholeskyFactors<T>& factors, const PackOfChains<T>& pack)
+      : factors_(factors), pack_(pack), rows_(factors.geometry.rows(0)) {
     for (int lane = 0; lane < width<T>; ++lane)
       values_[lane] = factors.values + factors.schedule.first_value[pack.systems[lane]];
   }
@@ -120,11 +120,11 @@ class CholeskyPack {
 
  private:
   static constexpr bool is_fixed = N > 0;
-  static constexpr int most = is_fixed ? N : largest_lane_block;
+  static constexpr int most = largest_of_step<N>;
 
   TRELLIS_INLINE int n() const { return is_fixed ? N : factors_.largest_block; }
   TRELLIS_INLINE Index height(Index k) const { return k + 1 < rows_ ? 2 * n() : n(); }
-  TRELLIS_INLINE Block<V> block(Index k) const { return {scratch_ + k * n() * n(), 1, n()}; }
+  TRELLIS_INLINE Block<V> block(Index k) { return {scratch_ + k * n() * n(), 1, n()}; }
 
   template <class Value = const T>
   TRELLIS_INLINE PackBlock<Value> blocks_of(const Band<T>& band, Index k, int direction) const {
@@ -146,7 +146,7 @@ class CholeskyPack {
   }
 
   /// With the reciprocals of its diagonal, in the first two blocks.
-  TRELLIS_INLINE Block<V> load_panel(Index k, int direction) const {
+  TRELLIS_INLINE Block<V> load_panel(Index k, int direction) {
     const Block<V> panel{scratch_, 1, height(k)};
     panels(k, direction).gather(panel.data);
     for_range<is_fixed>(0, n(), 1, [&](int c) { panel(c, c) = 1 / panel(c, c); });
@@ -179,33 +179,33 @@ class CholeskyPack {
   const CholeskyFactors<T>& factors_;
   const PackOfChains<T>& pack_;
   Index rows_;
-  V* scratch_;
   Array<T*, width<T>> values_;
   Mask<T> is_plain_ = V{} == V{};
   LaneSteps<T, N> steps_;
+  Array<V, Index{5} * most * most> scratch_;
 };
 
 }  // namespace
 
 template <class T>
-unsigned PackOfChains<T>::run(const portable::FactorChains<T>& job, T* scratch) const {
+unsigned PackOfChains<T>::run(const portable::FactorChains<T>& job) const {
   unsigned doubtful = 0;
   with_step_size(job.factors.largest_block,
-                 [&]<int N>(Fixed<N>) { doubtful = CholeskyPack<T, N>(job.factors, *this, scratch).factor(job.A); });
+                 [&]<int N>(Fixed<N>) { doubtful = CholeskyPack<T, N>(job.factors, *this).factor(job.A); });
   return doubtful;
 }
 
 template <class T>
-unsigned PackOfChains<T>::run(const portable::SweepChains<T>& job, T* scratch) const {
+unsigned PackOfChains<T>::run(const portable::SweepChains<T>& job) const {
   with_step_size(job.factors.largest_block,
-                 [&]<int N>(Fixed<N>) { CholeskyPack<T, N>(job.factors, *this, scratch).sweep(job.job); });
+                 [&]<int N>(Fixed<N>) { CholeskyPack<T, N>(job.factors, *this).sweep(job.job); });
   return 0;
 }
 
 template <class T>
-unsigned PackOfChains<T>::run(const portable::InvertChains<T>& job, T* scratch) const {
+unsigned PackOfChains<T>::run(const portable::InvertChains<T>& job) const {
   with_step_size(job.factors.largest_block,
-                 [&]<int N>(Fixed<N>) { CholeskyPack<T, N>(job.factors, *this, scratch).invert(job.G); });
+                 [&]<int N>(Fixed<N>) { CholeskyPack<T, N>(job.factors, *this).invert(job.G); });
   return 0;
 }
 

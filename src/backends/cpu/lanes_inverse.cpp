@@ -5,7 +5,6 @@
 #include "backends/cpu/lanes_steps.hpp"
 #include "backends/cpu/recurrences.hpp"
 #include "backends/portable/invert_lu.hpp"
-#include "runtime/memory.hpp"
 #include "runtime/tasks.hpp"
 
 namespace trellis::detail::cpu::inline TRELLIS_ISA {
@@ -17,12 +16,11 @@ class PackInverse {
   using V = Vector<T>;
 
  public:
-  PackInverse(const Factors<T>& factors, Index pack, const MatrixAccess<T>& G, V* scratch)
+  PackInverse(const Factors<T>& factors, Index pack, const MatrixAccess<T>& G)
       : G_(G),
         pack_(factors, pack),
         layout_{G.geometry.common_size(), pack_.longest()},
-        values_(reinterpret_cast<V*>(factors.values + factors.schedule.first_value[pack])),
-        scratch_(scratch) {
+        values_(reinterpret_cast<V*>(factors.values + factors.schedule.first_value[pack])) {
     pack_.keep_accepted(factors);
   }
 
@@ -51,7 +49,7 @@ class PackInverse {
 
  private:
   TRELLIS_INLINE int n() const { return N > 0 ? N : static_cast<int>(layout_.n); }
-  Block<V> block(Index k) const { return {scratch_ + k * n() * n(), 1, n()}; }
+  Block<V> block(Index k) { return {scratch_ + k * n() * n(), 1, n()}; }
 
   void unpack(Index i, const Block<V>& lu) const {
     const V* L = values_ + layout_.l_diagonal(i);
@@ -73,8 +71,8 @@ class PackInverse {
   Pack<T> pack_;
   PackLayout layout_;
   V* values_;
-  V* scratch_;
   LaneSteps<T, N> steps_;
+  Array<V, Index{5} * largest_of_step<N> * largest_of_step<N>> scratch_;
 };
 
 }  // namespace
@@ -83,11 +81,8 @@ template <class T>
 void invert_packs(const Instance& on, const Factors<T>& factors, const MatrixAccess<T>& G) {
   constexpr const char* label = "trellis::selected_inverse::lanes";
   const int n = factors.geometry.common_size();
-  const Index share = round_up(pack_scratch_values<T>(n), cache_line_bytes);
-  const Buffer<T> scratch(on, label, share * on.units());
-  for_each_task(on, label, on.units(), pack_count<T>(factors.schedule), [&](Index pack, int worker) {
-    auto* const own = reinterpret_cast<Vector<T>*>(scratch.data() + worker * share);
-    with_step_size(n, [&]<int N>(Fixed<N>) { PackInverse<T, N>(factors, pack, G, own).run(); });
+  for_each_task(on, label, on.units(), pack_count<T>(factors.schedule), [&](Index pack, int /*worker*/) {
+    with_step_size(n, [&]<int N>(Fixed<N>) { PackInverse<T, N>(factors, pack, G).run(); });
   });
 }
 

@@ -10,6 +10,9 @@ namespace trellis::detail::cpu::inline TRELLIS_ISA {
 /// Up to this size, a pack's steps have code of their own: setting up a tile would cost as much as its arithmetic.
 inline constexpr int largest_unrolled_step = 6;
 
+template <int N>
+inline constexpr int largest_of_step = N > 0 ? N : largest_lane_block;
+
 /// Calls body(Fixed<n>), or body(Fixed<0>) for a size that is left to run time.
 template <class Body>
 TRELLIS_INLINE void with_step_size(int n, const Body& body) {

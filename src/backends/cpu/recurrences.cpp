@@ -15,7 +15,7 @@ struct ThreadRunner {
 
   template <class Kernel>
   static void run(const Instance& on, const char* label, const portable::Items& items, const Kernel& kernel) {
-    if constexpr (!is_complex<T> && requires(PackOfChains<T> pack) { pack.run(kernel, nullptr); }) {
+    if constexpr (!is_complex<T> && requires(PackOfChains<T> pack) { pack.run(kernel); }) {
       if (fits_packs(kernel)) return run_packs(on, label, kernel);
     }
     const Index share = round_up(items.scratch_values(items.largest_block), cache_line_bytes);
@@ -46,9 +46,7 @@ struct ThreadRunner {
     constexpr bool is_factoring = std::is_same_v<Kernel, portable::FactorChains<T>>;
     const CholeskyFactors<T>& factors = kernel.factors;
     const Index count = factors.schedule.count;
-    const Index share = round_up(pack_scratch_values<T>(factors.largest_block), cache_line_bytes);
-    const Buffer<T> scratch(on, label, share * on.units());
-    for_each_task(on, label, on.units(), divide_up(count, width<T>), [&](Index item, int worker) {
+    for_each_task(on, label, on.units(), divide_up(count, width<T>), [&](Index item, int /*worker*/) {
       DenseSteps<T> steps;
       PackOfChains<T> pack;
       Array<Index, width<T>> places;
@@ -64,7 +62,7 @@ struct ThreadRunner {
       }
       if (lanes == 0) return;
       std::fill(pack.systems + lanes, pack.systems + width<T>, pack.systems[0]);
-      const unsigned left = pack.run(kernel, scratch.data() + worker * share);
+      const unsigned left = pack.run(kernel);
       for (int lane = 0; lane < lanes && is_factoring; ++lane)
         (left >> lane & 1U) != 0 ? kernel(steps, places[lane], nullptr)
                                  : factors.record(places[lane], pack.systems[lane], {});

@@ -8,12 +8,6 @@ namespace trellis::detail::cpu::inline TRELLIS_ISA {
 template <class T>
 const Recurrences<T>& tile_recurrences();
 
-/// For the recurrences on one pack.
-template <class T>
-Index pack_scratch_values(Index n) {
-  return 5 * n * n * width<T>;
-}
-
 /// For float and double.
 template <class T>
 void invert_packs(const Instance& on, const Factors<T>& factors, const MatrixAccess<T>& G);
@@ -34,9 +28,9 @@ template <class T>
 struct PackOfChains {
   Array<Index, width<T>> systems;
 
-  unsigned run(const portable::FactorChains<T>& job, T* scratch) const;
-  unsigned run(const portable::SweepChains<T>& job, T* scratch) const;
-  unsigned run(const portable::InvertChains<T>& job, T* scratch) const;
+  unsigned run(const portable::FactorChains<T>& job) const;
+  unsigned run(const portable::SweepChains<T>& job) const;
+  unsigned run(const portable::InvertChains<T>& job) const;
 };
 
 /// For tiny blocks of the user's own matrix, and no spike. It only screens: tells whether every pivot was plainly safe.
