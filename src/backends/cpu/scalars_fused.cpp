@@ -192,7 +192,7 @@ void sweep(const ScalarBatch<T>& batch, Index first, Index count, T* scratch) {
 template <class T>
 void sweep_one_line(const ScalarBatch<T>& batch, Index /*first*/, Index /*count*/, T* scratch) {
   const Index rows = batch.length(0);
-  const auto input = [&](Input which) {
+  const auto input = [&](LineInput which) {
     return [start = batch.start(which, 0), step = batch.step(which), shift = batch.shift(which)](Index k) {
       return start[(k - shift) * step];
     };

@@ -16,7 +16,7 @@
 namespace trellis::detail::cpu::inline TRELLIS_ISA {
 
 /// The arrays that are read. Row k of `lower` and `upper` is the coupling of rows k - 1 and k, from either side.
-enum Input : std::uint8_t { lower_input, diagonal_input, upper_input, b_input };
+enum LineInput : std::uint8_t { lower_input, diagonal_input, upper_input, b_input };
 inline constexpr int inputs = 4;
 
 /// A batch of scalar systems, by position in the schedule.
@@ -30,24 +30,26 @@ struct ScalarBatch {
   Index count() const { return factors.schedule.count; }
   TRELLIS_INLINE Index length(Index position) const { return factors.geometry.rows(factors.schedule.system(position)); }
 
-  TRELLIS_INLINE Index step(Input input) const { return input == b_input ? job.b.step(1) : band(input).offset.step; }
-  static constexpr int shift(Input input) { return input == lower_input || input == upper_input ? 1 : 0; }
+  TRELLIS_INLINE Index step(LineInput input) const {
+    return input == b_input ? job.b.step(1) : band(input).offset.step;
+  }
+  static constexpr int shift(LineInput input) { return input == lower_input || input == upper_input ? 1 : 0; }
 
   /// The address of row shift(input).
-  const T* start(Input input, Index position) const {
+  const T* start(LineInput input, Index position) const {
     const Index s = factors.schedule.system(position);
     return input == b_input ? job.b.at(factors.geometry, s, 0).data : band(input).block(s, 0, 1, 1).data;
   }
   T* solution(Index position) const { return job.x.at(factors.geometry, factors.schedule.system(position), 0).data; }
 
   bool lies_side_by_side() const {
-    const auto is_adjacent = [&](Input input) { return start(input, 1) == start(input, 0) + 1; };
+    const auto is_adjacent = [&](LineInput input) { return start(input, 1) == start(input, 0) + 1; };
     return even_run >= width<T> && solution(1) == solution(0) + 1 &&
            std::ranges::all_of(std::array{lower_input, diagonal_input, upper_input, b_input}, is_adjacent);
   }
 
  private:
-  TRELLIS_INLINE const Band<T>& band(Input input) const {
+  TRELLIS_INLINE const Band<T>& band(LineInput input) const {
     return input == lower_input ? A.below : input == upper_input ? A.above : A.on;
   }
 
@@ -81,7 +83,7 @@ class SideBySide {
   int vectors() const { return vectors_; }
   Index position(int g, int lane) const { return first_ + std::min(Index{g} * width<T>, last_offset_) + lane; }
 
-  TRELLIS_INLINE auto fetch(Input input, Index first, Index /*count*/) const {
+  TRELLIS_INLINE auto fetch(LineInput input, Index first, Index /*count*/) const {
     const Index step = batch_.step(input);
     const T* const start = batch_.start(input, first_) + (first - batch_.shift(input)) * step;
     return [=, last = last_offset_](Index row, int g) TRELLIS_INLINE_LAMBDA {
@@ -125,7 +127,7 @@ class InStrips {
   int vectors() const { return static_cast<int>(divide_up(count_, width<T>)); }
   Index position(int g, int lane) const { return first_ + std::min<Index>(Index{g} * width<T> + lane, count_ - 1); }
 
-  TRELLIS_INLINE auto fetch(Input input, Index first, Index count) {
+  TRELLIS_INLINE auto fetch(LineInput input, Index first, Index count) {
     const LaneRows<T> rows{buffers_[input], lanes};
     if (first + count <= shortest_ || batch_.A.geometry.periodic) {
       strips_[input].read(first - batch_.shift(input), count, rows);
@@ -144,14 +146,14 @@ class InStrips {
  private:
   static constexpr int lanes = strip_lanes<T>;
 
-  Strip<const T> strip(Input input) const {
+  Strip<const T> strip(LineInput input) const {
     const auto start = [&](Index p) { return batch_.start(input, p); };
     Strip<const T> lines(first_, count_, batch_.even_run, {batch_.step(input)}, start);
     if (first_ + count_ < batch_.count()) lines.prefetch_towards(start(first_ + count_));
     return lines;
   }
 
-  __attribute__((noinline)) void read_ends(Input input, Index first, Index count, LaneRows<T> rows) const {
+  __attribute__((noinline)) void read_ends(LineInput input, Index first, Index count, LaneRows<T> rows) const {
     const T absent = input == diagonal_input ? 1 : 0;
     for (int lane = 0; lane < vectors() * width<T>; ++lane) {
       const Index end = batch_.length(position(0, lane));
@@ -183,7 +185,7 @@ class FewLines {
   static constexpr Fixed<most_vectors> vectors() { return {}; }
   Index position(int g, int lane) const { return std::min<Index>(g * lanes_of<V> + lane, count_ - 1); }
 
-  TRELLIS_INLINE auto fetch(Input input, Index first, Index /*count*/) const {
+  TRELLIS_INLINE auto fetch(LineInput input, Index first, Index /*count*/) const {
     const Index step = batch_.step(input);
     std::array<const T*, most_lines> starts{};
     for (int lane = 0; lane < most_lines; ++lane)

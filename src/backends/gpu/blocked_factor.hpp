@@ -31,7 +31,7 @@ bool pays_to_step(const Instance& on, const Factors<T>& factors, const TierJobs:
   // Pivoting in steps has a larger team for a panel, of which a multiprocessor holds one.
   const bool is_lone = factors.format == Format::pivoted_rows && !is_complex<T>;
   return job.tier == medium_tier<T> && factors.geometry.has_common_size() &&
-         factors.largest_block > largest_unshared_block && 2 * systems <= (is_lone ? 2 : 3) * on.units();
+         factors.largest_block > largest_unshared_block && 2 * systems <= std::int64_t{is_lone ? 2 : 3} * on.units();
 }
 
 template <class T>

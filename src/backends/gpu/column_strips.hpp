@@ -17,7 +17,7 @@ struct ColumnStrips {
   /// The columns of the factors that a warp asks for before it uses the first.
   static constexpr int batch = 8;
   /// A large team copies the diagonal tile during the product, so that the substitution does not wait for memory.
-  static constexpr bool stages_tile = Warps > 4 && sizeof(T) * warp_width* warp_width <= 32 * 1024;
+  static constexpr bool stages_tile = Warps > 4 && int{sizeof(T)} * warp_width* warp_width <= 32 * 1024;
   struct Shared {
     T partial[Warps][warp_width];
     T tile[stages_tile ? warp_width * warp_width : 1];

@@ -244,11 +244,11 @@ struct TinySweeps {
       T below[W];
       [[maybe_unused]] T spike[W];
       n.each_column([&](int c) {
-        top[c] = r < n.own && c < r ? stored[c * height] : T{};
+        top[c] = r < n.own && c < r ? stored[std::int64_t{c} * height] : T{};
         below[c] = r < m && c < n.own ? stored[c * height + n.own] : T{};
         if constexpr (Cut) spike[c] = r < q.own && c < n.own ? stored[c * height + n.own + m] : T{};
       });
-      const RealOf<T> inverse = r < n.own ? fast_reciprocal(real_part(stored[r * height])) : 0;
+      const RealOf<T> inverse = r < n.own ? fast_reciprocal(real_part(stored[std::int64_t{r} * height])) : 0;
       T value = r < n.own ? entry(all.job.b, seat, k, column) + rest : T{};
       rest = T{};
       n.each_column([&](int c) {
