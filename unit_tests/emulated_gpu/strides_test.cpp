@@ -64,7 +64,19 @@ class EmulatedStrides : public testing::Test {
     const Gapped b(n, columns, false);
     const Gapped x(n, columns, true);
     for_each_unknown(geometry, columns, [&](const auto& of) { of(b.access) = of(plain); });
+    const Gapped alike(n, columns, true);
+    for_each_unknown(geometry, columns, [&](const auto& of) { of(alike.access) = of(plain); });
     solve_emulated(problem.A, plain.as_const(), plain, fused);
+    if (n > 40 && columns >= 4) {
+      // Only vectors without gaps take the wide kernel, whose other order of summation shows in entries near zero.
+      solve_emulated(problem.A, alike.access.as_const(), alike.access, fused);
+      double most = 0;
+      for (const T value : values) most = std::max(most, magnitude(value));
+      for_each_unknown(geometry, columns, [&](const auto& of) {
+        EXPECT_LE(magnitude(of(alike.access) - of(plain)), 1e-13 * most);
+        of(plain) = of(alike.access);
+      });
+    }
     const Report report = solve_emulated(wrapped, b.access.as_const(), x.access, fused);
     solve_emulated(wrapped, b.access.as_const(), b.access, fused);
     EXPECT_FALSE(report[0].pivoted);
