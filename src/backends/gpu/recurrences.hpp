@@ -95,7 +95,7 @@ struct Special<T, portable::FactorChains<T>> {
   }
   static void launch(const Instance& on, const char* label, const portable::FactorChains<T>& kernel,
                      const Positions& all, int n) {
-    if (n <= largest_lane_size<T>) return launch_on_chains<TinyCholesky, T>(on, label, kernel, all, n, 1);
+    if (n <= largest_lane_size<T>) return launch_on_chains<MaskedCholesky, T>(on, label, kernel, all, n, 1);
     for_tier<T, tiny_tiers<T>, medium_tier<T>>(tier_limits<T>.tier_of(n), [&]<int Max>() {
       gpu::launch(on, label, all.end - all.first, WarpCholesky<T, Max>{kernel, all.first});
     });
@@ -112,7 +112,7 @@ struct Special<T, portable::SweepChains<T>> {
   }
   static void launch(const Instance& on, const char* label, const portable::SweepChains<T>& kernel,
                      const Positions& all, int n) {
-    launch_on_chains<TinySweeps, T>(on, label, kernel, all, n, kernel.job.x.columns);
+    launch_on_chains<MaskedSweeps, T>(on, label, kernel, all, n, kernel.job.x.columns);
   }
 };
 

@@ -61,7 +61,7 @@ TRELLIS_DEVICE void prefetch_beside(const T* block, int count, int side, int r) 
 }
 
 template <class T, int W, bool Cut>
-struct TinyCholesky {
+struct MaskedCholesky {
   using R = RealOf<T>;
   using Seat = ChainSeat<W>;
   static constexpr int warps = 2;
@@ -199,7 +199,7 @@ struct TinyCholesky {
 
 /// A warp for each pack of chains and column.
 template <class T, int W, bool Cut>
-struct TinySweeps {
+struct MaskedSweeps {
   using Seat = ChainSeat<W>;
   static constexpr int warps = 2;
   static constexpr int resident_teams = real_size<T, W> <= 8 ? 12 : 8;
