@@ -23,6 +23,16 @@ struct Stretch {
   int end;
 };
 
+/// Every `step`-th row of a stretch. Neighbouring threads of a device take the rows between.
+struct Comb : Stretch {
+  int step = 1;
+
+  template <class Body>
+  TRELLIS_INLINE void each(const Body& body) const {
+    for (std::int64_t r = first; r < end; r += step) body(r);
+  }
+};
+
 /// Cuts the unknowns [first, end) of the batch into stretches.
 class Stretches {
  public:
@@ -53,20 +63,25 @@ class Stretches {
   std::int64_t s_ = 0;
 };
 
-template <class Work>
+/// `Lanes` items share a span of unknowns.
+template <class Work, int Lanes = 1>
 struct StretchKernel {
   Geometry geometry;
   std::int64_t unknowns;
   std::int64_t span;
-  std::int64_t items_per_column;
+  std::int64_t spans_per_column;
   Work work;
   Active active;
 
   TRELLIS_INLINE void operator()(std::int64_t item) const {
-    const std::int64_t column = item / items_per_column;
-    const std::int64_t first = item % items_per_column * span;
+    const std::int64_t column = item / Lanes / spans_per_column;
+    const std::int64_t first = item / Lanes % spans_per_column * span;
+    const auto lane = static_cast<int>(item % Lanes);
     for (Stretches all(geometry, first, first + span < unknowns ? first + span : unknowns); all.any();) {
-      if (const Stretch stretch = all.take(); active.has(stretch.s)) work(geometry, stretch, column);
+      Comb comb{all.take(), Lanes};
+      if (!active.has(comb.s) || (Lanes > 1 && lane >= comb.end - comb.first)) continue;
+      comb.first += lane;
+      work(geometry, comb, column);
     }
   }
 };
@@ -88,6 +103,20 @@ template <class Work>
 void for_each_stretch(const Instance& on, const char* label, const Geometries& geometries, std::int64_t columns,
                       const Work& work, const Active& active = {}) {
   for_each_stretch(on, label, geometries.here, geometries.unknowns(), columns, work, active);
+}
+
+/// The same for light work, which takes a Comb. Where block rows are long, a device's thread then finds its place once
+/// for many unknowns.
+template <class Work>
+void for_each_comb(const Instance& on, const char* label, const Geometries& geometries, std::int64_t columns,
+                   const Work& work, const Active& active = {}) {
+  constexpr int lanes = 32;
+  constexpr std::int64_t span = 8 * std::int64_t{lanes};
+  if (!on.is_device() || geometries.unknowns() < lanes * geometries.block_rows())
+    return for_each_stretch(on, label, geometries, columns, work, active);
+  const std::int64_t spans = (geometries.unknowns() + span - 1) / span;
+  for_each(on, label, spans * lanes * columns,
+           StretchKernel<Work, lanes>{geometries.here, geometries.unknowns(), span, spans, work, active});
 }
 
 // A reduction goes up a tree over the unknowns of the whole batch, in which each node has `tree_width` children. Each

@@ -38,6 +38,7 @@ ArrowBorder<T>::ArrowBorder(const Instance& on, const Geometries& core, const Ge
   pieces_.merged = merged_.here;
   pieces_.corners = corners_.here;
   pieces_.shortest = on.is_device() ? 64 : 1024;
+  pieces_.are_interleaved = on.is_device();
   const Tabulated slots = tabulate(on, "trellis::Factorization::pieces", for_slots_, whole.here.num_systems, pieces_);
   pieces_.first_slot = slots.offsets;
   pieces_.slots = slots.lengths.total;
@@ -57,7 +58,7 @@ VectorAccess<T> ArrowBorder<T>::take_spike(Carver& carver) const {
 template <class T>
 void ArrowBorder<T>::load(const Instance& on, const Arrow<T>& M, const VectorAccess<T>& right,
                           const VectorAccess<T>& bottom) const {
-  for_each_stretch(on, "trellis::factor::border", merged_, widest(), LoadSpikes<T>{M, right.values, bottom.values});
+  for_each_comb(on, "trellis::factor::border", merged_, widest(), LoadSpikes<T>{M, right.values, bottom.values});
 }
 
 template <class T>
@@ -83,8 +84,8 @@ BorderVectors<T> ArrowBorder<T>::gather(const Instance& on, const VectorAccess<c
                                         std::span<T>& scratch) const {
   const BorderVectors<T> v{take_vectors(scratch, core_.unknowns(), b.columns),
                            take_vectors(scratch, corners_.unknowns(), b.columns)};
-  for_each_stretch(on, label, b.block_row_gap == 0 ? merged_ : core_, b.columns,
-                   MovePart<const T>{whole_.here, b, v.core.values, false});
+  for_each_comb(on, label, b.block_row_gap == 0 ? merged_ : core_, b.columns,
+                MovePart<const T>{whole_.here, b, v.core.values, false});
   for_each_stretch(on, label, corners_, b.columns, MovePart<const T>{whole_.here, b, v.border.values, true});
   return v;
 }
@@ -92,8 +93,8 @@ BorderVectors<T> ArrowBorder<T>::gather(const Instance& on, const VectorAccess<c
 template <class T>
 void ArrowBorder<T>::scatter(const Instance& on, const BorderVectors<T>& v, const VectorAccess<T>& x,
                              const Active& active) const {
-  for_each_stretch(on, label, x.block_row_gap == 0 ? merged_ : core_, x.columns,
-                   MovePart<T>{whole_.here, x, v.core.values, false}, active);
+  for_each_comb(on, label, x.block_row_gap == 0 ? merged_ : core_, x.columns,
+                MovePart<T>{whole_.here, x, v.core.values, false}, active);
   for_each_stretch(on, label, corners_, x.columns, MovePart<T>{whole_.here, x, v.border.values, true}, active);
 }
 
@@ -106,7 +107,7 @@ void ArrowBorder<T>::project(const Instance& on, const VectorAccess<T>& P, bool 
 
 template <class T>
 void ArrowBorder<T>::expand(const Instance& on, const VectorAccess<T>& P, const BorderVectors<T>& v) const {
-  for_each_stretch(on, label, merged_, v.core.columns, Expand<T>{corners_.here, P.values, v});
+  for_each_comb(on, label, merged_, v.core.columns, Expand<T>{corners_.here, P.values, v});
 }
 
 template <class T>

@@ -14,10 +14,10 @@ struct LoadSpikes {
   Block<T> right;
   Block<T> bottom;  ///< Null for a Hermitian matrix.
 
-  TRELLIS_INLINE void operator()(const Geometry& /*merged*/, const Stretch& at, std::int64_t column) const {
+  TRELLIS_INLINE void operator()(const Geometry& /*merged*/, const Comb& at, std::int64_t column) const {
     const bool inside = column < M.width(at.s);
     const auto load = [&](const Block<T>& to, const Input<T>& from) {
-      for (int r = at.first; r < at.end; ++r) to(at.origin + r, column) = inside ? from(r, column) : T{};
+      at.each([&](std::int64_t r) { to(at.origin + r, column) = inside ? from(r, column) : T{}; });
     };
     const Input<T> rows = transpose_of(M.bottom(at.s));
     load(right, M.is_hermitian ? rows.conjugated() : Input<T>(M.right(at.s)));
@@ -25,15 +25,15 @@ struct LoadSpikes {
   }
 };
 
-/// Over a stretch, with p and q from the system's first unknown on.
+/// Over a comb, with p and q from the system's first unknown on.
 template <class T>
-TRELLIS_INLINE BorderSum<T> sum_products(const Input<T>& p, const T* q, const Stretch& at) {
+TRELLIS_INLINE BorderSum<T> sum_products(const Input<T>& p, const T* q, const Comb& at) {
   BorderSum<T> all;
-  for (int r = at.first; r < at.end; ++r) {
+  at.each([&](std::int64_t r) {
     const Precise<T> a = precise(p(r, 0));
     const Precise<T> b = precise(q[r]);
-    all.join({a * b, magnitude(a) * magnitude(b), magnitude(b), r});
-  }
+    all.join({a * b, magnitude(a) * magnitude(b), magnitude(b), static_cast<int>(r)});
+  });
   return all;
 }
 
@@ -51,14 +51,15 @@ struct SubtractFromCorner {
     return M.is_hermitian ? c <= r : c < S.geometry.size(s, 0);
   }
 
-  TRELLIS_INLINE void add(Value& value, const Stretch& at, int r, std::int64_t c) const {
+  TRELLIS_INLINE void add(Value& value, const Comb& at, int r, std::int64_t c) const {
     if (!has(at.s, r, c)) return;
     value = sum_products(P.from(at.origin, r), &Q(at.origin, c), at);
     if (r > 0 || M.is_hermitian) return;
     const Block<const T> right = M.right(at.s);
     double most = 0;
-    for (int u = at.first; u < at.end; ++u)
+    at.each([&](std::int64_t u) {
       most = magnitude(precise(right(u, c))) > most ? magnitude(precise(right(u, c))) : most;
+    });
     value.in_right = most;
   }
 
@@ -79,7 +80,7 @@ struct Project {
   Input<T> P;
   BorderVectors<T> v;
 
-  TRELLIS_INLINE void add(Value& value, const Stretch& at, int k, std::int64_t column) const {
+  TRELLIS_INLINE void add(Value& value, const Comb& at, int k, std::int64_t column) const {
     value.sum = sum_products(P.from(at.origin, k), &v.core.values(at.origin, column), at).sum;
   }
 
@@ -95,12 +96,12 @@ struct Expand {
   Block<T> P;
   BorderVectors<T> v;
 
-  TRELLIS_INLINE void operator()(const Geometry& /*merged*/, const Stretch& at, std::int64_t column) const {
+  TRELLIS_INLINE void operator()(const Geometry& /*merged*/, const Comb& at, std::int64_t column) const {
     const Block<T> known = v.border.at(corners, at.s, 0);
     T* const own = &v.core.values(at.origin, column);
     for (int k = 0; k < corners.size(at.s, 0); ++k) {
       const T factor = known(k, column);
-      for (int r = at.first; r < at.end; ++r) own[r] = minus_product(own[r], P(at.origin + r, k), factor);
+      at.each([&](std::int64_t r) { own[r] = minus_product(own[r], P(at.origin + r, k), factor); });
     }
   }
 };
@@ -113,15 +114,15 @@ struct MovePart {
   Block<std::remove_const_t<Value>> part;
   bool is_border;
 
-  TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Stretch& at, std::int64_t column) const {
+  TRELLIS_INLINE void operator()(const Geometry& /*geometry*/, const Comb& at, std::int64_t column) const {
     const Block<Value> own = vectors.at(whole, at.s, is_border ? whole.rows(at.s) - 1 : at.i);
-    for (int r = at.first; r < at.end; ++r) {
+    at.each([&](std::int64_t r) {
       if constexpr (std::is_const_v<Value>) {
         part(at.origin + r, column) = own(r, column);
       } else {
         own(r, column) = part(at.origin + r, column);
       }
-    }
+    });
   }
 };
 

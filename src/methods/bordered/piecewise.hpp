@@ -3,7 +3,7 @@
 // Sums over the unknowns of a system, one for each unknown k of its border and each of some columns. A system is cut
 // into pieces by its own sizes, so that a sum does not depend on its place in the batch. A Reducer has
 //   Value, which starts as Value{} and has join(other);
-//   add(value, stretch, k, column), for a stretch of the merged geometry;
+//   add(value, comb, k, column), for a comb of the merged geometry;
 //   finish(value, s, k, column).
 
 #include <cmath>
@@ -19,7 +19,8 @@ struct Pieces {
   Offsets first_slot{};  ///< By system: a slot for each piece and k.
   std::int64_t slots = 0;
   std::int64_t border_unknowns = 0;
-  std::int64_t shortest = 0;  ///< A piece's unknowns, for each of its border.
+  std::int64_t shortest = 0;     ///< A piece's unknowns, for each of its border.
+  bool are_interleaved = false;  ///< So that a device's neighbouring threads read neighbouring unknowns.
 
   /// A long system has as many pieces as each has unknowns, and a wide one far fewer sums than values in its border.
   TRELLIS_INLINE std::int64_t length(std::int64_t s) const {
@@ -29,6 +30,15 @@ struct Pieces {
   }
 
   TRELLIS_INLINE std::int64_t count(std::int64_t s) const { return (merged.size(s, 0) + length(s) - 1) / length(s); }
+
+  TRELLIS_INLINE Comb piece(std::int64_t s, std::int64_t number) const {
+    const std::int64_t origin = merged.first_unknown[s];
+    const int unknowns = merged.size(s, 0);
+    if (are_interleaved) return {{s, 0, origin, static_cast<int>(number), unknowns}, static_cast<int>(count(s))};
+    const std::int64_t first = number * length(s);
+    const std::int64_t end = first + length(s) < unknowns ? first + length(s) : unknowns;
+    return {{s, 0, origin, static_cast<int>(first), static_cast<int>(end)}};
+  }
 
   /// The slots of system s, for `tabulate`.
   TRELLIS_INLINE std::int64_t operator()(std::int64_t s) const { return count(s) * corners.size(s, 0); }
@@ -45,13 +55,9 @@ struct SumPieces {
     const std::int64_t slot = item % pieces.slots;
     const std::int64_t s = index_of(pieces.first_slot, pieces.merged.num_systems, slot);
     const int width = pieces.corners.size(s, 0);
-    const std::int64_t length = pieces.length(s);
-    const std::int64_t first = (slot - pieces.first_slot[s]) / width * length;
-    const int unknowns = pieces.merged.size(s, 0);
-    const Stretch at{s, 0, pieces.merged.first_unknown[s], static_cast<int>(first),
-                     static_cast<int>(first + length < unknowns ? first + length : unknowns)};
+    const std::int64_t own = slot - pieces.first_slot[s];
     typename Reducer::Value value{};
-    reducer.add(value, at, static_cast<int>((slot - pieces.first_slot[s]) % width), item / pieces.slots);
+    reducer.add(value, pieces.piece(s, own / width), static_cast<int>(own % width), item / pieces.slots);
     partial[item] = value;
   }
 };

@@ -116,9 +116,9 @@ struct ChooseGlue {
   Arrow<T> M;
   Glue glue;
 
-  TRELLIS_INLINE void add(Value& value, const Stretch& at, int k, std::int64_t column) const {
+  TRELLIS_INLINE void add(Value& value, const Comb& at, int k, std::int64_t column) const {
     const Block<const T> line = column == 0 ? M.right(at.s) : transpose_of(M.bottom(at.s));
-    for (int r = at.first; r < at.end; ++r) value.sum += magnitude(precise(line(r, k)));
+    at.each([&](std::int64_t r) { value.sum += magnitude(precise(line(r, k))); });
   }
 
   TRELLIS_INLINE void finish(Value value, std::int64_t s, int k, std::int64_t column) const {

@@ -97,10 +97,10 @@ class Narrowed final : public Method<T> {
                MeasureAndNarrow<T>{of_b.here, measure, carry_in});
     } else {
       reduce_by_system(on, one_rank<T>(), "trellis::single::range", of_b, x.columns, tree, measure);
-      for_each_stretch(on, "trellis::single::b", of_b, x.columns, carry_in, active);
+      for_each_comb(on, "trellis::single::b", of_b, x.columns, carry_in, active);
     }
     inner_->solve_some(on, transposed, narrow.as_const(), narrow, rest, active);
-    for_each_stretch(on, "trellis::single::x", of_x, x.columns, WidenVectors<T>{narrow.values, out, x}, active);
+    for_each_comb(on, "trellis::single::x", of_x, x.columns, WidenVectors<T>{narrow.values, out, x}, active);
   }
 
   void determinants(const Instance& on, Determinant<T>* by_system) const override {

@@ -122,15 +122,15 @@ struct FindLargest {
 
 /// to = from 2^shift, with the precision of `to`.
 template <class From, class To>
-TRELLIS_INLINE void carry(const Block<From>& from, const Block<To>& to, const Stretch& at, const VectorShifts& shifts,
+TRELLIS_INLINE void carry(const Block<From>& from, const Block<To>& to, const Comb& at, const VectorShifts& shifts,
                           int common) {
   if (shifts.scaled[at.s] != 0) {
-    for (int r = at.first; r < at.end; ++r)
+    return at.each([&](std::int64_t r) {
       to(r, 0) = convert<To>(shifted(precise(from(r, 0)), shifts.by_unknown[at.origin + r] + common));
-    return;
+    });
   }
   const double factor = shifted(1.0, common);
-  for (int r = at.first; r < at.end; ++r) to(r, 0) = convert<To>(precise(from(r, 0)) * factor);
+  at.each([&](std::int64_t r) { to(r, 0) = convert<To>(precise(from(r, 0)) * factor); });
 }
 
 template <class T>
@@ -139,7 +139,7 @@ struct NarrowVectors {
   VectorShifts shifts;
   Block<Narrow<T>> narrow;
 
-  TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
+  TRELLIS_INLINE void operator()(const Geometry& geometry, const Comb& at, std::int64_t column) const {
     carry(b.at(geometry, at.s, at.i).from(0, column), Block<Narrow<T>>{&narrow(at.origin, column), 1, 0}, at, shifts,
           shifts.by_system[at.s * b.columns + column]);
   }
@@ -156,7 +156,7 @@ struct MeasureAndNarrow {
     const std::int64_t s = item % merged.num_systems;
     const std::int64_t column = item / merged.num_systems;
     if (!measure.active.has(s)) return;
-    const Stretch all{s, 0, merged.first_unknown[s], 0, merged.size(s, 0)};
+    const Comb all{{s, 0, merged.first_unknown[s], 0, merged.size(s, 0)}};
     ExponentRange range{};
     measure.add(range, merged, all, column);
     measure.finish(range, s, column);
@@ -170,7 +170,7 @@ struct WidenVectors {
   VectorShifts shifts;
   VectorAccess<T> x;
 
-  TRELLIS_INLINE void operator()(const Geometry& geometry, const Stretch& at, std::int64_t column) const {
+  TRELLIS_INLINE void operator()(const Geometry& geometry, const Comb& at, std::int64_t column) const {
     carry(Block<Narrow<T>>{&narrow(at.origin, column), 1, 0}, x.at(geometry, at.s, at.i).from(0, column), at, shifts,
           -shifts.by_system[at.s * x.columns + column]);
   }
