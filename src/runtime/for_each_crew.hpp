@@ -19,6 +19,7 @@ struct Crews {
   int largest_block = 0;
   std::int64_t scratch_bytes = 0;  ///< For each; a multiple of 64.
   std::int64_t first = 0;          ///< The number of the first item.
+  int threads = 0;                 ///< The most that a team can keep busy, unless the largest block tells that.
 
   /// Every device grants a team this much of its fast scratch, with room for a few teams beside it.
   static constexpr std::int64_t most_team_scratch = 24 << 10;
@@ -85,7 +86,8 @@ void for_each_crew(const Instance& on, const char* label, const Crews& crews, co
       const auto bytes = static_cast<std::size_t>(own ? crews.scratch_bytes + 16 : 0);
       return Policy(device_of(on), league, threads).set_scratch_size(0, Kokkos::PerTeam(bytes));
     };
-    const int wanted = crews.largest_block <= 32 ? 32 : crews.largest_block <= 128 ? 64 : largest_team;
+    const int by_block = crews.largest_block <= 32 ? 32 : crews.largest_block <= 128 ? 64 : largest_team;
+    const int wanted = crews.threads > 0 ? std::min(crews.threads, largest_team) : by_block;
     return launch_lightly(label, with(std::min(wanted, with(1).team_size_max(teams, Kokkos::ParallelForTag()))), teams);
   }
 #endif

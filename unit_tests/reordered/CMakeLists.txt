@@ -4,7 +4,9 @@ target_link_libraries(trellis_reordered_tests PRIVATE trellis_test_oracle)
 target_include_directories(trellis_reordered_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 trellis_configure_target(trellis_reordered_tests BASIC_WARNINGS)
 
-trellis_add_test(trellis-reordered-tests SOURCES concurrency.cpp LIBRARIES trellis_reordered_tests trellis_test_support)
+trellis_add_test(trellis-reordered-tests SOURCES concurrency.cpp team_reflections_test.cpp
+                 LIBRARIES trellis_reordered_tests trellis_test_support)
+target_include_directories(trellis-reordered-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 # The order of elimination depends on the number of host threads.
 foreach(threads 3 16)

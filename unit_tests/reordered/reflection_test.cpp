@@ -78,6 +78,16 @@ TEST_P(KernelReflected, EachWidthOfFrontIsSolvedInAnyLayout) {
   }
 }
 
+/// A GPU's team keeps a panel in its fast scratch up to blocks of 64 and a little beyond.
+TEST_P(Reflected, WideFrontsAreSolved) {
+  Generator generate(scalar);
+  for (const int n : {64, 90}) {
+    Sizes sizes(17, 2);
+    std::fill_n(sizes.begin() + 1, 4, n);
+    expect_reflected(scalar, {shuffled(generate, sizes)}, 1);
+  }
+}
+
 TEST_P(KernelReflected, RaggedSystemsShareABatchWithShortAndSafeOnes) {
   const PoisonedAllocations poisoned;
   Generator generate(scalar);

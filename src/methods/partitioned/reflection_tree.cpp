@@ -23,16 +23,16 @@ constexpr std::int64_t much_shorter = 64;
 /// Up to this block size a front has too few columns to share among a GPU's threads.
 constexpr int largest_lone_block = 1;
 
-/// The teams that factor `count` fronts of blocks up to size n: a thread for each column, or for tall fronts two.
+/// The teams that factor `count` fronts of blocks up to size n: a thread for each column, in whole warps.
 template <class T>
 Crews factoring_crews(const Instance& on, std::int64_t count, int n) {
-  const std::int64_t bytes = on.is_device() ? TeamReflections<T>::scratch_bytes(4 * n, 6 * n) : 0;
-  return {count, (n <= 8 ? 6 : 12) * std::min(n, 1 << 10), (bytes + 63) / 64 * 64};
+  const std::int64_t bytes = on.is_device() ? TeamReflections<T>::scratch_bytes(4 * n) : 0;
+  return {count, n, (bytes + 63) / 64 * 64, 0, (6 * std::min(n, 1 << 10) + 31) / 32 * 32};
 }
 
 template <class T>
 Crews solving_crews(std::int64_t count, int n) {
-  return {count, std::min(2 * n, 128), (SolveFrontsByTeams<T>::scratch_bytes(n) + 63) / 64 * 64};
+  return {count, n, (SolveFrontsByTeams<T>::scratch_bytes(n) + 63) / 64 * 64, 0, n <= 16 ? 32 : n <= 32 ? 64 : 128};
 }
 
 struct ListLengths {
@@ -63,13 +63,6 @@ struct ClearTreeRejections {
   TRELLIS_INLINE void operator()(std::int64_t tree) const {
     if (forest.active.has(forest.systems[tree])) rejected[tree] = 0;
   }
-};
-
-template <class T>
-struct FactorFrontsAlone {
-  FactorFronts<T> kernel;
-
-  TRELLIS_INLINE void operator()(std::int64_t item) const { kernel(in_kernel::ThreadCrew<false>{}, item, nullptr); }
 };
 
 template <class T>
@@ -159,7 +152,7 @@ std::vector<std::int64_t> ReflectionTree<T>::factor(const Instance& on, const Ma
     const FactorFronts<T> kernel{forest, level_of(reach, most_nodes_), A, rejected_};
     const std::int64_t items = forest.trees * kernel.level.places;
     if (n <= largest_lone_block) {
-      for_each(on, label, items, FactorFrontsAlone<T>{kernel});
+      for_each(on, label, items, kernel);
     } else {
       for_each_crew(on, label, factoring_crews<T>(on, items, n), kernel, scratch_);
     }

@@ -116,10 +116,26 @@ struct FactorFronts {
   int* rejected;  ///< By tree.
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t item, [[maybe_unused]] std::byte* scratch) const {
+  KOKKOS_FUNCTION void operator()(const Crew& crew, std::int64_t item, std::byte* scratch) const {
+    if (level.has(forest, item))
+      factor(crew, level.tree(item), forest.front(level.tree(item), level.node(item)), scratch);
+  }
+
+  /// For blocks up to one. A thread works in memory of its own, since a GPU's first cache keeps no other stores.
+  TRELLIS_INLINE void operator()(std::int64_t item) const {
     if (!level.has(forest, item)) return;
-    const std::int64_t tree = level.tree(item);
-    const TreeFront<T> front = forest.front(tree, level.node(item));
+    const TreeFront<T> stored = forest.front(level.tree(item), level.node(item));
+    T values[4 * 6];
+    RowStep steps[2];
+    factor(in_kernel::ThreadCrew<false>{}, level.tree(item), {stored, {values, stored.columns(), 1}, steps}, nullptr);
+    for (int k = 0; k < stored.rows() * stored.columns(); ++k) stored.values.data[k] = values[k];
+    for (int k = 0; k < stored.width(); ++k) stored.steps[k] = steps[k];
+  }
+
+ private:
+  template <class Crew>
+  KOKKOS_FUNCTION void factor(const Crew& crew, std::int64_t tree, const TreeFront<T>& front,
+                              [[maybe_unused]] std::byte* scratch) const {
     crew.for_each(std::int64_t{front.rows()} * front.columns(), [&](std::int64_t k) { front.values.data[k] = T{}; });
     crew.sync();
     load_link(crew, tree, front, front.before, front.own);
@@ -141,7 +157,6 @@ struct FactorFronts {
     });
   }
 
- private:
   template <class Crew>
   KOKKOS_FUNCTION void load_link(const Crew& crew, std::int64_t tree, const TreeFront<T>& front, const Pair& from,
                                  const Pair& to) const {
