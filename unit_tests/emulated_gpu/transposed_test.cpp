@@ -125,5 +125,10 @@ TYPED_TEST(EmulatedTransposes, RaggedSizesWithWarpsAndTeams) {
   this->expect_answers({{64, 32}, {32, 64, 33}, {50, 2}}, 2, false, 2);
 }
 
+TYPED_TEST(EmulatedTransposes, WholeAndPartGroupsOfColumns) {
+  for (const int columns : {4, 5, 11})
+    this->expect_answers({{3, 5, 2}, {17, 33, 4}, {4, 4}, {40, 2, 65, 20}, {2, 7}}, columns, columns == 5, 4);
+}
+
 }  // namespace
 }  // namespace trellis::test

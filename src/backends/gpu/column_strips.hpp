@@ -8,14 +8,14 @@
 
 namespace trellis::detail::gpu {
 
-template <class T, bool Pivoted, int Warps>
+template <class T, bool Pivoted, int Warps, int Batch = 8>
 struct ColumnStrips {
   static constexpr int warps = Warps;
   static constexpr int resident_teams = larger((sizeof(T) <= 8 ? 32 : 16) / Warps, 1);
   static constexpr int columns = 1;
   static constexpr int height = warp_width;
   /// The columns of the factors that a warp asks for before it uses the first.
-  static constexpr int batch = 8;
+  static constexpr int batch = Batch;
   /// A large team copies the diagonal tile during the product, so that the substitution does not wait for memory.
   static constexpr bool stages_tile = Warps > 4 && int{sizeof(T)} * warp_width* warp_width <= 32 * 1024;
   struct Shared {

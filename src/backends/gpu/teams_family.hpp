@@ -75,12 +75,21 @@ inline bool pays_to_solve_in_steps(const Instance& on, const Tiers& tiers, std::
              smallest_mean_block * tiers.large_rows;
 }
 
+/// Many systems of one size already draw all of the memory's bandwidth, unless they are of floats.
+template <class T>
+bool pays_to_look_ahead(const Instance& on, const Factors<T>& factors) {
+  constexpr std::int64_t few_systems = 4;  // for each multiprocessor
+  return sizeof(T) == 4 || !factors.geometry.has_common_size() || has_few_active(factors) ||
+         factors.schedule.count <= few_systems * on.units();
+}
+
 template <bool Pivoted, bool Gapped, class T>
 void solve_in_strips(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
                      const TierJobs::Job& part) {
   const auto run = [&]<class Strips>(const char* label, std::int64_t first_small) {
     const Assignment assignment{part.positions.first, first_small, part.positions.end};
-    const TeamSolve<T, Pivoted, Strips, Gapped> kernel{factors, job.b, job.x, assignment, has_few_active(factors)};
+    const TeamSolve<T, Pivoted, Strips, Gapped> kernel{factors, job.b, job.x, assignment,
+                                                       pays_to_look_ahead(on, factors)};
     launch(on, label, assignment.teams(Strips::warps) * kernel.groups(), kernel);
   };
   if (job.b.columns >= fewest_tiled_columns) {
@@ -96,7 +105,13 @@ void solve_in_strips(const Instance& on, const Factors<T>& factors, const Substi
       return solve_in_steps<Pivoted>(on, factors, job.b, job.x);
     run.template operator()<LargeColumnStrips<T, Pivoted>>("trellis::solve::large", part.positions.end);
   } else {
-    run.template operator()<ColumnStrips<T, Pivoted, 4>>("trellis::solve::column", factors.tiers.end[medium_tier<T>]);
+    const std::int64_t first_small = factors.tiers.end[medium_tier<T>];
+    if constexpr (sizeof(T) == 4 && !Pivoted && !Gapped) {
+      // As many bytes in flight as with doubles, where there are blocks to fill such a batch.
+      if (first_small > 0)
+        return run.template operator()<ColumnStrips<T, Pivoted, 4, 16>>("trellis::solve::column", first_small);
+    }
+    run.template operator()<ColumnStrips<T, Pivoted, 4>>("trellis::solve::column", first_small);
   }
 }
 
@@ -127,6 +142,13 @@ void solve_block_rows(const Instance& on, Factors<T> factors, const Substitution
       return solve_in_strips<Pivoted, true>(lane, factors, job, part);
     solve_in_strips<Pivoted, false>(lane, factors, job, part);
   });
+}
+
+template <int Group, class T>
+void solve_transposed(const Instance& on, const Factors<T>& factors, const Substitution<T>& job) {
+  const Assignment assignment{0, factors.tiers.end[medium_tier<T>], factors.schedule.count};
+  const TransposedSolve<T, Group> kernel{factors, job.b, job.x, assignment};
+  launch(on, "trellis::solve::transposed", assignment.teams(kernel.warps) * kernel.groups(), kernel);
 }
 
 template <class T>
@@ -173,9 +195,8 @@ class Teams : public portable::BlockRows<T> {
              std::span<T> scratch) const override {
     if (job.part != Sweep::both) return portable::BlockRows<T>::solve(on, factors, job, scratch);
     if (job.transposed) {
-      const Assignment assignment{0, factors.tiers.end[medium_tier<T>], factors.schedule.count};
-      return launch(on, "trellis::solve::transposed", assignment.teams(TransposedSolve<T>::warps) * job.b.columns,
-                    TransposedSolve<T>{factors, job.b, job.x, assignment});
+      constexpr int group = fewest_tiled_columns;
+      return (job.b.columns < group ? solve_transposed<1, T> : solve_transposed<group, T>)(on, factors, job);
     }
     (factors.format == Format::pivoted_rows ? solve_block_rows<true, T> : solve_block_rows<false, T>)(on, factors, job);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Substitution with the transposes of the factors of either format of block rows, by a crew for each system and column:
+// Substitution with the transposes of the factors of either format of block rows, by a crew for each system and `Group`
+// columns:
 //   z_i = U_ii^-T (b_i - U_i-1,i^T z_i-1 - U_i-2,i^T z_i-2),
 //   [ x_i ; x_i+1 ] = P_i^T [ L_ii^-T (z_i - L_i+1,i^T x_i+1) ; x_i+1 ].
 // It works in place in x, on strips of a warp's width of rows of a stored block row. The first warp substitutes with
@@ -12,8 +13,27 @@
 
 namespace trellis::detail::gpu {
 
-/// One column of x, indexed like the columns of a stored block row.
-template <class T>
+/// An entry of each of a group of columns.
+template <class T, int Group>
+struct Entries {
+  T of[Group];
+
+  TRELLIS_DEVICE void subtract(T factor, const Entries& other) {
+    TRELLIS_DEVICE_UNROLL
+    for (int g = 0; g < Group; ++g) of[g] = minus_product(of[g], factor, other.of[g]);
+  }
+
+  template <class Function>
+  TRELLIS_DEVICE Entries map(const Function& function) const {
+    Entries result;
+    TRELLIS_DEVICE_UNROLL
+    for (int g = 0; g < Group; ++g) result.of[g] = function(of[g]);
+    return result;
+  }
+};
+
+/// A group of columns of x, indexed like the columns of a stored block row. The last column of x fills up its group.
+template <class T, int Group>
 class NearbyUnknowns {
  public:
   TRELLIS_DEVICE NearbyUnknowns(const VectorAccess<T>& x, const Geometry& geometry, const StoredRow<T>& row,
@@ -21,23 +41,41 @@ class NearbyUnknowns {
       : n_(row.n()),
         after_(row.after()),
         stride_(x.values.row_stride),
+        column_stride_(x.values.column_stride),
+        last_(static_cast<int>(x.columns - column < Group ? x.columns - column : Group) - 1),
         before_(row.before()),
         previous_(row.before() > 0 ? &x.at(geometry, row.system(), row.index() - 1)(0, column) : nullptr),
         own_(&x.at(geometry, row.system(), row.index())(0, column)),
         next_(row.after() > 0 ? &x.at(geometry, row.system(), row.index() + 1)(0, column) : nullptr),
         beyond_(row.fill() > 0 ? &x.at(geometry, row.system(), row.index() + 2)(0, column) : nullptr) {}
 
-  TRELLIS_DEVICE T& own(int r) const { return own_[r * stride_]; }
-  TRELLIS_DEVICE T& operator[](int c) const {
-    if (c < 0) return previous_[(c + before_) * stride_];
-    if (c < n_) return own(c);
-    return c - n_ < after_ ? next_[(c - n_) * stride_] : beyond_[(c - n_ - after_) * stride_];
+  TRELLIS_DEVICE Entries<T, Group> own(int r) const { return read(own_ + r * stride_); }
+  TRELLIS_DEVICE Entries<T, Group> operator[](int c) const { return read(place(c)); }
+
+  TRELLIS_DEVICE void set(int c, const Entries<T, Group>& entries) const {
+    TRELLIS_DEVICE_UNROLL
+    for (int g = 0; g < Group; ++g) place(c)[smaller(g, last_) * column_stride_] = entries.of[g];
   }
 
  private:
+  TRELLIS_DEVICE Entries<T, Group> read(const T* first) const {
+    Entries<T, Group> entries;
+    TRELLIS_DEVICE_UNROLL
+    for (int g = 0; g < Group; ++g) entries.of[g] = first[smaller(g, last_) * column_stride_];
+    return entries;
+  }
+
+  TRELLIS_DEVICE T* place(int c) const {
+    if (c < 0) return previous_ + (c + before_) * stride_;
+    if (c < n_) return own_ + c * stride_;
+    return c - n_ < after_ ? next_ + (c - n_) * stride_ : beyond_ + (c - n_ - after_) * stride_;
+  }
+
   int n_;
   int after_;
   std::int64_t stride_;
+  std::int64_t column_stride_;
+  int last_;
   int before_;
   T* previous_;
   T* own_;
@@ -45,8 +83,10 @@ class NearbyUnknowns {
   T* beyond_;
 };
 
-template <class T>
+template <class T, int Group>
 struct TransposedSolve {
+  using Values = Entries<T, Group>;
+  using Unknowns = NearbyUnknowns<T, Group>;
   static constexpr int warps = 4;
   static constexpr int resident_teams = 4;
   /// The entries of its column that a thread asks for before it uses the first.
@@ -58,16 +98,18 @@ struct TransposedSolve {
   VectorAccess<T> x;
   Assignment assignment;
 
+  TRELLIS_INLINE std::int64_t groups() const { return (b.columns + Group - 1) / Group; }
+
   TRELLIS_DEVICE void operator()(const Thread& thread, Shared& /*shared*/) const {
-    // The columns of a system run side by side, so all but one find its factors in cache.
-    const std::int64_t position = assignment.position(thread.team / b.columns, thread.warp, warps);
-    const std::int64_t column = thread.team % b.columns;
+    // The groups of a system run side by side, so all but one find its factors in cache.
+    const std::int64_t position = assignment.position(thread.team / groups(), thread.warp, warps);
+    const std::int64_t column = thread.team % groups() * Group;
     if (position >= assignment.end) return;
     StoredRow<T> row(factors, position);
     if (!factors.answers(row.system())) return;
     const Crew crew = assignment.crew(position, thread, warps);
     const bool failed = factors.outcomes[row.system()].status != Status::ok;
-    start(crew, row.system(), column, failed);
+    for (std::int64_t c = column; c < column + Group && c < b.columns; ++c) start(crew, row.system(), c, failed);
     if (failed) return;
 
     for (; row.exists(); row.advance()) {
@@ -89,7 +131,7 @@ struct TransposedSolve {
     crew.sync();
   }
 
-  static TRELLIS_DEVICE void forward(const Crew& crew, const StoredRow<T>& row, const NearbyUnknowns<T>& v) {
+  static TRELLIS_DEVICE void forward(const Crew& crew, const StoredRow<T>& row, const Unknowns& v) {
     for (int first = 0; first < row.n(); first += warp_width) {
       const int rows = smaller(warp_width, row.n() - first);
       if (crew.warp == 0) solve_upper_tile(crew.lane, row, first, rows, v);
@@ -99,7 +141,7 @@ struct TransposedSolve {
   }
 
   /// The exchanges of a step come between its diagonal block and L_i,i-1.
-  static TRELLIS_DEVICE void backward(const Crew& crew, const StoredRow<T>& row, const NearbyUnknowns<T>& v) {
+  static TRELLIS_DEVICE void backward(const Crew& crew, const StoredRow<T>& row, const Unknowns& v) {
     for (int first = (row.n() - 1) / warp_width * warp_width; first >= 0; first -= warp_width) {
       const int rows = smaller(warp_width, row.n() - first);
       if (crew.warp == 0) solve_lower_tile(crew.lane, row, first, rows, v);
@@ -115,29 +157,29 @@ struct TransposedSolve {
 
   /// Subtracts the part of rows [first, first + rows) from the unknowns of columns [from, to).
   static TRELLIS_DEVICE void pass_on(const Crew& crew, const StoredRow<T>& row, int first, int rows, int from, int to,
-                                     const NearbyUnknowns<T>& v) {
+                                     const Unknowns& v) {
     for (int c = from + crew.thread(); c < to; c += crew.threads()) {
       const T* column = row.column(c) + first;
-      T value = v[c];
+      Values value = v[c];
       TRELLIS_DEVICE_NO_UNROLL
       for (int r = 0; r < rows; r += batch) {
         TRELLIS_DEVICE_UNROLL
         for (int j = 0; j < batch; ++j) {
-          if (r + j < rows) value = minus_product(value, column[r + j], v.own(first + r + j));
+          if (r + j < rows) value.subtract(column[r + j], v.own(first + r + j));
         }
       }
-      v[c] = value;
+      v.set(c, value);
     }
     crew.sync();
   }
 
   static TRELLIS_DEVICE void solve_upper_tile(int lane, const StoredRow<T>& row, int first, int rows,
-                                              const NearbyUnknowns<T>& v) {
+                                              const Unknowns& v) {
     const bool live = lane < rows;
     const int above = live ? lane : 0;
     const T* column = row.column(first + above) + first;
     const Divisor<T, true> over_pivot(column[above]);
-    T value = live ? v.own(first + lane) : T{};
+    Values value = live ? v.own(first + lane) : Values{};
     TRELLIS_DEVICE_NO_UNROLL
     for (int r = 0; r < rows - 1; r += batch) {
       T entries[batch];
@@ -145,18 +187,18 @@ struct TransposedSolve {
       for (int j = 0; j < batch; ++j) entries[j] = r + j < above ? column[r + j] : T{};
       TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) {
-        const T known = shuffle(over_pivot(value), r + j);
-        if (r + j < above) value = minus_product(value, entries[j], known);
+        const Values known = value.map([&](T own) { return shuffle(over_pivot(own), r + j); });
+        if (r + j < above) value.subtract(entries[j], known);
       }
     }
-    if (live) v.own(first + lane) = over_pivot(value);
+    if (live) v.set(first + lane, value.map(over_pivot));
   }
 
   static TRELLIS_DEVICE void solve_lower_tile(int lane, const StoredRow<T>& row, int first, int rows,
-                                              const NearbyUnknowns<T>& v) {
+                                              const Unknowns& v) {
     const bool live = lane < rows;
     const T* column = row.column(first + (live ? lane : 0)) + first;
-    T value = live ? v.own(first + lane) : T{};
+    Values value = live ? v.own(first + lane) : Values{};
     TRELLIS_DEVICE_NO_UNROLL
     for (int r = rows - 1; r > 0; r -= batch) {
       T entries[batch];
@@ -164,16 +206,16 @@ struct TransposedSolve {
       for (int j = 0; j < batch; ++j) entries[j] = r - j > lane ? column[r - j] : T{};
       TRELLIS_DEVICE_UNROLL
       for (int j = 0; j < batch; ++j) {
-        const T known = shuffle(value, larger(r - j, 0));
-        if (r - j > lane) value = minus_product(value, entries[j], known);
+        const Values known = value.map([&](T own) { return shuffle(own, larger(r - j, 0)); });
+        if (r - j > lane) value.subtract(entries[j], known);
       }
     }
-    if (live) v.own(first + lane) = value;
+    if (live) v.set(first + lane, value);
   }
 
   /// Composes half a warp's width of exchanges at a time, with a lane for the row at either end of each. Two lanes may
   /// have the same row to fill; they then write the same value.
-  static TRELLIS_DEVICE void undo_exchanges(int lane, const StoredRow<T>& row, const NearbyUnknowns<T>& v) {
+  static TRELLIS_DEVICE void undo_exchanges(int lane, const StoredRow<T>& row, const Unknowns& v) {
     constexpr int half = warp_width / 2;
     for (int first = (row.n() - 1) / half * half; first >= 0; first -= half) {
       const int count = smaller(half, row.n() - first);
@@ -186,9 +228,9 @@ struct TransposedSolve {
         from = from == first + step ? other : from == other ? first + step : from;
       }
       const bool moves = k < count && from != to;
-      const T value = moves ? v[from] : T{};
+      const Values value = moves ? v[from] : Values{};
       sync_warp();
-      if (moves) v[to] = value;
+      if (moves) v.set(to, value);
       sync_warp();
     }
   }
