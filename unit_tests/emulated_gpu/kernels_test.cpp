@@ -64,7 +64,12 @@ TYPED_TEST(EmulatedKernels, SolveLargeBlocksStepByStep) {
 }
 
 TYPED_TEST(EmulatedKernels, SolveOneSizeWithEachEdgeOfTile) {
-  for (const int n : {32, 33, 48, 49, 64, 65, 97}) this->expect_solved(Sizes(4, {n, n}), {n == 49 ? 70 : 1});
+  for (const int n : {32, 33, 48, 49, 64, 65, 80, 81, 97}) this->expect_solved(Sizes(4, {n, n}), {n == 49 ? 70 : 1});
+}
+
+TYPED_TEST(EmulatedKernels, SolveOneLargeSizeOnBothSidesOfTheRuleForWideTiles) {
+  for (const int n : {129, 160, 161}) this->expect_solved(Sizes(2, {n, n}), {1}, 2);
+  this->expect_solved(Sizes(2, {129}), {1}, 3);
 }
 
 TYPED_TEST(EmulatedKernels, SolveFewMediumSystemsStepByStep) {
@@ -72,6 +77,15 @@ TYPED_TEST(EmulatedKernels, SolveFewMediumSystemsStepByStep) {
 }
 
 TYPED_TEST(EmulatedKernels, SolveManyLargeSystemsWithATeamEach) { this->expect_solved(Sizes(16, {2, 129, 3}), {1}); }
+
+TYPED_TEST(EmulatedKernels, SolveManySystemsOnBothSidesOfTheLargestForATeam) {
+  for (const int n : {256, 257}) {
+    Sizes sizes(16, {129});
+    sizes[0] = {2, n, 3};
+    sizes[1] = {129, 128};
+    this->expect_solved(sizes, {1});
+  }
+}
 
 TYPED_TEST(EmulatedKernels, PivotMoreSystemsThanAreResident) {
   for (const int n : {23, 50}) this->expect_solved(Sizes(12, {n, 17, 20}), {1});

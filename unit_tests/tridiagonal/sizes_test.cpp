@@ -126,13 +126,18 @@ TEST_P(SizeSweep, OneSystemOfHugeBlocks) {
 
 /// A GPU's choice among a warp, a team and many teams for each system turns at a few systems for each of its
 /// multiprocessors. These counts are beyond that for up to 140 of them, and those of the other tests short of it.
+/// A team for each of many large ragged systems would need a thousand, so only the emulator tests that.
 TEST_P(SizeSweep, EnoughSystemsToFillAGpu) {
   for (const int n : {17, 32, 33}) check(scalar, uniform_sizes(600, 2, n), {1});
   check(scalar, std::vector<Sizes>(600, {41, 5}), {1});
   check(scalar, uniform_sizes(100, 2, 65), {1});
   check(scalar, uniform_sizes(220, 1, 65), {1});
   check(scalar, uniform_sizes(18, 1, 384), {1});
+  check(scalar, uniform_sizes(30, 2, 260), {1});
+  check(scalar, uniform_sizes(141, 1, 129), {1});
 }
+
+TEST_P(SizeSweep, MoreColumnsThanAFullTile) { check(scalar, uniform_sizes(2, 2, 41), {64, 65}); }
 
 /// The host's tiles end in every way: up to three vectors of rows after whole stripes, and any number of columns.
 TEST_P(SizeSweep, EveryMediumSizeBetweenTwoOthers) {

@@ -15,12 +15,23 @@ namespace trellis::detail::gpu {
 /// A tile of this edge wastes less than a full one on ragged blocks and on some common sizes.
 inline constexpr int narrow_tile = 48;
 
+/// The widest that fits a team's shared memory. It is for doubles of one size, where it saves a whole panel.
+inline constexpr int wide_tile = 80;
+
+template <class T>
+bool suits_wide_tile(const Factors<T>& factors) {
+  const int n = factors.largest_block;
+  return std::is_same_v<T, double> && factors.format == Format::block_rows && factors.geometry.has_common_size() &&
+         n <= 2 * wide_tile && pieces(n, wide_tile) < pieces(n, full_tile<T>);
+}
+
 /// Whether many teams for each of the job's systems beat one. They take medium systems only as a whole batch of one
 /// size, since the host knows the sizes of no others.
 template <class T>
 bool pays_to_step(const Instance& on, const Factors<T>& factors, const TierJobs::Job& job) {
   const std::int64_t systems = job.positions.end - job.positions.first;
   if (job.tier > medium_tier<T>) {
+    if (suits_wide_tile(factors)) return systems < on.units();
     // Teams need not wait for the largest block of each block row, but there must be enough to even out their work.
     constexpr std::int64_t fewest_teams = 8;  // for each multiprocessor
     constexpr int largest_team_block = 256;
@@ -40,6 +51,9 @@ void factor_by_teams(const Instance& on, const StepArguments<T>& at, const Posit
     launch(on, "trellis::factor::medium", positions.end - positions.first,
            TeamFactor<T, Size>{at.A, at.factors, positions.first, at.u_sums});
   };
+  if constexpr (std::is_same_v<T, double>) {
+    if (suits_wide_tile(at.factors)) return run.template operator()<wide_tile>();
+  }
   if constexpr (narrow_tile < full_tile<T>) {
     const int n = at.factors.largest_block;
     if (!at.factors.geometry.has_common_size() || pieces(n, narrow_tile) == pieces(n, full_tile<T>))

@@ -16,7 +16,7 @@ struct WidePanel {
   /// Two rows of real numbers fill half of the registers that a thread of the largest team has.
   using Held = HeldPanel<T, Warps, (sizeof(T) <= 8 || Warps * warp_width <= 256 ? 2 : 1)>;
 
-  /// For narrow panels that are too tall for the registers, as many as 32 KiB hold.
+  /// For panels too tall for the registers. Only those of floats fit, and the last of a block if it has few columns.
   static constexpr int staged_values = 32 * 1024 / static_cast<int>(sizeof(T));
 
   union Shared {
