@@ -112,8 +112,10 @@ Plan Planner::plan(const Instance& on, const Packing& packing, bool pivots, Allo
              on.is_device() ? 1 : runs.count};
   const bool has_large = packing.tiers.count > 0 && packing.tiers.tier_of(plan.largest_block) == packing.tiers.count;
   std::span<int> large_sizes;
+  // LU keeps the counters, so that planning again allocates nothing. Cholesky plans once.
+  const Buffer<std::int64_t> counters(on, label, packing.is_cholesky ? at.num_counters() : 0);
   carve(on, label, tables, [&](Carver& carver) {
-    at.counters = carver.take<std::int64_t>(at.num_counters()).data();
+    at.counters = packing.is_cholesky ? counters.data() : carver.take<std::int64_t>(at.num_counters()).data();
     at.systems = carver.take<std::int64_t>(systems).data();
     at.first_value = carver.take<std::int64_t>(systems + 1).data();
     at.first_pivot = carver.take<std::int64_t>(pivots ? systems + 1 : 0).data();
