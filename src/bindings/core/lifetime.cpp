@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <future>
+#include <iostream>
 #include <mutex>
 #include <thread>
 
@@ -40,7 +41,11 @@ void stop_within(std::chrono::seconds patience) {
 constexpr std::chrono::seconds no_limit = std::chrono::years(1);
 
 /// A visitor may be waiting for a rank that never comes.
-void stop_at_exit() { stop_within(std::chrono::seconds(10)); }
+void stop_at_exit() {
+  stop_within(std::chrono::seconds(10));
+  // Kokkos cannot be finalized there, and its static objects would complain of that as the process ends.
+  if (phase == Phase::lost_in_fork) std::cerr.setstate(std::ios::badbit);
+}
 
 void start() {
   if (!Kokkos::is_initialized()) {
