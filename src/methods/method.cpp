@@ -91,12 +91,9 @@ Report solve_once(const Instance& on, const Geometries& geometries, const Matrix
   FactorOptions remaining = options;
   if (!options.equilibrate && suits_scalar_levels(geometries.here, b.columns) &&
       order_for<T>(on, geometries, options) == Order::segments) {
-    const bool is_forced = options.partitioning == Partitioning::always;
-    if (is_forced || pays_to_cut_scalars_once(on, geometries.here)) {
+    if (options.partitioning == Partitioning::always || pays_to_cut_scalars_once(on, geometries.here)) {
       const ScalarFlags flags = solve_scalar_levels(on, A, b, x);
       if (flags.rejected == 0 && flags.may_overflow == 0) return {label, geometries.here.num_systems};
-      if (flags.rejected != 0 && !is_forced && !pays_to_reflect(on, 1, geometries.longest(), geometries.longest()))
-        remaining.partitioning = Partitioning::never;
     } else {
       remaining.partitioning = Partitioning::never;
     }
