@@ -117,12 +117,16 @@ TEST_P(Stability, PivotsExactlyWhereTheConditionsSaySo) {
   const double margin = scalar.is_complex ? 2.1 : 1.05;
   Generator generate(scalar);
   std::vector<std::vector<Sizes>> shapes{generate.ragged_sizes(300, 5, 1, 7), generate.ragged_sizes(60, 3, 1, 40)};
-  for (const int n : {1, 2, 3, 4, 5, 8, 11, 16}) shapes.push_back(uniform_sizes(n < 8 ? 300 : 100, n < 3 ? 12 : 3, n));
+  for (int n = 1; n <= 16; ++n) shapes.push_back(uniform_sizes(n < 8 ? 300 : 100, n < 3 ? 12 : 3, n));
   // The kernels for larger blocks, on the host and on a GPU. Block rows of two sizes keep the oracle quick.
   for (const int n : {24, 32, 48, 64, 96, 128, 140, 260})
     shapes.emplace_back(n <= 64 ? 30 : 12, Sizes{n, std::min(n, 48)});
   // A GPU has its full tile for blocks of one size.
   shapes.push_back(uniform_sizes(30, 2, 56));
+  for (const int n : {6, 10}) shapes.emplace_back(60, Sizes{n, n - 1, n});
+  // There many teams share each of a few such systems, in narrow sweeps or wide ones, and one team takes each of many.
+  shapes.insert(shapes.end(), {uniform_sizes(12, 2, 96), uniform_sizes(12, 2, 140), uniform_sizes(24, 1, 330)});
+  for (const int n : {65, 97}) shapes.push_back(uniform_sizes(200, 1, n));
   for (const auto& sizes : shapes) {
     const Batch A = borderline_batch(scalar, generate, sizes);
     std::vector<std::size_t> safe;
@@ -147,6 +151,14 @@ TEST_P(Stability, PivotsExactlyWhereTheConditionsSaySo) {
       EXPECT_TRUE(solved(scalar, A, b, solution));
       for (const std::size_t s : safe) ASSERT_FALSE(solution.outcomes[s].pivoted) << "system " << s;
       for (const std::size_t s : unsafe) ASSERT_TRUE(solution.outcomes[s].pivoted) << "system " << s;
+    }
+    // One scalar line has a kernel of its own in a one-shot solve.
+    const auto pivots_once = [&](std::size_t s) {
+      return upload(scalar, {A[s]})->solve_once(generate.vectors(A[s].unknowns()), {}).outcomes[0].pivoted;
+    };
+    if (sizes[0] == Sizes(12, 1)) {
+      for (const std::size_t s : safe) EXPECT_FALSE(pivots_once(s)) << s;
+      for (const std::size_t s : unsafe) EXPECT_TRUE(pivots_once(s)) << s;
     }
     // The threads share a large system that is alone, in another kernel.
     if (sizes[0][0] < 128) continue;

@@ -22,7 +22,7 @@ enum class Status : std::uint8_t {
 /// The result for one system. It can be read on the host and in kernels.
 struct Outcome {
   Status status = Status::ok;
-  bool pivoted = false;         ///< The system took the pivoting path. Every system that failed to factor did.
+  bool pivoted = false;         ///< The system took the pivoting path. So did each that LU failed to factor.
   int row = -1;                 ///< Where it failed, within the block row; -1 if it did not, or is `unstable`.
   std::int64_t block_row = -1;  ///< Where it failed, within the system; likewise.
   /// It is `ok`, but a pivot cancelled to rounding level, so x may have no correct digit.
