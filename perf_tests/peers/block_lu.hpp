@@ -20,7 +20,7 @@ class BlockLu final : public InPlaceSolver<T, PackedStorage<T>> {
         pivots_(uninitialized<int>("bench::pivots", problem.unknowns())) {}
 
   void factor() override {
-    for_each_with_serial_blas("bench::lapack::factor", geometry_.systems, [&](std::int64_t s) {
+    for_each_system("bench::lapack::factor", [&](std::int64_t s) {
       for (std::int64_t i = 0; i < geometry_.rows(s); ++i) {
         const BlockRow row = geometry_.row(s, i);
         T* const D = block(row, Band::diagonal);
@@ -36,7 +36,7 @@ class BlockLu final : public InPlaceSolver<T, PackedStorage<T>> {
   }
 
   void solve() override {
-    for_each_with_serial_blas("bench::lapack::solve", geometry_.systems, [&](std::int64_t s) {
+    for_each_system("bench::lapack::solve", [&](std::int64_t s) {
       for (std::int64_t i = 0; i < geometry_.rows(s); ++i) {
         const BlockRow row = geometry_.row(s, i);
         if (i > 0) subtract(row, Band::lower);
@@ -47,6 +47,11 @@ class BlockLu final : public InPlaceSolver<T, PackedStorage<T>> {
   }
 
  private:
+  /// A lone system is left to the BLAS's own threads.
+  void for_each_system(const std::string& label, const auto& body) const {
+    geometry_.systems == 1 ? body(0) : for_each_with_serial_blas(label, geometry_.systems, body);
+  }
+
   T* block(const BlockRow& row, Band band) const { return layout_.block(row, band).data; }
 
   void divide(const BlockRow& row, T* B, int columns) const {
