@@ -106,7 +106,7 @@ void solve_in_strips(const Instance& on, const Factors<T>& factors, const Substi
     run.template operator()<LargeColumnStrips<T, Pivoted>>("trellis::solve::large", part.positions.end);
   } else {
     const std::int64_t first_small = factors.tiers.end[medium_tier<T>];
-    if constexpr (sizeof(T) == 4 && !Pivoted && !Gapped) {
+    if constexpr (sizeof(T) == 4 && !Pivoted) {
       // As many bytes in flight as with doubles, where there are blocks to fill such a batch.
       if (first_small > 0)
         return run.template operator()<ColumnStrips<T, Pivoted, 4, 16>>("trellis::solve::column", first_small);
