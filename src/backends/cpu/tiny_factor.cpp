@@ -15,6 +15,9 @@ class TinyFactor {
 
   Verdict run(const T* end) {
     const SystemSizes sizes(A_.geometry, s_);
+    // The lower half of a system that is eliminated from both ends runs backwards through its matrix.
+    if (sizes.rows() > 1 && A_.diagonal(s_, sizes.rows() - 1).data < A_.diagonal(s_, 0).data)
+      matrix_ahead_ = -bytes_ahead;
     int n = 0;
     for (Index i = -1; i < sizes.rows(); ++i) {
       const int m = sizes[i + 1];
@@ -96,7 +99,7 @@ class TinyFactor {
     for_each_fixed<N>([&]<int J>(Fixed<J>) TRELLIS_INLINE_LAMBDA {
       Top top;
       top.each([&](int p) TRELLIS_INLINE_LAMBDA { top.part[p] = complement_[J].part[p]; });
-      prefetch(&lower(0, J), bytes_ahead);
+      prefetch(&lower(0, J), matrix_ahead_);
       prefetch(to, bytes_ahead + J * N * bytes_of<T>);
       L[J] = read_bottom(&lower(0, J));
       for_each_fixed<J>([&]<int K>(Fixed<K>) TRELLIS_INLINE_LAMBDA { eliminate<K>(top, L[J], below[K], L[K]); });
@@ -123,8 +126,8 @@ class TinyFactor {
     to += N * N;
     TRELLIS_NO_UNROLL
     for (int c = 0; c < m; ++c, to += N) {
-      prefetch(&upper(0, c), bytes_ahead);
-      prefetch(&diagonal(0, c), bytes_ahead);
+      prefetch(&upper(0, c), matrix_ahead_);
+      prefetch(&diagonal(0, c), matrix_ahead_);
       prefetch(to, bytes_ahead);
       prefetch(to + Index{N} * m, bytes_ahead);
       Top top = read_top(&upper(0, c));
@@ -149,6 +152,7 @@ class TinyFactor {
   const MatrixAccess<T>& A_;
   Index s_;
   T* out_;
+  Index matrix_ahead_ = bytes_ahead;
   Verdict verdict_;
   V multipliers_{};  // The largest magnitudes. A NaN is lost here, but reaches a pivot.
   V excess_{};
