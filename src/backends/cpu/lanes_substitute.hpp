@@ -10,8 +10,8 @@ namespace trellis::detail::cpu::inline TRELLIS_ISA {
 /// Where the factors that a sweep reads are likely to be.
 enum class Source : bool { cache, memory };
 
-/// Reads vectors in ascending order. From memory it prefetches the next span of addresses as four streams, which one
-/// core receives a fifth faster than a single one.
+/// Reads vectors in ascending order. From memory it prefetches a page ahead, or the next span of addresses as four
+/// streams where the processor gains from that.
 template <class V, Source From>
 class FactorReader {
  public:
@@ -19,13 +19,19 @@ class FactorReader {
 
   TRELLIS_INLINE const V* take(int count) {
     if constexpr (From == Source::memory) {
-      TRELLIS_UNROLL
-      for (int byte = 0; byte < count * vector_bytes; byte += cache_line_bytes) prefetch_for(byte);
+      if (in_streams_) {
+        TRELLIS_UNROLL
+        for (int byte = 0; byte < count * vector_bytes; byte += cache_line_bytes) prefetch_for(byte);
+      } else {
+        TRELLIS_UNROLL
+        for (int byte = 0; byte < count * vector_bytes; byte += cache_line_bytes) prefetch(next_, byte + page);
+      }
     }
     return std::exchange(next_, next_ + count);
   }
 
  private:
+  static constexpr Index page = 4096;
   /// Two spans fit an L2 cache, and each stream is many pages long.
   static constexpr std::uintptr_t span = 1 << 17;
   static constexpr std::uintptr_t streams = 4;
@@ -37,6 +43,7 @@ class FactorReader {
   }
 
   const V* next_;
+  bool in_streams_ = gains_from_streams();
 };
 
 /// x -= block * neighbour.

@@ -64,6 +64,16 @@ struct SizedVector {
   typedef R type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using): an alias would lose the attribute
 };
 
+/// Whether one core reads memory faster as several streams than as one. A Xeon gains a fifth, and a Zen 5 loses as
+/// much.
+TRELLIS_INLINE bool gains_from_streams() {
+#if defined(__x86_64__)
+  return __builtin_cpu_is("amd") == 0;
+#else
+  return true;
+#endif
+}
+
 enum class Cache { first, second };
 
 /// Asks for the cache line `offset` bytes from `base`, which need not exist.
