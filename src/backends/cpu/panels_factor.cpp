@@ -2,6 +2,7 @@
 // gets one thread or all.
 
 #include "backends/cpu/entries.hpp"
+#include "backends/cpu/next_systems.hpp"
 #include "backends/cpu/panels_large.hpp"
 #include "backends/cpu/panels_small.hpp"
 #include "backends/cpu/tiny.hpp"
@@ -100,6 +101,7 @@ void factor_panels(const Instance& on, const MatrixAccess<T>& A, const Factors<T
   for (Index position = 0; position < shared; ++position) factor_system(A, factors, position, scratch.data(), &on);
   const char* label = factors.format == Format::pivoted_rows ? "trellis::pivoting::factor" : "trellis::panels::factor";
   for_each_task(on, label, workers, factors.schedule.count - shared, [&](Index task, int worker) {
+    prefetch_next_systems(A, factors, shared + task);
     factor_system(A, factors, shared + task, scratch.data() + worker * each, nullptr);
   });
 }
