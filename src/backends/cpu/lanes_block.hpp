@@ -66,7 +66,8 @@ class PackBlock {
     TRELLIS_NO_UNROLL
     for (Index start = 0; start < rows_ * columns_; start += width<T>) {
       if (start * bytes_of<T> % cache_line_bytes == 0)
-        for_range<true>(0, width<T>, 1, [&](int lane) { prefetch<Cache::second>(data_[lane] + start, ahead_); });
+        for_range<true>(0, width<T>, 1,
+                        [&](int lane) TRELLIS_INLINE_LAMBDA { prefetch<Cache::second>(data_[lane] + start, ahead_); });
       body(std::min(start, rows_ * columns_ - width<T>));
     }
   }
