@@ -58,7 +58,7 @@ class Sweeps {
   Index size(Index i) const { return geometry_.size(s_, i); }
 
   TRELLIS_INLINE void prefetch_row(const T* first, Index count) {
-    steps_.prefetcher.start(first, count <= Steps::most_prefetched ? count : 0);
+    steps_.prefetcher.start(first, count <= Steps::most_prefetched() ? count : 0);
   }
 
   void forward(const VectorRows<const T>& b, const VectorRows<T>& x) {

@@ -26,13 +26,13 @@ class RowPrefetcher {
   }
 
  private:
-  /// The processor follows a stream in each page by itself, so one core draws more from memory in several.
+  /// The processor follows a stream in each page by itself, so one core may draw more from memory in several.
   static constexpr Index streams = 4;
   static constexpr Index page_bytes = 4096;
 
   TRELLIS_INLINE void advance_to(Index byte) {
     Index done = done_;
-    if (end_ <= page_bytes) {
+    if (end_ <= page_bytes || !gains_from_streams()) {
       for (; done < byte; done += cache_line_bytes) prefetch(first_, done);
     }
     const Index part = round_up(divide_up(end_, streams), cache_line_bytes);
@@ -53,7 +53,8 @@ template <class T>
 class OneColumn {
  public:
   /// The processor prefetches the long columns of more values than this by itself, and they would not stay in L2.
-  static constexpr Index most_prefetched = (Index{256} << 10) / bytes_of<T>;
+  /// One that reads best in a single stream takes over sooner.
+  static Index most_prefetched() { return (Index{gains_from_streams() ? 256 : 48} << 10) / bytes_of<T>; }
 
   RowPrefetcher<T> prefetcher;
 
@@ -163,7 +164,7 @@ template <class T>
 class ManyColumns {
  public:
   /// The products read a block across its columns, which no processor prefetches. This much fits an L3 cache.
-  static constexpr Index most_prefetched = (Index{8} << 20) / bytes_of<T>;
+  static constexpr Index most_prefetched() { return (Index{8} << 20) / bytes_of<T>; }
 
   RowPrefetcher<T> prefetcher;
 

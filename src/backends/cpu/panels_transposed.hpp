@@ -210,7 +210,7 @@ class TransposedSweeps {
   }
 
   TRELLIS_INLINE void prefetch_row(const T* first, Index count) {
-    steps_.prefetcher.start(first, count <= Steps::most_prefetched ? count : 0);
+    steps_.prefetcher.start(first, count <= Steps::most_prefetched() ? count : 0);
   }
 
   TRELLIS_INLINE void solve_upper(Index n) {

@@ -16,7 +16,7 @@ inline constexpr int largest_unshared_solve = 256;
 template <class T>
 class SharedColumn : public OneColumn<T> {
  public:
-  static constexpr Index most_prefetched = 0;
+  static constexpr Index most_prefetched() { return 0; }
 
   SharedColumn(const T* limit, const Instance& on) : OneColumn<T>(limit), limit_(limit), threads_(&on) {}
 
