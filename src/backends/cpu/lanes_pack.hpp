@@ -85,7 +85,9 @@ class LaneBlocks {
   /// Reads block j by columns. Lanes that have none get `absent` times the identity.
   template <int N>
   TRELLIS_INLINE void gather_block(Index j, V* block, Value absent) const {
-    if (N * N >= lanes && row_stride_ == 1 && column_stride_ == N) {
+    if (N == 1) {
+      block[0] = gather(readable(j), 0);
+    } else if (N * N >= lanes && row_stride_ == 1 && column_stride_ == N) {
       gather_adjacent<N * N>(readable(j), block);
     } else if (N * N >= lanes && row_stride_ == N && column_stride_ == 1) {
       gather_by_rows<N>(j, block);
@@ -114,13 +116,12 @@ class LaneBlocks {
     if constexpr (N >= lanes) {
       if (row_stride_ == 1 && j < shortest_) return scatter_adjacent<N>(j * step_ + column * column_stride_, values);
     }
-    TRELLIS_NO_UNROLL
-    for (int lane = 0; lane < lanes; ++lane) {
-      if (j >= count_[lane]) continue;
+    for_range<N <= 2>(0, lanes, 1, [&](int lane) TRELLIS_INLINE_LAMBDA {
+      if (j >= count_[lane]) return;
       T* to = first_[lane] + j * step_ + column * column_stride_;
       TRELLIS_UNROLL
       for (int r = 0; r < N; ++r) to[r * row_stride_] = values[r][lane];
-    }
+    });
   }
 
   /// Part of a block of every lane, to be prefetched.
@@ -130,6 +131,9 @@ class LaneBlocks {
 
     template <int Count, Cache Level = Cache::first>
     TRELLIS_INLINE void prefetch_values(Index first) const {
+      // One of the blocks that share a cache line asks for it.
+      constexpr Index line = cache_line_bytes / bytes_of<T>;
+      if (2 * Index{Count} <= line && blocks->step_ == Count && (offset & (line - 1)) >= Count) return;
       TRELLIS_UNROLL
       for (int lane = 0; lane < lanes; ++lane) {
         TRELLIS_UNROLL
