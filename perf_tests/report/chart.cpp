@@ -1,5 +1,5 @@
-// The ratios as an SVG: a row per case, a panel each for factor and solve. The scale is logarithmic and bars start at
-// 1, so that a loss points left and is as long as the equal win.
+// The ratios as an SVG: a row per case, a panel for each operation. The scale is logarithmic and bars start at 1,
+// so that a loss points left and is as long as the equal win.
 
 #include <algorithm>
 #include <cmath>
@@ -10,10 +10,10 @@
 namespace trellis::bench {
 namespace {
 
-constexpr double shape_column = 160;
-constexpr double panels_left = 310;
-constexpr double panel_width = 290;
-constexpr double label_room = 104;  // To the right of the longest bar.
+constexpr double shape_column = 170;
+constexpr double panels_left = 330;
+constexpr double panel_width = 310;
+constexpr double label_room = 124;  // To the right of the longest bar.
 constexpr double chart_top = 100;
 constexpr double row_height = 22;
 constexpr double bar_height = 14;
@@ -35,7 +35,8 @@ double row_top(std::size_t row) { return chart_top + static_cast<double>(row) * 
 double row_baseline(std::size_t row) { return row_top(row) + row_height / 2 + 4; }
 
 void draw_axis(const Canvas& canvas, const Axis& axis, double left, double bottom) {
-  const int step = axis.high - axis.low > 6 ? 2 : 1;
+  constexpr int most_steps = 5;
+  const int step = (axis.high - axis.low + most_steps - 1) / most_steps;
   for (int exponent = axis.low; exponent <= axis.high; ++exponent) {
     if (exponent % step != 0) continue;
     const double x = left + axis.offset(exponent);
@@ -78,7 +79,7 @@ void write_chart(std::ostream& out, const Summary& summary) {
     axis.high = std::max(axis.high, static_cast<int>(std::ceil(std::log2(*ratio))));
   }
 
-  const double width = panels_left + 2 * panel_width;
+  const double width = panels_left + static_cast<double>(ops.size()) * panel_width;
   const double bottom = row_top(rows.size());
   const double height = bottom + 36;
   const Canvas canvas(out, width, height, "Speed of Trellis relative to the fastest peer", summary.machine,
