@@ -80,3 +80,10 @@ def test_rings_and_single_precision_factors_are_refused(rng):
         trellis.factor(*stacked(rng, (), 4, 2, periodic=True), periodic=True).selected_inverse()
     with pytest.raises(ValueError, match="Precision::single"):
         trellis.factor(*stacked(rng, (), 4, 2), precision="single").selected_inverse()
+
+
+def test_empty_stacks_keep_the_block_size():
+    none = np.empty((0, 3, 3))
+    lower, diagonal, upper = trellis.factor(none, [2 * np.eye(3)], none).selected_inverse()
+    assert lower.shape == upper.shape == none.shape
+    np.testing.assert_array_equal(diagonal[0], np.eye(3) / 2)

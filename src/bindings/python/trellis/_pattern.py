@@ -35,7 +35,8 @@ def _in_style(library: NumPy, flat: Array, style: Style, structure: Structure, n
     if style == "list":
         first = starts(shapes[:, 0] * shapes[:, 1]).tolist()
         return [cast(Any, flat)[first[k] : first[k + 1]].reshape(shape) for k, shape in enumerate(shapes.tolist())]
-    block = tuple(shapes[0].tolist()) if len(shapes) else (0, 0)
+    # Beside a single block row, an empty stack still has that row's size.
+    block = tuple(shapes[0].tolist()) if len(shapes) else (int(structure.sizes.max(initial=0)),) * 2
     return flat.reshape(block if style == "block" else (len(shapes), *block))
 
 
