@@ -108,9 +108,8 @@ def _read_ragged(
 ) -> Matrix:
     diagonal = bands["diagonal"]
     if structure is None and isinstance(diagonal, RaggedArray):
-        structure = Structure(
-            diagonal.shapes[:, 0] if diagonal.shapes.ndim == 2 else diagonal.shapes, periodic=periodic
-        )
+        sizes = diagonal.shapes[:, 0] if diagonal.shapes.ndim == 2 else diagonal.shapes
+        structure = _one_system(tuple(sizes.tolist()), bool(periodic))
     elif structure is None:
         diagonal = [library.take("diagonal", block) for block in cast("Sequence[object]", diagonal)]
         structure = _one_system(tuple([block.shape[0] if block.ndim else 0 for block in diagonal]), bool(periodic))
