@@ -7,7 +7,8 @@ program solving_test
                      trellis_make_grid_structure, trellis_make_structure, trellis_multiply, TRELLIS_OK, &
                      trellis_options, trellis_outcome, trellis_reciprocal_condition, trellis_refactor, trellis_refine, &
                      TRELLIS_SINGULAR, trellis_solve, trellis_solve_each, trellis_structure, TRELLIS_TRANSPOSE, &
-                     trellis_implicit_step
+                     trellis_implicit_step, trellis_initialize, trellis_finalize, trellis_get_num_threads, &
+                     trellis_set_num_threads
   implicit none (type, external)
 
   integer, parameter :: n = 3, rows = 6, lines = 10
@@ -31,8 +32,23 @@ program solving_test
   call grids
   call rate_equations
   call failures
+  call lifetime
 
 contains
+
+  subroutine lifetime
+    integer :: threads
+
+    call trellis_initialize
+    call trellis_set_num_threads(1)
+    call trellis_get_num_threads(threads)
+    call check(threads == 1, "the thread count is kept")
+    call trellis_set_num_threads(-1, stat)
+    call check(stat == TRELLIS_INVALID_ARGUMENT, "a negative thread count is refused")
+    call trellis_finalize
+    call trellis_solve(a, d, c, b, x, stat=stat)
+    call check(stat /= TRELLIS_OK, "a solve after the end is refused")
+  end subroutine lifetime
 
   subroutine each_form
     real(dp) :: columns(n, rows, lines, 2), scalars(1, rows, lines), flat(n * rows * lines)

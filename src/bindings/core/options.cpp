@@ -37,7 +37,8 @@ trellis_options read_options(const trellis_options* options) {
 }
 
 void check_outcomes(const trellis_outcomes* outcomes) {
-  if (outcomes != nullptr) check_size(*outcomes, sizeof *outcomes, "outcomes", "TRELLIS_OUTCOMES_INIT");
+  constexpr std::size_t first_size = offsetof(trellis_outcomes, nearly_singular) + sizeof(int*);
+  if (outcomes != nullptr) check_size(*outcomes, first_size, "outcomes", "TRELLIS_OUTCOMES_INIT");
 }
 
 void write_lengths(const trellis_lengths& values, trellis_lengths* lengths) {
