@@ -1,7 +1,7 @@
 // The C interface of Trellis (C99). docs/c.md is its manual.
 //
 // The letter after `trellis_` names the scalar, as in LAPACK: s float, d double, c and z their complex types. Indices
-// start at 0. Every call that returns an int returns a trellis_status, and is complete when it returns.
+// start at 0. Every call that can fail returns a trellis_status, and is complete when it returns.
 
 #ifndef TRELLIS_H
 #define TRELLIS_H

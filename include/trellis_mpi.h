@@ -1,4 +1,4 @@
-// Systems that span MPI ranks, for the C interface. Every call of <trellis.h> takes such a structure.
+// Systems that span MPI ranks, for the C interface. The calls of <trellis.h> for LU take such a structure.
 
 #ifndef TRELLIS_MPI_H
 #define TRELLIS_MPI_H
