@@ -73,6 +73,7 @@ trellis_add_part(
   methods/partitioned/reduction.cpp
   methods/partitioned/reflection_tree.cpp
   methods/partitioned/scalar_levels.cpp
+  methods/partitioned/tree_offsets.cpp
   methods/periodic/fold.cpp
   methods/periodic/periodic.cpp
   methods/shared/shared.cpp

@@ -6,11 +6,11 @@
 #include "methods/direct/stage.hpp"
 #include "methods/order.hpp"
 #include "methods/partitioned/segments.hpp"
+#include "methods/partitioned/tree_offsets.hpp"
 #include "methods/partitioned/tree_probe.hpp"
 #include "methods/partitioned/tree_team_solve.hpp"
 #include "runtime/by_unknown.hpp"
 #include "runtime/for_each_crew.hpp"
-#include "storage/tabulate.hpp"
 
 namespace trellis::detail {
 namespace {
@@ -41,17 +41,6 @@ struct ListLengths {
 
   TRELLIS_INLINE void operator()(std::int64_t k) const {
     systems_then_lengths[k] = geometry.rows(systems_then_lengths[k]);
-  }
-};
-
-template <class T>
-struct FrontValues {
-  Forest<T> forest;
-
-  TRELLIS_INLINE std::int64_t operator()(std::int64_t number) const {
-    const std::int64_t tree = forest.tree_of(number);
-    const TreeNode node(forest.geometry, forest.systems[tree], forest.pair_of(tree, number));
-    return std::int64_t{node.rows()} * node.columns();
   }
 };
 
@@ -122,7 +111,7 @@ void ReflectionTree<T>::lay_out(const Instance& on, const std::vector<std::int64
     forest_.first_node = nodes_.upload(carver);
     rejected_ = carver.take<int>(forest_.trees).data();
   });
-  const Tabulated fronts = tabulate(on, tree_tables_label, value_table_, nodes_.total(), FrontValues<T>{forest_});
+  const Tabulated fronts = tabulate_fronts(on, tree_tables_label, value_table_, nodes_.total(), forest_);
   forest_.first_value = fronts.offsets;
   carve(on, "trellis::Factorization::tree", allocation_, [&](Carver& carver) {
     forest_.values = carver.take<T>(fronts.lengths.total).data();
