@@ -111,6 +111,12 @@ def test_waits_for_the_current_stream(rng):
     assert_close(x.numpy(), trellis.solve(*bands, b))
 
 
+def test_a_sparse_tensor_is_refused_by_name(rng):
+    lower, diagonal, upper, b = tensors("cpu", *stacked(rng, (2,), 3, 2), np.ones((2, 3, 2)))
+    with pytest.raises(TypeError, match="diagonal has the layout torch.sparse_coo"):
+        trellis.solve(lower, diagonal.to_sparse(), upper, b)
+
+
 def test_a_solve_that_would_drop_gradients_is_refused(rng, device):
     with pytest.raises(ValueError, match="trellis.torch.solve"):
         trellis.solve(*tensors(device, *stacked(rng, (), 2, 2), np.ones((2, 2)), requires_grad=True))

@@ -36,15 +36,15 @@ class Placement:
         if vector.shape != self.shape:
             vector = library.broadcast(vector, self.shape)
         if self.shared:
-            vector = library.move_axes(vector.reshape(self.full), self.shared, self._last_axes())
-        return vector.reshape(self.compiled)
+            vector = library.move_axes(vector.reshape(*self.full), self.shared, self._last_axes())
+        return vector.reshape(*self.compiled)
 
     def restore(self, library: NumPy, result: Array) -> Array:
         if self.shared:
             kept = tuple(extent for axis, extent in enumerate(self.full) if axis not in self.shared)
-            result = result.reshape(kept + tuple(self.full[axis] for axis in self.shared))
+            result = result.reshape(*kept, *(self.full[axis] for axis in self.shared))
             result = library.move_axes(result, self._last_axes(), self.shared)
-        return result.reshape(self.shape)
+        return result.reshape(*self.shape)
 
 
 def broadcast_batches(shapes: Sequence[Shape], arrays: str) -> Shape:
@@ -131,10 +131,10 @@ class Stacked:
         return f"diagonal of shape {(*self.batch_shape, self.block_rows, self.size, self.size)}{border}"
 
     def flatten(self, library: NumPy, band: Array) -> Array:
-        shape = band.shape
+        shape = tuple(band.shape)
         if shape[:-3] != self.batch_shape:
             band = library.broadcast(band, self.batch_shape + shape[-3:])
-        return band if len(self.batch_shape) == 1 else band.reshape((math.prod(self.batch_shape), *shape[-3:]))
+        return band if len(self.batch_shape) == 1 else band.reshape(math.prod(self.batch_shape), *shape[-3:])
 
     def _with_columns(self, name: str, shape: Shape) -> Shape:
         """Return the shape of a vector with an axis for its columns, if it fits."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Sequence
 from types import ModuleType
@@ -28,7 +29,7 @@ class Array(Protocol):
     def shape(self) -> Shape: ...
     @property
     def ndim(self) -> int: ...
-    def reshape(self, shape: Shape, /) -> Self: ...
+    def reshape(self, extent: int, /, *extents: int) -> Self: ...
 
 
 def promoted(dtypes: Sequence[np.dtype[Any]]) -> DType:
@@ -96,6 +97,20 @@ class NumPy:
         return cast(Array, values[()])
 
 
+# Both go by the type's name, and spelling those of a call's arrays takes longer than a small solve.
+@functools.cache
+def _numpy_type(tensor_type: object) -> np.dtype[Any]:
+    name = str(tensor_type).removeprefix("torch.")
+    if name not in np.sctypeDict:
+        raise TypeError(f"tensors of {name} are not supported; use float32, float64, complex64 or complex128")
+    return np.dtype(name)
+
+
+@functools.cache
+def _tensor_type(torch: ModuleType, dtype: DType) -> object:
+    return getattr(torch, dtype.name)
+
+
 class Torch(NumPy):
     """Tensors on one device. NumPy arrays among them are taken there."""
 
@@ -107,34 +122,29 @@ class Torch(NumPy):
         return f"tensors on {self._device}"
 
     def take(self, name: str, given: object) -> Array:
-        tensor = given
-        if not isinstance(given, self._torch.Tensor):
-            tensor = self._torch.as_tensor(np.array(super().take(name, given)), device=self._device)
-        return self._checked(name, tensor)
-
-    def _checked(self, name: str, tensor: Any) -> Array:
+        torch = self._torch
+        tensor: Any = given
+        if not isinstance(given, torch.Tensor):
+            tensor = torch.as_tensor(np.array(super().take(name, given)), device=self._device)
+        if tensor.layout is not torch.strided:
+            raise TypeError(f"{name} has the layout {tensor.layout}, but must be dense")
         if tensor.device != self._device:
             raise ValueError(f"{name} is on {tensor.device}, but the others are {self}")
-        if tensor.requires_grad and self._torch.is_grad_enabled():
+        if tensor.requires_grad and torch.is_grad_enabled():
             raise ValueError(f"{name} needs gradients, which only trellis.torch.solve gives; or pass its detach()")
-        if self._torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+        if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
             raise ValueError(f"{name} has a tangent, and forward-mode derivatives are not supported")
         return cast(Array, tensor.detach().resolve_conj().resolve_neg())
 
-    def _type(self, dtype: DType) -> object:
-        return getattr(self._torch, dtype.name)
-
     def dtype(self, array: Array) -> np.dtype[Any]:
-        name = str(cast(Any, array).dtype).removeprefix("torch.")
-        if name not in np.sctypeDict:
-            raise TypeError(f"tensors of {name} are not supported; use float32, float64, complex64 or complex128")
-        return np.dtype(name)
+        return _numpy_type(cast(Any, array).dtype)
 
     def convert(self, array: Array, dtype: DType, copy: bool = False) -> Array:
-        return cast(Array, cast(Any, array).to(self._type(dtype), copy=copy))
+        tensor, wanted = cast(Any, array), _tensor_type(self._torch, dtype)
+        return array if tensor.dtype is wanted and not copy else cast(Array, tensor.to(wanted, copy=copy))
 
     def empty(self, shape: Shape, dtype: DType) -> Array:
-        return cast(Array, self._torch.empty(shape, dtype=self._type(dtype), device=self._device))
+        return cast(Array, self._torch.empty(size=shape, dtype=_tensor_type(self._torch, dtype), device=self._device))
 
     def broadcast(self, array: Array, shape: Shape) -> Array:
         return cast(Array, self._torch.broadcast_to(array, shape))
@@ -144,7 +154,7 @@ class Torch(NumPy):
 
     def join(self, arrays: Sequence[Array]) -> Array:
         dtype = common_type(self, arrays)
-        return cast(Array, self._torch.cat([self.convert(array, dtype).reshape((-1,)) for array in arrays]))
+        return cast(Array, self._torch.cat([self.convert(array, dtype).reshape(-1) for array in arrays]))
 
     def is_finite(self, array: Array) -> bool:
         return bool(self._torch.isfinite(array).all())
@@ -154,9 +164,9 @@ class Torch(NumPy):
 
     def export(self, array: Array) -> object:
         tensor = cast(Any, array)
+        if tensor.is_cpu:
+            return self._torch.utils.dlpack.to_dlpack(tensor)
         kind, number = tensor.__dlpack_device__()
-        if kind in _DLPACK_HOST_MEMORY:
-            return tensor.__dlpack__()
         own_kind, own_number, stream = _core.place()
         if (kind, number) != (own_kind, own_number):
             where = f"runs on GPU {own_number}; set KOKKOS_DEVICE_ID" if kind == own_kind else "was not built for that"

@@ -166,7 +166,7 @@ def read_matrix(
     if parts:
         taken = [library.take(name, given) for name, given in parts.items()]
         form = form.with_border(*(tuple(array.shape) for array in taken))
-        arrays += [array.reshape((*array.shape[:-2], 1, *array.shape[-2:])) for array in taken]
+        arrays += [array.reshape(*array.shape[:-2], 1, *array.shape[-2:]) for array in taken]
     return Matrix(library, form, arrays)
 
 

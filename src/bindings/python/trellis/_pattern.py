@@ -37,7 +37,7 @@ def _in_style(library: NumPy, flat: Array, style: Style, structure: Structure, n
         return [cast(Any, flat)[first[k] : first[k + 1]].reshape(shape) for k, shape in enumerate(shapes.tolist())]
     # Beside a single block row, an empty stack still has that row's size.
     block = tuple(shapes[0].tolist()) if len(shapes) else (int(structure.sizes.max(initial=0)),) * 2
-    return flat.reshape(block if style == "block" else (len(shapes), *block))
+    return flat.reshape(*block) if style == "block" else flat.reshape(len(shapes), *block)
 
 
 class Pattern:
@@ -75,4 +75,4 @@ class Pattern:
                 for (name, style), array in zip(self._styles.items(), arrays, strict=True)
             )
         own = (array.shape[1 if k < len(SIDES) else 2 :] for k, array in enumerate(arrays))
-        return tuple(array.reshape((*form.batch_shape, *shape)) for array, shape in zip(arrays, own, strict=True))
+        return tuple(array.reshape(*form.batch_shape, *shape) for array, shape in zip(arrays, own, strict=True))
