@@ -47,11 +47,13 @@ demo:
 	$(call build,trellis-demo)
 	"$(BUILD_DIR)/bin/trellis-demo" $(ARGS)
 
+# Most of a test is its serial oracle, so two run at once. They share the cores, on which waiting threads must not spin.
+test: export OMP_WAIT_POLICY ?= passive
 test:
 	$(call require,$(test_packages))
 	$(call configure,-DTRELLIS_BUILD_TESTS=ON)
 	$(call build,all)
-	ctest --test-dir "$(BUILD_DIR)" --output-on-failure --no-tests=error --timeout 600 $(ARGS)
+	ctest --test-dir "$(BUILD_DIR)" --output-on-failure --no-tests=error --timeout 600 --parallel 2 $(ARGS)
 
 bench:
 	$(call require,$(bench_packages))

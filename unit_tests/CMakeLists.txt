@@ -1,7 +1,12 @@
 include(GoogleTest)
 
 # Compiling a test takes far longer than running it, and the solver under test is optimised in the library.
-string(REGEX REPLACE "-O[23]" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
+  set(test_optimisation -Og)
+else()
+  set(test_optimisation -O1)
+endif()
+string(REGEX REPLACE "-O[23]" ${test_optimisation} CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_library(trellis_test_main OBJECT main.cpp)
 target_link_libraries(trellis_test_main PUBLIC Trellis::ragged GTest::gtest)
