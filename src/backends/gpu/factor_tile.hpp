@@ -96,7 +96,7 @@ class FactorTile : public TeamTile<T, Size> {
         TRELLIS_DEVICE_UNROLL
         for (int e = 0; e < 2; ++e) {
           if (j * fragment_width < width)
-            squares[j](this->row(0) & 7, this->column() + e) = this->parts_[j].values[h][e];
+            squares[j](this->row(0) & 7, this->column() + e) = detached(this->parts_[j].values[h][e]);
         }
       }
     };

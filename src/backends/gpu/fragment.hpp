@@ -67,8 +67,10 @@ struct Square {
 template <class T>
 TRELLIS_DEVICE void put_rows(const Fragment<T>& fragment, Square<T>* squares, int lane) {
   TRELLIS_DEVICE_UNROLL
-  for (int h = 0; h < rows_per_lane; ++h)
-    squares[(lane >> 5) + h].pair(lane & 3, (lane >> 2) & 7) = {{fragment.values[h][0], fragment.values[h][1]}};
+  for (int h = 0; h < rows_per_lane; ++h) {
+    squares[(lane >> 5) + h].pair(
+        lane & 3, (lane >> 2) & 7) = {{detached(fragment.values[h][0]), detached(fragment.values[h][1])}};
+  }
 }
 
 template <class T>

@@ -59,11 +59,13 @@ class TeamTile {
       TRELLIS_DEVICE_UNROLL
       for (int j = 2 * g; j < 2 * g + 2; ++j) parts_[j] = read(own, columns_ - j * fragment_width);
     });
+    detach();
   }
 
   template <class Matrix>
   TRELLIS_DEVICE void store(const Matrix& to) {
     Matrix own = at_lane(to);
+    detach();
     TRELLIS_DEVICE_UNROLL
     for (int j = 0; j < across; ++j) write(parts_[j], own, 0, columns_ - j * fragment_width);
   }
@@ -174,6 +176,11 @@ class TeamTile {
  private:
   /// So many fragments are updated without a branch between them, which lets their loads overlap.
   static constexpr int group = has_matrix_instruction<T> && across % 4 == 0 ? 4 : 2;
+
+  TRELLIS_DEVICE void detach() {
+    TRELLIS_DEVICE_UNROLL
+    for (Fragment<T>& part : parts_) part.each([](T& value, int /*h*/, int /*e*/) { value = detached(value); });
+  }
 
   /// The counterpart of `write`.
   template <class Matrix>

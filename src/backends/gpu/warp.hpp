@@ -306,18 +306,35 @@ template <class T>
 TRELLIS_DEVICE void tall_multiply_add(T (&c)[2][2], const T (&a)[2][2], const T (&b)[2]);
 #endif
 
-/// c[h] -= a[h][e] b[e] in that layout, for any T whose real type has the instruction.
+/// The same value in registers of its own. Memory wants the parts of a complex number in adjacent registers, and the
+/// matrix instruction wants like parts there. Unless an operation that it cannot see through lies between the two, the
+/// assembler moves all operands for each instruction, and that is a third of a kernel.
+template <class T>
+TRELLIS_DEVICE T detached(T value) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (is_complex<T> && has_matrix_instruction<RealOf<T>>) {
+    // Adding -0 changes no number.
+    asm("add.rn.f64 %0, %0, 0d8000000000000000;" : "+d"(value.re));
+    asm("add.rn.f64 %0, %0, 0d8000000000000000;" : "+d"(value.im));
+  }
+#endif
+  return value;
+}
+
+/// c[h] -= a[h][e] b[e] in that layout, for any T whose real type has the instruction. Keep c `detached` from memory.
 template <class T>
 TRELLIS_DEVICE void tall_multiply_subtract(T (&c)[2][2], const T (&a)[2][2], const T (&b)[2]) {
   if constexpr (is_complex<T>) {
     using R = RealOf<T>;
     R re[2][2] = {{c[0][0].re, c[0][1].re}, {c[1][0].re, c[1][1].re}};
     R im[2][2] = {{c[0][0].im, c[0][1].im}, {c[1][0].im, c[1][1].im}};
-    const R a_re[2][2] = {{a[0][0].re, a[0][1].re}, {a[1][0].re, a[1][1].re}};
-    const R a_im[2][2] = {{a[0][0].im, a[0][1].im}, {a[1][0].im, a[1][1].im}};
-    const R minus_b_re[2] = {-b[0].re, -b[1].re};
-    const R minus_b_im[2] = {-b[0].im, -b[1].im};
-    const R b_im[2] = {b[0].im, b[1].im};
+    const T l[2][2] = {{detached(a[0][0]), detached(a[0][1])}, {detached(a[1][0]), detached(a[1][1])}};
+    const T r[2] = {detached(b[0]), detached(b[1])};
+    const R a_re[2][2] = {{l[0][0].re, l[0][1].re}, {l[1][0].re, l[1][1].re}};
+    const R a_im[2][2] = {{l[0][0].im, l[0][1].im}, {l[1][0].im, l[1][1].im}};
+    const R minus_b_re[2] = {-r[0].re, -r[1].re};
+    const R minus_b_im[2] = {-r[0].im, -r[1].im};
+    const R b_im[2] = {r[0].im, r[1].im};
     tall_multiply_add(re, a_re, minus_b_re);
     tall_multiply_add(im, a_re, minus_b_im);
     tall_multiply_add(re, a_im, b_im);
