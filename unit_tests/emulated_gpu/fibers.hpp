@@ -5,6 +5,8 @@
 
 #include <cstring>
 #include <functional>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "backends/gpu/crew.hpp"
@@ -16,8 +18,12 @@ namespace trellis::test {
 /// reversed from one team to the next, so a missing synchronization gives a wrong result. Throws on deadlock.
 void run_team(int warps, const std::function<void(int, int)>& body);
 
+/// How many launches have had each label.
+inline std::map<std::string, int> launches;
+
 template <class Kernel, class... Scratch>
-void run_teams(std::int64_t teams, const Kernel& kernel, Scratch*... scratch) {
+void run_teams(const char* label, std::int64_t teams, const Kernel& kernel, Scratch*... scratch) {
+  ++launches[label];
   const DeviceAccess access;
   for (std::int64_t team = teams - 1; team >= 0; --team) {
     typename Kernel::Shared shared;
@@ -32,15 +38,15 @@ void run_teams(std::int64_t teams, const Kernel& kernel, Scratch*... scratch) {
 namespace trellis::detail::gpu {
 
 template <class Kernel>
-void launch(const Instance& /*on*/, const char* /*label*/, std::int64_t teams, const Kernel& kernel) {
-  test::run_teams(teams, kernel);
+void launch(const Instance& /*on*/, const char* label, std::int64_t teams, const Kernel& kernel) {
+  test::run_teams(label, teams, kernel);
 }
 
 template <class Value, class Kernel>
-void launch_with_scratch(const Instance& /*on*/, const char* /*label*/, std::int64_t teams, const Kernel& kernel,
+void launch_with_scratch(const Instance& /*on*/, const char* label, std::int64_t teams, const Kernel& kernel,
                          std::int64_t values) {
   std::vector<Value> scratch(values, not_a_number<Value>());
-  test::run_teams(teams, kernel, scratch.data());
+  test::run_teams(label, teams, kernel, scratch.data());
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 // The kernels that take a grid as it lies: one-shot solves in place, and many lines from the bands of one system.
 
 #include "backends/gpu/band_lines.hpp"
+#include "fibers.hpp"
 #include "grid.hpp"
 #include "methods/fused/on_device.hpp"
 #include "methods/shared/steps.hpp"
@@ -76,6 +77,37 @@ TEST(EmulatedGrids, ScalarLinesAreSolvedInPlace) {
   for (const bool along : {true, false}) {
     for (const int rows : {2, 7, 8, 9, 16, 17, 35}) expect_solved_in_place({70, rows, along}, 1);
     expect_solved_in_place({900, 3, along}, 1);
+  }
+}
+
+/// Factors, and solves three columns from b into x, whose block rows are as far apart as there are lines.
+TEST(EmulatedGrids, ScalarsAreStagedWhileTheirBlockRowsLieInOneBurst) {
+  constexpr int burst = gpu::burst_bytes / sizeof(T);
+  for (const int lines : {burst, burst + 1}) {
+    const Plane plane{lines, 19, false};
+    Problem<T> problem(Sizes(lines, std::vector<int>(plane.rows, 1)), always);
+    problem.entry(1, 0, 0, 0, 0) = T{};
+    const Geometry& geometry = problem.A.geometry;
+    const EmulatedGpu on;
+    const std::vector<T> blocks(3 * plane.points(), not_a_number<T>());
+    const MatrixAccess<T> A = plane.matrix(blocks, 1);
+    copy_blocks<T>(on, "", {geometry, geometry}, {A, problem.A, false, T{}});
+    std::vector<T> packed = problem.draw(3 * plane.points());
+    const VectorAccess<T> b{{packed.data(), 1, plane.points()}, 3};
+    std::vector<T> field(packed.size(), not_a_number<T>());
+    VectorAccess<T> x = plane.vector(field, 1);
+    x.columns = 3;
+    x.values.column_stride = plane.points();
+
+    launches.clear();
+    EXPECT_EQ(solve_emulated(A, b.as_const(), x, false).num_pivoted(), 1);
+    EXPECT_EQ(launches.contains("trellis::factor::staged_lanes"), lines == burst);
+    EXPECT_EQ(launches.contains("trellis::solve::staged_lanes"), lines == burst);
+    solve_emulated(problem.A, b.as_const(), b, false);
+    for (std::int64_t k = 0; k < 3 * plane.points(); ++k) {
+      const auto of = [&](const VectorAccess<T>& v) { return v.at(geometry, k / 3 % lines, k / 3 / lines)(0, k % 3); };
+      ASSERT_TRUE(finite(of(b)) && is_close(of(x), of(b))) << plane;
+    }
   }
 }
 

@@ -4,7 +4,7 @@
 // the factors. Each unknown is applied to the neighbouring block row as it goes by in the shuffles, so a lane holds two
 // values for each column. The operations and their order are those for one column.
 
-#include "backends/gpu/lane_pack.hpp"
+#include "backends/gpu/lane_vectors.hpp"
 
 namespace trellis::detail::gpu {
 

@@ -160,7 +160,7 @@ struct LaneFront {
 template <class T, int N, bool Fused, bool Staged = false>
 struct LaneFactor {
   using Front = LaneFront<T, N, Fused>;
-  using Input = std::conditional_t<Staged, StagedInput<T, N>, DirectInput<T, N, Fused>>;
+  using Input = std::conditional_t<Staged, StagedInput<T, N, Fused>, DirectInput<T, N, Fused>>;
   static constexpr int warps = Staged ? 1 : 4;
   /// The most that leave a double-precision front room in the registers, or that have room to stage their input.
   static constexpr int resident_teams = Staged                 ? (real_size<T, N> <= 3 ? 10 : 7)
@@ -221,7 +221,7 @@ struct LaneFactor {
     if (ballot(seat.rows > 0) == 0) return;
     const LaneVector<T> solution = lane_vector(x, factors.geometry, seat, 0);
     const T first = substitute_backward<fused_record, Staged>(
-        seat, records, {records + backward_record(N) + seat.lane, fused_record}, solution);
+        seat, records, LaneVector<T>{records + backward_record(N) + seat.lane, fused_record}, solution);
     if (seat.rows == 0 || is_finite(first)) return;
     if (seat.row == 0) factors.record_attempt(seat.system, {Verdict::unsound});
     TRELLIS_DEVICE_NO_UNROLL

@@ -3,8 +3,7 @@
 // Two ways for lane_factor.hpp to read a pack. Step i takes this lane's row of upper_i, and of lower_i+1, diagonal_i+1
 // and b_i+1, with zeros where the system has none. `start` is step -1, and both return the entry on A's diagonal.
 
-#include "backends/gpu/lane_pack.hpp"
-#include "backends/gpu/strands.hpp"
+#include "backends/gpu/lane_vectors.hpp"
 
 namespace trellis::detail::gpu {
 
@@ -60,7 +59,7 @@ class DirectInput {
 
 /// For a matrix in which the same entries of consecutive blocks lie together: the warp fetches runs of them, as
 /// strands.
-template <class T, int N>
+template <class T, int N, bool Fused>
 class StagedInput {
  public:
   /// A whole burst, or as much of one as leaves room for several warps on a multiprocessor.
@@ -83,7 +82,7 @@ class StagedInput {
         lower_(strand_of<N>(A.below, seat.system, seat.row, 1, seat.rows)),
         diagonal_(strand_of<N>(A.on, seat.system, seat.row, 0, seat.rows)),
         upper_(strand_of<N>(A.above, seat.system, seat.row, 0, seat.rows - 1)),
-        b_(strand_of<N>(b, A.geometry, seat.system, seat.row, seat.rows)) {}
+        b_(strand_of<N>(b, A.geometry, seat.system, seat.row, Fused ? seat.rows : 0)) {}
 
   template <class Front>
   TRELLIS_DEVICE T start(const LaneSeat<N>& seat, Front& front) {
@@ -121,8 +120,10 @@ class StagedInput {
     fetch_band(A_.below, lower_, room_.bands[0], lane, first);
     fetch_band(A_.on, diagonal_, room_.bands[1], lane, first);
     fetch_band(A_.above, upper_, room_.bands[2], lane, first);
-    b_.template share_run<run>(first, lane,
-                               [&](const T* value, int t, int owner) { start_copy(&room_.b(t, owner), value); });
+    if constexpr (Fused) {
+      b_.template share_run<run>(first, lane,
+                                 [&](const T* value, int t, int owner) { start_copy(&room_.b(t, owner), value); });
+    }
   }
 
   static TRELLIS_DEVICE void fetch_band(const Band<T>& band, const Strand<const T>& strand, Tile* tiles, int lane,

@@ -142,19 +142,4 @@ struct PivotRows {
   alignas(16) T rows[2][Systems][(pieces(Values, per_word) | 1) * per_word];
 };
 
-/// One lane's entries of a vector, a block row apart.
-template <class T>
-struct LaneVector {
-  T* first;
-  std::int64_t step;
-
-  TRELLIS_DEVICE T& operator[](int i) const { return first[i * step]; }
-};
-
-template <class T, int N>
-TRELLIS_DEVICE LaneVector<T> lane_vector(const VectorAccess<T>& v, const Geometry& geometry, const LaneSeat<N>& seat,
-                                         std::int64_t column) {
-  return {seat.rows > 0 ? &v.at(geometry, seat.system, 0)(seat.row, column) : nullptr, v.step(N)};
-}
-
 }  // namespace trellis::detail::gpu

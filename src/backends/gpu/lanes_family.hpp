@@ -38,10 +38,12 @@ class Lanes final : public Kernels<T> {
 
   void factor(const Instance& on, const MatrixAccess<T>& A, const Factors<T>& factors,
               std::span<T> /*scratch*/) const override {
-    for_lane_size<T>(factors.geometry.common_size(), [&]<int N>() {
-      launch_warps(on, "trellis::factor::lanes", count_packs(factors.schedule.count, N),
-                   LaneFactor<T, N, false>{A, factors});
-    });
+    const int n = factors.geometry.common_size();
+    const std::int64_t packs = count_packs(factors.schedule.count, n);
+    if (n == 1 && lie_together<T>(A.on.offset.step))
+      return launch_warps(on, "trellis::factor::staged_lanes", packs, LaneFactor<T, 1, false, true>{A, factors});
+    for_lane_size<T>(
+        n, [&]<int N>() { launch_warps(on, "trellis::factor::lanes", packs, LaneFactor<T, N, false>{A, factors}); });
   }
 
   void solve(const Instance& on, const Factors<T>& factors, const Substitution<T>& job,
@@ -55,6 +57,8 @@ class Lanes final : public Kernels<T> {
       return launch_warps(on, transposed, items, LaneTransposedSolve<T, small>{factors, job.b, job.x});
     if (job.transposed)
       return launch_warps(on, transposed, items, LaneTransposedSolve<T, largest_lane_size<T>>{factors, job.b, job.x});
+    if (n == 1 && job.b.columns < fewest_tiled_columns && lie_together<T>(job.x.step(1)))
+      return launch_warps(on, "trellis::solve::staged_lanes", items, LaneSolve<T, 1, true>{factors, job.b, job.x});
     for_lane_size<T>(n, [&]<int N>() {
       if (job.b.columns < fewest_tiled_columns)
         return launch_warps(on, "trellis::solve::lanes", items, LaneSolve<T, N>{factors, job.b, job.x});
