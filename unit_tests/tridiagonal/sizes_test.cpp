@@ -135,9 +135,14 @@ TEST_P(SizeSweep, EnoughSystemsToFillAGpu) {
   check(scalar, uniform_sizes(18, 1, 384), {1});
   check(scalar, uniform_sizes(30, 2, 260), {1});
   check(scalar, uniform_sizes(141, 1, 129), {1});
+  check(scalar, std::vector<Sizes>(71, {129, 5}), {1});
 }
 
-TEST_P(SizeSweep, MoreColumnsThanAFullTile) { check(scalar, uniform_sizes(2, 2, 41), {64, 65}); }
+/// A GPU takes those of a few systems in steps from a mean size of 192 on.
+TEST_P(SizeSweep, MoreColumnsThanAFullTile) {
+  check(scalar, uniform_sizes(2, 2, 41), {64, 65});
+  for (const Sizes& sizes : {Sizes{191, 191}, Sizes{192, 192}, Sizes{384, 20}}) check(scalar, {sizes}, {65});
+}
 
 /// The host's tiles end in every way: up to three vectors of rows after whole stripes, and any number of columns.
 TEST_P(SizeSweep, EveryMediumSizeBetweenTwoOthers) {

@@ -24,6 +24,7 @@ void expect_pivots_wherever_it_is(Scalar scalar, const System& core, const std::
     std::vector<int> firsts(unknowns - 2);
     std::iota(firsts.begin(), firsts.end(), 0);
     if (n >= 40) firsts = {15, n - 3, n - 2, n - 1, unknowns - 3};  // large blocks: only at edges
+    if (n > 66) firsts.insert(firsts.end(), {63, 64});
     const auto places = std::ssize(firsts);
     Batch A;
     Vectors x(places * unknowns, 1, 1);
@@ -159,6 +160,10 @@ TEST_P(Stability, PivotsExactlyWhereTheConditionsSaySo) {
     if (sizes[0] == Sizes(12, 1)) {
       for (const std::size_t s : safe) EXPECT_FALSE(pivots_once(s)) << s;
       for (const std::size_t s : unsafe) EXPECT_TRUE(pivots_once(s)) << s;
+      // A GPU has another for scalars whose block rows lie apart.
+      const Outcomes apart = upload(scalar, A, BlockLayout::wrapped_arrays)->factor();
+      for (const std::size_t s : safe) EXPECT_FALSE(apart[s].pivoted) << s;
+      for (const std::size_t s : unsafe) EXPECT_TRUE(apart[s].pivoted) << s;
     }
     // The threads share a large system that is alone, in another kernel.
     if (sizes[0][0] < 128) continue;

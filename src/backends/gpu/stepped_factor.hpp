@@ -3,7 +3,7 @@
 // Factors systems with many teams each. Teams cannot wait for each other, so every step of tile_steps.hpp is a
 // launch, and all of them take it together; one whose blocks are smaller has nothing to do in the last panels.
 // The n columns of a front are taken in sweeps. Within one the order is Crout's, and the rest of the front is updated
-// after it.
+// after it. Without pivots that launch looks ahead: it also factors the next sweep's first diagonal tile.
 
 #include <algorithm>
 
@@ -19,11 +19,12 @@ inline constexpr int narrowest_sweep = 64;
 struct Progress {
   std::int64_t block_row[2];  ///< Where block row i is stored, at index i % 2, within the system's factors.
   int size[2];                ///< Its size, so that a team with nothing to do learns that from one load.
-  unsigned findings;
-  bool has_stopped;  ///< Follows `findings` between launches, so that the warps of a team agree on it.
+  /// Of the strips, and of the diagonal tiles. Either step stops on the other's, which does not change during its
+  /// launch, so that the warps of a team agree. A step that stops copies the cause to its own.
+  unsigned findings[2];
 };
 
-enum class Step : std::uint8_t { begin, load, diagonal, strips, pivots, rows, late_rows, update, end };
+enum class Step : std::uint8_t { begin, load, diagonal, strips, pivots, rows, late_rows, update, ahead, end };
 
 template <class T>
 struct StepArguments {
@@ -38,6 +39,7 @@ struct StepArguments {
   /// With pivots, the columns beyond a sweep take all its exchanges at its end. That reads them once, and not once for
   /// each panel, but leaves a few systems with a longer chain of work.
   bool defers_rows = false;
+  int first_position = 0;
   int teams_per_system = 1;
 };
 
@@ -46,6 +48,8 @@ struct SteppedFactor : StepArguments<T> {
   static constexpr int size = full_tile<T>;
   static constexpr bool is_serial = S == Step::begin || S == Step::end;
   static constexpr bool is_panel_step = S >= Step::diagonal && S <= Step::rows;
+  static constexpr bool updates = S == Step::update || S == Step::ahead;
+  static constexpr int own_findings = S == Step::strips ? 0 : 1;
   static constexpr int warps = is_serial ? 1 : S == Step::pivots ? 512 / warp_width : TeamTile<T, size>::warps;
   static constexpr int resident_teams = larger(resident_tile_warps<T> / warps, 1);
   using Panels = WidePanel<T, size, warps>;
@@ -59,11 +63,13 @@ struct SteppedFactor : StepArguments<T> {
 
   TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
     const Factors<T>& f = this->factors;
-    const int position = static_cast<int>(thread.team) / this->teams_per_system;
+    const int position = this->first_position + static_cast<int>(thread.team) / this->teams_per_system;
     const Thread own{static_cast<int>(thread.team) % this->teams_per_system, with_uniform_warp(thread).warp,
                      thread.lane};
     const bool leads = own.team == 0 && own.warp == 0 && own.lane == 0;
     Progress& state = this->progress[position];
+    const Verdict so_far{state.findings[1 - own_findings]};
+    const std::int64_t offset = state.block_row[this->i & 1];
     if (is_panel_step && this->first >= state.size[this->i & 1]) return;
     const std::int64_t s = f.schedule.system(position);
 
@@ -72,25 +78,27 @@ struct SteppedFactor : StepArguments<T> {
       state = {};
       f.outcomes[s] = pivoting() ? pivoted_outcome(true) : Outcome{};
     } else if constexpr (S == Step::end) {
-      if (leads) f.record_attempt(s, Verdict{state.findings});
+      if (leads) f.record_attempt(s, Verdict{state.findings[0] | state.findings[1]});
     } else {
       if (this->i >= f.geometry.rows(s)) return;
-      if (S == Step::strips ? state.has_stopped : Verdict{state.findings}.rejected()) {
-        if (S != Step::strips && leads) state.has_stopped = true;
+      if (so_far.rejected()) {
+        if (leads) state.findings[own_findings] |= so_far.findings;
         return;
       }
-      const std::int64_t offset = state.block_row[this->i & 1];
       const Front<T> front =
           Front<T>::at(SystemSizes(f.geometry, s), this->i, f.values_at(position) + offset, pivoting());
-      if (S == Step::update && this->ends_sweep && this->sweep == 0 && leads) {
+      if (updates && this->ends_sweep && this->sweep == 0 && leads) {
         state.block_row[(this->i + 1) & 1] = offset + front.stored_values();
         state.size[(this->i + 1) & 1] = front.m;
       }
       if constexpr (S == Step::load) {
         const Crew crew{static_cast<int>(own.team) * warps + own.warp, this->teams_per_system * warps, own.lane};
         load_block_row(this->A, s, this->i, front, crew);
-      } else if constexpr (S == Step::update) {
-        update(s, front, own, shared);
+      } else if constexpr (updates) {
+        // The first tile of the update is that diagonal one.
+        const bool looks_ahead = S == Step::ahead && own.team == 0 && this->first < front.n;
+        if (looks_ahead) eliminate(state, s, front, own, shared);
+        update(s, front, own, looks_ahead ? this->teams_per_system : static_cast<int>(own.team), shared);
       } else if constexpr (S >= Step::pivots) {
         pivot(position, s, front, own, shared);
       } else {
@@ -113,14 +121,15 @@ struct SteppedFactor : StepArguments<T> {
   }
 
   /// Applies the sweep so far to the panel's columns, or at its end to all that is left.
-  TRELLIS_DEVICE void update(std::int64_t s, const Front<T>& front, const Thread& own, Shared& shared) const {
+  TRELLIS_DEVICE void update(std::int64_t s, const Front<T>& front, const Thread& own, int first_task,
+                             Shared& shared) const {
     const bool copies = !pivoting() && this->sweep == 0;
     if ((this->ends_sweep ? this->sweep : this->first) >= front.n && !copies) return;
     const TrailingTasks<size> tasks(front, this->sweep, smaller(this->first, front.n));
     const int count = this->ends_sweep ? tasks.count() : tasks.down.count();
-    if (own.team >= count) return;
+    if (first_task >= count) return;
     const FrontSource<T> source = source_of(s, front);
-    for (auto t = static_cast<int>(own.team); t < count; t += this->teams_per_system) {
+    for (int t = first_task; t < count; t += this->teams_per_system) {
       const TileTask task = tasks[t];
       Steps(front, own, shared).run(task, source(front, task.rows, task.columns));
     }
@@ -133,7 +142,7 @@ struct SteppedFactor : StepArguments<T> {
     RealOf<T>* const sums = this->u_sums + first_unknown(s, this->i);
     const auto diagonal = [&] { return this->A.diagonal(s, this->i); };
     Verdict verdict;
-    if constexpr (S == Step::diagonal) {
+    if constexpr (S != Step::strips) {
       steps.run(tasks.diagonal(), stored(front, tasks.panel, tasks.panel), diagonal, sums, verdict);
     } else {
       const FrontSource<T> source = source_of(s, front);
@@ -142,7 +151,7 @@ struct SteppedFactor : StepArguments<T> {
         steps.run(task, source(front, task.rows, task.columns), diagonal, sums, verdict);
       }
     }
-    if (verdict.findings != 0) atomic_or(&state.findings, verdict.findings);
+    if (verdict.findings != 0) atomic_or(&state.findings[own_findings], verdict.findings);
   }
 
   TRELLIS_DEVICE void pivot(int position, std::int64_t s, const Front<T>& front, const Thread& own,
@@ -158,7 +167,7 @@ struct SteppedFactor : StepArguments<T> {
         Permutation<T, size, warps>(front, pivots, first, smaller(first + size, front.n), crew).apply(sweep, first);
       } else if (outcome.status != Status::ok && crew.thread() == 0) {
         this->factors.outcomes[s] = outcome;
-        this->progress[position].findings = Verdict::unsound;
+        this->progress[position].findings[0] = Verdict::unsound;
       }
     } else if constexpr (S == Step::late_rows) {
       const int end = smaller(first, front.n);
@@ -192,21 +201,27 @@ struct SteppedFactor : StepArguments<T> {
   }
 };
 
-/// The host's side: issues the launches for the first `systems` of a schedule. Their block row i is at most as large as
-/// sizes[i], or as the batch's largest block if there are no `sizes`.
+/// The host's side: issues the launches for some of a schedule's large systems, or for all its systems if they are
+/// medium ones of one size.
 template <class T>
 class Stepper {
  public:
-  Stepper(const Instance& on, const StepArguments<T>& arguments, std::int64_t systems, const int* sizes,
-          std::int64_t rows)
-      : on_(on), at_(arguments), systems_(systems), sizes_(sizes), rows_(rows) {}
+  Stepper(const Instance& on, const StepArguments<T>& arguments, const Positions& positions)
+      : on_(on),
+        at_(arguments),
+        own_systems_(positions.end - positions.first),
+        systems_(std::max(own_systems_, arguments.factors.tiers.num_large)) {
+    at_.first_position = static_cast<int>(positions.first);
+  }
 
   void factor() {
+    const Tiers& tiers = at_.factors.tiers;
+    const std::int64_t rows = tiers.num_large > 0 ? tiers.large_rows : at_.factors.longest;
     const auto size = [&](std::int64_t i) {
-      return i < 0 || i >= rows_ ? 0 : sizes_ != nullptr ? sizes_[i] : at_.factors.largest_block;
+      return i < 0 || i >= rows ? 0 : tiers.num_large > 0 ? tiers.large_sizes[i] : at_.factors.largest_block;
     };
     step<Step::begin>("trellis::factor::large::begin", 1);
-    for (at_.i = -1; at_.i < rows_; ++at_.i) {
+    for (at_.i = -1; at_.i < rows; ++at_.i) {
       const int m = size(at_.i + 1);
       factor_front(size(at_.i), m, m + (pivoting() ? size(at_.i + 2) : 0));
     }
@@ -235,8 +250,12 @@ class Stepper {
       if (at_.defers_rows)
         step<Step::late_rows>("trellis::factor::large::late_rows", tiles(n - end) + tiles(right) + tiles(at_.sweep));
       // A system with a smaller n has only its `bottom` left, which these tiles cover too.
-      step<Step::update>("trellis::factor::large::trailing",
-                         (tiles(n - end) + tiles(m)) * (tiles(n - end) + tiles(right)));
+      const std::int64_t trailing = (tiles(n - end) + tiles(m)) * (tiles(n - end) + tiles(right));
+      if (!pivoting() && end < n) {
+        step<Step::ahead>("trellis::factor::large::ahead", trailing);
+      } else {
+        step<Step::update>("trellis::factor::large::trailing", trailing);
+      }
       at_.sweep += width;
     } while (at_.sweep < n);
   }
@@ -250,7 +269,7 @@ class Stepper {
                                                   : tiles(n - at_.first) + tiles(right) + tiles(at_.sweep);
       if (across > 1) step<Step::rows>("trellis::factor::large::rows", across - 1);
     } else {
-      step<Step::diagonal>("trellis::factor::large::diagonal", 1);
+      if (at_.first == 0 || at_.first > at_.sweep) step<Step::diagonal>("trellis::factor::large::diagonal", 1);
       if (down > 1) step<Step::strips>("trellis::factor::large::strips", 2 * (down - 1));
     }
   }
@@ -262,14 +281,13 @@ class Stepper {
     constexpr std::int64_t teams_per_multiprocessor = 64;
     const std::int64_t teams = std::min(work, teams_per_multiprocessor * on_.units() / systems_);
     at_.teams_per_system = static_cast<int>(std::max<std::int64_t>(teams, 1));
-    launch(on_, label, systems_ * at_.teams_per_system, SteppedFactor<T, S>{at_});
+    launch(on_, label, own_systems_ * at_.teams_per_system, SteppedFactor<T, S>{at_});
   }
 
   const Instance& on_;
   StepArguments<T> at_;
-  std::int64_t systems_;
-  const int* sizes_;
-  std::int64_t rows_;
+  std::int64_t own_systems_;
+  std::int64_t systems_;  ///< With those that take their steps beside them.
 };
 
 }  // namespace trellis::detail::gpu

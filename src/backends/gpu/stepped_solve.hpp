@@ -1,8 +1,10 @@
 #pragma once
 
-// The substitution of team_solve.hpp for a few systems of huge blocks, whose factors one multiprocessor cannot read
-// quickly enough. It works in place on x, and every step is a launch. One team substitutes with a triangle on the
-// diagonal; all other products are shared among many, a strip of rows each.
+// The substitution of team_solve.hpp for large systems that are too few to fill the device with a team for each group
+// of columns. Every step is a launch. One team substitutes with a triangle on the diagonal; all other products are
+// shared among many, a strip of rows each.
+
+#include <numeric>
 
 #include "backends/gpu/column_strips.hpp"
 
@@ -10,7 +12,8 @@ namespace trellis::detail::gpu {
 
 enum class SolveStep : std::uint8_t { copy, couple, exchange, triangle, rest };
 
-template <class T, bool Pivoted>
+/// A team takes `Group` columns.
+template <class T, bool Pivoted, int Group = 1>
 struct SolveArguments {
   /// A lane of SolveTriangle holds two runs of this many entries, which take half of its registers.
   static constexpr int strip_rows = sizeof(T) <= 8 ? 32 : 16;
@@ -23,12 +26,15 @@ struct SolveArguments {
   SolveStep step = SolveStep::copy;
   bool is_forward = true;
   int i = 0;
-  int first = 0;  ///< The triangle's first row.
-  int teams = 1;  ///< For each column of each system.
+  int first = 0;             ///< The triangle's first row.
+  int span = triangle_size;  ///< The most rows in a triangle.
+  int teams = 1;             ///< For each group of columns of each system.
 
-  TRELLIS_DEVICE int position(const Thread& thread) const { return vector(thread) / static_cast<int>(x.columns); }
-  TRELLIS_DEVICE int column(const Thread& thread) const { return vector(thread) % static_cast<int>(x.columns); }
-  TRELLIS_DEVICE int vector(const Thread& thread) const { return static_cast<int>(thread.team) / teams; }
+  TRELLIS_INLINE int groups() const { return pieces(static_cast<int>(x.columns), Group); }
+  TRELLIS_DEVICE int position(const Thread& thread) const { return static_cast<int>(thread.team) / teams / groups(); }
+  TRELLIS_DEVICE int column(const Thread& thread) const {
+    return static_cast<int>(thread.team) / teams % groups() * Group;
+  }
   TRELLIS_DEVICE bool has_failed(std::int64_t s) const { return Pivoted && factors.outcomes[s].status != Status::ok; }
 
   /// Calls work(s, front, its part of x) if the team's system has this step.
@@ -46,8 +52,8 @@ struct SolveArguments {
   }
 };
 
-/// A lane for each row. Warp after warp substitutes by shuffles, and the later ones subtract what it found. Backward,
-/// rows and columns are counted from the last.
+/// For one column, a lane for each row. Warp after warp substitutes by shuffles, and the later ones subtract what it
+/// found. Backward, rows and columns are counted from the last.
 template <class T, bool Pivoted>
 struct SolveTriangle : SolveArguments<T, Pivoted> {
   using Arguments = SolveArguments<T, Pivoted>;
@@ -107,86 +113,126 @@ struct SolveTriangle : SolveArguments<T, Pivoted> {
   }
 };
 
-/// All steps but the triangle.
-template <class T, bool Pivoted>
-struct SolveProducts : SolveArguments<T, Pivoted> {
-  using Strips = LargeColumnStrips<T, Pivoted>;
+/// All steps, but for the triangle of one column.
+template <class T, bool Pivoted, class Strips>
+struct SolveByStrips : SolveArguments<T, Pivoted, Strips::columns> {
   static constexpr int warps = Strips::warps;
   static constexpr int resident_teams = Strips::resident_teams;
   using Shared = typename Strips::Shared;
 
   TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
-    const Crew crew{thread.warp, warps, thread.lane};
+    const int column = this->column(thread);
+    const Strips strips{{thread.warp, warps, thread.lane},
+                        smaller(Strips::columns, static_cast<int>(this->x.columns) - column),
+                        shared,
+                        thread.warp};
     const int team = static_cast<int>(thread.team) % this->teams;
-    if (this->step == SolveStep::copy) return copy(this->position(thread), this->column(thread), team, crew);
+    if (Pivoted && this->step == SolveStep::copy) return copy(this->position(thread), column, team, strips);
     this->on_block_row(thread, [&](std::int64_t s, const Front<T>& front, const Block<T>& y) {
-      if (Pivoted && this->step == SolveStep::exchange) return exchange(this->position(thread), s, front.n, crew, y);
-      subtract_products(front, Strips{crew, 1, shared, thread.warp}, team, y);
+      if (Pivoted && this->step == SolveStep::exchange) return exchange(this->position(thread), s, front.n, strips, y);
+      const int start = this->first;
+      const int end = smaller(start + this->span, front.n);
+      const bool down = this->is_forward;
+      if constexpr (Strips::columns > 1) {
+        if (this->step == SolveStep::triangle)
+          return down ? substitute_down(strips, front.top(), start, start, end, y, y)
+                      : substitute_up(strips, front.top(), start, end, end, y);
+      }
+      const bool couples = this->step == SolveStep::couple;
+      // The unknowns are those of the neighbouring block rows, or of the last triangle.
+      const Strip all = couples ? Strip{0, front.n, down ? -front.previous : front.n, down ? 0 : front.n + front.right}
+                                : Strip{down ? end : 0, down ? front.n - end : start, start, end};
+      const VectorAccess<const T> source = !Pivoted && down && couples ? this->b : this->x.as_const();
+      const Block<const T> input = source.at(this->factors.geometry, s, this->i).from(0, column);
+      for (int r = team * Strips::height; r < all.rows; r += this->teams * Strips::height) {
+        const Strip strip{all.first + r, smaller(Strips::height, all.rows - r), all.from, all.to};
+        strips.template solve<Side::none>(front.top(), strip, input, y);
+      }
     });
   }
 
  private:
-  TRELLIS_DEVICE void copy(int position, int column, int team, const Crew& crew) const {
+  /// Exchanges reach into the next block row, so with them all of b moves first.
+  TRELLIS_DEVICE void copy(int position, int column, int team, const Strips& strips) const {
     const Geometry& geometry = this->factors.geometry;
     const std::int64_t s = this->factors.schedule.system(position);
     if (!this->factors.answers(s)) return;
     const Block<const T> from = this->b.at(geometry, s, 0);
     const Block<T> to = this->x.at(geometry, s, 0);
+    const Crew& crew = strips.crew;
     const int threads = this->teams * crew.threads();
-    for (std::int64_t r = team * crew.threads() + crew.thread(); r < geometry.unknowns(s); r += threads)
-      to(r, column) = this->has_failed(s) ? not_a_number<T>() : from(r, column);
+    for (int c = column; c < column + strips.count(); ++c) {
+      for (std::int64_t r = team * crew.threads() + crew.thread(); r < geometry.unknowns(s); r += threads)
+        to(r, c) = this->has_failed(s) ? not_a_number<T>() : from(r, c);
+    }
   }
 
-  TRELLIS_DEVICE void exchange(int position, std::int64_t s, int n, const Crew& crew, const Block<T>& y) const {
+  TRELLIS_DEVICE void exchange(int position, std::int64_t s, int n, const Strips& strips, const Block<T>& y) const {
     const SystemSizes sizes(this->factors.geometry, s);
     const int* pivots = this->factors.pivots_at(position) +
                         (sizes.first_unknown[sizes.first_row + this->i] - sizes.first_unknown[sizes.first_row]);
-    for (int k = 0; k < n && crew.warp == 0; k += panel_width)
-      Exchange(pivots, k, smaller(panel_width, n - k), crew.lane).apply<T, 1>(y, 0, 1);
-  }
-
-  /// With the unknowns of the neighbouring block rows, or with those of the last triangle.
-  TRELLIS_DEVICE void subtract_products(const Front<T>& front, const Strips& strips, int team,
-                                        const Block<T>& y) const {
-    const int start = this->first;
-    const int end = smaller(start + this->triangle_size, front.n);
-    const bool down = this->is_forward;
-    Strip all{0, front.n, down ? -front.previous : front.n, down ? 0 : front.n + front.right};
-    if (this->step == SolveStep::rest) all = {down ? end : 0, down ? front.n - end : start, start, end};
-    for (int r = team * Strips::height; r < all.rows; r += this->teams * Strips::height) {
-      const Strip strip{all.first + r, smaller(Strips::height, all.rows - r), all.from, all.to};
-      strips.template solve<Side::none>(front.top(), strip, y, y);
-    }
+    constexpr int together = smaller(Strips::columns, 8);
+    constexpr int share = pieces(Strips::columns, warps);
+    const int first = strips.crew.warp * share;
+    const int end = smaller(first + share, strips.count());
+    for (int k = 0; k < n && first < end; k += panel_width)
+      Exchange(pivots, k, smaller(panel_width, n - k), strips.crew.lane).apply<T, together>(y, first, end);
   }
 };
 
+/// The launches pay once a team takes longer than they do over a typical block, while much of the device would be idle.
+template <class Strips, class T>
+bool pays_to_solve_in_steps(const Instance& on, const Factors<T>& factors, std::int64_t columns) {
+  const Tiers& tiers = factors.tiers;
+  const std::int64_t teams = tiers.num_large * ((columns + Strips::columns - 1) / Strips::columns);
+  const std::int64_t sizes = std::accumulate(tiers.large_sizes, tiers.large_sizes + tiers.large_rows, std::int64_t{0});
+  if constexpr (Strips::columns == 1) {
+    constexpr std::int64_t smallest_mean_block = 384;
+    constexpr std::int64_t fewest_units_each = 8;
+    return teams > 0 && teams * fewest_units_each <= on.units() && sizes >= smallest_mean_block * tiers.large_rows;
+  } else {
+    constexpr std::int64_t smallest_mean_block = 192;
+    constexpr std::int64_t most_warps = 5;  // for each multiprocessor
+    // Each step waits for the largest block of any system.
+    constexpr std::int64_t most_ragged_systems = 8;
+    return teams > 0 && teams * Strips::warps <= most_warps * on.units() &&
+           sizes >= smallest_mean_block * tiers.large_rows &&
+           (factors.geometry.has_common_size() || tiers.num_large <= most_ragged_systems);
+  }
+}
+
 /// Solves the large systems, for vectors without gaps.
-template <bool Pivoted, class T>
+template <bool Pivoted, class Strips, class T>
 void solve_in_steps(const Instance& on, const Factors<T>& factors, const VectorAccess<const T>& b,
                     const VectorAccess<T>& x) {
-  SolveArguments<T, Pivoted> at{factors, b, x};
-  constexpr int triangle_size = SolveArguments<T, Pivoted>::triangle_size;
+  using Arguments = SolveArguments<T, Pivoted, Strips::columns>;
+  Arguments at{factors, b, x};
   const auto run = [&](SolveStep step, int rows) {
     if (rows <= 0) return;
     at.step = step;
-    at.teams = pieces(rows, warp_width);
-    const std::int64_t teams = factors.tiers.num_large * x.columns * at.teams;
-    if (step == SolveStep::triangle)
-      return launch(on, "trellis::solve::triangle", teams, SolveTriangle<T, Pivoted>{at});
-    launch(on, "trellis::solve::products", teams, SolveProducts<T, Pivoted>{at});
+    at.teams = pieces(rows, Strips::height);
+    const std::int64_t teams = factors.tiers.num_large * at.groups() * at.teams;
+    if constexpr (Strips::columns == 1) {
+      if (step == SolveStep::triangle)
+        return launch(on, "trellis::solve::triangle", teams, SolveTriangle<T, Pivoted>{at});
+    }
+    launch(on, "trellis::solve::step", teams, SolveByStrips<T, Pivoted, Strips>{at});
   };
   const auto solve_block_row = [&] {
     const int n = factors.tiers.large_sizes[at.i];
+    // Strips take a triangle of any size, and up to this one a further step would cost more than it shares.
+    constexpr int largest_whole_triangle = 383;
+    at.span = Strips::columns > 1 && n <= largest_whole_triangle ? largest_whole_triangle : Arguments::triangle_size;
     at.first = 0;
     run(SolveStep::couple, n);
     if (Pivoted && at.is_forward) run(SolveStep::exchange, 1);
-    for (int t = 0, count = pieces(n, triangle_size); t < count; ++t) {
-      at.first = (at.is_forward ? t : count - 1 - t) * triangle_size;
+    for (int t = 0, count = pieces(n, at.span); t < count; ++t) {
+      at.first = (at.is_forward ? t : count - 1 - t) * at.span;
       run(SolveStep::triangle, 1);
-      run(SolveStep::rest, at.is_forward ? n - at.first - triangle_size : at.first);
+      run(SolveStep::rest, at.is_forward ? n - at.first - at.span : at.first);
     }
   };
-  run(SolveStep::copy, factors.largest_block);
+  if (Pivoted) run(SolveStep::copy, factors.largest_block);
   for (at.i = 0; at.i < factors.tiers.large_rows; ++at.i) solve_block_row();
   at.is_forward = false;
   while (--at.i >= 0) solve_block_row();

@@ -21,6 +21,23 @@ struct Strip {
   int to;
 };
 
+/// Substitutes down the rows [first, end) of L, with the columns from `from` on.
+template <class Strips, class T, class Input, class Output>
+TRELLIS_DEVICE void substitute_down(const Strips& strips, Columns<T> lu, int from, int first, int end,
+                                    const Input& input, const Output& y) {
+  for (int r = first; r < end; r += Strips::height)
+    strips.template solve<Side::lower>(lu, {r, smaller(Strips::height, end - r), from, r}, input, y);
+}
+
+/// Substitutes up the rows [first, end) of U, with the columns before `to`.
+template <class Strips, class T, class Output>
+TRELLIS_DEVICE void substitute_up(const Strips& strips, Columns<T> lu, int first, int end, int to, const Output& x) {
+  for (int r = first + (pieces(end - first, Strips::height) - 1) * Strips::height; r >= first; r -= Strips::height) {
+    const int rows = smaller(Strips::height, end - r);
+    strips.template solve<Side::upper>(lu, {r, rows, r + rows, to}, x, x);
+  }
+}
+
 /// A block row of vectors that have a gap after each block row, indexed as if its neighbours followed without one: the
 /// block row before it and the two after it can be reached.
 template <class T>
@@ -171,18 +188,12 @@ struct TeamSolve {
       }
       strips.crew.sync();
     }
-    for (int first = 0; first < front.n; first += Strips::height) {
-      const Strip strip{first, smaller(Strips::height, front.n - first), Pivoted ? 0 : -front.previous, first};
-      strips.template solve<Side::lower>(front.top(), strip, input, y);
-    }
+    substitute_down(strips, front.top(), Pivoted ? 0 : -front.previous, 0, front.n, input, y);
   }
 
   template <class Output>
   static TRELLIS_DEVICE void backward(const Front<T>& front, const Strips& strips, const Output& x) {
-    for (int first = (pieces(front.n, Strips::height) - 1) * Strips::height; first >= 0; first -= Strips::height) {
-      const int rows = smaller(Strips::height, front.n - first);
-      strips.template solve<Side::upper>(front.top(), {first, rows, first + rows, front.n + front.right}, x, x);
-    }
+    substitute_up(strips, front.top(), 0, front.n, front.n + front.right, x);
   }
 };
 

@@ -2,8 +2,6 @@
 
 // The family for any sizes, and which of its kernels runs for a tier and a number of columns.
 
-#include <numeric>
-
 #include "backends/gpu/blocked_factor.hpp"
 #include "backends/gpu/column_strips.hpp"
 #include "backends/gpu/families.hpp"
@@ -66,15 +64,6 @@ std::int64_t count_wide(const Factors<T>& factors) {
   return factors.geometry.has_common_size() ? factors.tiers.end[medium_tier<T>] : factors.tiers.num_large;
 }
 
-/// The launches pay once one multiprocessor takes longer than they do over a typical block, while most would be idle.
-inline bool pays_to_solve_in_steps(const Instance& on, const Tiers& tiers, std::int64_t columns) {
-  constexpr std::int64_t smallest_mean_block = 384;
-  constexpr std::int64_t fewest_units_each = 8;
-  return tiers.num_large * columns * fewest_units_each <= on.units() &&
-         std::accumulate(tiers.large_sizes, tiers.large_sizes + tiers.large_rows, std::int64_t{0}) >=
-             smallest_mean_block * tiers.large_rows;
-}
-
 /// Many systems of one size already draw all of the memory's bandwidth, unless they are of floats.
 template <class T>
 bool pays_to_look_ahead(const Instance& on, const Factors<T>& factors) {
@@ -92,18 +81,20 @@ void solve_in_strips(const Instance& on, const Factors<T>& factors, const Substi
                                                        pays_to_look_ahead(on, factors)};
     launch(on, label, assignment.teams(Strips::warps) * kernel.groups(), kernel);
   };
+  const auto run_large = [&]<class Strips>(const char* label) {
+    if (!Gapped && pays_to_solve_in_steps<Strips>(on, factors, job.b.columns))
+      return solve_in_steps<Pivoted, Strips>(on, factors, job.b, job.x);
+    run.template operator()<Strips>(label, part.positions.end);
+  };
   if (job.b.columns >= fewest_tiled_columns) {
     if constexpr (!Gapped) {
       if (part.tier > medium_tier<T>)
-        return run.template operator()<WideStrips<T, Pivoted, full_tile<T>>>("trellis::solve::wide",
-                                                                             part.positions.end);
+        return run_large.template operator()<WideStrips<T, Pivoted, full_tile<T>>>("trellis::solve::wide");
     }
     run.template operator()<TileStrips<T, Pivoted>>("trellis::solve::tiles",
                                                     std::max(factors.tiers.num_large, part.positions.first));
   } else if (part.tier > medium_tier<T>) {
-    if (!Gapped && pays_to_solve_in_steps(on, factors.tiers, job.b.columns))
-      return solve_in_steps<Pivoted>(on, factors, job.b, job.x);
-    run.template operator()<LargeColumnStrips<T, Pivoted>>("trellis::solve::large", part.positions.end);
+    run_large.template operator()<LargeColumnStrips<T, Pivoted>>("trellis::solve::large");
   } else {
     const std::int64_t first_small = factors.tiers.end[medium_tier<T>];
     if constexpr (sizeof(T) == 4 && !Pivoted) {
@@ -176,7 +167,9 @@ class Teams : public portable::BlockRows<T> {
     const bool pivots = factors.format == Format::pivoted_rows;
     constexpr int medium = medium_tier<T>;
     TierJobs jobs;
-    jobs.add(medium + 1, {0, tiers.num_large});
+    const std::int64_t heavier = count_first_large(on, factors);
+    jobs.add(medium + 1, {heavier, tiers.num_large});
+    jobs.add(medium + 1, {0, heavier});
     jobs.add(medium, {tiers.num_large, tiers.end[medium]});
     if (pivots) jobs.add(medium - 1, {tiers.end[medium], tiers.end[tiny_tiers<T>]});
     const int masked = pivots ? tiny_tiers<T> : masked_factor_tiers<T>;
