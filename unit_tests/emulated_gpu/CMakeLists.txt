@@ -1,10 +1,9 @@
-#A GPU build tests the real thing.
-if (Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL OR TRELLIS_PORTABLE_ONLY OR NOT CMAKE_SYSTEM_NAME
-        STREQUAL Linux)
-return()
+# A GPU build tests the real thing.
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL OR TRELLIS_PORTABLE_ONLY OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  return()
 endif()
 
-#The solver below its public calls, with the GPU back end as its only tuned one.
+# The solver below its public calls, with the GPU back end as its only tuned one.
 add_library(trellis_emulated STATIC device_memory.cpp ${PROJECT_SOURCE_DIR}/src/backends/choose.cpp
             $<TARGET_OBJECTS:trellis_control> $<TARGET_OBJECTS:trellis_methods> $<TARGET_OBJECTS:trellis_portable>)
 target_include_directories(trellis_emulated PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
@@ -23,6 +22,6 @@ function(trellis_add_emulated_test warp_width scalar other_scalar)
   gtest_discover_tests(${name} TEST_PREFIX warp${warp_width}. DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${name})
 endfunction()
 
-#AMD's width, which is otherwise only compiled, gets the scalar that has every kernel.
+# AMD's width, which is otherwise only compiled, gets the scalar that has every kernel.
 trellis_add_emulated_test(64 double Complex<double>)
 trellis_add_emulated_test(32 Complex<double> double)

@@ -46,6 +46,7 @@ struct Problem {
   MatrixAccess<T> A;
   int largest_size = 0;
   int multiprocessors = 1;
+  bool in_place = true;
 
   Problem(const Sizes& sizes, const std::function<bool(std::int64_t)>& dominant) {
     for (const std::vector<int>& system : sizes) {
@@ -86,14 +87,15 @@ struct Problem {
     return values;
   }
 
-  /// Solves in place, and expects a backward error at rounding level of every system that succeeds.
+  /// Expects a backward error at rounding level of every system that succeeds.
   Report solve(std::int64_t columns, bool fused, Pivoting pivoting = Pivoting::when_needed) {
     const std::int64_t n = unknowns.back();
     const std::vector<T> b = draw(n * columns);
-    std::vector<T> x = b;
+    std::vector<T> x = in_place ? b : std::vector<T>(b.size(), not_a_number<T>());
     const EmulatedGpu on;
     const VectorAccess<const T> solution{{x.data(), 1, n}, columns};
-    Report report = solve_emulated<T>(A, solution, {{x.data(), 1, n}, columns}, fused, pivoting, multiprocessors);
+    const VectorAccess<const T> given{{in_place ? x.data() : b.data(), 1, n}, columns};
+    Report report = solve_emulated<T>(A, given, {{x.data(), 1, n}, columns}, fused, pivoting, multiprocessors);
 
     std::vector<T> product(b.size());
     multiply_batch<T>(on, n, {A}, solution, {{product.data(), 1, n}, columns});

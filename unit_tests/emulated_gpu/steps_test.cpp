@@ -10,10 +10,11 @@ namespace {
 using T = EMULATED_SCALARS;
 constexpr int tile = gpu::full_tile<T>;
 
-/// Solves a batch whose odd systems need pivots if `mixed`, and counts the launches that have this label.
+/// Solves out of place a batch whose odd systems need pivots if `mixed`, and counts the launches that have this label.
 int count_launches(const char* label, const Sizes& sizes, int columns, int multiprocessors, bool mixed = false) {
   Problem<T> problem(sizes, [&](std::int64_t s) { return !mixed || s % 2 == 0; });
   problem.multiprocessors = multiprocessors;
+  problem.in_place = false;
   launches.clear();
   const Report report = problem.solve(columns, false);
   EXPECT_TRUE(report.ok());
@@ -31,9 +32,12 @@ TEST(EmulatedSteps, ManyColumnsTakeStepsFromAMeanSizeOf192) {
 }
 
 TEST(EmulatedSteps, ManyColumnsTakeStepsUntilTheirTeamsFillTheDevice) {
-  constexpr int most_columns = 5 / gpu::TeamTile<T, tile>::warps * tile;
-  EXPECT_GT(count_solve_steps({{192}}, most_columns, 1), 0);
-  EXPECT_EQ(count_solve_steps({{192}}, most_columns + 1, 1), 0);
+  constexpr int long_column = 4096 / sizeof(T);
+  const auto columns_for = [](int warps) { return warps / gpu::TeamTile<T, tile>::warps * tile; };
+  EXPECT_GT(count_solve_steps({{192}}, columns_for(4), 2), 0);
+  EXPECT_EQ(count_solve_steps({{long_column - 1}}, columns_for(4) + 1, 2), 0);
+  EXPECT_GT(count_solve_steps({{long_column}}, columns_for(5), 1), 0);
+  EXPECT_EQ(count_solve_steps({{long_column}}, columns_for(5) + 1, 1), 0);
 }
 
 TEST(EmulatedSteps, ManyColumnsTakeStepsForUpToEightRaggedSystems) {
@@ -45,26 +49,42 @@ TEST(EmulatedSteps, ManyColumnsTakeStepsForUpToEightRaggedSystems) {
 }
 
 TEST(EmulatedSteps, ManyColumnsTakeATriangleWholeUpTo383) {
-  EXPECT_EQ(count_solve_steps({{383}}, 4, 1), 4);
-  EXPECT_GT(count_solve_steps({{384}}, 4, 1), 4);
+  EXPECT_EQ(count_solve_steps({{383}}, 4, 2), 4);
+  EXPECT_GT(count_solve_steps({{384}}, 4, 2), 4);
 }
 
 TEST(EmulatedSteps, SeveralGroupsOfColumnsAreCoupledAndExchanged) {
-  EXPECT_GT(count_solve_steps({{390, 5, 200}, {70, 400, 130}, {3, 4}}, tile + 19, 8, true), 0);
+  EXPECT_GT(count_solve_steps({{390, 5, 0, 200}, {70, 400, 130}, {}}, tile + 19, 8, true), 0);
 }
 
-TEST(EmulatedSteps, EnoughRaggedSystemsAreFactoredAsTwoHalves) {
-  const char* const begin = "trellis::factor::large::begin";
-  const Sizes ragged{{129, 3}, {2, 131}, {130}};
-  EXPECT_EQ(count_launches(begin, ragged, 1, 6), 2);
-  EXPECT_EQ(count_launches(begin, ragged, 1, 7), 1);
-  EXPECT_EQ(count_launches(begin, Sizes(3, {129}), 1, 6), 1);
+TEST(EmulatedSteps, AFailedSystemLeavesTheOthersTheirSteps) {
+  Problem<T> problem({{200}, {193}}, [](std::int64_t) { return true; });
+  problem.multiprocessors = 8;
+  for (int c = 0; c < 200; ++c) problem.entry(0, 0, 0, 3, c) = T{};
+  launches.clear();
+  const Report report = problem.solve(4, false);
+  EXPECT_GT(launches["trellis::solve::step"], 0);
+  EXPECT_EQ(report[0].status, Status::singular);
+  EXPECT_EQ(report[1].status, Status::ok);
+}
+
+TEST(EmulatedSteps, MoreRaggedSystemsThanPoolTheirTeamsAreFactored) {
+  Sizes sizes(gpu::warp_width + 2, {129});
+  sizes[5] = {3, 270, 70};
+  sizes[6] = {130, 0, 2};
+  EXPECT_GT(count_launches("trellis::factor::large::strips", sizes, 1, 12), 0);
+}
+
+TEST(EmulatedSteps, RaggedSystemsLookAheadOnlyAlone) {
+  const char* const ahead = "trellis::factor::large::ahead";
+  EXPECT_GT(count_launches(ahead, {{140, 3}}, 1, 64), 0);
+  EXPECT_EQ(count_launches(ahead, {{140, 3}, {129}}, 1, 64), 0);
 }
 
 /// The tile after the first narrow sweep is factored beside other teams, which must neither miss that nor stop halfway.
 TEST(EmulatedSteps, ARejectionInTheTileAheadIsKept) {
-  for (const int n : {66, 140}) {
-    Problem<T> problem({{n, 140}, {140, 140}}, [](std::int64_t) { return true; });
+  for (const Sizes& sizes : {Sizes{{66, 140}}, Sizes(2, {140, 140})}) {
+    Problem<T> problem(sizes, [](std::int64_t) { return true; });
     problem.multiprocessors = 64;
     for (int c = 0; c <= 64; ++c) problem.entry(0, 0, 0, 64, c) = T{};
     launches.clear();
@@ -72,7 +92,7 @@ TEST(EmulatedSteps, ARejectionInTheTileAheadIsKept) {
     EXPECT_GT(launches["trellis::factor::large::ahead"], 0);
     EXPECT_TRUE(report.ok());
     EXPECT_TRUE(report[0].pivoted);
-    EXPECT_FALSE(report[1].pivoted);
+    EXPECT_EQ(report.num_pivoted(), 1);
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "backends/gpu/panel_pivoting.hpp"
 #include "backends/gpu/pivoted_screen.hpp"
-#include "backends/gpu/stepped_factor.hpp"
+#include "backends/gpu/stepper.hpp"
 #include "backends/gpu/team_factor.hpp"
 #include "backends/gpu/team_pivoting.hpp"
 #include "backends/gpu/tier_kernels.hpp"
@@ -25,33 +25,18 @@ bool suits_wide_tile(const Factors<T>& factors) {
          n <= 2 * wide_tile && pieces(n, wide_tile) < pieces(n, full_tile<T>);
 }
 
-/// Whether many teams for each large system beat one.
-template <class T>
-bool pays_to_step_large(const Instance& on, const Factors<T>& factors) {
-  const std::int64_t systems = factors.tiers.num_large;
-  if (suits_wide_tile(factors)) return systems < on.units();
-  // Teams need not wait for the largest block of each block row, but there must be enough to even out their work.
-  constexpr std::int64_t fewest_teams = 8;  // for each multiprocessor
-  constexpr int largest_team_block = 256;
-  return systems < fewest_teams * on.units() || factors.largest_block > largest_team_block;
-}
-
-/// The steps of ragged systems end with a few teams at work on the largest blocks. Enough of them go as two halves side
-/// by side, which fill each other's gaps. This is how many large systems the first job takes.
-template <class T>
-std::int64_t count_first_large(const Instance& on, const Factors<T>& factors) {
-  const std::int64_t systems = factors.tiers.num_large;
-  const bool halves =
-      !factors.geometry.has_common_size() && 2 * systems >= on.units() && pays_to_step_large(on, factors);
-  return halves ? systems / 2 : systems;
-}
-
 /// Whether many teams for each of the job's systems beat one. They take medium systems only as a whole batch of one
 /// size, since the host knows the sizes of no others.
 template <class T>
 bool pays_to_step(const Instance& on, const Factors<T>& factors, const TierJobs::Job& job) {
-  if (job.tier > medium_tier<T>) return pays_to_step_large(on, factors);
   const std::int64_t systems = job.positions.end - job.positions.first;
+  if (job.tier > medium_tier<T>) {
+    if (suits_wide_tile(factors)) return systems < on.units();
+    // Teams need not wait for the largest block of each block row, but there must be enough to even out their work.
+    constexpr std::int64_t fewest_teams = 8;  // for each multiprocessor
+    constexpr int largest_team_block = 256;
+    return systems < fewest_teams * on.units() || factors.largest_block > largest_team_block;
+  }
   // Up to this size one step is a tile or two, and the launches cost more than sharing it gains.
   constexpr int largest_unshared_block = 64;
   // Pivoting in steps has a larger team for a panel, of which a multiprocessor holds one.
@@ -117,7 +102,9 @@ void factor_blocked(const Instance& on, const StepArguments<T>& at, const TierJo
   const bool pivots = factors.format == Format::pivoted_rows;
   const bool is_large = job.tier > medium_tier<T>;
   if (pays_to_step(on, factors, job)) {
-    Stepper<T>(on, at, job.positions).factor();
+    Stepper<T>(on, at, job.positions.end, is_large ? factors.tiers.large_sizes : nullptr,
+               is_large ? factors.tiers.large_rows : factors.longest)
+        .factor();
   } else {
     (pivots ? factor_with_pivots<T> : factor_without_pivots<T>)(on, at, job);
   }

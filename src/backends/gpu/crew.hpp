@@ -61,12 +61,6 @@ struct Crew {
   }
 };
 
-/// The positions [first, end) of a schedule.
-struct Positions {
-  std::int64_t first;
-  std::int64_t end;
-};
-
 /// Shares the positions [first, end) of a schedule among teams: those before `first_small` get a team each, and the
 /// rest a warp each. Both kinds run in one launch, so that a few heavy systems overlap with many light ones.
 struct Assignment {

@@ -9,6 +9,12 @@
 
 namespace trellis::detail::gpu {
 
+/// The positions [first, end) of a schedule.
+struct Positions {
+  std::int64_t first;
+  std::int64_t end;
+};
+
 /// A lane's place, where a system takes `Width` lanes.
 template <int Width>
 struct MaskedSeat : LaneGroup<Width> {

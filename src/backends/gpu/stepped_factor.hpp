@@ -3,9 +3,7 @@
 // Factors systems with many teams each. Teams cannot wait for each other, so every step of tile_steps.hpp is a
 // launch, and all of them take it together; one whose blocks are smaller has nothing to do in the last panels.
 // The n columns of a front are taken in sweeps. Within one the order is Crout's, and the rest of the front is updated
-// after it. Without pivots that launch looks ahead: it also factors the next sweep's first diagonal tile.
-
-#include <algorithm>
+// after it. Without pivots that launch can look ahead, and also factor the next sweep's first diagonal tile.
 
 #include "backends/gpu/wide_panel.hpp"
 
@@ -19,9 +17,10 @@ inline constexpr int narrowest_sweep = 64;
 struct Progress {
   std::int64_t block_row[2];  ///< Where block row i is stored, at index i % 2, within the system's factors.
   int size[2];                ///< Its size, so that a team with nothing to do learns that from one load.
-  /// Of the strips, and of the diagonal tiles. Either step stops on the other's, which does not change during its
-  /// launch, so that the warps of a team agree. A step that stops copies the cause to its own.
-  unsigned findings[2];
+  /// The warps of a team must agree on whether to stop. So a step stops on the one of these that it does not write, and
+  /// then copies the cause to the other. A rejection that needs both shows only at the end.
+  unsigned strip_findings;
+  unsigned tile_findings;  ///< Of the diagonal tiles.
 };
 
 enum class Step : std::uint8_t { begin, load, diagonal, strips, pivots, rows, late_rows, update, ahead, end };
@@ -39,7 +38,10 @@ struct StepArguments {
   /// With pivots, the columns beyond a sweep take all its exchanges at its end. That reads them once, and not once for
   /// each panel, but leaves a few systems with a longer chain of work.
   bool defers_rows = false;
-  int first_position = 0;
+  /// Ragged systems have very unlike numbers of tiles, so a warp's width of them pool their teams, and deal the tiles
+  /// round those. A step that did that and looked ahead would spill.
+  bool pools = false;
+  int systems = 0;
   int teams_per_system = 1;
 };
 
@@ -49,7 +51,7 @@ struct SteppedFactor : StepArguments<T> {
   static constexpr bool is_serial = S == Step::begin || S == Step::end;
   static constexpr bool is_panel_step = S >= Step::diagonal && S <= Step::rows;
   static constexpr bool updates = S == Step::update || S == Step::ahead;
-  static constexpr int own_findings = S == Step::strips ? 0 : 1;
+  static constexpr bool can_pool = S == Step::update || S == Step::strips;
   static constexpr int warps = is_serial ? 1 : S == Step::pivots ? 512 / warp_width : TeamTile<T, size>::warps;
   static constexpr int resident_teams = larger(resident_tile_warps<T> / warps, 1);
   using Panels = WidePanel<T, size, warps>;
@@ -61,14 +63,73 @@ struct SteppedFactor : StepArguments<T> {
   using Shared = typename std::conditional_t<is_serial || S == Step::load, Nothing,
                                              std::conditional_t<S == Step::pivots, Panels, Steps>>::Shared;
 
-  TRELLIS_DEVICE void operator()(const Thread& thread, Shared& shared) const {
+  TRELLIS_DEVICE void operator()(const Thread& given, Shared& shared) const {
+    const Thread thread = with_uniform_warp(given);
+    const Share share = can_pool && this->pools ? pooled_share(thread) : own_share(thread);
+    TRELLIS_DEVICE_NO_UNROLL
+    for (LaneMask left = share.members; left != 0; left &= left - 1) {
+      const int member = first_lane(left);
+      take(share.first + member, {shuffle(share.rank, member), thread.warp, thread.lane}, share.teams, shared);
+      if (!can_pool) break;
+    }
+  }
+
+ private:
+  /// A team works on the system at position first + k for each lane k of `members`, as that lane's `rank` among
+  /// `teams`.
+  struct Share {
+    int first;
+    LaneMask members;
+    int rank;
+    int teams;
+  };
+
+  TRELLIS_DEVICE Share own_share(const Thread& thread) const {
+    const auto team = static_cast<int>(thread.team);
+    return {team / this->teams_per_system, 1, team % this->teams_per_system, this->teams_per_system};
+  }
+
+  TRELLIS_DEVICE Share pooled_share(const Thread& thread) const {
+    const auto team = static_cast<int>(thread.team);
+    const int each = this->teams_per_system;
+    const int first = team / (each * warp_width) * warp_width;
+    const int members = smaller(this->systems - first, warp_width);
+    const int teams = members * each;
+    const int count = thread.lane < members ? smaller(count_tasks(first + thread.lane), teams) : 0;
+    const int rank = (team - first * each + teams - sum_before(count, thread.lane) % teams) % teams;
+    return {first, ballot(rank < count), rank, teams};
+  }
+
+  static TRELLIS_DEVICE int sum_before(int count, int lane) {
+    int sum = count;
+    TRELLIS_DEVICE_UNROLL
+    for (int distance = 1; distance < warp_width; distance *= 2) {
+      const int other = shuffle(sum, larger(lane - distance, 0));
+      if (lane >= distance) sum += other;
+    }
+    return sum - count;
+  }
+
+  /// The most teams that have something to do for this system.
+  TRELLIS_DEVICE int count_tasks(int position) const {
+    const SystemSizes sizes(this->factors.geometry, this->factors.schedule.system(position));
+    const Front<T> front = Front<T>::at(sizes, this->i, nullptr, pivoting());
+    if constexpr (updates) {
+      return larger(count_updates(front), moves_on() ? 1 : 0);
+    } else {
+      return this->first < front.n ? PanelTasks<size>(front, this->first, this->sweep).count() - 1 : 0;
+    }
+  }
+
+  /// This step notes where the next block row is.
+  TRELLIS_DEVICE bool moves_on() const { return updates && this->ends_sweep && this->sweep == 0; }
+
+  /// `own.team` is one of the `teams` that share the system.
+  TRELLIS_DEVICE void take(int position, const Thread& own, int teams, Shared& shared) const {
     const Factors<T>& f = this->factors;
-    const int position = this->first_position + static_cast<int>(thread.team) / this->teams_per_system;
-    const Thread own{static_cast<int>(thread.team) % this->teams_per_system, with_uniform_warp(thread).warp,
-                     thread.lane};
     const bool leads = own.team == 0 && own.warp == 0 && own.lane == 0;
     Progress& state = this->progress[position];
-    const Verdict so_far{state.findings[1 - own_findings]};
+    const Verdict so_far{S == Step::strips ? state.tile_findings : state.strip_findings};
     const std::int64_t offset = state.block_row[this->i & 1];
     if (is_panel_step && this->first >= state.size[this->i & 1]) return;
     const std::int64_t s = f.schedule.system(position);
@@ -78,36 +139,39 @@ struct SteppedFactor : StepArguments<T> {
       state = {};
       f.outcomes[s] = pivoting() ? pivoted_outcome(true) : Outcome{};
     } else if constexpr (S == Step::end) {
-      if (leads) f.record_attempt(s, Verdict{state.findings[0] | state.findings[1]});
+      if (leads) f.record_attempt(s, Verdict{state.strip_findings | state.tile_findings});
     } else {
       if (this->i >= f.geometry.rows(s)) return;
       if (so_far.rejected()) {
-        if (leads) state.findings[own_findings] |= so_far.findings;
+        if (leads) own_findings(state) |= so_far.findings;
         return;
       }
       const Front<T> front =
           Front<T>::at(SystemSizes(f.geometry, s), this->i, f.values_at(position) + offset, pivoting());
-      if (updates && this->ends_sweep && this->sweep == 0 && leads) {
+      if (moves_on() && leads) {
         state.block_row[(this->i + 1) & 1] = offset + front.stored_values();
         state.size[(this->i + 1) & 1] = front.m;
       }
       if constexpr (S == Step::load) {
-        const Crew crew{static_cast<int>(own.team) * warps + own.warp, this->teams_per_system * warps, own.lane};
+        const Crew crew{static_cast<int>(own.team) * warps + own.warp, teams * warps, own.lane};
         load_block_row(this->A, s, this->i, front, crew);
       } else if constexpr (updates) {
         // The first tile of the update is that diagonal one.
         const bool looks_ahead = S == Step::ahead && own.team == 0 && this->first < front.n;
-        if (looks_ahead) eliminate(state, s, front, own, shared);
-        update(s, front, own, looks_ahead ? this->teams_per_system : static_cast<int>(own.team), shared);
+        if (looks_ahead) eliminate(state, s, front, own, teams, shared);
+        update(s, front, own, looks_ahead ? teams : static_cast<int>(own.team), teams, shared);
       } else if constexpr (S >= Step::pivots) {
         pivot(position, s, front, own, shared);
       } else {
-        eliminate(state, s, front, own, shared);
+        eliminate(state, s, front, own, teams, shared);
       }
     }
   }
 
- private:
+  static TRELLIS_DEVICE unsigned& own_findings(Progress& state) {
+    return S == Step::strips ? state.strip_findings : state.tile_findings;
+  }
+
   TRELLIS_DEVICE bool pivoting() const { return this->factors.format == Format::pivoted_rows; }
 
   TRELLIS_DEVICE std::int64_t first_unknown(std::int64_t s, std::int64_t i) const {
@@ -120,23 +184,31 @@ struct SteppedFactor : StepArguments<T> {
     return untouched ? FrontSource<T>(this->A, s, this->i) : FrontSource<T>(this->A);
   }
 
-  /// Applies the sweep so far to the panel's columns, or at its end to all that is left.
-  TRELLIS_DEVICE void update(std::int64_t s, const Front<T>& front, const Thread& own, int first_task,
-                             Shared& shared) const {
+  TRELLIS_DEVICE TrailingTasks<size> trailing(const Front<T>& front) const {
+    return {front, this->sweep, smaller(this->first, front.n)};
+  }
+
+  TRELLIS_DEVICE int count_updates(const Front<T>& front) const {
     const bool copies = !pivoting() && this->sweep == 0;
-    if ((this->ends_sweep ? this->sweep : this->first) >= front.n && !copies) return;
-    const TrailingTasks<size> tasks(front, this->sweep, smaller(this->first, front.n));
-    const int count = this->ends_sweep ? tasks.count() : tasks.down.count();
+    if ((this->ends_sweep ? this->sweep : this->first) >= front.n && !copies) return 0;
+    return this->ends_sweep ? trailing(front).count() : trailing(front).down.count();
+  }
+
+  /// Applies the sweep so far to the panel's columns, or at its end to all that is left.
+  TRELLIS_DEVICE void update(std::int64_t s, const Front<T>& front, const Thread& own, int first_task, int teams,
+                             Shared& shared) const {
+    const TrailingTasks<size> tasks = trailing(front);
+    const int count = count_updates(front);
     if (first_task >= count) return;
     const FrontSource<T> source = source_of(s, front);
-    for (int t = first_task; t < count; t += this->teams_per_system) {
+    for (int t = first_task; t < count; t += teams) {
       const TileTask task = tasks[t];
       Steps(front, own, shared).run(task, source(front, task.rows, task.columns));
     }
   }
 
   TRELLIS_DEVICE void eliminate(Progress& state, std::int64_t s, const Front<T>& front, const Thread& own,
-                                Shared& shared) const {
+                                [[maybe_unused]] int teams, Shared& shared) const {
     const PanelTasks<size> tasks(front, this->first, this->sweep);
     const Steps steps(front, own, shared);
     RealOf<T>* const sums = this->u_sums + first_unknown(s, this->i);
@@ -146,12 +218,12 @@ struct SteppedFactor : StepArguments<T> {
       steps.run(tasks.diagonal(), stored(front, tasks.panel, tasks.panel), diagonal, sums, verdict);
     } else {
       const FrontSource<T> source = source_of(s, front);
-      for (auto t = static_cast<int>(own.team) + 1; t < tasks.count(); t += this->teams_per_system) {
+      for (auto t = static_cast<int>(own.team) + 1; t < tasks.count(); t += teams) {
         const TileTask task = tasks.beside(t);
         steps.run(task, source(front, task.rows, task.columns), diagonal, sums, verdict);
       }
     }
-    if (verdict.findings != 0) atomic_or(&state.findings[own_findings], verdict.findings);
+    if (verdict.findings != 0) atomic_or(&own_findings(state), verdict.findings);
   }
 
   TRELLIS_DEVICE void pivot(int position, std::int64_t s, const Front<T>& front, const Thread& own,
@@ -167,7 +239,8 @@ struct SteppedFactor : StepArguments<T> {
         Permutation<T, size, warps>(front, pivots, first, smaller(first + size, front.n), crew).apply(sweep, first);
       } else if (outcome.status != Status::ok && crew.thread() == 0) {
         this->factors.outcomes[s] = outcome;
-        this->progress[position].findings[0] = Verdict::unsound;
+        // The system has one team in this step, and its warps have all looked.
+        this->progress[position].strip_findings = Verdict::unsound;
       }
     } else if constexpr (S == Step::late_rows) {
       const int end = smaller(first, front.n);
@@ -199,95 +272,6 @@ struct SteppedFactor : StepArguments<T> {
       }
     }
   }
-};
-
-/// The host's side: issues the launches for some of a schedule's large systems, or for all its systems if they are
-/// medium ones of one size.
-template <class T>
-class Stepper {
- public:
-  Stepper(const Instance& on, const StepArguments<T>& arguments, const Positions& positions)
-      : on_(on),
-        at_(arguments),
-        own_systems_(positions.end - positions.first),
-        systems_(std::max(own_systems_, arguments.factors.tiers.num_large)) {
-    at_.first_position = static_cast<int>(positions.first);
-  }
-
-  void factor() {
-    const Tiers& tiers = at_.factors.tiers;
-    const std::int64_t rows = tiers.num_large > 0 ? tiers.large_rows : at_.factors.longest;
-    const auto size = [&](std::int64_t i) {
-      return i < 0 || i >= rows ? 0 : tiers.num_large > 0 ? tiers.large_sizes[i] : at_.factors.largest_block;
-    };
-    step<Step::begin>("trellis::factor::large::begin", 1);
-    for (at_.i = -1; at_.i < rows; ++at_.i) {
-      const int m = size(at_.i + 1);
-      factor_front(size(at_.i), m, m + (pivoting() ? size(at_.i + 2) : 0));
-    }
-    if (!pivoting()) step<Step::end>("trellis::factor::large::end", 1);
-  }
-
- private:
-  bool pivoting() const { return at_.factors.format == Format::pivoted_rows; }
-
-  static std::int64_t tiles(int count) { return pieces(count, full_tile<T>); }
-
-  void factor_front(int n, int m, int right) {
-    if (pivoting()) step<Step::load>("trellis::factor::large::load", tiles(m) * tiles(std::max(n, right)));
-    // While the device has room for all tiles of the trailing update, only the chain of panels counts, and narrow
-    // sweeps shorten it.
-    constexpr std::int64_t tiles_at_once = 4;  // for each multiprocessor
-    const bool is_idle = systems_ * tiles(n + m) * tiles(n + right) <= tiles_at_once * on_.units();
-    const int width = is_idle ? narrowest_sweep : widest_sweep;
-    at_.defers_rows = pivoting() && !is_idle && n > full_tile<T> && systems_ * tiles(right) >= on_.units();
-    at_.sweep = 0;
-    do {
-      const int end = std::min(at_.sweep + width, n);
-      at_.ends_sweep = false;
-      for (at_.first = at_.sweep; at_.first < end; at_.first += full_tile<T>) factor_panel(n, m, right);
-      at_.ends_sweep = true;
-      if (at_.defers_rows)
-        step<Step::late_rows>("trellis::factor::large::late_rows", tiles(n - end) + tiles(right) + tiles(at_.sweep));
-      // A system with a smaller n has only its `bottom` left, which these tiles cover too.
-      const std::int64_t trailing = (tiles(n - end) + tiles(m)) * (tiles(n - end) + tiles(right));
-      if (!pivoting() && end < n) {
-        step<Step::ahead>("trellis::factor::large::ahead", trailing);
-      } else {
-        step<Step::update>("trellis::factor::large::trailing", trailing);
-      }
-      at_.sweep += width;
-    } while (at_.sweep < n);
-  }
-
-  void factor_panel(int n, int m, int right) {
-    const std::int64_t down = tiles(n - at_.first) + tiles(m);
-    if (pivoting()) {
-      if (at_.first > at_.sweep) step<Step::update>("trellis::factor::large::columns", down);
-      step<Step::pivots>("trellis::factor::large::pivots", 1);
-      const std::int64_t across = at_.defers_rows ? tiles(std::min(at_.sweep + widest_sweep, n) - at_.first)
-                                                  : tiles(n - at_.first) + tiles(right) + tiles(at_.sweep);
-      if (across > 1) step<Step::rows>("trellis::factor::large::rows", across - 1);
-    } else {
-      if (at_.first == 0 || at_.first > at_.sweep) step<Step::diagonal>("trellis::factor::large::diagonal", 1);
-      if (down > 1) step<Step::strips>("trellis::factor::large::strips", 2 * (down - 1));
-    }
-  }
-
-  /// Gives each system a team per piece of work, until the launch is a few times what the device holds at once. Every
-  /// step loops over its work, so any number of teams is right.
-  template <Step S>
-  void step(const char* label, std::int64_t work) {
-    constexpr std::int64_t teams_per_multiprocessor = 64;
-    const std::int64_t teams = std::min(work, teams_per_multiprocessor * on_.units() / systems_);
-    at_.teams_per_system = static_cast<int>(std::max<std::int64_t>(teams, 1));
-    launch(on_, label, own_systems_ * at_.teams_per_system, SteppedFactor<T, S>{at_});
-  }
-
-  const Instance& on_;
-  StepArguments<T> at_;
-  std::int64_t own_systems_;
-  std::int64_t systems_;  ///< With those that take their steps beside them.
 };
 
 }  // namespace trellis::detail::gpu

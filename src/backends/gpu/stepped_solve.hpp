@@ -192,7 +192,8 @@ bool pays_to_solve_in_steps(const Instance& on, const Factors<T>& factors, std::
     return teams > 0 && teams * fewest_units_each <= on.units() && sizes >= smallest_mean_block * tiers.large_rows;
   } else {
     constexpr std::int64_t smallest_mean_block = 192;
-    constexpr std::int64_t most_warps = 5;  // for each multiprocessor
+    constexpr std::int64_t long_column = 4096 / sizeof(T);
+    const std::int64_t most_warps = sizes >= long_column * tiers.large_rows ? 5 : 2;  // for each multiprocessor
     // Each step waits for the largest block of any system.
     constexpr std::int64_t most_ragged_systems = 8;
     return teams > 0 && teams * Strips::warps <= most_warps * on.units() &&

@@ -179,7 +179,7 @@ class TeamTile {
 
   TRELLIS_DEVICE void detach() {
     TRELLIS_DEVICE_UNROLL
-    for (Fragment<T>& part : parts_) part.each([](T& value, int /*h*/, int /*e*/) { value = detached(value); });
+    for (int j = 0; j < across; ++j) parts_[j].each([](T& value, int /*h*/, int /*e*/) { value = detached(value); });
   }
 
   /// The counterpart of `write`.

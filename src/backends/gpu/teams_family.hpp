@@ -167,9 +167,7 @@ class Teams : public portable::BlockRows<T> {
     const bool pivots = factors.format == Format::pivoted_rows;
     constexpr int medium = medium_tier<T>;
     TierJobs jobs;
-    const std::int64_t heavier = count_first_large(on, factors);
-    jobs.add(medium + 1, {heavier, tiers.num_large});
-    jobs.add(medium + 1, {0, heavier});
+    jobs.add(medium + 1, {0, tiers.num_large});
     jobs.add(medium, {tiers.num_large, tiers.end[medium]});
     if (pivots) jobs.add(medium - 1, {tiers.end[medium], tiers.end[tiny_tiers<T>]});
     const int masked = pivots ? tiny_tiers<T> : masked_factor_tiers<T>;

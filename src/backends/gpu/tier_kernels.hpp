@@ -108,7 +108,7 @@ class TierJobs {
   }
 
  private:
-  std::array<Job, most_tier_limits + 2> jobs_{};  // Large systems may make two.
+  std::array<Job, most_tier_limits + 1> jobs_{};
   int count_ = 0;
 };
 

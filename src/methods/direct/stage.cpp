@@ -74,8 +74,7 @@ void Stage<T>::lay_out(const Instance& on, const char* label, const Planner& pla
   const std::int64_t count = std::exchange(plan.count, 0);  // Should the allocation fail, it has no systems.
   set_up(on, label, scratch_values);
   plan.count = count;
-  if (has_several_tiers(plan) || (plan.tiers.num_large > 1 && !factors.geometry.has_common_size()))
-    open_side_streams(on);
+  if (has_several_tiers(plan)) open_side_streams(on);
 }
 
 template <class T>
