@@ -71,7 +71,7 @@ class CInterface : public testing::Test {
   }
 
   void expect_solves(const std::vector<Sizes>& sizes, const Position& blocks, const Position& unknowns = column_major) {
-    for (const Boundary boundary : std::array{Boundary::open, Boundary::periodic}) {
+    for (const Boundary boundary : {Boundary::open, Boundary::periodic}) {
       expect_solves(structure_of(sizes, boundary).get(), generate.batch(Kind::dominant, sizes, boundary), blocks,
                     unknowns);
     }
@@ -132,7 +132,7 @@ TYPED_TEST(CInterface, SolvesInTheOrderOfCfdCodes) {
 
 TYPED_TEST(CInterface, SolvesWithAnyStridesAndAlignment) {
   using Strides = std::array<std::int64_t, 4>;
-  for (const Strides& strides : std::array{Strides{1, 11, 70, 1400}, Strides{-1, 11, -70, 1400}}) {
+  for (const Strides& strides : {Strides{1, 11, 70, 1400}, Strides{-1, 11, -70, 1400}}) {
     for (this->misalignment = 0; this->misalignment < sizeof(TypeParam); this->misalignment += sizeof(TypeParam) / 2) {
       trellis_options& options = this->options;
       options.lower_strides = options.diagonal_strides = options.upper_strides = strides.data();
