@@ -36,8 +36,8 @@ TEST(EmulatedSteps, ManyColumnsTakeStepsUntilTheirTeamsFillTheDevice) {
   const auto columns_for = [](int warps) { return warps / gpu::TeamTile<T, tile>::warps * tile; };
   EXPECT_GT(count_solve_steps({{192}}, columns_for(4), 2), 0);
   EXPECT_EQ(count_solve_steps({{long_column - 1}}, columns_for(4) + 1, 2), 0);
-  EXPECT_GT(count_solve_steps({{long_column}}, columns_for(5), 1), 0);
-  EXPECT_EQ(count_solve_steps({{long_column}}, columns_for(5) + 1, 1), 0);
+  EXPECT_GT(count_solve_steps({{long_column}}, columns_for(20), 4), 0);
+  EXPECT_EQ(count_solve_steps({{long_column}}, columns_for(20) + 1, 4), 0);
 }
 
 TEST(EmulatedSteps, ManyColumnsTakeStepsForUpToEightRaggedSystems) {
@@ -46,6 +46,7 @@ TEST(EmulatedSteps, ManyColumnsTakeStepsForUpToEightRaggedSystems) {
     sizes[0] = {192};
     EXPECT_EQ(count_solve_steps(sizes, 4, 64) > 0, systems == 8);
   }
+  EXPECT_GT(count_solve_steps(Sizes(9, {192}), 4, 64), 0);
 }
 
 TEST(EmulatedSteps, ManyColumnsTakeATriangleWholeUpTo383) {
@@ -72,7 +73,13 @@ TEST(EmulatedSteps, MoreRaggedSystemsThanPoolTheirTeamsAreFactored) {
   Sizes sizes(gpu::warp_width + 2, {129});
   sizes[5] = {3, 270, 70};
   sizes[6] = {130, 0, 2};
-  EXPECT_GT(count_launches("trellis::factor::large::strips", sizes, 1, 12), 0);
+  Problem<T> problem(sizes, [](std::int64_t s) { return s != 0 && s != gpu::warp_width + 1; });
+  problem.multiprocessors = 12;
+  launches.clear();
+  const Report report = problem.solve(1, false);
+  EXPECT_GT(launches["trellis::factor::large::strips"], 0);
+  EXPECT_TRUE(report.ok());
+  EXPECT_EQ(report.num_pivoted(), 2);
 }
 
 TEST(EmulatedSteps, RaggedSystemsLookAheadOnlyAlone) {

@@ -135,7 +135,7 @@ TEST_P(SizeSweep, EnoughSystemsToFillAGpu) {
   check(scalar, uniform_sizes(18, 1, 384), {1});
   check(scalar, uniform_sizes(30, 2, 260), {1});
   check(scalar, uniform_sizes(141, 1, 129), {1});
-  check(scalar, std::vector<Sizes>(71, {129, 5}), {1});
+  check(scalar, std::vector<Sizes>(71, {129, 5}), {1});  // several pools of teams
 }
 
 /// A GPU takes those of a few systems in steps from a mean size of 192 on.
